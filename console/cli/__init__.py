@@ -1,0 +1,43 @@
+"""The `airscript` command. Exit status: 0 fine, 1 problems or a failed call, 2 wrong usage."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from functions_app.limits import SettingError
+
+# Each is a module here with `add_arguments(parser)` and `main(options) -> int`.
+COMMANDS = {
+    "serve": "Start the console.",
+    "check": "Check functions without running them.",
+    "run": "Check and run one function.",
+    "manage": "Run one of Django's own commands.",
+}
+
+
+class UsageError(Exception):
+    """A command line that cannot be carried out as typed."""
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    name = _choose_command(argv[:1])
+    # Imported late, so that `check` does not pay for Django.
+    command = import_module(f"{__name__}.{name.replace('-', '_')}")
+    parser = argparse.ArgumentParser(prog=f"airscript {name}", description=COMMANDS[name])
+    command.add_arguments(parser)
+    try:
+        return int(command.main(parser.parse_args(argv[1:])))
+    except (UsageError, SettingError) as error:
+        print(f"airscript {name}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _choose_command(argv: list[str]) -> str:
+    parser = argparse.ArgumentParser(prog="airscript", description="AirScript Console")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return str(parser.parse_args(argv).command)

@@ -1,0 +1,1 @@
+"""The product's rules. Nothing here knows a request or a template."""

@@ -1,0 +1,1 @@
+"""Every write. An action checks permission, writes and audits in one transaction."""

@@ -1,0 +1,1 @@
+"""The AirScript language: the surface of `air`, the checker, the scanner and the sandbox."""

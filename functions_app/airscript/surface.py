@@ -1,0 +1,145 @@
+"""The one description of `air`. The sandbox, the checker, completion and the docs all read it."""
+
+import inspect
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+
+class Air(Protocol):
+    """Each docstring is shown to admins as it stands."""
+
+    @property
+    def args(self) -> dict[str, Any]:
+        """The model's arguments, already validated against `parameters`."""
+
+    @property
+    def loop_back(self) -> bool:
+        """Set it to True to give the agent another turn. A reply or a failure always does."""
+
+    @property
+    def chat_history_html(self) -> str:
+        """The conversation so far as HTML, its text escaped."""
+
+    @property
+    def history(self) -> list[dict[str, str]]:
+        """The conversation so far, as a list of `{role, content}`."""
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """`{conversation_id, caller, step, variables}`, the last being the conversation's saved values."""
+
+    def get_config(self, name: str, default: Any = None) -> Any:
+        """The agent's variable as text, or `default` when it is empty."""
+
+    def reply_to_llm(self, message: Any) -> None:
+        """The result for the model. Several calls join with newlines; a non-string goes as JSON."""
+
+    def send_interim_message_to_user(self, message: str | None = None) -> None:
+        """A holding message, a stock phrase if none is given. It arrives while the function still runs."""
+
+    async def send_message_to_user(
+        self,
+        text: str,
+        show_rating: bool = False,
+        continue_message: bool = False,
+        no_typewriter: bool = False,
+    ) -> None:
+        """Straight to the user. It may hold HTML, which is sanitised."""
+
+    async def http_get(
+        self, url: str, headers: Any = None, *, params: Any = None, auth: Any = None, timeout: float = 10
+    ) -> str | None:
+        """The body as text, or None on any failure or non-2xx status, with the cause in the timeline."""
+
+    async def http_post(
+        self,
+        url: str,
+        json: Any = None,
+        headers: Any = None,
+        *,
+        data: Any = None,
+        params: Any = None,
+        auth: Any = None,
+        timeout: float = 10,
+    ) -> str | None:
+        """Like `http_get`, with a `json` or form `data` body. Keywords mean what they do in `requests`."""
+
+    async def http_request(
+        self,
+        method: str,
+        url: str,
+        json: Any = None,
+        headers: Any = None,
+        *,
+        data: Any = None,
+        params: Any = None,
+        auth: Any = None,
+        timeout: float = 10,
+    ) -> dict[str, Any]:
+        """Any method. Gives `{ok, status, headers, text, error}`, with header names in lower case."""
+
+    async def gather(self, *awaitables: Awaitable[Any]) -> list[Any]:
+        """Runs several calls at the same time and gives a list of their results."""
+
+    async def search(self, query: str, limit: int = 5) -> list[dict[str, Any]]:
+        """The best passages of the knowledge base, as a list of `{title, text, url, score}`."""
+
+    async def send_email(
+        self, to: str | list[str], subject: str, body: str, *, html: bool = False, reply_to: str | None = None
+    ) -> bool:
+        """True once the mail server took it; otherwise False, with the cause in the timeline."""
+
+    def time(
+        self, value: str | None = None, time_zone: str = "UTC", *, days: float = 0, minutes: float = 0
+    ) -> datetime:
+        """A `datetime`: now, or the ISO 8601 `value`, shifted, and right across daylight saving."""
+
+    def find_all(self, pattern: str, text: str) -> list[Any]:
+        """Every match of a regular expression (RE2), as `re.findall` gives them."""
+
+    def replace(self, pattern: str, replacement: str, text: str) -> str:
+        """`text` with every match of a regular expression (RE2) replaced, as `re.sub` does."""
+
+    def url_quote(self, text: Any) -> str:
+        """Makes one safe segment of a URL's path."""
+
+    def escape_html(self, text: Any) -> str:
+        """Makes text safe to put into an HTML message or mail."""
+
+    def base64_encode(self, text: str) -> str:
+        """The text's UTF-8 bytes in base64."""
+
+    def hmac_sha256(self, key: str, message: str, encoding: str = "hex") -> str:
+        """A signature of `message`. `encoding` is `hex` or `base64`."""
+
+    def uuid(self) -> str:
+        """A new random identifier."""
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    summary: str
+    is_async: bool
+    # Without `self` or annotations; None for an attribute.
+    signature: inspect.Signature | None
+
+    @property
+    def usage(self) -> str:
+        """As an author writes it: `await air.search(query, limit=5)`."""
+        parameters = "" if self.signature is None else str(self.signature).replace("'", '"')
+        return f"{'await ' * self.is_async}air.{self.name}{parameters}"
+
+
+def _describe(name: str, member: Any) -> Member:
+    summary = inspect.getdoc(member) or ""
+    if isinstance(member, property):
+        return Member(name, summary, is_async=False, signature=None)
+    _self, *parameters = inspect.signature(member).parameters.values()
+    signature = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    return Member(name, summary, inspect.iscoroutinefunction(member), signature)
+
+
+MEMBERS = {name: _describe(name, member) for name, member in vars(Air).items() if not name.startswith("_")}

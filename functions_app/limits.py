@@ -1,0 +1,58 @@
+"""Every size and time limit. Each is a setting: `call_seconds` is AIRSCRIPT_LIMIT_CALL_SECONDS."""
+
+import os
+from dataclasses import dataclass, fields
+from functools import cache
+from math import inf
+from typing import Any
+
+KB = 1024
+MB = 1024 * KB
+
+
+class SettingError(Exception):
+    """An environment variable that the operator must correct."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_bytes: int = 256 * KB
+    nesting: int = 64
+    request_bytes: int = 2 * MB
+    upload_bytes: int = 50 * MB
+    compute_seconds: float = 2
+    call_seconds: float = 30
+    memory_bytes: int = 128 * MB
+    requests: int = 50
+    mails: int = 10
+    reply_bytes: int = 256 * KB
+    log_bytes: int = 256 * KB
+    response_bytes: int = 5 * MB
+    calls_under_way: int = 1000
+
+
+@cache
+def limits() -> Limits:
+    chosen: dict[str, Any] = {}
+    for field in fields(Limits):
+        setting = f"AIRSCRIPT_LIMIT_{field.name.upper()}"
+        if text := os.environ.get(setting):
+            chosen[field.name] = _positive(setting, text, float if field.type is float else int)
+    return Limits(**chosen)
+
+
+def _positive(setting: str, text: str, kind: type[int] | type[float]) -> float:
+    try:
+        if 0 < (number := kind(text)) < inf:
+            return number
+    except ValueError:
+        pass
+    raise SettingError(f"{setting} must be a {'whole ' * (kind is int)}number above zero, not {text!r}.")
+
+
+def size_text(size: int) -> str:
+    """A limit as people say it: 256 KB."""
+    for unit, name in ((MB, "MB"), (KB, "KB")):
+        if size >= unit:
+            return f"{size / unit:.4g} {name}"
+    return f"{size} bytes"

@@ -1,0 +1,1 @@
+"""One call: validate, execute, redact. Needs no database."""

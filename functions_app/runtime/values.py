@@ -1,0 +1,97 @@
+"""What goes into a call and what comes out of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Variable:
+    value: str = field(repr=False)
+    secret: bool = False
+    # A secret that the vault's keys cannot open: reading it fails the call.
+    unreadable: bool = False
+
+
+@dataclass(frozen=True)
+class Conversation:
+    # None when the caller named none: the call is then a conversation of its own.
+    id: str | None = None
+    caller: str | None = None
+    step: str | None = None
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    ended: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.id, "step": self.step, "variables": dict(self.variables), "ended": self.ended}
+
+
+@dataclass(frozen=True)
+class CallInput:
+    # An object or its JSON text, not yet validated.
+    arguments: Any
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+    conversation: Conversation = field(default_factory=Conversation)
+    history: Sequence[Mapping[str, str]] = ()
+    # Whose share of the process's calls this one takes: the service.
+    tenant: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Literal["interim", "message"]
+    text: str
+    html: str
+    # A `message` has show_rating, continue_message and no_typewriter.
+    flags: Mapping[str, bool] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "text": self.text, "html": self.html, **self.flags}
+
+
+@dataclass(frozen=True)
+class CallError:
+    code: str
+    message: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class CallResult:
+    """Everything here has passed redaction and is valid JSON."""
+
+    run_id: str
+    arguments: Any
+    reply: str
+    error: CallError | None
+    loop_back: bool
+    messages: Sequence[Message]
+    events: Sequence[Mapping[str, Any]]
+    conversation: Conversation
+    # Entries in order of their start. Each has `kind` and `at_ms`, and by kind:
+    #   request   method, url, request_headers, request_body, status, response_headers, response_body,
+    #             duration_ms, error
+    #   mail      to, subject, body, html, sent, duration_ms, error
+    #   search    query, results, duration_ms
+    #   print     text
+    #   message   text
+    #   variable  name (of one that was read while empty)
+    trace: Sequence[Mapping[str, Any]]
+    duration_ms: int
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "reply": self.reply,
+            "error": self.error and asdict(self.error),
+            "loop_back": self.loop_back,
+            "messages": [message.as_json() for message in self.messages],
+            "events": list(self.events),
+            "conversation": self.conversation.as_json(),
+            "run_id": self.run_id,
+            "duration_ms": self.duration_ms,
+        }

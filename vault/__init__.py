@@ -1,0 +1,1 @@
+"""Encrypted storage and masking of credentials. Knows no function or agent."""
