@@ -1,0 +1,1 @@
+"""The checks of a function's code, one module for each subject."""
