@@ -5,6 +5,8 @@ import pytest
 
 from functions_app.limits import limits
 
+pytest_plugins = ["tests.servers"]
+
 
 @pytest.fixture
 def set_limits(monkeypatch):

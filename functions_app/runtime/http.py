@@ -1,0 +1,213 @@
+"""The one way out for HTTP: guarded, limited in time and size, and keeping nothing between calls."""
+
+import asyncio
+import codecs
+from collections.abc import AsyncGenerator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+from urllib.parse import urljoin
+
+import aiohttp
+from yarl import URL
+
+from functions_app.limits import SettingError, limits, size_text
+from functions_app.runtime.addresses import allowed_private
+from functions_app.runtime.guard import Guard, GuardedConnector, current_guard
+from functions_app.runtime.urls import BadUrl, wire_url
+
+MAX_REDIRECTS = 5
+
+FailureCode = Literal["http_error", "timeout", "refused", "limit_exceeded"]
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+# Our own words, because aiohttp's quote the whole URL. The first that fits is used.
+_CAUSES = (
+    (aiohttp.ClientConnectorDNSError, "The host {} was not found. Check its spelling."),
+    (aiohttp.ClientConnectorCertificateError, "The certificate of {} is expired, untrusted or not its own."),
+    (aiohttp.ClientSSLError, "No secure connection to {} could be made. Check that it serves HTTPS."),
+    (aiohttp.ClientConnectorError, "Could not connect to {}. Check the URL, and that the server is up."),
+    (aiohttp.ClientConnectionError, "The server at {} closed the connection before it had answered."),
+    (Exception, "The answer from {} was cut short or could not be read as HTTP."),
+)
+
+
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    body: bytes | None
+    timeout: float
+    follow_redirects: bool = True
+    # When set, plain HTTP goes only to an address in AIRSCRIPT_ALLOW_PRIVATE.
+    https_only: bool = False
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    status: int
+    headers: Mapping[str, str]  # names in lower case
+    text: str
+
+
+class HttpFailure(Exception):
+    """A request that got no usable answer. Its text is a sentence for an admin."""
+
+    def __init__(self, code: FailureCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+async def send(request: HttpRequest) -> HttpResponse:
+    """The response, whatever its status. The timeout covers every hop and the whole body."""
+    try:
+        async with asyncio.timeout(request.timeout):
+            return await _follow(request)
+    except TimeoutError:
+        raise HttpFailure(
+            "timeout",
+            f"The server at {_host(wire_url(request.url))} did not answer in full "
+            f"within {request.timeout:g} s.",
+        ) from None
+    except (BadUrl, SettingError) as problem:
+        raise HttpFailure("refused", str(problem)) from None
+
+
+async def _follow(request: HttpRequest) -> HttpResponse:
+    first = wire_url(request.url)
+    for _ in range(MAX_REDIRECTS + 1):
+        response = await _exchange(request)
+        if not _is_followed(request, response.status, response.headers):
+            return response
+        request = _redirected(request, response)
+    raise HttpFailure(
+        "http_error", f"The request to {_host(first)} was redirected more than {MAX_REDIRECTS} times."
+    )
+
+
+def _is_followed(request: HttpRequest, status: int, headers: Mapping[str, str]) -> bool:
+    return request.follow_redirects and status in _REDIRECTS and "location" in headers
+
+
+def _redirected(request: HttpRequest, response: HttpResponse) -> HttpRequest:
+    source = wire_url(request.url)
+    target = _redirect_target(source, response.headers["location"])
+    headers = request.headers
+    if (response.status == 303 and request.method != "HEAD") or (
+        response.status in (301, 302) and request.method == "POST"
+    ):
+        request = replace(request, method="GET", body=None)
+        headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
+    if (source.scheme, source.raw_host, source.port) != (target.scheme, target.raw_host, target.port):
+        # The type stays with a body that stays, which would be unreadable without it.
+        kept = "content-type" if request.body else None
+        headers = {name: value for name, value in headers.items() if name.lower() == kept}
+    return replace(request, url=str(target), headers=headers)
+
+
+def _redirect_target(source: URL, location: str) -> URL:
+    try:
+        return wire_url(urljoin(str(source), location)).with_user(None)
+    except (BadUrl, ValueError):
+        raise HttpFailure(
+            "refused", f"The server at {_host(source)} redirected to something that is no HTTP or HTTPS URL."
+        ) from None
+
+
+async def _exchange(request: HttpRequest) -> HttpResponse:
+    url = wire_url(request.url)
+    guard = Guard(allowed_private(), allowed_only=request.https_only and url.scheme == "http")
+    session = await _session()
+    token = current_guard.set(guard)
+    try:
+        async with session.request(
+            request.method, url, headers=request.headers, data=request.body, allow_redirects=False
+        ) as response:
+            followed = _is_followed(request, response.status, response.headers)
+            return HttpResponse(
+                response.status, _headers(response), "" if followed else await _text(response)
+            )
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        raise _failure(error, guard, _host(url)) from None
+    finally:
+        current_guard.reset(token)
+
+
+def _failure(error: Exception, guard: Guard, host: str) -> HttpFailure:
+    if guard.refused and not guard.admitted:
+        return HttpFailure("refused", guard.refusal(host))
+    cause = next(sentence for kind, sentence in _CAUSES if isinstance(error, kind))
+    return HttpFailure("http_error", cause.format(host))
+
+
+def _host(url: URL) -> str:
+    return url.host_port_subcomponent or ""
+
+
+def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in response.raw_headers:
+        name, value = raw_name.decode(errors="replace").lower(), raw_value.decode(errors="replace")
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
+async def _text(response: aiohttp.ClientResponse) -> str:
+    limit = limits().response_bytes
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > limit:
+            raise HttpFailure(
+                "limit_exceeded",
+                f"The answer from {_host(response.url)} is larger than the limit of {size_text(limit)}. "
+                "Ask the server for less at a time.",
+            )
+    return _decoded(body, response.charset or "utf-8").removeprefix("\ufeff")
+
+
+def _decoded(body: bytearray, charset: str) -> str:
+    try:
+        # Python knows punycode as a codec, and takes quadratic time over it.
+        if codecs.lookup(charset).name != "punycode":
+            return body.decode(charset, "replace")
+    except (LookupError, ValueError):
+        pass
+    return body.decode(errors="replace")
+
+
+_sessions: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None, None]]] = {}
+
+
+async def close_client() -> None:
+    """Closes this event loop's connections. A later request opens new ones."""
+    if entry := _sessions.get(asyncio.get_running_loop()):
+        await entry[1].aclose()
+
+
+async def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        session = aiohttp.ClientSession(
+            connector=GuardedConnector(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": "AirScript-Console"},
+            skip_auto_headers=["Content-Type"],
+            timeout=aiohttp.ClientTimeout(),
+            trust_env=False,
+        )
+        closer = _close_with_loop(loop, session)
+        _sessions[loop] = session, closer
+        await anext(closer)
+    return _sessions[loop][0]
+
+
+async def _close_with_loop(
+    loop: asyncio.AbstractEventLoop, session: aiohttp.ClientSession
+) -> AsyncGenerator[None, None]:
+    """A loop that ends finalises its suspended generators, which is the only shutdown hook asyncio has."""
+    try:
+        yield
+    finally:
+        del _sessions[loop]
+        await session.close()

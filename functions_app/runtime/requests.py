@@ -1,0 +1,153 @@
+"""Turns a function's keywords, which mean what they mean in `requests`, into a checked HttpRequest."""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from json import dumps
+from math import inf
+from typing import Any
+from urllib.parse import urlencode
+
+from yarl import URL
+
+from functions_app.runtime.http import HttpFailure, HttpRequest
+from functions_app.runtime.urls import BadUrl, wire_url
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_FRAMING_HEADERS = {"content-length", "expect", "te", "trailer", "transfer-encoding", "upgrade"}
+
+
+def build_request(
+    method: Any,
+    url: Any,
+    *,
+    json: Any = None,
+    headers: Any = None,
+    data: Any = None,
+    params: Any = None,
+    auth: Any = None,
+    timeout: Any = 10,
+) -> HttpRequest:
+    """Raises TypeError for a value of the wrong kind, and HttpFailure for one that must not be sent."""
+    target = _url(url, params)
+    body, content_type = _body(json, data)
+    fields = _headers(headers)
+    if content_type and not any(name.lower() == "content-type" for name in fields):
+        fields["Content-Type"] = content_type
+    if auth is None and (target.user or target.password):
+        auth = (target.user or "", target.password or "")
+    if auth is not None:
+        fields = {name: value for name, value in fields.items() if name.lower() != "authorization"}
+        fields["Authorization"] = _basic(auth)
+    return HttpRequest(_method(method), str(target.with_user(None)), fields, body, _seconds(timeout))
+
+
+def _wrong_type(name: str, wanted: str, value: object) -> TypeError:
+    return TypeError(f"{name} must be {wanted}, not {'None' if value is None else type(value).__name__}.")
+
+
+def _method(method: object) -> str:
+    if not isinstance(method, str):
+        raise _wrong_type("method", 'text such as "GET"', method)
+    if not re.fullmatch("[A-Za-z]+", method) or method.upper() == "CONNECT":
+        raise HttpFailure("refused", "The method must be one such as GET, POST, PUT, PATCH or DELETE.")
+    return method.upper()
+
+
+def _url(url: object, params: object) -> URL:
+    if not isinstance(url, str):
+        raise _wrong_type("url", "text", url)
+    try:
+        target = wire_url(url)
+        if params is None:
+            return target
+        query = (
+            params.removeprefix("?").replace("#", "%23")
+            if isinstance(params, str)
+            else _form("params", params)
+        )
+        return wire_url(f"{target}{'&' if target.raw_query_string else '?'}{query}") if query else target
+    except BadUrl as problem:
+        raise HttpFailure("refused", str(problem)) from None
+
+
+def _form(keyword: str, fields: object) -> str:
+    pairs = list(fields.items()) if isinstance(fields, Mapping) else fields
+    if not isinstance(pairs, list | tuple) or not all(map(_is_pair, pairs)):
+        raise _wrong_type(keyword, "a dict, a list of (name, value) pairs or text", fields)
+    flat = [
+        (name, item)
+        for name, value in pairs
+        for item in (value if isinstance(value, list | tuple) else [value])
+        if item is not None
+    ]
+    if any(isinstance(item, Mapping | list | tuple | set) for _, item in flat):
+        raise TypeError(f"{keyword} cannot hold nested values. Send them with json=, or use json.dumps.")
+    return urlencode(flat, errors="replace")
+
+
+def _is_pair(value: object) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2
+
+
+def _body(json: object, data: object) -> tuple[bytes | None, str | None]:
+    if json is not None:
+        if data:
+            raise TypeError("A request has one body: give json or data, not both.")
+        return _json(json), "application/json"
+    if data is None or isinstance(data, bytes):
+        return data, None
+    if isinstance(data, str):
+        return data.encode(errors="replace"), None
+    return _form("data", data).encode(), "application/x-www-form-urlencoded"
+
+
+def _json(value: object) -> bytes:
+    try:
+        return dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise TypeError(
+            f"json can hold only dicts, lists, text, finite numbers, True, False and None ({error})."
+        ) from None
+
+
+def _headers(headers: object) -> dict[str, str]:
+    if headers is None:
+        return {}
+    if not isinstance(headers, Mapping):
+        raise _wrong_type("headers", "a dict", headers)
+    checked = (_header(name, value) for name, value in headers.items() if value is not None)
+    # Of two spellings of one name, the later wins.
+    return dict({name.lower(): (name, value) for name, value in checked}.values())
+
+
+def _header(name: object, value: object) -> tuple[str, str]:
+    if not isinstance(name, str):
+        raise _wrong_type("A header's name", "text", name)
+    if not _HEADER_NAME.fullmatch(name):
+        raise HttpFailure(
+            "refused", "A header's name cannot be empty or hold a space, colon, accent or newline."
+        )
+    if name.lower() in _FRAMING_HEADERS:
+        raise HttpFailure("refused", f"The header {name} is the console's to set. Leave it out.")
+    if not isinstance(value, str | int | float):
+        raise _wrong_type(f"The header {name}", "text or a number", value)
+    if _UNSENDABLE.search(str(value)):
+        raise HttpFailure("refused", f"The header {name} holds a newline or a control character. Remove it.")
+    return name, str(value).strip(" \t")
+
+
+def _basic(auth: Any) -> str:
+    if not _is_pair(auth) or not all(isinstance(part, str) for part in auth):
+        raise TypeError('auth must be two pieces of text, as in auth=("user", "password").')
+    return "Basic " + b64encode(":".join(auth).encode(errors="replace")).decode()
+
+
+def _seconds(timeout: object) -> float:
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float):
+        raise _wrong_type("timeout", "a number of seconds", timeout)
+    if not 0 < timeout < inf:
+        raise TypeError("timeout must be a number of seconds above zero.")
+    # The call's own limit ends it far sooner; this only keeps a huge integer out of the clock's sums.
+    return min(timeout, 86_400)

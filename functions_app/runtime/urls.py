@@ -1,0 +1,55 @@
+"""A URL as typed, turned into the one that goes on the wire. Messages never quote it: it may hold a secret."""
+
+import re
+from urllib.parse import quote
+
+from yarl import URL
+
+from functions_app.runtime.addresses import parse_address
+
+# Not urlsplit, which silently drops tabs and newlines.
+_PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*\.?")
+# Some servers also split at a backslash, or drop what follows a semicolon.
+_DOT_SEGMENT = re.compile(r"[/\\](?:\.|%2e){1,2}(?:[/\\;]|\Z)", re.IGNORECASE)
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+
+
+class BadUrl(Exception):
+    """Its text is a sentence for an admin."""
+
+
+def wire_url(text: str) -> URL:
+    """Percent-encodes what needs it, leaves existing escapes alone and drops the fragment."""
+    match = _PARTS.match(text.strip())
+    if not match or not match[2]:
+        raise BadUrl(
+            "The URL names no host. A variable that it is built from may be empty, "
+            "or may lack https:// at its start."
+        )
+    scheme, authority, path, query = match.groups("")
+    if scheme.lower() not in ("http", "https"):
+        raise BadUrl("The URL must start with https:// or http://.")
+    if _DOT_SEGMENT.search(path):
+        raise BadUrl("The URL's path has a part that is just . or .., which could lead to another resource.")
+    origin = _origin(scheme.lower(), authority)
+    return URL(origin + _encoded(path) + (f"?{_encoded(query)}" if query else ""), encoded=True)
+
+
+def _origin(scheme: str, authority: str) -> str:
+    try:
+        url = URL(f"{scheme}://{authority}")
+        host = url.raw_host or ""
+        address = parse_address(host)
+        if (address or _HOST.fullmatch(host)) and url.port and authority.isprintable():
+            return str(url.with_host(str(address)) if address else url)
+    except (ValueError, IndexError):
+        pass
+    raise BadUrl(
+        "The URL's host or port is not valid. Look for a typing mistake, "
+        "or for an empty variable that it is built from."
+    )
+
+
+def _encoded(part: str) -> str:
+    return quote(_STRAY_PERCENT.sub("%25", part), safe="%/?:@!$&'()*+,;=", errors="replace")

@@ -1,0 +1,99 @@
+"""The ways in which a secret turns up in text, as RE2 patterns over its UTF-8 bytes."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass
+from html.entities import codepoint2name
+
+_PLAIN_RUN = re.compile("[A-Za-z0-9]+")
+# One backslash, or up to four where JSON or a repr was escaped again.
+_BACKSLASH = r"\\{1,4}"
+_SHORT_ESCAPES = {
+    "\b": "b",
+    "\f": "f",
+    "\n": "n",
+    "\r": "r",
+    "\t": "t",
+    "\\": r"\\",
+    "/": "/",
+    '"': '"',
+    "'": "'",
+}
+_ENTITIES = {**codepoint2name, ord("'"): "apos"}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`pattern` can match only a text that holds `clue`, which is far cheaper to look for."""
+
+    clue: bytes
+    pattern: str
+
+
+def utf8(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def escaped(secret: str) -> Spelling:
+    """Each character as typed or escaped, since every encoder has its own idea of which ones need it."""
+    patterns = {character: _character(character) for character in set(secret)}
+    return Spelling(_clue(secret), "".join(patterns[character] for character in secret))
+
+
+def in_base64(secret: str) -> list[Spelling]:
+    """One for each place at which the secret can start within a group of three bytes."""
+    return [_base64_at(utf8(secret), offset) for offset in range(3)]
+
+
+def _base64_at(secret: bytes, offset: int) -> Spelling:
+    size = offset + len(secret)
+    core = b64encode(bytes(offset) + secret).decode()[(0, 2, 3)[offset] : size * 4 // 3]
+    # The digit at either edge mixes bits of the secret with its neighbour's.
+    before = f"{_BASE64_DIGIT}?" if offset else ""
+    after = f"(?:{_BASE64_DIGIT}{_BASE64_PADDING})?" if size % 3 else ""
+    return Spelling(_clue(core), before + core.translate(_BASE64_SIGNS) + after)
+
+
+def _clue(text: str) -> bytes:
+    return utf8(max(_PLAIN_RUN.findall(text), key=len, default=""))
+
+
+def _character(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
+    raw = utf8(character)
+    ways = [
+        "".join(f"\\x{byte:02x}" for byte in raw),
+        "(?i:" + "".join(f"%(?:25)?{byte:02x}" for byte in raw) + ")",
+        *_backslash_escapes(character),
+        *_html_escapes(ord(character)),
+    ]
+    if character == " ":
+        ways.append(r"\+")
+    return f"(?:{'|'.join(ways)})"
+
+
+def _backslash_escapes(character: str) -> list[str]:
+    code = ord(character)
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    ways = [
+        "".join(f"{_BACKSLASH}u(?i:{unit})" for unit in units),  # JSON
+        "".join(f"{_BACKSLASH}x{byte:02x}" for byte in utf8(character)),  # the repr of bytes
+    ]
+    if character in _SHORT_ESCAPES:
+        ways.append(_BACKSLASH + _SHORT_ESCAPES[character])
+    if 0x7F < code <= 0xFF:
+        ways.append(f"{_BACKSLASH}x{code:02x}")
+    if code > 0xFFFF:
+        ways.append(f"{_BACKSLASH}U{code:08x}")
+    return ways
+
+
+def _html_escapes(code: int) -> list[str]:
+    named = [f"&{_ENTITIES[code]};"] if code in _ENTITIES else []
+    return [f"&#0{{0,3}}{code};", f"(?i:&#x0{{0,3}}{code:x};)", *named]
+
+
+_BASE64_SIGNS = {ord("+"): f"(?:-|{_character('+')})", ord("/"): f"(?:_|{_character('/')})"}
+_BASE64_DIGIT = "[A-Za-z0-9+/_-]"
+_BASE64_PADDING = _character("=") + "{0,2}"
