@@ -1,13 +1,244 @@
-"""What the sandbox lacks, each with a rewrite."""
+"""What the sandbox lacks or would get wrong, and lowering does not make work, each with a rewrite."""
 
 import ast
 import builtins
+import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 
-BUILTINS = frozenset(name for name in dir(builtins) if not name.startswith("_"))
+from functions_app.airscript.bindings import Function, bound_name, own_attributes
+from functions_app.airscript.methods import MISSING
+
+Gaps = Iterator[tuple[ast.AST, str]]
+
+_NO_BUILTIN = {
+    "Use `OSError`. A request that fails does not raise: `air.http_get` gives None.": (
+        "BlockingIOError BrokenPipeError ChildProcessError ConnectionAbortedError ConnectionError "
+        "ConnectionRefusedError ConnectionResetError InterruptedError ProcessLookupError"
+    ),
+    "Use `ValueError`.": "UnicodeError UnicodeTranslateError",
+    "Use `Exception` or `RuntimeError`.": (
+        "BaseExceptionGroup BufferError EOFError ExceptionGroup FloatingPointError GeneratorExit "
+        "IndentationError PythonFinalizationError ReferenceError StopAsyncIteration SystemError TabError"
+    ),
+    "Use `print`, which writes to the run's log.": (
+        "BytesWarning DeprecationWarning EncodingWarning FutureWarning ImportWarning RuntimeWarning Warning "
+        "PendingDeprecationWarning ResourceWarning SyntaxWarning UnicodeWarning UserWarning breakpoint dir help"
+    ),
+    "Use `bytes`, or a list of numbers.": "bytearray memoryview",
+    "Keep the values in a dict of your own.": "delattr globals locals vars",
+    "Use `return`.": "exit quit",
+    "Read the model's arguments from `air.args`.": "input",
+    "Loop over a list, and `await` each item.": "aiter anext",
+    "Remove it.": "compile copyright credits license",
+}
+MISSING_BUILTINS = {name: rewrite for rewrite, names in _NO_BUILTIN.items() for name in names.split()}
+# What `site` adds is listed above, so this does not depend on how the host was started.
+BUILTINS = frozenset(
+    {name for name in vars(builtins) if not name.startswith("_")}
+    - {*MISSING_BUILTINS, "open", "eval", "exec"}
+    | {"__name__"}
+)
+
+_YIELD = "`yield` is not available. Append the values to a list and return it."
+_CONSTRUCTS = {
+    "Yield": _YIELD,
+    "YieldFrom": _YIELD,
+    "AsyncFor": "`async for` is not available. Use `for`, and `await` each item.",
+    "AsyncWith": "`async with` is not available. Use `try` and `finally`.",
+    "TryStar": "`except*` is not available. Use a plain `except`.",
+    "TypeAlias": "The `type` statement is not available. Write `Name = ...`.",
+}
+_OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"]
+_PROTOCOLS = "init str repr eq hash call getitem setitem contains iter next enter exit neg abs int float"
+SPECIAL_METHODS = frozenset(
+    f"__{name}__" for name in [*_PROTOCOLS.split(), *_OPERATORS, *(f"r{name}" for name in _OPERATORS)]
+)
+_ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
+_READABLE = {"__init__", "__name__", "__class__", "__doc__", "__cause__", "__context__"}
+_NO_JSON_KEYWORDS = {
+    "cls": "Pass `default=` a function, or convert the value first.",
+    "object_hook": "Convert the result after loading it.",
+    "object_pairs_hook": "Convert the result after loading it; dicts keep their order.",
+    "strict": 'Escape the control characters first: `text.replace("\\n", "\\\\n")`.',
+}
+_ENCODINGS = {"ascii", "utf-8", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be"))}
+_SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "update": "|="}
+_MAX_ARGUMENTS = 250
 
 
-def find_gaps(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Yield | ast.YieldFrom):
-            yield node, "`yield` is not available. Append the values to a list and return it."
+def find_gaps(tree: ast.Module) -> Gaps:
+    nodes = list(ast.walk(tree))
+    finder = _Finder(nodes)
+    for node in nodes:
+        kind = type(node).__name__
+        if kind in _CONSTRUCTS:
+            yield node, _CONSTRUCTS[kind]
+        elif check := _CHECKS.get(kind):
+            yield from getattr(finder, check)(node)
+
+
+_CHECKS = {
+    "Name": "name",
+    "Attribute": "attribute",
+    "Call": "call",
+    "ClassDef": "class_",
+    "Constant": "constant",
+    "GeneratorExp": "generator",
+    "comprehension": "loop",
+}
+
+
+class _Finder:
+    """Types are unknown here, so a name that the code itself defines anywhere is taken to be its own."""
+
+    def __init__(self, nodes: list[ast.AST]) -> None:
+        self.names = {bound_name(node) for node in nodes}
+        self.attributes = own_attributes(nodes)
+        self.classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+        self.functions = {node.name for node in nodes if isinstance(node, Function)}
+        self.called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        self.called_names = {func.id for func in self.called if isinstance(func, ast.Name)}
+        self.parameters = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
+        self.good_supers = {name for each in self.classes for name in _plain_supers(each)}
+
+    def name(self, node: ast.Name) -> Gaps:
+        if isinstance(node.ctx, ast.Del):
+            yield node, f"`del {node.id}` is not available. Write `{node.id} = None`, or remove it."
+        elif node.id in self.names:
+            return
+        elif node.id in MISSING_BUILTINS:
+            yield node, f"`{node.id}` is not available. {MISSING_BUILTINS[node.id]}"
+        elif node.id == "super" and (node not in self.good_supers or any(c.bases[1:] for c in self.classes)):
+            yield node, "`super` is not available here. Name the class: `Base.method(self, ...)`."
+        elif node.id in ("property", "staticmethod", "classmethod") and node in self.called:
+            yield node, f"`{node.id}(...)` is not available. Write `@{node.id}` above the method."
+
+    def attribute(self, node: ast.Attribute) -> Gaps:
+        name, owner = node.attr, node.value.id if isinstance(node.value, ast.Name) else None
+        is_function = owner in self.functions or (owner in self.parameters and owner in self.called_names)
+        if isinstance(node.ctx, ast.Del):
+            yield node, f"`del` of an attribute is not available. Set `.{name} = None`."
+        elif is_function and (name in ("__name__", "__doc__") or isinstance(node.ctx, ast.Store)):
+            yield node, f"A function has no `.{name}` here. Keep the value in a variable or a dict."
+        elif name in self.attributes or owner == "air":
+            return
+        elif name in MISSING:
+            yield node, f"`.{name}` is not available. {MISSING[name]}"
+        elif _is_special(name) and name not in _READABLE:
+            yield node, f"`.{name}` is not available. Use the operator or builtin, in a `lambda` if need be."
+
+    def call(self, node: ast.Call) -> Gaps:
+        if max(len(node.args), len(node.keywords)) > _MAX_ARGUMENTS:
+            yield node, f"A call takes at most {_MAX_ARGUMENTS} arguments. Pass a list or a dict."
+        match node.func:
+            case ast.Attribute(attr="JSONDecodeError"):
+                yield node, "A `JSONDecodeError` cannot be made here. Raise `ValueError`."
+            case ast.Attribute(value=ast.Name(id="json")):
+                for keyword in node.keywords:
+                    if keyword.arg in _NO_JSON_KEYWORDS:
+                        yield keyword, f"`{keyword.arg}=` is not available. {_NO_JSON_KEYWORDS[keyword.arg]}"
+            case ast.Attribute(attr=name) if name in self.attributes:
+                pass
+            case ast.Attribute(attr="encode" | "decode"):
+                yield from _encoding(node, node.args[:1])
+            case ast.Name(id="str" | "bytes"):
+                yield from _encoding(node, node.args[1:2])
+            case ast.Attribute(attr=name, value=owner) if name in _SET_OPERATORS:
+                given = node.args[1:] if isinstance(owner, ast.Name) and owner.id == "set" else node.args
+                if given[1:] or any(isinstance(each, ast.Starred) for each in given):
+                    operator = _SET_OPERATORS[name]
+                    yield (
+                        node,
+                        f"`.{name}` takes one set here. Use `{operator}` for each, in a loop if need be.",
+                    )
+
+    def class_(self, node: ast.ClassDef) -> Gaps:
+        for keyword in node.keywords:
+            yield keyword, "A class takes no keywords here, such as `metaclass=`. Remove it."
+        for base in node.bases:
+            if isinstance(base, ast.Attribute) and base.attr == "JSONDecodeError":
+                yield base, _subclass_advice("ValueError")
+            elif (
+                isinstance(base, ast.Name) and base.id not in self.names and base.id in BUILTINS - {"object"}
+            ):
+                yield base, _subclass_advice(base.id)
+        for member in node.body:
+            yield from _member(member)
+
+    def constant(self, node: ast.Constant) -> Gaps:
+        text = node.value
+        if (
+            isinstance(text, str)
+            and not text.isascii()
+            and any("\ud800" <= each <= "\udfff" for each in text)
+        ):
+            yield (
+                node,
+                "Half of a surrogate pair is not text. Type the character, or write it as `\\U0001F600`.",
+            )
+
+    def generator(self, node: ast.GeneratorExp) -> Gaps:
+        first, *rest = node.generators
+        for part in (node.elt, *first.ifs, *rest):
+            if any(isinstance(each, ast.Await) for each in ast.walk(part)):
+                yield node, "`await` does not work in `(... for ...)`. Use square brackets: `[... for ...]`."
+                return
+
+    def loop(self, node: ast.comprehension) -> Gaps:
+        if node.is_async:
+            yield node.target, _CONSTRUCTS["AsyncFor"]
+
+
+def _is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def _plain_supers(owner: ast.ClassDef) -> Iterator[ast.expr]:
+    """The `super` of each `super().name` that stands directly in a method."""
+    methods = [each for each in owner.body if isinstance(each, Function) and each.args.args]
+    waiting: list[ast.AST] = [statement for method in methods for statement in method.body]
+    while waiting:
+        match node := waiting.pop():
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="super") as name, args=[])):
+                yield name
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ClassDef():
+                pass
+            case _:
+                waiting.extend(ast.iter_child_nodes(node))
+
+
+def _subclass_advice(base: str) -> str:
+    if base.endswith(("Error", "Exception")):
+        return "Exception classes of your own are not available. Raise `ValueError` or `RuntimeError`."
+    return f"A class cannot extend `{base}`. Keep the `{base}` in an attribute."
+
+
+def _member(member: ast.stmt) -> Gaps:
+    match member:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+            if name in _ORDERING:
+                yield member, f"`{name}` is not available. Compare a field, or sort with `key=`."
+            elif _is_special(name) and name not in SPECIAL_METHODS:
+                yield member, f"`{name}` is not available. Give the method a plain name and call it."
+            for each in member.decorator_list:
+                if isinstance(each, ast.Attribute) and each.attr in ("setter", "getter", "deleter"):
+                    yield each, f"`.{each.attr}` is not available. Write a method such as `set_{name}`."
+        case ast.Assign(targets=[ast.Name()]) | ast.AnnAssign(target=ast.Name()) | ast.Pass():
+            pass
+        case ast.Expr(value=ast.Constant()):
+            pass
+        case _:
+            yield member, "A class holds only methods and `name = value` lines. Move this out of it."
+
+
+def _encoding(call: ast.Call, positional: list[ast.expr]) -> Gaps:
+    for given in (*positional, *(keyword.value for keyword in call.keywords if keyword.arg == "encoding")):
+        if isinstance(given, ast.Constant) and isinstance(given.value, str) and not _is_known(given.value):
+            yield given, f"The encoding {given.value!r} is not available. Use `utf-8`, `ascii` or `utf-16`."
+
+
+def _is_known(encoding: str) -> bool:
+    with suppress(LookupError, ValueError):
+        return codecs.lookup(encoding).name in _ENCODINGS
+    return False

@@ -1,0 +1,256 @@
+"""Rewrites the everyday forms that Monty lacks into ones that it has, with help from the prelude."""
+
+import ast
+import builtins
+from typing import Any
+
+from functions_app.airscript.bindings import Function, names_bound_in
+from functions_app.airscript.methods import METHODS, SUPPLIED, TYPES
+from functions_app.airscript.prelude import caller_of
+from functions_app.airscript.surface import MEMBERS
+
+_EXCEPTIONS = {
+    name
+    for name, kind in vars(builtins).items()
+    if isinstance(kind, type) and issubclass(kind, BaseException)
+}
+_AIR_METHODS = {name for name, member in MEMBERS.items() if member.signature is not None}
+_CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
+
+
+class Rewriter(ast.NodeTransformer):
+    def __init__(self, tree: ast.Module, prefix: str) -> None:
+        self.prefix = prefix
+        # What the result needs of the prelude.
+        self.used: set[str] = set()
+        self.scopes: list[tuple[Any, set[str]]] = []
+        self.decorated = {
+            member.name
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ClassDef)
+            for member in node.body
+            if isinstance(member, Function) and member.decorator_list
+        }
+
+    def visit(self, node: ast.AST) -> Any:
+        method = getattr(self, f"visit_{type(node).__name__}", self.generic_visit)
+        result = method(node)
+        for each in result if isinstance(result, list) else [result]:
+            if not hasattr(each, "lineno"):
+                ast.copy_location(each, node)
+        return result
+
+    def _name(self, name: str) -> ast.Name:
+        return ast.Name(self.prefix + name, ast.Load())
+
+    def _call(self, helper: str, *args: ast.expr) -> ast.Call:
+        self.used.add(helper)
+        return ast.Call(self._name(helper), list(args), [])
+
+    def _builtin(self, node: ast.AST) -> str | None:
+        """The name, if the node is one that the user has given no meaning here."""
+        if isinstance(node, ast.Name) and not any(node.id in names for _, names in self.scopes):
+            return node.id
+        return None
+
+    # Scopes and classes
+
+    def _visit_scope(self, node: ast.AST) -> ast.AST:
+        self.scopes.append((node, set() if isinstance(node, ast.ClassDef) else names_bound_in(node)))
+        self.generic_visit(node)
+        self.scopes.pop()
+        return node
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        return self._visit_scope(node)
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        return self._visit_scope(node)
+
+    def visit_FunctionDef(self, node: Function) -> ast.AST:
+        return self._visit_scope(node)
+
+    def visit_AsyncFunctionDef(self, node: Function) -> ast.AST:
+        return self._visit_scope(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        self._visit_scope(node)
+        node.body = [each for member in node.body for each in _undecorated(member)]
+        return node
+
+    def _inherited(self, name: str) -> ast.expr | None:
+        """`super().name`, in a method of a class with at most one base."""
+        match [scope for scope, _ in self.scopes[-2:]]:
+            case [ast.ClassDef(bases=bases), ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args)]:
+                self.used.add("object")
+                base = ast.parse(ast.unparse(bases[0]), mode="eval").body if bases else self._name("object")
+                instance = ast.Name([*args.posonlyargs, *args.args][0].arg, ast.Load())
+                return self._call("_inherited", _unplaced(base), ast.Constant(name), instance)
+        return None
+
+    # Statements
+
+    def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
+        return [statement for target in node.targets for statement in self._deletions(target)]
+
+    def _deletions(self, target: ast.expr) -> list[ast.stmt]:
+        if isinstance(target, ast.Tuple | ast.List):
+            return [statement for each in target.elts for statement in self._deletions(each)]
+        if not isinstance(target, ast.Subscript):
+            return [ast.Delete([target])]
+        key = target.slice
+        if isinstance(key, ast.Slice):
+            key = self._call(
+                "slice", *(each or ast.Constant(None) for each in (key.lower, key.upper, key.step))
+            )
+        return [ast.Expr(self._call("_delete", self.visit(target.value), self.visit(key)))]
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        # Monty's own adds the condition to the message.
+        self.generic_visit(node)
+        self.used.add("AssertionError")
+        error = self._call("_exception", self._name("AssertionError"), *filter(None, [node.msg]))
+        return ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error, None)], [])
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        node.guard = node.guard and self.visit(node.guard)
+        node.body = self._statements(node.body)
+        return node
+
+    def _statements(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        block = ast.Module(body, [])
+        self.generic_visit(block)
+        return block.body
+
+    # Expressions
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        # Python 3.11 cannot print every f-string that has rewritten code inside.
+        parts = [self.visit(part) for part in node.values]
+        return (
+            parts[0]
+            if len(parts) == 1
+            else _method_call(ast.Constant(""), "join", ast.List(parts, ast.Load()))
+        )
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        value = self.visit(node.value)
+        if node.conversion in _CONVERSIONS:
+            value = self._call(_CONVERSIONS[node.conversion], value)
+        return self._call("format", value, *([self.visit(node.format_spec)] if node.format_spec else []))
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
+        # Monty's is a list, which `next` refuses and which a second loop would go through again.
+        self.generic_visit(node)
+        return self._call("iter", ast.ListComp(node.elt, node.generators))
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        name = node.attr
+        read = name in METHODS or name in SUPPLIED or name in self.decorated
+        return self._attribute(
+            node, indirect=isinstance(node.ctx, ast.Load) and (read or name in _AIR_METHODS)
+        )
+
+    def _attribute(self, node: ast.Attribute, *, indirect: bool) -> ast.expr:
+        match node.value:
+            case ast.Call(func=func) if self._builtin(func) == "super" and (
+                found := self._inherited(node.attr)
+            ):
+                return found
+            case ast.Attribute(value=ast.Name(id="json") as module, attr="decoder"):
+                node.value = module
+        owner = node.value = self.visit(node.value)
+        if not indirect:
+            return node
+        if node.attr in _AIR_METHODS:
+            call = _unplaced(ast.parse(caller_of(node.attr), mode="eval").body)
+            return self._call("_host_method", owner, ast.Constant(node.attr), call)
+        return self._call("_getattr", owner, ast.Constant(node.attr))
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        name = self._builtin(node.func)
+        if name in ("any", "all", "next") and (search := self._search(name, node)):
+            return search
+        if isinstance(node.func, ast.Attribute):
+            node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node.keywords))
+        else:
+            node.func = self.visit(node.func)
+        node.args = [self.visit(each) for each in node.args]
+        node.keywords = [self.visit(each) for each in node.keywords]
+        if name in _EXCEPTIONS and not node.keywords:
+            # Monty's exceptions take one string at most.
+            return self._call("_exception", node.func, *node.args)
+        return node
+
+    def _is_indirect_call(self, method: ast.Attribute, keywords: list[ast.keyword]) -> bool:
+        return (
+            method.attr in SUPPLIED
+            or method.attr in self.decorated
+            or (method.attr == "sort" and bool(keywords))
+            or self._builtin(method.value) in TYPES
+        )
+
+    # Stopping early. The result is still a comprehension, so `:=` and calls of `air` work inside it.
+
+    def _search(self, name: str, call: ast.Call) -> ast.expr | None:
+        if call.keywords or not 0 < len(call.args) <= (2 if name == "next" else 1):
+            return None
+        source, *default = call.args
+        if any(isinstance(node, ast.NamedExpr) for each in default for node in ast.walk(each)):
+            return None  # Not allowed where the default is about to go.
+        if not (generator := self._as_generator(source)):
+            return None
+        self.generic_visit(generator)
+        gate, loops = self._name("gate"), generator.generators
+        opened = self._call("_Gate", loops[0].iter, *map(self.visit, default))
+        opening = ast.comprehension(gate, ast.List([opened], ast.Load()), [], 0)
+        loops[0].iter = gate
+        for inner in loops[1:]:
+            inner.iter = _method_call(gate, "over", inner.iter)
+        if name == "next":
+            found = _method_call(
+                gate, "first", ast.ListComp(_method_call(gate, "stop", generator.elt), loops)
+            )
+            return ast.Subscript(ast.ListComp(found, [opening]), ast.Constant(0), ast.Load())
+        loops[-1].ifs.append(generator.elt if name == "any" else ast.UnaryOp(ast.Not(), generator.elt))
+        hits = ast.ListComp(_method_call(gate, "stop", ast.Constant(True)), [opening, *loops])
+        return self._call("bool", hits) if name == "any" else ast.UnaryOp(ast.Not(), hits)
+
+    def _as_generator(self, source: ast.expr) -> ast.GeneratorExp | None:
+        match source:
+            case ast.GeneratorExp():
+                return source
+            case ast.Call(func=func, args=[_, _], keywords=[]) if self._builtin(func) in ("map", "filter"):
+                if any(isinstance(node, ast.NamedExpr | ast.Starred) for node in ast.walk(source)):
+                    return None
+                function, item = self._name("function"), self._name("item")
+                result = ast.Call(function, [item], [])
+                pair = ast.Tuple([function, item], ast.Store())
+                loop = ast.comprehension(pair, self._call("_paired", *source.args), [], 0)
+                if self._builtin(func) == "map":
+                    return ast.GeneratorExp(result, [loop])
+                loop.ifs.append(result)
+                return ast.GeneratorExp(item, [loop])
+        return None
+
+
+def _method_call(owner: ast.expr, name: str, argument: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(owner, name, ast.Load()), [argument], [])
+
+
+def _unplaced(tree: ast.expr) -> ast.expr:
+    """Freshly parsed code, without line numbers that would be taken for the user's."""
+    for node in ast.walk(tree):
+        vars(node).pop("lineno", None)
+    return tree
+
+
+def _undecorated(member: ast.stmt) -> list[ast.stmt]:
+    """Monty refuses `@decorator` in a class, but takes `method = decorator(method)`."""
+    if not isinstance(member, Function) or not member.decorator_list:
+        return [member]
+    value: ast.expr = ast.Name(member.name, ast.Load())
+    for decorator in reversed(member.decorator_list):
+        value = ast.Call(decorator, [value], [])
+    member.decorator_list = []
+    return [member, ast.Assign([ast.Name(member.name, ast.Store())], value, lineno=member.lineno)]
