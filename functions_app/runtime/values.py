@@ -76,6 +76,7 @@ class CallResult:
     #   print     text
     #   message   text
     #   variable  name (of one that was read while empty)
+    # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Any]]
     duration_ms: int
 

@@ -1,0 +1,101 @@
+"""The sandbox's side of `air`, and the lines that call `run` with it.
+
+Lists and dicts leave the sandbox as JSON text made inside it. As objects, their shared references would
+dodge its memory limit and unfold on the host.
+"""
+
+import json
+from typing import Any
+
+from functions_app.airscript.sandbox import CALL_HOST, START_HOST, OverLimit
+from functions_app.airscript.surface import MEMBERS, Member
+from functions_app.limits import limits, size_text
+
+ATTRIBUTES = "_air_attributes"
+LONGEST = "_air_longest"
+
+_PACKING = f"""
+import json as _air_json
+def _air_plain(value):
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if type(value).__name__ in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items"):
+        return list(value)
+    return str(value)
+def _air_cut(text):
+    return text if len(text) <= {LONGEST} else text[:{LONGEST} + 1]
+def _air_pack(value):
+    if value is None:
+        return None
+    if isinstance(value, (str, bytes)):
+        return _air_cut(value)
+    return [_air_cut(_air_json.dumps(value, default=_air_plain, ensure_ascii=False))]
+"""
+
+# The members whose arguments must stay the very objects that the function handed in.
+_BODIES = {
+    "gather": "import asyncio; return list(await asyncio.gather(*awaitables))",
+    "get_config": f"return {CALL_HOST}('get_config', _air_pack(name), _air_pack(default is not None)) or default",
+}
+
+
+def members_used(source: str) -> list[Member]:
+    """Every call parses its program anew, so the program carries only what it can reach."""
+    computed = "getattr" in source or "hasattr" in source
+    return [member for name, member in MEMBERS.items() if computed or name in source]
+
+
+def driver_for(members: list[Member]) -> str:
+    """Source to append to a function's. Its value is `air.loop_back`."""
+    attributes = [member.name for member in members if member.signature is None]
+    lines = [
+        _PACKING,
+        "class Air_:",
+        "    loop_back = False",
+        *(_method(member) for member in members if member.signature is not None),
+        "_air = Air_()",
+        *(f"_air.{name} = {ATTRIBUTES}[{name!r}]" for name in attributes),
+        "await run(_air)",
+        "True if _air.loop_back else False",
+    ]
+    return "\n".join(lines)
+
+
+def _method(member: Member) -> str:
+    assert member.signature is not None
+    packed = "".join(f", _air_pack({name})" for name in member.signature.parameters)
+    way_out = f"await {START_HOST}" if member.is_async else CALL_HOST
+    body = _BODIES.get(member.name, f"return {way_out}({member.name!r}{packed})")
+    return f"    {'async ' * member.is_async}def {member.name}(self, {str(member.signature)[1:]}: {body}"
+
+
+def longest_text() -> int:
+    """Room for a whole response, also once it has been encoded."""
+    return 2 * limits().response_bytes
+
+
+def unpack(packed: Any) -> Any:
+    """An argument as the function gave it."""
+    match packed:
+        case None:
+            return None
+        case str() | bytes():
+            return _within(packed, longest_text())
+        case [str(text)]:
+            return _parse(_within(text, limits().request_bytes))
+    raise TypeError("This value cannot be handed to `air`.")
+
+
+def _within(text: Any, size: int) -> Any:
+    if len(text) > size:
+        raise OverLimit(
+            f"The function handed `air` a value of more than {size_text(size)}, the limit for one."
+        )
+    return text
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("This value is nested too deeply.") from None

@@ -1,0 +1,124 @@
+"""The process's sandbox workers, shared by all its threads and event loops.
+
+A few warm workers serve call after call. A call that finds them all taken gets a process of its own,
+which ends with it, so the memory of a burst is given back.
+"""
+
+import asyncio
+import atexit
+import resource
+import sys
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from weakref import WeakValueDictionary
+
+from pydantic_monty import AsyncMonty, AsyncMontySession
+
+from functions_app.limits import limits
+
+HOST_CALLS = 50_000
+WARM_WORKERS = 20
+# Calls start this many at a time, so a burst of quick ones flows through the warm workers instead of
+# starting a process each. One that waits on the host, or outlasts its turn, makes room for the next.
+STARTING_AT_ONCE = 16
+TURN_SECONDS = 0.1
+# Four for the worker, one for a request's socket and one for the caller's.
+DESCRIPTORS_PER_CALL = 6
+SPARE_DESCRIPTORS = 128
+
+_pools: dict[tuple[bool, float], AsyncMonty] = {}
+_free_warm_workers = threading.Semaphore(WARM_WORKERS)
+# By the id of the event loop. A gate lives only while calls hold it or wait at it.
+_gates: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Lease:
+    session: AsyncMontySession
+    # Lets the next call start, since this one is about to wait.
+    step_aside: Callable[[], None]
+
+
+@asynccontextmanager
+async def lease_worker() -> AsyncIterator[Lease]:
+    async with _turn() as step_aside:
+        with _claim_warm_worker() as warm:
+            async with _checkout(await _pool(warm)) as session:
+                yield Lease(session, step_aside)
+
+
+@cache
+def worker_capacity() -> int:
+    """How many calls the process has file descriptors for, once it has taken all that it may."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return max(2, (allowed - SPARE_DESCRIPTORS) // DESCRIPTORS_PER_CALL)
+
+
+@asynccontextmanager
+async def _turn() -> AsyncIterator[Callable[[], None]]:
+    loop = asyncio.get_running_loop()
+    gate = _gates.setdefault(id(loop), asyncio.Semaphore(STARTING_AT_ONCE))
+
+    def step_aside() -> None:
+        if not timer.cancelled():
+            timer.cancel()
+            gate.release()
+
+    await gate.acquire()
+    timer: asyncio.TimerHandle = loop.call_later(TURN_SECONDS, step_aside)
+    try:
+        yield step_aside
+    finally:
+        step_aside()
+
+
+@contextmanager
+def _claim_warm_worker() -> Iterator[bool]:
+    claimed = _free_warm_workers.acquire(blocking=False)
+    try:
+        yield claimed
+    finally:
+        if claimed:
+            _free_warm_workers.release()
+
+
+async def _pool(warm: bool) -> AsyncMonty:
+    key = (warm, limits().call_seconds)
+    if key not in _pools:
+        pool = AsyncMonty(
+            min_processes=0,
+            max_processes=WARM_WORKERS if warm else worker_capacity(),
+            max_checkouts_per_worker=1000 if warm else 1,
+            # The wall clock would stop honest code on a busy machine.
+            execution_clock="cpu" if sys.platform == "linux" else "wall",
+            request_timeout=limits().call_seconds + 5,
+        )
+        # A pool starts without processes, so the loser of a race here costs nothing.
+        _pools.setdefault(key, await pool.__aenter__())
+        _pause_at_exit()
+    return _pools[key]
+
+
+def _checkout(pool: AsyncMonty) -> AsyncMontySession:
+    return pool.checkout(
+        limits={
+            "max_feed_duration_secs": limits().compute_seconds,
+            "max_memory": limits().memory_bytes,
+            "max_suspensions": HOST_CALLS,
+        },
+        assert_message_annotations=False,
+    )
+
+
+@cache
+def _pause_at_exit() -> None:
+    # Monty's threads abort the process if they touch Python while it shuts down.
+    atexit.register(time.sleep, 0.05)

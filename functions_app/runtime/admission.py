@@ -1,0 +1,36 @@
+"""The cap on calls under way in this process."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from functions_app.airscript.workers import worker_capacity
+from functions_app.limits import limits
+from functions_app.runtime.failures import over_limit
+
+_lock = threading.Lock()
+_under_way: Counter[str] = Counter()
+
+
+@contextmanager
+def admitted(tenant: str) -> Iterator[None]:
+    with _lock:
+        _require_room(tenant)
+        _under_way[tenant] += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _under_way[tenant] -= 1
+            if not _under_way[tenant]:
+                del _under_way[tenant]
+
+
+def _require_room(tenant: str) -> None:
+    most = min(limits().calls_under_way, worker_capacity())
+    share = max(1, most // 2)
+    if _under_way.total() >= most:
+        raise over_limit(f"The server has {most:,} calls under way, its limit. Try again in a moment.")
+    if _under_way[tenant] >= share:
+        raise over_limit(f"This service has {share:,} calls under way, its limit. Try again in a moment.")

@@ -1,0 +1,176 @@
+"""One call under way: all that a function of any kind can do, counted, traced and redacted."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypeVar
+
+from functions_app.airscript.scanner import VariableUse
+from functions_app.limits import KB, limits, size_text
+from functions_app.runtime.effects import Effects
+from functions_app.runtime.failures import CallFailure, over_limit
+from functions_app.runtime.http import HttpFailure, HttpRequest, HttpResponse
+from functions_app.runtime.mail import Mail, MailFailure, build_mail
+from functions_app.runtime.messages import render_message
+from functions_app.runtime.outputs import Outputs, byte_size, well_formed
+from functions_app.runtime.requests import build_request
+from functions_app.runtime.trace import Entry, Trace
+from functions_app.runtime.values import CallInput, Message, Variable
+
+T = TypeVar("T")
+
+MOST_MESSAGES = 200
+MOST_PASSAGES = 50
+LONGEST_QUERY = 2 * KB
+# Up to this size, work on a text is quicker than handing it to a thread.
+SMALL_TEXT = 2 * KB
+UNFINISHED = "The call ended before this was done."
+
+# Not the loop's own threads, which look up host names for every other call.
+_helpers = ThreadPoolExecutor(max_workers=4, thread_name_prefix="air")
+
+
+async def off_loop(work: Callable[[], T], *, small: bool = False) -> T:
+    return work() if small else await asyncio.get_running_loop().run_in_executor(_helpers, work)
+
+
+class Call:
+    def __init__(self, call_input: CallInput, effects: Effects, uses: Iterable[VariableUse] = ()) -> None:
+        self.input = call_input
+        self.effects = effects
+        self.outputs = Outputs(call_input.variables)
+        self.trace = Trace(self.outputs)
+        # The pipeline puts the validated arguments here before the function starts.
+        self.arguments: Any = call_input.arguments
+        self.conversation = call_input.conversation
+        self.replies: list[str] = []
+        self.messages: list[Message] = []
+        self.events: list[dict[str, Any]] = []
+        self.loop_back = False
+        # The variables that the function read, and needed, while they were empty.
+        self.missing_variables: list[str] = []
+        self._uses = {use.name: use for use in uses}
+        self._empty_variables: set[str] = set()
+        self._spent: Counter[str] = Counter()
+
+    def read_variable(self, name: str, *, optional: bool = False) -> str:
+        variable = self.input.variables.get(name, Variable(""))
+        use = self._uses.get(name)
+        if variable.secret and use is None:
+            raise CallFailure(
+                "refused",
+                f"The function asked for the secret {name} by a computed name. "
+                f'Write the name out, as in air.get_config("{name}").',
+            )
+        if variable.unreadable:
+            raise CallFailure(
+                "missing_variable",
+                f"The secret {name} cannot be decrypted with this server's vault key. "
+                "An admin must bring the key back or enter the value again.",
+            )
+        if not variable.value:
+            self._note_empty(name, needed=not optional and (use is None or use.required))
+        return well_formed(variable.value)
+
+    def reply(self, text: str) -> None:
+        self._spend_bytes("reply", byte_size(text) + bool(self.replies), limits().reply_bytes)
+        self.replies.append(text)
+
+    def print(self, text: str) -> None:
+        self._spend_bytes("printed text", byte_size(text), limits().log_bytes)
+        self.trace.print(text)
+
+    async def send_message(self, kind: Literal["interim", "message"], source: str, **flags: bool) -> None:
+        self._spend_one("messages", MOST_MESSAGES)
+        self._spend_bytes("message text", byte_size(source), limits().reply_bytes)
+        small = len(source) <= SMALL_TEXT
+        text, html = await off_loop(lambda: render_message(source, self.outputs), small=small)
+        message = Message(kind, text, html, flags)
+        self.messages.append(message)
+        self.trace.add("message")["text"] = text
+        self.effects.deliver(message)
+
+    async def request(self, method: str, url: str, **options: Any) -> HttpResponse:
+        """Takes the keywords of `build_request`. Raises HttpFailure when no response came."""
+        self._spend_one("requests", limits().requests)
+        with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
+            try:
+                return await self._exchange(entry, build_request(method, url, **options))
+            except (HttpFailure, TypeError, ValueError) as failure:
+                self.trace.update(entry, error=str(failure))
+                raise
+
+    async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, reply_to: str | None) -> bool:
+        self._spend_one("mails", limits().mails)
+        small = len(subject) + len(body) <= SMALL_TEXT
+        clean_subject, clean_body = await off_loop(lambda: self.outputs.value([subject, body]), small=small)
+        shown = {"to": [to] if isinstance(to, str) else to, "subject": subject, "body": body, "html": html}
+        with self.trace.timed("mail", **shown, sent=False, error=UNFINISHED) as entry:
+            try:
+                await self._post(
+                    entry, build_mail(to, clean_subject, clean_body, html=html, reply_to=reply_to)
+                )
+            except MailFailure as failure:
+                self.trace.update(entry, error=str(failure))
+                return False
+        return True
+
+    async def search(self, query: str, limit: int) -> list[dict[str, Any]]:
+        self._spend_one("searches", limits().requests)
+        with self.trace.timed("search", query=query, results=[]) as entry:
+            words, _cut = self.outputs.start_of(query, LONGEST_QUERY)
+            results = await self.effects.search(words, min(limit, MOST_PASSAGES)) if limit > 0 else []
+            self.trace.update(entry, results=results)
+        return results
+
+    async def _exchange(self, entry: Entry, request: HttpRequest) -> HttpResponse:
+        body = None if request.body is None else request.body.decode(errors="replace")
+        self.trace.update(entry, url=request.url, request_headers=request.headers, request_body=body)
+        response = await self.effects.request(request)
+        self.trace.update(
+            entry,
+            status=response.status,
+            response_headers=response.headers,
+            response_body=response.text,
+            error=status_error(response),
+        )
+        return response
+
+    async def _post(self, entry: Entry, mail: Mail) -> None:
+        if self.effects.mail is not None:
+            await self.effects.mail(mail)
+        self.trace.update(entry, to=mail.to, sent=self.effects.mail is not None, error=None)
+
+    def _note_empty(self, name: str, *, needed: bool) -> None:
+        if name not in self._empty_variables:
+            self._spend_bytes("printed text", byte_size(name), limits().log_bytes)
+            self._empty_variables.add(name)
+            self.trace.add("variable", name=name)
+        if needed and name not in self.missing_variables:
+            self.missing_variables.append(name)
+
+    def _spend_one(self, what: str, most: int) -> None:
+        self._spend(what, 1, most, f"{most:,} {what}")
+
+    def _spend_bytes(self, what: str, size: int, most: int) -> None:
+        self._spend(what, size, most, f"{size_text(most)} of {what}")
+
+    def _spend(self, what: str, amount: int, most: int, limit_text: str) -> None:
+        self._spent[what] += amount
+        if self._spent[what] > most:
+            raise over_limit(f"The function went over {limit_text}, the limit for one call.")
+
+
+_NO_EXCHANGE: dict[str, Any] = {
+    "request_headers": {},
+    "request_body": None,
+    "status": None,
+    "response_headers": {},
+    "response_body": None,
+    "error": UNFINISHED,
+}
+
+
+def status_error(response: HttpResponse) -> str | None:
+    return None if 200 <= response.status < 300 else f"The server answered with status {response.status}."

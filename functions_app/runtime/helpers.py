@@ -1,0 +1,83 @@
+"""The members of `air` that only compute: times, quoting and signing."""
+
+import base64
+import hmac
+import html
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
+from urllib.parse import quote
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from functions_app.limits import limits, size_text
+
+
+def kind_of(value: Any) -> str:
+    return "None" if value is None else type(value).__name__
+
+
+def history_html(history: Iterable[Mapping[str, str]]) -> str:
+    return "\n".join(
+        f"<p><strong>{html.escape(turn['role'].capitalize())}:</strong> {_html_lines(turn['content'])}</p>"
+        for turn in history
+    )
+
+
+def _html_lines(text: str) -> str:
+    return "<br>".join(html.escape(text).splitlines())
+
+
+def read_time(value: Any) -> datetime:
+    if not isinstance(value, str):
+        raise TypeError(f"air.time needs ISO 8601 text or a datetime, not {kind_of(value)}.")
+    try:
+        return datetime.fromisoformat(value.strip())
+    except ValueError:
+        raise ValueError(f"{value!r} is not an ISO 8601 time such as 2030-01-31T09:30:00.") from None
+
+
+def shifted(start: datetime, time_zone: str, *, days: float, minutes: float) -> datetime:
+    """Days keep the time on the clock across daylight saving; minutes are time that really passes."""
+    zone = _zone(time_zone)
+    local = start.astimezone(zone) if start.tzinfo else start.replace(tzinfo=zone)
+    if days:  # Even adding nothing would forget which of a repeated hour's two passes this is.
+        local += timedelta(days=days)
+    moment = (local.astimezone(UTC) + timedelta(minutes=minutes)).astimezone(zone)
+    # With a fixed offset, subtracting two times gives the time between them.
+    offset = timezone(moment.utcoffset() or timedelta(), moment.tzname() or time_zone)
+    return moment.replace(tzinfo=offset, fold=0)
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone. Use a name such as Europe/London.") from None
+
+
+def url_quote(value: Any) -> str:
+    text = value if isinstance(value, bytes) else str(value)
+    if len(text) > limits().reply_bytes:
+        raise ValueError(f"air.url_quote takes at most {size_text(limits().reply_bytes)} of text.")
+    return quote(text, safe="")
+
+
+def base64_encode(text: Any) -> str:
+    return base64.b64encode(_as_bytes(text, "`text` of air.base64_encode")).decode()
+
+
+def hmac_sha256(key: Any, message: Any, encoding: str) -> str:
+    if encoding not in ("hex", "base64"):
+        raise ValueError(f'`encoding` of air.hmac_sha256 must be "hex" or "base64", not {encoding!r}.')
+    digest = hmac.digest(
+        _as_bytes(key, "`key` of air.hmac_sha256"),
+        _as_bytes(message, "`message` of air.hmac_sha256"),
+        "sha256",
+    )
+    return digest.hex() if encoding == "hex" else base64_encode(digest)
+
+
+def _as_bytes(value: Any, what: str) -> bytes:
+    if not isinstance(value, str | bytes):
+        raise TypeError(f"{what} must be text, not {kind_of(value)}.")
+    return value.encode() if isinstance(value, str) else value

@@ -1,0 +1,105 @@
+"""The one way to call a function: admit, validate, execute, redact, record."""
+
+import asyncio
+import logging
+import traceback
+import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from functions_app.formats.arguments import InvalidArguments, check_arguments
+from functions_app.limits import KB, limits
+from functions_app.runtime.admission import admitted
+from functions_app.runtime.call import Call
+from functions_app.runtime.effects import Effects
+from functions_app.runtime.failures import CallFailure, reply_for
+from functions_app.runtime.tool import Tool
+from functions_app.runtime.values import CallError, CallInput, CallResult
+
+logger = logging.getLogger(__name__)
+
+LONGEST_ERROR = 2 * KB
+CANCELLED = CallError("cancelled", "The caller left before the function had finished.")
+INTERNAL_ERROR = CallError("internal_error", "The server met an unexpected error. Its log has the details.")
+
+Recorder = Callable[[CallResult], Awaitable[None]]
+
+
+async def run_call(
+    tool: Tool, call_input: CallInput, effects: Effects, *, record: Recorder | None = None
+) -> CallResult:
+    """Whatever the function or the model does ends in a result. `record` sees it even on cancellation."""
+    call = Call(call_input, effects, tool.variables)
+    error: CallError | None = CANCELLED
+    try:
+        error = await _attempt(tool, call)
+    finally:
+        result = _result(call, error)
+        if record is not None:
+            await _to_the_end(record(result))
+    return result
+
+
+def failed_call(call_input: CallInput, code: str, message: str) -> CallResult:
+    """The result of a call that no function could take."""
+    return _result(Call(call_input, Effects()), CallError(code, message))
+
+
+async def _attempt(tool: Tool, call: Call) -> CallError | None:
+    deadline = asyncio.timeout(limits().call_seconds)
+    try:
+        with admitted(call.input.tenant):
+            call.arguments = check_arguments(tool.definition.parameters, call.input.arguments)
+            async with deadline:
+                await tool.execute(call)
+    except InvalidArguments as error:
+        return CallError("invalid_arguments", str(error))
+    except CallFailure as failure:
+        return _blame_variables(failure.error, call.missing_variables)
+    except Exception:
+        if deadline.expired():
+            seconds = limits().call_seconds
+            return CallError("timeout", f"The function took more than {seconds:g} s, the limit for one call.")
+        # Not `logger.exception`: the traceback may quote a secret.
+        logger.error(
+            "Calling %s failed.\n%s", tool.definition.name, call.outputs.text(traceback.format_exc())
+        )
+        return INTERNAL_ERROR
+    return None
+
+
+def _blame_variables(error: CallError, missing: list[str]) -> CallError:
+    if error.code != "script_error" or not missing:
+        return error
+    subject = f"variable {missing[0]} is" if len(missing) == 1 else f"variables {', '.join(missing)} are"
+    message = f"The {subject} empty and must be set for this agent. The function stopped with {error.message}"
+    return CallError("missing_variable", message, error.line)
+
+
+def _result(call: Call, error: CallError | None) -> CallResult:
+    outputs = call.outputs
+    if error is not None:
+        message, cut = outputs.start_of(error.message, LONGEST_ERROR)
+        error = replace(error, message=message + "…" * cut)
+    return CallResult(
+        run_id=str(uuid.uuid4()),
+        arguments=outputs.value(call.arguments),
+        reply=reply_for(error) if error else outputs.text("\n".join(call.replies)),
+        error=error,
+        loop_back=call.loop_back,
+        messages=tuple(call.messages),
+        events=outputs.value(call.events),
+        conversation=replace(call.conversation, variables=outputs.value(call.conversation.variables)),
+        trace=call.trace.finish(interrupted=error is not None),
+        duration_ms=call.trace.elapsed_ms,
+    )
+
+
+async def _to_the_end(work: Awaitable[None]) -> None:
+    """Holds back the caller's cancellation until `work` is done."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task])
+        raise

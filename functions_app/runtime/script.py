@@ -1,0 +1,58 @@
+"""An AirScript pair as a Tool."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from functions_app.airscript.driver import ATTRIBUTES, LONGEST, driver_for, longest_text, members_used
+from functions_app.airscript.lowering import Lowered, lower
+from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
+from functions_app.airscript.scanner import scan_variables
+from functions_app.formats.definition import read_definition
+from functions_app.formats.pair import Pair
+from functions_app.formats.text import clean_text
+from functions_app.runtime.air import HostAir
+from functions_app.runtime.call import Call
+from functions_app.runtime.failures import CallFailure
+from functions_app.runtime.tool import Tool
+
+WORKER_LOST = "The sandbox that ran the function stopped unexpectedly. Try the call again."
+
+
+@lru_cache(maxsize=1024)
+def script_tool(pair: Pair) -> Tool:
+    """`pair` must have passed its check."""
+    definition, problems = read_definition(pair.definition, name=pair.name)
+    if definition is None:
+        raise ValueError(f"{pair.name} has not passed its check: {problems[0]}")
+    code = clean_text(pair.code)
+    return Tool(definition, tuple(scan_variables(code)), _compile(code).execute)
+
+
+@dataclass(frozen=True)
+class _Script:
+    lowered: Lowered
+    program: str
+    attributes: tuple[str, ...]
+
+    async def execute(self, call: Call) -> None:
+        air = HostAir(call)
+        inputs = {ATTRIBUTES: air.attributes(self.attributes), LONGEST: longest_text()}
+        try:
+            call.loop_back = await run_program(self.program, inputs, air.answer, call.print) is True
+        except ScriptError as error:
+            code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
+            raise CallFailure(code, str(error), self._user_line(error)) from None
+        except WorkerLost:
+            raise CallFailure("sandbox_error", WORKER_LOST) from None
+
+    def _user_line(self, error: ScriptError) -> int | None:
+        driver_starts = self.lowered.source.count("\n") + 2
+        lines = (self.lowered.user_line(line) for line in error.lines if line < driver_starts)
+        return next(filter(None, lines), None)
+
+
+def _compile(code: str) -> _Script:
+    lowered = lower(code)
+    members = members_used(lowered.source)
+    attributes = tuple(member.name for member in members if member.signature is None)
+    return _Script(lowered, f"{lowered.source}\n{driver_for(members)}", attributes)

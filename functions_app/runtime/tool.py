@@ -1,0 +1,16 @@
+"""A function of any kind, ready to be called."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from functions_app.airscript.scanner import VariableUse
+from functions_app.formats.definition import Definition
+from functions_app.runtime.call import Call
+
+
+@dataclass(frozen=True)
+class Tool:
+    definition: Definition
+    variables: tuple[VariableUse, ...]
+    # Acts only through the call, and fails by raising CallFailure.
+    execute: Callable[[Call], Awaitable[None]]
