@@ -2,7 +2,7 @@
 
 import ast
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from functions_app.airscript.credentials import is_secret_name
@@ -24,13 +24,24 @@ def scan_variables(code: str) -> list[VariableUse]:
         program = read_program(code)
     except UNPARSABLE:
         return []
-    required: dict[str, bool] = {}
+    return merge_uses(_uses(program))
+
+
+def merge_uses(uses: Iterable[VariableUse]) -> list[VariableUse]:
+    """One for each name, required if any of its uses is."""
+    merged: dict[str, VariableUse] = {}
+    for use in uses:
+        if use.required or use.name not in merged:
+            merged[use.name] = use
+    return list(merged.values())
+
+
+def _uses(program: Program) -> Iterator[VariableUse]:
     for call, name_node in config_reads(program):
         default = argument(call, 1, "default")
-        has_default = default is not None and not any(map(is_none, _defaults(program, default)))
+        required = default is None or any(map(is_none, _defaults(program, default)))
         for name in filter(is_usable_name, program.texts(name_node) or ()):
-            required[name] = required.get(name, False) or not has_default
-    return [VariableUse(name, is_secret_name(name), needed) for name, needed in required.items()]
+            yield VariableUse(name, is_secret_name(name), required)
 
 
 def _defaults(program: Program, default: ast.expr) -> list[ast.AST]:
@@ -40,7 +51,7 @@ def _defaults(program: Program, default: ast.expr) -> list[ast.AST]:
 
 def config_reads(program: Program) -> Iterator[tuple[ast.Call, ast.expr]]:
     """Each `get_config` call, with the expression that names its variable."""
-    for call in program.calls:
+    for call in sorted(program.calls, key=lambda call: (call.lineno, call.col_offset)):
         if _reads_config(program, call) and (name := argument(call, 0, "name")):
             yield call, name
 

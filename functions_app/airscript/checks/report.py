@@ -2,8 +2,8 @@
 
 import ast
 import re
-from difflib import get_close_matches
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from functions_app.problems import Fix, Problem, Severity

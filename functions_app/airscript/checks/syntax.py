@@ -4,7 +4,7 @@ import re
 import warnings
 
 from functions_app.airscript.checks.report import Report
-from functions_app.airscript.program import UNPARSABLE, Program, read_program
+from functions_app.airscript.program import Program, read_program
 from functions_app.limits import limits, size_text
 
 _START = ((1, 1), (2, 1))
@@ -33,12 +33,11 @@ def parse(code: str, report: Report) -> Program | None:
             compile(code, "<airscript>", "exec", dont_inherit=True)
     except SyntaxError as error:
         _report_syntax(error, report, in_bytes=program is not None)
-    except UNPARSABLE:
-        report.error(
-            _START, "too_deep", "The code is nested too deeply to read. Split up its longest expression."
-        )
-        return None
     return program
+
+
+def report_too_deep(report: Report) -> None:
+    report.error(_START, "too_deep", "The code is nested too deeply to read. Split its longest expression.")
 
 
 def _has_unreadable_character(report: Report) -> bool:
