@@ -6,8 +6,9 @@ import codecs
 from collections.abc import Iterator
 from contextlib import suppress
 
-from functions_app.airscript.bindings import Function, bound_name, own_attributes
 from functions_app.airscript.methods import MISSING
+from functions_app.airscript.rewriting import enclosing_method
+from functions_app.airscript.scopes import Scopes
 
 Gaps = Iterator[tuple[ast.AST, str]]
 
@@ -65,12 +66,14 @@ _NO_JSON_KEYWORDS = {
 _ENCODINGS = {"ascii", "utf-8", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be"))}
 _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "update": "|="}
 _MAX_ARGUMENTS = 250
+_DECORATORS = ("property", "staticmethod", "classmethod")
+_WATCHED_NAMES = {*MISSING_BUILTINS, *_DECORATORS, "super"}
 
 
 def find_gaps(tree: ast.Module) -> Gaps:
-    nodes = list(ast.walk(tree))
-    finder = _Finder(nodes)
-    for node in nodes:
+    scopes = Scopes(tree)
+    finder = _Finder(scopes)
+    for node in scopes.nodes:
         kind = type(node).__name__
         if kind in _CONSTRUCTS:
             yield node, _CONSTRUCTS[kind]
@@ -90,36 +93,53 @@ _CHECKS = {
 
 
 class _Finder:
-    """Types are unknown here, so a name that the code itself defines anywhere is taken to be its own."""
+    """Types are unknown here, so an attribute that the code defines anywhere is taken to be its own."""
 
-    def __init__(self, nodes: list[ast.AST]) -> None:
-        self.names = {bound_name(node) for node in nodes}
-        self.attributes = own_attributes(nodes)
-        self.classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
-        self.functions = {node.name for node in nodes if isinstance(node, Function)}
-        self.called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        self.called_names = {func.id for func in self.called if isinstance(func, ast.Name)}
-        self.parameters = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
-        self.good_supers = {name for each in self.classes for name in _plain_supers(each)}
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.attributes = set(_own_attributes(scopes))
+        self.has_mixins = any(isinstance(node, ast.ClassDef) and node.bases[1:] for node in scopes.nodes)
+
+    def _is_called(self, node: ast.AST) -> bool:
+        return isinstance(parent := self.scopes.parent[node], ast.Call) and parent.func is node
+
+    def _is_function(self, node: ast.expr) -> bool:
+        """Defined by `def`, or a parameter that gets called, as in a decorator."""
+        if not (isinstance(node, ast.Name) and (variable := self.scopes.variable(node))):
+            return False
+        match variable.bindings:
+            case [ast.FunctionDef(decorator_list=[]) | ast.AsyncFunctionDef(decorator_list=[])]:
+                return True
+            case [ast.arg(arg=name)]:
+                return name not in ("cls", "self") and any(map(self._is_called, variable.reads))
+        return False
+
+    def _is_plain_super(self, node: ast.Name) -> bool:
+        call, method = self.scopes.parent[node], enclosing_method(node, self.scopes)
+        if self.has_mixins or method is None or not isinstance(call, ast.Call):
+            return False
+        is_own = [ast.unparse(each) for each in call.args] in ([], [method[0].name, method[1]])
+        return is_own and isinstance(self.scopes.parent[call], ast.Attribute)
 
     def name(self, node: ast.Name) -> Gaps:
         if isinstance(node.ctx, ast.Del):
             yield node, f"`del {node.id}` is not available. Write `{node.id} = None`, or remove it."
-        elif node.id in self.names:
+        elif node.id not in _WATCHED_NAMES or self.scopes.variable(node):
             return
         elif node.id in MISSING_BUILTINS:
             yield node, f"`{node.id}` is not available. {MISSING_BUILTINS[node.id]}"
-        elif node.id == "super" and (node not in self.good_supers or any(c.bases[1:] for c in self.classes)):
+        elif node.id == "super" and not self._is_plain_super(node):
             yield node, "`super` is not available here. Name the class: `Base.method(self, ...)`."
-        elif node.id in ("property", "staticmethod", "classmethod") and node in self.called:
+        elif node.id in _DECORATORS and self._is_called(node):
             yield node, f"`{node.id}(...)` is not available. Write `@{node.id}` above the method."
 
     def attribute(self, node: ast.Attribute) -> Gaps:
         name, owner = node.attr, node.value.id if isinstance(node.value, ast.Name) else None
-        is_function = owner in self.functions or (owner in self.parameters and owner in self.called_names)
         if isinstance(node.ctx, ast.Del):
             yield node, f"`del` of an attribute is not available. Set `.{name} = None`."
-        elif is_function and (name in ("__name__", "__doc__") or isinstance(node.ctx, ast.Store)):
+        elif (name in ("__name__", "__doc__") or isinstance(node.ctx, ast.Store)) and self._is_function(
+            node.value
+        ):
             yield node, f"A function has no `.{name}` here. Keep the value in a variable or a dict."
         elif name in self.attributes or owner == "air":
             return
@@ -160,7 +180,9 @@ class _Finder:
             if isinstance(base, ast.Attribute) and base.attr == "JSONDecodeError":
                 yield base, _subclass_advice("ValueError")
             elif (
-                isinstance(base, ast.Name) and base.id not in self.names and base.id in BUILTINS - {"object"}
+                isinstance(base, ast.Name)
+                and not self.scopes.variable(base)
+                and base.id in BUILTINS - {"object"}
             ):
                 yield base, _subclass_advice(base.id)
         for member in node.body:
@@ -194,18 +216,13 @@ def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
-def _plain_supers(owner: ast.ClassDef) -> Iterator[ast.expr]:
-    """The `super` of each `super().name` that stands directly in a method."""
-    methods = [each for each in owner.body if isinstance(each, Function) and each.args.args]
-    waiting: list[ast.AST] = [statement for method in methods for statement in method.body]
-    while waiting:
-        match node := waiting.pop():
-            case ast.Attribute(value=ast.Call(func=ast.Name(id="super") as name, args=[])):
-                yield name
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ClassDef():
-                pass
-            case _:
-                waiting.extend(ast.iter_child_nodes(node))
+def _own_attributes(scopes: Scopes) -> Iterator[str]:
+    for scope in set(scopes.scope_of.values()):
+        if isinstance(scope.node, ast.ClassDef):
+            yield from scope.variables
+    for node in scopes.nodes:
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            yield node.attr
 
 
 def _subclass_advice(base: str) -> str:

@@ -14,13 +14,9 @@ PREFIX = "_air_"
 _INJECTED = re.compile(rf"\b{PREFIX}(\w+)")
 
 
-def caller_of(method: str) -> str:
-    return f"lambda owner, /, *args, **keywords: owner.{method}(*args, **keywords)"
-
-
 def stand_ins() -> set[str]:
     """The builtins that the prelude replaces or adds."""
-    return {name[1:] for name in _definitions() if name[0] == "_" and hasattr(builtins, name[1:])} - {""}
+    return {name[1:] for name in _definitions() if name[0] == "_" and hasattr(builtins, name[1:])}
 
 
 def prelude(names: Iterable[str], prefix: str) -> str:
@@ -37,9 +33,8 @@ def prelude(names: Iterable[str], prefix: str) -> str:
 
 @cache
 def _definitions() -> dict[str, str]:
-    table = ", ".join(f"{name!r}: ({kinds!r}, {caller_of(name)})" for name, kinds in METHODS.items())
     text = files(__package__).joinpath("prelude.monty").read_text(encoding="utf-8")
-    tree = ast.parse(f"{text}\n_METHODS = {{{table}}}")
+    tree = ast.parse(f"{text}\n_METHODS = {_method_table()}")
     own = {_rename_definition(statement): statement for statement in tree.body}
     native = [name for name in dir(builtins) if not name.startswith("_")]
     for node in ast.walk(tree):
@@ -47,6 +42,12 @@ def _definitions() -> dict[str, str]:
             node.id = PREFIX + node.id
     aliases = {name: f"{PREFIX}{name} = {name}" for name in native}
     return aliases | {name: ast.unparse(statement) for name, statement in own.items()}
+
+
+def _method_table() -> str:
+    call = "lambda owner, /, *args, **keywords: owner.{}(*args, **keywords)"
+    rows = (f"{name!r}: ({kinds!r}, {call.format(name)})" for name, kinds in METHODS.items())
+    return f"{{{', '.join(rows)}}}"
 
 
 def _rename_definition(statement: ast.stmt) -> str:

@@ -4,17 +4,16 @@ import ast
 import builtins
 from typing import Any
 
-from functions_app.airscript.bindings import Function, names_bound_in
 from functions_app.airscript.methods import METHODS, SUPPLIED, TYPES
-from functions_app.airscript.prelude import caller_of
-from functions_app.airscript.surface import MEMBERS
+from functions_app.airscript.scopes import Scopes
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _EXCEPTIONS = {
     name
     for name, kind in vars(builtins).items()
     if isinstance(kind, type) and issubclass(kind, BaseException)
 }
-_AIR_METHODS = {name for name, member in MEMBERS.items() if member.signature is not None}
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
 
@@ -23,10 +22,10 @@ class Rewriter(ast.NodeTransformer):
         self.prefix = prefix
         # What the result needs of the prelude.
         self.used: set[str] = set()
-        self.scopes: list[tuple[Any, set[str]]] = []
+        self.scopes = Scopes(tree)
         self.decorated = {
             member.name
-            for node in ast.walk(tree)
+            for node in self.scopes.nodes
             if isinstance(node, ast.ClassDef)
             for member in node.body
             if isinstance(member, Function) and member.decorator_list
@@ -49,43 +48,24 @@ class Rewriter(ast.NodeTransformer):
 
     def _builtin(self, node: ast.AST) -> str | None:
         """The name, if the node is one that the user has given no meaning here."""
-        if isinstance(node, ast.Name) and not any(node.id in names for _, names in self.scopes):
+        if isinstance(node, ast.Name) and node in self.scopes.scope_of and not self.scopes.variable(node):
             return node.id
         return None
 
-    # Scopes and classes
-
-    def _visit_scope(self, node: ast.AST) -> ast.AST:
-        self.scopes.append((node, set() if isinstance(node, ast.ClassDef) else names_bound_in(node)))
-        self.generic_visit(node)
-        self.scopes.pop()
-        return node
-
-    def visit_Module(self, node: ast.Module) -> ast.AST:
-        return self._visit_scope(node)
-
-    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
-        return self._visit_scope(node)
-
-    def visit_FunctionDef(self, node: Function) -> ast.AST:
-        return self._visit_scope(node)
-
-    def visit_AsyncFunctionDef(self, node: Function) -> ast.AST:
-        return self._visit_scope(node)
+    # Classes
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        self._visit_scope(node)
+        self.generic_visit(node)
         node.body = [each for member in node.body for each in _undecorated(member)]
         return node
 
-    def _inherited(self, name: str) -> ast.expr | None:
+    def _inherited(self, node: ast.Attribute) -> ast.expr | None:
         """`super().name`, in a method of a class with at most one base."""
-        match [scope for scope, _ in self.scopes[-2:]]:
-            case [ast.ClassDef(bases=bases), ast.FunctionDef(args=args) | ast.AsyncFunctionDef(args=args)]:
+        match enclosing_method(node, self.scopes):
+            case (owner, instance):
                 self.used.add("object")
-                base = ast.parse(ast.unparse(bases[0]), mode="eval").body if bases else self._name("object")
-                instance = ast.Name([*args.posonlyargs, *args.args][0].arg, ast.Load())
-                return self._call("_inherited", _unplaced(base), ast.Constant(name), instance)
+                base = _unplaced(owner.bases[0]) if owner.bases else self._name("object")
+                return self._call("_inherited", base, ast.Constant(node.attr), ast.Name(instance, ast.Load()))
         return None
 
     # Statements
@@ -137,7 +117,9 @@ class Rewriter(ast.NodeTransformer):
         value = self.visit(node.value)
         if node.conversion in _CONVERSIONS:
             value = self._call(_CONVERSIONS[node.conversion], value)
-        return self._call("format", value, *([self.visit(node.format_spec)] if node.format_spec else []))
+        if node.format_spec:
+            return self._call("_format", value, self.visit(node.format_spec))
+        return self._call("format", value)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
         # Monty's is a list, which `next` refuses and which a second loop would go through again.
@@ -147,25 +129,16 @@ class Rewriter(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         name = node.attr
         read = name in METHODS or name in SUPPLIED or name in self.decorated
-        return self._attribute(
-            node, indirect=isinstance(node.ctx, ast.Load) and (read or name in _AIR_METHODS)
-        )
+        return self._attribute(node, indirect=read and isinstance(node.ctx, ast.Load))
 
     def _attribute(self, node: ast.Attribute, *, indirect: bool) -> ast.expr:
         match node.value:
-            case ast.Call(func=func) if self._builtin(func) == "super" and (
-                found := self._inherited(node.attr)
-            ):
+            case ast.Call(func=func) if self._builtin(func) == "super" and (found := self._inherited(node)):
                 return found
             case ast.Attribute(value=ast.Name(id="json") as module, attr="decoder"):
                 node.value = module
         owner = node.value = self.visit(node.value)
-        if not indirect:
-            return node
-        if node.attr in _AIR_METHODS:
-            call = _unplaced(ast.parse(caller_of(node.attr), mode="eval").body)
-            return self._call("_host_method", owner, ast.Constant(node.attr), call)
-        return self._call("_getattr", owner, ast.Constant(node.attr))
+        return self._call("_getattr", owner, ast.Constant(node.attr)) if indirect else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = self._builtin(node.func)
@@ -238,11 +211,21 @@ def _method_call(owner: ast.expr, name: str, argument: ast.expr) -> ast.Call:
     return ast.Call(ast.Attribute(owner, name, ast.Load()), [argument], [])
 
 
-def _unplaced(tree: ast.expr) -> ast.expr:
-    """Freshly parsed code, without line numbers that would be taken for the user's."""
-    for node in ast.walk(tree):
+def enclosing_method(node: ast.AST, scopes: Scopes) -> tuple[ast.ClassDef, str] | None:
+    """The class, and the name of `self`, if the node stands directly in a method."""
+    scope = scopes.scope_of[node]
+    if not (isinstance(scope.node, Function) and scope.outer and isinstance(scope.outer.node, ast.ClassDef)):
+        return None
+    parameters = [*scope.node.args.posonlyargs, *scope.node.args.args]
+    return (scope.outer.node, parameters[0].arg) if parameters else None
+
+
+def _unplaced(original: ast.expr) -> ast.expr:
+    """A copy for use on another line."""
+    copy = ast.parse(ast.unparse(original), mode="eval").body
+    for node in ast.walk(copy):
         vars(node).pop("lineno", None)
-    return tree
+    return copy
 
 
 def _undecorated(member: ast.stmt) -> list[ast.stmt]:
