@@ -39,7 +39,7 @@ class InvalidArguments(Exception):
 
 
 def check_arguments(parameters: dict[str, Any], arguments: Any) -> dict[str, Any]:
-    """`parameters` has passed `read_definition`. `arguments` is an object or its JSON text; nothing is cast."""
+    """`parameters` has passed `read_definition`. `arguments` is an object or its JSON text."""
     if arguments is None or isinstance(arguments, str):
         arguments = _parse(arguments or "")
     if not isinstance(arguments, dict):
@@ -105,8 +105,8 @@ def _explain(error: ValidationError) -> str:
     if keyword in ("additionalProperties", "unevaluatedProperties", "unevaluatedItems"):
         return f"{subject} is not expected; leave it out."
     if error.context:
-        choices = dict.fromkeys(_explain(each) for each in error.context[:4])
-        return f"{subject} fits none of its allowed forms; correct one of these: {shorten(' '.join(choices), 400)}"
+        choices = " ".join(dict.fromkeys(map(_explain, error.context[:4])))
+        return f"{subject} fits none of its forms; correct one of: {shorten(choices, 400)}"
     if keyword in _RULES:
         rule = _RULES[keyword].format(_show(error.validator_value, 400))
         return f"{subject} {rule}, but is {_show(error.instance, 60)}."

@@ -10,10 +10,10 @@ from functions_app.limits import limits, size_text
 _START = ((1, 1), (2, 1))
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 _CAUSES = {
-    "U\\+201[89CDE]": "Code needs straight quotes, not the curly quotes of a word processor. Type them again.",
+    "U\\+201[89CDE]": "Code needs straight quotes, not curly quotes. Type them again.",
     "non-printable": "There is an invisible character here. Delete it or type a plain space.",
     "tabs and spaces": "This line mixes tabs and spaces with the lines above. Indent them all the same way.",
-    "'await' outside": "`await` works only inside an `async def`. Make this function async, and await its calls.",
+    "'await' outside": "`await` works only inside an `async def`. Make this function async.",
 }
 
 
