@@ -11,59 +11,62 @@ from functions_app.airscript.sandbox import CALL_HOST, START_HOST, OverLimit
 from functions_app.airscript.surface import MEMBERS, Member
 from functions_app.limits import limits, size_text
 
-ATTRIBUTES = "_air_attributes"
-LONGEST = "_air_longest"
+ATTRIBUTES = "_host_attributes"
+LONGEST = "_host_longest"
 
-_PACKING = f"""
-import json as _air_json
-def _air_plain(value):
-    if hasattr(value, "isoformat"):
+# Goes before the function's code, which may have a `list` or a `type` of its own.
+PREAMBLE = f"""\
+import json as _host_json
+_host_list = list
+def _host_plain(value, type=type, str=str):
+    kind = type(value).__name__.split(".")[-1]
+    if kind in ("datetime", "date", "time"):
         return value.isoformat()
-    if type(value).__name__ in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items"):
-        return list(value)
+    if kind in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items"):
+        return _host_list(value)
     return str(value)
-def _air_cut(text):
-    return text if len(text) <= {LONGEST} else text[:{LONGEST} + 1]
-def _air_pack(value):
+def _host_pack(value, isinstance=isinstance, len=len, texts=(str, bytes)):
     if value is None:
         return None
-    if isinstance(value, (str, bytes)):
-        return _air_cut(value)
-    return [_air_cut(_air_json.dumps(value, default=_air_plain, ensure_ascii=False))]
+    as_is = isinstance(value, texts)
+    text = value if as_is else _host_json.dumps(value, default=_host_plain, ensure_ascii=False)
+    if len(text) > {LONGEST}:
+        text = text[:{LONGEST} + 1]
+    return text if as_is else [text]
 """
 
 # The members whose arguments must stay the very objects that the function handed in.
 _BODIES = {
-    "gather": "import asyncio; return list(await asyncio.gather(*awaitables))",
-    "get_config": f"return {CALL_HOST}('get_config', _air_pack(name), _air_pack(default is not None)) or default",
+    "gather": "import asyncio; return _host_list(await asyncio.gather(*awaitables))",
+    "get_config": f"return {CALL_HOST}('get_config', _host_pack(name), _host_pack(default is not None))"
+    " or default",
 }
 
 
-def members_used(source: str) -> list[Member]:
+def members_used(code: str) -> list[Member]:
     """Every call parses its program anew, so the program carries only what it can reach."""
-    computed = "getattr" in source or "hasattr" in source
-    return [member for name, member in MEMBERS.items() if computed or name in source]
+    computed = "getattr" in code or "hasattr" in code
+    return [member for name, member in MEMBERS.items() if computed or name in code]
 
 
 def driver_for(members: list[Member]) -> str:
     """Source to append to a function's. Its value is `air.loop_back`."""
     attributes = [member.name for member in members if member.signature is None]
     lines = [
-        _PACKING,
-        "class Air_:",
+        "class HostAir_:",
         "    loop_back = False",
         *(_method(member) for member in members if member.signature is not None),
-        "_air = Air_()",
-        *(f"_air.{name} = {ATTRIBUTES}[{name!r}]" for name in attributes),
-        "await run(_air)",
-        "True if _air.loop_back else False",
+        "_host_air = HostAir_()",
+        *(f"_host_air.{name} = {ATTRIBUTES}[{name!r}]" for name in attributes),
+        "await run(_host_air)",
+        "True if _host_air.loop_back else False",
     ]
     return "\n".join(lines)
 
 
 def _method(member: Member) -> str:
     assert member.signature is not None
-    packed = "".join(f", _air_pack({name})" for name in member.signature.parameters)
+    packed = "".join(f", _host_pack({name})" for name in member.signature.parameters)
     way_out = f"await {START_HOST}" if member.is_async else CALL_HOST
     body = _BODIES.get(member.name, f"return {way_out}({member.name!r}{packed})")
     return f"    {'async ' * member.is_async}def {member.name}(self, {str(member.signature)[1:]}: {body}"

@@ -19,8 +19,8 @@ from functions_app.airscript.workers import HOST_CALLS, Lease, lease_worker
 from functions_app.limits import limits, size_text
 
 # The two ways out of the sandbox: one answers before the program goes on, the other is awaited there.
-CALL_HOST = "_air_call"
-START_HOST = "_air_start"
+CALL_HOST = "_host_call"
+START_HOST = "_host_start"
 
 Host = Callable[..., Awaitable[Any]]
 
@@ -38,7 +38,7 @@ class OverLimit(ScriptError):
 
 
 class WorkerLost(Exception):
-    """The worker process died, or none could be started."""
+    """The worker process died."""
 
 
 async def run_program(
@@ -78,6 +78,9 @@ class _Run:
             state = await lease.session.feed_start(source, inputs=inputs, print_callback=self._print)
             while not isinstance(state, MontyComplete):
                 state = await self._resume(state, lease)
+            for task in self.tasks.values():
+                if task.done():
+                    task.result()  # A breach counts even if the program never waited for it.
             return state.output
         finally:
             await self._cancel_tasks()

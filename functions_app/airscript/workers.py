@@ -6,7 +6,9 @@ which ends with it, so the memory of a burst is given back.
 
 import asyncio
 import atexit
+import os
 import resource
+import signal
 import sys
 import threading
 import time
@@ -14,11 +16,12 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pydantic_monty import AsyncMonty, AsyncMontySession
 
-from functions_app.limits import limits
+from functions_app.limits import MB, limits
 
 HOST_CALLS = 50_000
 WARM_WORKERS = 20
@@ -26,6 +29,8 @@ WARM_WORKERS = 20
 # starting a process each. One that waits on the host, or outlasts its turn, makes room for the next.
 STARTING_AT_ONCE = 16
 TURN_SECONDS = 0.1
+# A worker keeps its heap, so a warm one that has grown past this is replaced.
+WARM_WORKER_BYTES = 32 * MB
 # Four for the worker, one for a request's socket and one for the caller's.
 DESCRIPTORS_PER_CALL = 6
 SPARE_DESCRIPTORS = 128
@@ -48,7 +53,11 @@ async def lease_worker() -> AsyncIterator[Lease]:
     async with _turn() as step_aside:
         with _claim_warm_worker() as warm:
             async with _checkout(await _pool(warm)) as session:
-                yield Lease(session, step_aside)
+                try:
+                    yield Lease(session, step_aside)
+                finally:
+                    if warm:
+                        _retire_if_large(session)
 
 
 @cache
@@ -116,6 +125,15 @@ def _checkout(pool: AsyncMonty) -> AsyncMontySession:
         },
         assert_message_annotations=False,
     )
+
+
+def _retire_if_large(session: AsyncMontySession) -> None:
+    # Only Linux has /proc; elsewhere a worker is replaced after its thousand calls.
+    with suppress(OSError):
+        if (pid := session.worker_pid) is not None:
+            resident_pages = int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
+            if resident_pages * resource.getpagesize() > WARM_WORKER_BYTES:
+                os.kill(pid, signal.SIGKILL)
 
 
 @cache

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from functions_app.airscript.driver import unpack
@@ -32,6 +33,8 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 class HostAir:
+    loop_back = False
+
     def __init__(self, call: Call) -> None:
         self._call = call
         self._helper_seconds = 0.0
@@ -47,8 +50,6 @@ class HostAir:
         arguments = dict(zip(member.signature.parameters, map(unpack, packed), strict=True))
         _check_types(name, arguments)
         return await getattr(self, name)(**arguments)
-
-    loop_back = False
 
     @property
     def args(self) -> Any:
@@ -78,7 +79,8 @@ class HostAir:
 
     async def reply_to_llm(self, message: Any) -> None:
         if not isinstance(message, str):
-            message = await self._compute(lambda: json.dumps(plain_json(message), ensure_ascii=False))
+            small = len(str(message)) <= SMALL_TEXT
+            message = await self._compute(partial(_as_json, message), small=small)
         self._call.reply(message)
 
     async def send_interim_message_to_user(self, message: Any) -> None:
@@ -156,6 +158,10 @@ def _check_types(member: str, arguments: dict[str, Any]) -> None:
             raise TypeError(
                 f"`{name}` of air.{member} must be {wanted}, not {helpers.kind_of(arguments[name])}."
             )
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(plain_json(value), ensure_ascii=False)
 
 
 def _is_small(value: Any) -> bool:

@@ -28,7 +28,7 @@ SMALL_TEXT = 2 * KB
 UNFINISHED = "The call ended before this was done."
 
 # Not the loop's own threads, which look up host names for every other call.
-_helpers = ThreadPoolExecutor(max_workers=4, thread_name_prefix="air")
+_helpers = ThreadPoolExecutor(max_workers=8, thread_name_prefix="air")
 
 
 async def off_loop(work: Callable[[], T], *, small: bool = False) -> T:
@@ -94,9 +94,11 @@ class Call:
     async def request(self, method: str, url: str, **options: Any) -> HttpResponse:
         """Takes the keywords of `build_request`. Raises HttpFailure when no response came."""
         self._spend_one("requests", limits().requests)
+        small = len(url) + len(str(options)) <= 16 * SMALL_TEXT
         with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
             try:
-                return await self._exchange(entry, build_request(method, url, **options))
+                request = await off_loop(lambda: build_request(method, url, **options), small=small)
+                return await self._exchange(entry, request)
             except (HttpFailure, TypeError, ValueError) as failure:
                 self.trace.update(entry, error=str(failure))
                 raise
@@ -105,7 +107,12 @@ class Call:
         self._spend_one("mails", limits().mails)
         small = len(subject) + len(body) <= SMALL_TEXT
         clean_subject, clean_body = await off_loop(lambda: self.outputs.value([subject, body]), small=small)
-        shown = {"to": [to] if isinstance(to, str) else to, "subject": subject, "body": body, "html": html}
+        shown = {
+            "to": to if isinstance(to, list) else [str(to or "")],
+            "subject": subject,
+            "body": body,
+            "html": html,
+        }
         with self.trace.timed("mail", **shown, sent=False, error=UNFINISHED) as entry:
             try:
                 await self._post(

@@ -11,7 +11,7 @@ from vault.masking import Redactor
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The most characters that any encoding spends on one byte of a secret.
-_WIDEST_ENCODING = 6
+_WIDEST_ENCODING = 12
 
 
 class Outputs:

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from functions_app.airscript.driver import ATTRIBUTES, LONGEST, driver_for, longest_text, members_used
+from functions_app.airscript.driver import (
+    ATTRIBUTES,
+    LONGEST,
+    PREAMBLE,
+    driver_for,
+    longest_text,
+    members_used,
+)
 from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
 from functions_app.airscript.scanner import scan_variables
@@ -46,13 +53,12 @@ class _Script:
             raise CallFailure("sandbox_error", WORKER_LOST) from None
 
     def _user_line(self, error: ScriptError) -> int | None:
-        driver_starts = self.lowered.source.count("\n") + 2
-        lines = (self.lowered.user_line(line) for line in error.lines if line < driver_starts)
+        lines = (self.lowered.user_line(line - PREAMBLE.count("\n")) for line in error.lines)
         return next(filter(None, lines), None)
 
 
 def _compile(code: str) -> _Script:
     lowered = lower(code)
-    members = members_used(lowered.source)
+    members = members_used(code)
     attributes = tuple(member.name for member in members if member.signature is None)
-    return _Script(lowered, f"{lowered.source}\n{driver_for(members)}", attributes)
+    return _Script(lowered, f"{PREAMBLE}{lowered.source}\n{driver_for(members)}", attributes)

@@ -1,0 +1,96 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import functions_app
+from console.cli import main
+
+BUNDLED = Path(functions_app.__file__).parent / "bundled"
+
+
+@pytest.fixture
+def pair(tmp_path):
+    def write(*lines, encoding="utf-8", newline="\n"):
+        code = "\n    ".join(["async def run(air):", *lines]) + "\n"
+        (tmp_path / "f.py").write_text(code, encoding, newline=newline)
+        (tmp_path / "f.function").write_text('{"name": "f", "description": "A test."}', encoding)
+        return str(tmp_path / "f.py")
+
+    return write
+
+
+def look_up(server):
+    variables = ["--var", f"orders_api_url={server.url}", "--var", "orders_api_key=not-a-real=key"]
+    return ["run", str(BUNDLED / "lookup_order.py"), "--args", '{"order_id": "7"}', *variables]
+
+
+def run_process(arguments, folder):
+    environment = {**os.environ, "AIRSCRIPT_DATA_DIR": str(folder / "data")}
+    environment.pop("DJANGO_SETTINGS_MODULE", None)
+    command = [sys.executable, "-m", "console", *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=60)
+
+
+def test_run_needs_no_set_up_and_redacts_secrets(web_server, tmp_path):
+    server = web_server()
+    server.route("/orders/7", lambda request: "Zürich, " + request.headers["authorization"])
+    done = run_process(look_up(server), tmp_path)
+    assert done.returncode == 0
+    assert done.stdout.splitlines() == [
+        "[to the user] Let me look up that order.",
+        "Order 7: Zürich, Bearer [redacted orders_api_key]",
+    ]
+    assert done.stderr.split()[2:] == ["GET", f"{server.url}/orders/7:", "200"]
+    assert not (tmp_path / "data").exists()
+
+
+def test_mail_goes_to_the_server_of_the_setting(mail_server, tmp_path):
+    arguments = ["--args", '{"summary": "Help"}', "--var", "support_email=help@example.com"]
+    done = run_process(["run", str(BUNDLED / "escalate_to_human.py"), *arguments], tmp_path)
+    assert "sent to help@example.com" in done.stderr
+    assert mail_server.messages[0]["To"] == "help@example.com"
+
+
+def test_a_user_who_meets_the_guard_is_told_of_the_setting(web_server, capsys):
+    main(look_up(web_server(allowed=False)))
+    assert "AIRSCRIPT_ALLOW_PRIVATE" in capsys.readouterr().err
+
+
+def test_json_prints_the_call_result_alone(pair, capsys):
+    file = pair("print('log')", "air.send_interim_message_to_user('Wait')", "air.reply_to_llm('東京')")
+    assert main(["run", file, "--json"]) == 0
+    out = capsys.readouterr().out
+    assert "東京" in out
+    assert json.loads(out)["messages"] == [{"kind": "interim", "text": "Wait", "html": "Wait"}]
+
+
+@pytest.mark.parametrize("saved", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}])
+def test_a_failure_is_shown_with_its_line(pair, capsys, saved):
+    file = pair("print('\\x1b[2J')", "air.reply_to_llm(1 / 0)", **saved)
+    assert main(["run", file]) == 1
+    err = capsys.readouterr().err
+    assert f"{file}:3: script_error ZeroDivisionError" in err
+    assert "print: \\x1b[2J" in err
+
+
+def test_a_pair_with_errors_is_not_run(pair, capsys):
+    file = pair("print('ran')", "air.reply('x')")
+    assert main(["run", file, "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["ok"], json.loads(out)["error"]["line"]) == (False, 3)
+    assert err.startswith(f"{file}:")
+    assert "print:" not in err
+
+
+def test_bad_input_gets_a_message(pair, capsys, tmp_path):
+    file = pair("air.reply_to_llm('x')")
+    assert main(["run", file, "--args", "{oops"]) == 1
+    assert "invalid_arguments" in capsys.readouterr().err
+    assert main(["run", file, "--var", "no-equals-sign"]) == 2
+    assert "NAME=VALUE" in capsys.readouterr().err
+    assert main(["run", str(tmp_path / "absent.py")]) == 1
+    assert "absent.py is missing" in capsys.readouterr().err

@@ -1,0 +1,66 @@
+import re
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from functions_app.airscript.surface import MEMBERS
+from functions_app.runtime.effects import Effects
+from tests.runtime.calling import value_of
+
+FOX = "The quick brown fox jumps over the lazy dog"
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("air.time('2030-03-30T09:00', 'Europe/London', days=1)", "2030-03-31T09:00:00+01:00"),
+        ("air.time('2030-03-30T09:00', 'Europe/London', minutes=1440)", "2030-03-31T10:00:00+01:00"),
+        ("air.time('2030-10-27T01:30:00Z', 'Europe/London')", "2030-10-27T01:30:00+00:00"),
+        ("air.time(air.time('2030-01-01'), 'Asia/Tokyo').strftime('%a %H:%M %Z')", "Tue 09:00 JST"),
+        ("(air.time('2030-01-02') - air.time('2030-01-01T23:00')).total_seconds()", 3600),
+        ("air.time('2030-01-01', 'Asia/Tokyo') < air.time('2030-01-01')", True),
+        ("air.url_quote('a/b?c#d é')", "a%2Fb%3Fc%23d%20%C3%A9"),
+        ("air.url_quote(42)", "42"),
+        ("air.escape_html('<a b=\"&\">')", "&lt;a b=&quot;&amp;&quot;&gt;"),
+        ("air.base64_encode('é')", "w6k="),
+        (f"air.hmac_sha256('key', '{FOX}')[:16]", "f7bc83f430538424"),
+        (f"air.hmac_sha256('key', '{FOX}', 'base64')[:8]", "97yD9DBT"),
+        ("sorted(['2030-02-01', '2030-01-01'], key=lambda day: air.time(day))[0]", "2030-01-01"),
+        ("list(map(air.url_quote, ['a b']))", ["a%20b"]),
+    ],
+)
+def test_a_helper_gives_the_documented_value(expression, expected):
+    assert value_of(expression) == expected
+
+
+def test_now_comes_from_the_effects():
+    effects = Effects(now=lambda: datetime(2030, 7, 1, 12, tzinfo=UTC))
+    assert value_of("air.time(time_zone='Europe/Paris').hour", effects=effects) == 14
+
+
+def test_each_uuid_is_new():
+    assert len({uuid.UUID(text) for text in value_of("[air.uuid() for _ in range(1500)]")}) == 1500
+
+
+@pytest.mark.parametrize("pattern", [r"\d+", r"(\d)(x)?", r"(é)", r"x*", r"$", r"(?m)^", r"(?i)ZÜ"])
+def test_patterns_give_the_results_of_re(pattern):
+    text, replacement = "Zürich 12x\né 3", r"«\g<0>»\n"
+    assert value_of(f"repr(air.find_all({pattern!r}, {text!r}))") == repr(re.findall(pattern, text))
+    replaced = value_of(f"air.replace({pattern!r}, {replacement!r}, {text!r})")
+    assert replaced == re.sub(pattern, replacement, text)
+
+
+def test_a_replacement_can_name_groups():
+    assert value_of(r"air.replace('(a)(?P<n>b)(c)?', r'\g<n>\1\3', 'ab')") == "ba"
+
+
+def test_a_pattern_that_would_backtrack_for_ever_ends():
+    assert value_of("air.find_all('(a+)+$', 'a' * 50000 + 'b')") == []
+
+
+def test_the_docs_list_every_member_as_the_surface_describes_it():
+    page = (Path(__file__).parents[2] / "docs" / "air.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `((?:await )?air\..*?)`†? \| (.*) \|$", page, re.MULTILINE)
+    assert rows == [(member.usage, member.summary) for member in MEMBERS.values()]
