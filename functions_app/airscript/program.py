@@ -11,6 +11,7 @@ from functions_app.airscript.surface import MEMBERS
 
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
 _MOST_STEPS = 300
+_MOST_HOPS = 24
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -118,15 +119,16 @@ class Program(Scopes):
             )
 
     def _trace(self, start: ast.AST) -> list[ast.AST]:
-        origins, seen, pending = [], {start}, [start]
+        origins, hops, pending = [], {start: 0}, [start]
         for node in pending:
             sources = self._sources(node)
-            if len(seen) + len(sources) > _MOST_STEPS:
+            if len(hops) + len(sources) > _MOST_STEPS or hops[node] > _MOST_HOPS:
                 return [self.tree]
             if node in sources:
                 origins.append(node)
-            pending.extend(each for each in sources if each not in seen)
-            seen.update(sources)
+            new = {each: hops[node] + 1 for each in sources if each not in hops}
+            pending += new
+            hops |= new
         return origins
 
     def _sources(self, node: ast.AST) -> Sequence[ast.AST]:

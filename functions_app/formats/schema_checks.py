@@ -30,7 +30,10 @@ _Parts = list[tuple[JsonPath, Schema]]
 def check_parameters(source: JsonSource, parameters: Any, *, strict: bool) -> None:
     if not isinstance(parameters, dict) or parameters.get("type") != "object":
         message = '"parameters" must describe an object: {"type": "object", "properties": {…}}.'
-        source.report((*_ROOT, "type"), "bad_schema", message)
+        place = (*_ROOT, "type")
+        is_misspelt = isinstance(parameters, dict) and parameters.keys() >= {"type", "properties"}
+        fix = source.replacement(place, "object", 'Change to "object"') if is_misspelt else None
+        source.report(place, "bad_schema", message, fix)
         return
     parts = list(subschemas(parameters, _ROOT))
     if not (_is_affordable(source, parts) and _is_valid(source, parameters)):

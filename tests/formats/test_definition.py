@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from functions_app.formats.definition import read_definition, with_name
 from tests.fixes import apply_fix
@@ -91,6 +92,7 @@ def test_valid_schemas_pass(schema):
     [
         with_parameter({"type": "string", "enum": ["x"]}, strict=True),
         with_parameter({"type": "array"}, strict=True),
+        with_parameter({}).replace('"object"', '"dict"'),
         '{"name": "other"\n"description": "F.",}',
         '{"type": "function", "function": {"name": "f", "description": "F."}}',
     ],
@@ -109,11 +111,11 @@ def test_renaming_changes_only_the_top_level_name():
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus of real tool definitions")
-def test_real_definitions_are_read_or_refused_with_a_located_problem():
-    for line in CORPUS.read_text().splitlines()[::10]:
+def test_real_parameters_are_refused_only_when_the_stock_validator_agrees():
+    for line in CORPUS.read_text().splitlines()[::5]:
         tool = json.loads(line)["definition"]
-        tool = tool.get("function", tool)
-        text = json.dumps(tool, indent=1)
-        definition, problems = read_definition(text, name=tool["name"])
-        assert (definition is None) == any(each.severity == "error" for each in problems)
-        assert all(1 <= each.line <= text.count("\n") for each in problems)
+        if parameters := tool.get("function", tool).get("parameters"):
+            text = json.dumps({"name": "f", "description": "F.", "parameters": parameters})
+            is_schema = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(parameters)
+            refused = any(each.code == "bad_schema" for each in problems_of(text))
+            assert refused != (is_schema and parameters.get("type") == "object")

@@ -13,7 +13,7 @@ from functions_app.airscript.scanner import VariableUse, scan_variables
         "def cfg(x, n):\n return x.get_config(n)\nasync def run(air):\n cfg(air, 'a')\n cfg(air, n='b')",
         "NAMES = ['a', 'b']\nasync def run(air):\n [air.get_config(n) for n in NAMES]",
         "async def run(air):\n air.get_config('a') if air.get_config('b') else 0",
-        "async def run(air):\n # air.get_config('x')\n 'air.get_config(\"y\")'\n air.get_config('a' if air else 'b')",
+        "# air.get_config('x')\n'air.get_config(\"y\")'\nair.get_config('a' if air else 'b')",
     ],
 )
 def test_names_are_found_however_they_are_written(code):
@@ -21,7 +21,7 @@ def test_names_are_found_however_they_are_written(code):
 
 
 def test_a_variable_is_optional_only_with_a_default_everywhere():
-    code = "async def run(air):\n air.get_config('a', 1)\n air.get_config('b_key', default='')\n air.get_config('a')"
+    code = "air.get_config('a', 1)\nair.get_config('b_key', default='')\nair.get_config('a')"
     assert scan_variables(code) == [VariableUse("a", False, True), VariableUse("b_key", True, False)]
 
 
