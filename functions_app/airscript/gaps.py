@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from functions_app.airscript.methods import MISSING
-from functions_app.airscript.rewriting import enclosing_method
+from functions_app.airscript.rewriting import SEARCHES, enclosing_method
 from functions_app.airscript.scopes import Scopes
+from functions_app.limits import limits
 
 Gaps = Iterator[tuple[ast.AST, str]]
 
@@ -24,7 +25,8 @@ _NO_BUILTIN = {
     ),
     "Use `print`, which writes to the run's log.": (
         "BytesWarning DeprecationWarning EncodingWarning FutureWarning ImportWarning RuntimeWarning Warning "
-        "PendingDeprecationWarning ResourceWarning SyntaxWarning UnicodeWarning UserWarning breakpoint dir help"
+        "PendingDeprecationWarning ResourceWarning SyntaxWarning UnicodeWarning UserWarning "
+        "breakpoint dir help"
     ),
     "Use `bytes`, or a list of numbers.": "bytearray memoryview",
     "Keep the values in a dict of your own.": "delattr globals locals vars",
@@ -73,12 +75,36 @@ _WATCHED_NAMES = {*MISSING_BUILTINS, *_DECORATORS, "super"}
 def find_gaps(tree: ast.Module) -> Gaps:
     scopes = Scopes(tree)
     finder = _Finder(scopes)
+    yield from _too_deep(scopes)
     for node in scopes.nodes:
         kind = type(node).__name__
         if kind in _CONSTRUCTS:
             yield node, _CONSTRUCTS[kind]
         elif check := _CHECKS.get(kind):
             yield from getattr(finder, check)(node)
+
+
+def _too_deep(scopes: Scopes) -> Gaps:
+    """Monty reads about 200 levels, and lowering adds some."""
+    depths: dict[ast.AST, float] = {}
+    for node in scopes.nodes:
+        parent = scopes.parent.get(node, node)
+        depths[node] = depths.get(parent, 0) + _levels(node, parent)
+        if depths[node] > limits().nesting:
+            yield (
+                node,
+                f"This is nested more than {limits().nesting} levels deep. Split it into several steps.",
+            )
+            return
+
+
+def _levels(node: ast.AST, parent: ast.AST) -> float:
+    if isinstance(node, ast.Call) and getattr(node.func, "id", None) in SEARCHES:
+        return 3
+    if not isinstance(node, ast.expr | ast.stmt | ast.pattern):
+        return 0
+    # A run of `elif` or of `+` is nested only in the tree.
+    return 0.5 if isinstance(node, ast.If | ast.BinOp) and type(parent) is type(node) else 1
 
 
 _CHECKS = {

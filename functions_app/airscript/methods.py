@@ -30,7 +30,7 @@ METHODS = {
 }
 
 # Attributes that Monty lacks and the prelude supplies.
-SUPPLIED = frozenset({"__class__", "maketrans", "translate", "msg", "lineno", "colno", "pos"})
+SUPPLIED = frozenset({"__class__", "expandtabs", "maketrans", "translate", "msg", "lineno", "colno", "pos"})
 
 _NUMBER = "Use the number itself."
 _BYTES = 'Go through hexadecimal: `int(data.hex(), 16)` or `bytes.fromhex(f"{number:08x}")`.'
@@ -56,6 +56,7 @@ MISSING = {
     **dict.fromkeys(("to_bytes", "from_bytes"), _BYTES),
     **dict.fromkeys(("now", "utcnow", "today", "combine", "strptime"), _NEW_TIME),
     **dict.fromkeys(("fromisoformat", "fromisocalendar", "fromtimestamp", "utcfromtimestamp"), _NEW_TIME),
+    **dict.fromkeys(("min", "max", "resolution", "fromordinal"), _NEW_TIME),
     **dict.fromkeys(("ctime", "timetuple", "utctimetuple", "fold"), _TIME_PARTS),
     **dict.fromkeys(("add_note", "with_traceback", "__traceback__"), _NEW_ERROR),
     **dict.fromkeys(("JSONDecoder", "JSONEncoder"), _JSON),

@@ -14,6 +14,7 @@ _EXCEPTIONS = {
     for name, kind in vars(builtins).items()
     if isinstance(kind, type) and issubclass(kind, BaseException)
 }
+SEARCHES = ("any", "all", "next")
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
 
@@ -142,8 +143,10 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = self._builtin(node.func)
-        if name in ("any", "all", "next") and (search := self._search(name, node)):
+        if name in SEARCHES and (search := self._search(name, node)):
             return search
+        if name == "object" and not node.args:
+            return self._call("_Object")
         if isinstance(node.func, ast.Attribute):
             node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node.keywords))
         else:

@@ -17,6 +17,10 @@ def test_everyday_code_is_accepted_and_gives_cpythons_result(snippet):
     assert in_sandbox(code) == in_cpython(code)
 
 
+def test_floats_are_summed_as_recent_pythons_sum_them():
+    assert in_sandbox(as_function("sum([0.1] * 10)")) == "1.0"
+
+
 @pytest.mark.parametrize("snippet", read_snippets("flagged"))
 def test_what_the_sandbox_cannot_run_is_flagged_on_its_line(snippet):
     code = as_function(snippet.replace("  # here", ""))

@@ -37,7 +37,7 @@ def nested(template, depth):
     expression = "1"
     for _ in range(depth):
         expression = template.replace("@", expression)
-    return as_function(expression)
+    return as_function(f"result = {expression}\nresult")
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,9 @@ def nested(template, depth):
                 "next(map(abs, [@]))",
                 "sum(@ for x in [1])",
                 "abs(\n@)",
+                "[\n@][0]",
+                "(lambda: @)()",
+                "str(\n@).strip()",
                 "@ + 1",
                 "(@).__class__",
             )
@@ -64,11 +67,11 @@ def nested(template, depth):
     ],
 )
 def test_the_deepest_code_that_the_checker_accepts_runs(build):
-    accepted, refused = 1, 512
+    accepted, refused = 1, 160
     while refused - accepted > 1:
         middle = (accepted + refused) // 2
         accepted, refused = (accepted, middle) if errors_in(build(middle)) else (middle, refused)
-    assert accepted > 10
+    assert accepted >= 12
     assert in_sandbox(build(accepted)) == in_cpython(build(accepted))
 
 
