@@ -1,4 +1,4 @@
-"""A URL as typed, turned into the one that goes on the wire. Messages never quote it: it may hold a secret."""
+"""A URL as typed, turned into the one on the wire. Messages never quote it: it may hold a secret."""
 
 import re
 from urllib.parse import quote

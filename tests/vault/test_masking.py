@@ -1,0 +1,37 @@
+import html
+import json
+from base64 import b64encode, urlsafe_b64encode
+from urllib.parse import quote, quote_plus
+
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from vault.masking import Redactor
+
+
+@seed(1)
+@settings(max_examples=40, deadline=None, database=None)
+@given(st.text(st.characters(codec="utf-8"), max_size=12), st.sampled_from(["", "u:", "us:", "use:"]))
+def test_every_spelling_is_redacted_once(middle, user):
+    secret = f"QZ{middle}ZQ"
+    redactor = Redactor({"key": secret})
+    for spelled in (secret, quote(secret), quote_plus(secret), html.escape(secret)):
+        assert redactor.text(f"<{spelled}>") == "<[redacted key]>"
+    for quoted in (json.dumps(secret), repr(secret)):
+        assert redactor.text(quoted)[1:-1] == "[redacted key]"
+    for encode in (b64encode, urlsafe_b64encode):
+        redacted = redactor.text(encode((user + secret).encode()).decode())
+        assert redacted.endswith("[redacted key]")
+        assert redactor.text(redacted) == redacted
+
+
+def test_overlapping_secrets_leave_no_tail():
+    assert Redactor({"a": "abcdef", "b": "defghi"}).text("abcdefghi") == "[redacted a][redacted b]"
+
+
+def test_a_short_secret_goes_only_where_it_stands_alone():
+    assert Redactor({"a": "at", "b": ""}).text("cat at") == "cat [redacted a]"
+
+
+def test_keys_and_numbers_are_redacted():
+    assert Redactor({"a": "1234"}).value({"1234": [1234, 5]}) == {"[redacted a]": ["[redacted a]", 5]}
