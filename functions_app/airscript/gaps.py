@@ -68,6 +68,7 @@ _NO_JSON_KEYWORDS = {
 _ENCODINGS = {"ascii", "utf-8", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be"))}
 _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "update": "|="}
 _MAX_ARGUMENTS = 250
+_MAX_ITEMS = 30_000
 _DECORATORS = ("property", "staticmethod", "classmethod")
 _WATCHED_NAMES = {*MISSING_BUILTINS, *_DECORATORS, "super"}
 
@@ -113,6 +114,7 @@ _CHECKS = {
     "Call": "call",
     "ClassDef": "class_",
     "Constant": "constant",
+    **dict.fromkeys(("List", "Tuple", "Set", "Dict"), "literal"),
     "GeneratorExp": "generator",
     "comprehension": "loop",
 }
@@ -225,6 +227,10 @@ class _Finder:
                 node,
                 "Half of a surrogate pair is not text. Type the character, or write it as `\\U0001F600`.",
             )
+
+    def literal(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict) -> Gaps:
+        if len(node.values if isinstance(node, ast.Dict) else node.elts) > _MAX_ITEMS:
+            yield node, f"This lists more than {_MAX_ITEMS:,} items. Keep them as text for `json.loads`."
 
     def generator(self, node: ast.GeneratorExp) -> Gaps:
         first, *rest = node.generators

@@ -15,7 +15,7 @@ _BY_TYPE = {
     "set": f"{_SET_QUERIES} add clear discard pop remove update",
     "frozenset": _SET_QUERIES,
     "tuple": "count index",
-    "int": "as_integer_ratio bit_count bit_length",
+    "int": "as_integer_ratio bit_count bit_length is_integer",
     "float": "as_integer_ratio fromhex hex is_integer",
     "date": _DAY,
     "datetime": f"{_DAY} astimezone date dst time timestamp timetz tzname utcoffset",

@@ -64,9 +64,14 @@ def test_every_method_that_is_not_flagged_can_be_read_as_a_value(kind):
 
 def test_no_type_is_given_a_method_that_cpython_denies_it():
     types = {kind.__name__: kind for kind in VALUES}
-    assert [
-        (kind, name) for name in METHODS for kind in METHODS[name] if not hasattr(types[kind], name)
-    ] == []
+    denied = {(kind, name) for name in METHODS for kind in METHODS[name] if not hasattr(types[kind], name)}
+    assert denied <= {("int", "is_integer")}  # New in Python 3.12.
+
+
+def test_a_literal_too_long_for_the_sandbox_is_flagged():
+    assert messages(f"[{'1,' * 70_000}]")
+    longest = as_function(f"len({{{'1:1,' * 30_000}}})")
+    assert (messages(longest), in_sandbox(longest)) == ([], "1")
 
 
 SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"}
