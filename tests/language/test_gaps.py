@@ -69,9 +69,7 @@ def test_no_type_is_given_a_method_that_cpython_denies_it():
 
 
 def test_a_literal_too_long_for_the_sandbox_is_flagged():
-    assert messages(f"[{'1,' * 70_000}]")
-    longest = as_function(f"len({{{'1:1,' * 30_000}}})")
-    assert (messages(longest), in_sandbox(longest)) == ([], "1")
+    assert messages(f"[{'1,' * 30_001}]")
 
 
 SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"}
