@@ -13,6 +13,8 @@ from functions_app.limits import limits, size_text
 
 ATTRIBUTES = "_host_attributes"
 LONGEST = "_host_longest"
+# Building them holds up every other call, since the JSON parser keeps the interpreter's lock.
+MOST_CONTAINERS = 50_000
 
 # Goes before the function's code, which may have a `list` or a `type` of its own.
 PREAMBLE = f"""\
@@ -98,6 +100,8 @@ def _within(text: Any, size: int) -> Any:
 
 
 def _parse(text: str) -> Any:
+    if text.count("[") + text.count("{") > MOST_CONTAINERS:
+        raise OverLimit(f"A value held more than {MOST_CONTAINERS:,} lists and dicts, the limit for one.")
     try:
         return json.loads(text)
     except RecursionError:

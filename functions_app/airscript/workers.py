@@ -12,14 +12,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from pydantic_monty import AsyncMonty, AsyncMontySession
+from pydantic_monty import AsyncMonty, AsyncMontySession, MontyError
 
 from functions_app.limits import MB, limits
 
@@ -50,14 +50,13 @@ class Lease:
 
 @asynccontextmanager
 async def lease_worker() -> AsyncIterator[Lease]:
-    async with _turn() as step_aside:
-        with _claim_warm_worker() as warm:
-            async with _checkout(await _pool(warm)) as session:
-                try:
-                    yield Lease(session, step_aside)
-                finally:
-                    if warm:
-                        _retire_if_large(session)
+    async with _turn() as step_aside, AsyncExitStack() as held:
+        if warm := _free_warm_workers.acquire(blocking=False):
+            held.callback(_free_warm_workers.release)
+        session = await held.enter_async_context(_checkout(await _pool(warm=warm)))
+        if warm:
+            held.push_async_callback(_retire_if_large, session)
+        yield Lease(session, step_aside)
 
 
 @cache
@@ -89,17 +88,7 @@ async def _turn() -> AsyncIterator[Callable[[], None]]:
         step_aside()
 
 
-@contextmanager
-def _claim_warm_worker() -> Iterator[bool]:
-    claimed = _free_warm_workers.acquire(blocking=False)
-    try:
-        yield claimed
-    finally:
-        if claimed:
-            _free_warm_workers.release()
-
-
-async def _pool(warm: bool) -> AsyncMonty:
+async def _pool(*, warm: bool) -> AsyncMonty:
     key = (warm, limits().call_seconds)
     if key not in _pools:
         pool = AsyncMonty(
@@ -127,13 +116,20 @@ def _checkout(pool: AsyncMonty) -> AsyncMontySession:
     )
 
 
-def _retire_if_large(session: AsyncMontySession) -> None:
-    # Only Linux has /proc; elsewhere a worker is replaced after its thousand calls.
-    with suppress(OSError):
-        if (pid := session.worker_pid) is not None:
-            resident_pages = int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
-            if resident_pages * resource.getpagesize() > WARM_WORKER_BYTES:
-                os.kill(pid, signal.SIGKILL)
+async def _retire_if_large(session: AsyncMontySession) -> None:
+    pid = session.worker_pid
+    if pid is not None and _resident_bytes(pid) > WARM_WORKER_BYTES:
+        # The feed fails, which is how the pool learns not to hand this worker to the next call.
+        with suppress(ProcessLookupError, MontyError, RuntimeError):
+            os.kill(pid, signal.SIGKILL)
+            await session.feed_run("")
+
+
+def _resident_bytes(pid: int) -> int:
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_bytes().split()[1]) * resource.getpagesize()
+    except OSError:  # Only Linux has /proc; elsewhere a worker is replaced after its thousand calls.
+        return 0
 
 
 @cache

@@ -22,7 +22,10 @@ T = TypeVar("T")
 
 MOST_MESSAGES = 200
 MOST_PASSAGES = 50
+MOST_EMPTY_VARIABLES = 200
+LONGEST_NAME = 200
 LONGEST_QUERY = 2 * KB
+LONGEST_URL = 64 * KB
 # Up to this size, work on a text is quicker than handing it to a thread.
 SMALL_TEXT = 2 * KB
 UNFINISHED = "The call ended before this was done."
@@ -97,7 +100,7 @@ class Call:
         small = len(url) + len(str(options)) <= 16 * SMALL_TEXT
         with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
             try:
-                request = await off_loop(lambda: build_request(method, url, **options), small=small)
+                request = await off_loop(lambda: _build(method, url, options), small=small)
                 return await self._exchange(entry, request)
             except (HttpFailure, TypeError, ValueError) as failure:
                 self.trace.update(entry, error=str(failure))
@@ -150,8 +153,9 @@ class Call:
         self.trace.update(entry, to=mail.to, sent=self.effects.mail is not None, error=None)
 
     def _note_empty(self, name: str, *, needed: bool) -> None:
+        name, _cut = self.outputs.start_of(name, LONGEST_NAME)
         if name not in self._empty_variables:
-            self._spend_bytes("printed text", byte_size(name), limits().log_bytes)
+            self._spend_one("empty variables", MOST_EMPTY_VARIABLES)
             self._empty_variables.add(name)
             self.trace.add("variable", name=name)
         if needed and name not in self.missing_variables:
@@ -177,6 +181,15 @@ _NO_EXCHANGE: dict[str, Any] = {
     "response_body": None,
     "error": UNFINISHED,
 }
+
+
+def _build(method: str, url: str, options: dict[str, Any]) -> HttpRequest:
+    # Checked first, because parsing a huge address would hold up every other call.
+    if len(url) + len(str(options.get("params") or "")) > LONGEST_URL:
+        raise HttpFailure(
+            "refused", f"The URL is longer than {size_text(LONGEST_URL)}. Send the data as a body."
+        )
+    return build_request(method, url, **options)
 
 
 def status_error(response: HttpResponse) -> str | None:

@@ -51,6 +51,11 @@ def test_the_guards_refusal_is_none_with_the_cause_in_the_trace(web_server):
     assert "AIRSCRIPT_ALLOW_PRIVATE" in result.trace[0]["error"]
 
 
+def test_a_huge_url_is_not_sent(server):
+    answer = value_of(f"await air.http_request('GET', '{server.url}', params={{'q': 'é' * 100_000}})")
+    assert ("64 KB" in answer["error"], server.requests) == (True, [])
+
+
 def test_long_bodies_reach_the_function_whole_and_the_trace_cut(server):
     server.route("*", "x" * 1_000_000)
     result = call(f"for _ in range(20):\n    air.reply_to_llm(len(await air.http_get('{server.url}')))")

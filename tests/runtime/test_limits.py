@@ -2,7 +2,7 @@ import asyncio
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 
@@ -53,7 +53,7 @@ def worker_ids(monkeypatch):
         ("while True: pass", "0.5 s"),
         ("x = 'a' * 10**10", "16 MB of memory"),
         ("air.reply_to_llm(['a' * 10**6] * 30)", "limit for one"),
-        ("air.reply_to_llm([[]] * 10**5 * 3)", "limit for one"),
+        ("air.reply_to_llm([[]] * 10**5)", "50,000 lists and dicts"),
         ("air.reply_to_llm('é' * 140_000)", "256 KB of reply"),
         ("while True: print('flood')", "256 KB of printed text"),
         ("while True: air.send_interim_message_to_user()", "200 messages"),
@@ -62,6 +62,7 @@ def worker_ids(monkeypatch):
         ("await air.gather(*[air.http_get('no address') for _ in range(51)])", "50 requests"),
         ("while True: await air.send_email('a@example.com', 's', 'b')", "10 mails"),
         ("while True: await air.search('x')", "50 searches"),
+        ("while True: air.get_config(air.uuid())", "200 empty variables"),
         ("air.replace('a', 'b' * 10**5, 'a' * 10**5)", "10 MB of results"),
         ("air.find_all('(' * 200 + '.*' + ')' * 200, 'a' * 10**5)", "limit for one"),
     ],
@@ -102,9 +103,12 @@ def test_a_killed_worker_fails_its_call_and_the_next_works(rest, worker_ids):
     assert call(FINE).reply == "fine"
 
 
+@pytest.mark.skipif(not hasattr(os, "waitid"), reason="needs os.waitid")
 def test_a_worker_killed_between_calls_fails_none(worker_ids):
     call(FINE)
     os.kill(worker_ids[0], signal.SIGKILL)
+    with suppress(ChildProcessError):  # The pool may have collected it already.
+        os.waitid(os.P_PID, worker_ids[0], os.WEXITED | os.WNOWAIT)
     assert [call(FINE).error for _ in range(30)] == [None] * 30
 
 
