@@ -1,0 +1,33 @@
+"""The vault's keys, newest first, from AIRSCRIPT_VAULT_KEYS or the key file."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from django.conf import settings
+
+
+@dataclass(frozen=True)
+class Key:
+    id: str
+    cipher: AESGCM
+
+
+def key_ring() -> list[Key]:
+    return [_derive(text) for text in settings.VAULT_KEYS or _keys_on_file()]
+
+
+def _keys_on_file() -> list[str]:
+    # Read each time, so that a key file that is put back takes effect without a restart.
+    try:
+        return list(settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig").split())
+    except FileNotFoundError:
+        return []
+
+
+@lru_cache(maxsize=64)
+def _derive(text: str) -> Key:
+    material = HKDF(SHA256(), length=40, salt=None, info=b"airscript vault").derive(text.encode())
+    return Key(id=material[32:].hex(), cipher=AESGCM(material[:32]))
