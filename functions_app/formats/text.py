@@ -19,6 +19,10 @@ def clean_text(text: str) -> str:
 def decode_file(data: bytes, *, file: str) -> str:
     if problem := size_problem(len(data), file=file):
         raise FileError(problem)
+    return decode_text(data, file=file)
+
+
+def decode_text(data: bytes, *, file: str) -> str:
     try:
         return clean_text(data.decode())
     except UnicodeDecodeError as error:

@@ -1,0 +1,70 @@
+"""Who is acting, where, and with what role."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from functions_app.actions.errors import Forbidden, NotFound
+from functions_app.models import AuditEntry, Role, Service, User
+
+
+@dataclass(frozen=True)
+class Actor:
+    # What history and the audit log call them.
+    label: str
+    role: Role
+    # The service that every look-up starts from; None when acting on the platform itself.
+    scope: Service | None
+    user: User | None = None
+
+    @property
+    def service(self) -> Service:
+        if self.scope is None:
+            raise NotFound("This belongs to a service. Choose one first.")
+        return self.scope
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.EDITOR
+
+    def require(self, role: Role) -> None:
+        if self.role < role:
+            raise Forbidden(f"This needs the role {role.label}, and yours is {self.role.label}.")
+
+    @contextmanager
+    def writing(self, role: Role = Role.EDITOR) -> Iterator[None]:
+        """Checks the role and opens the transaction in which an action reads, writes and audits."""
+        self.require(role)
+        with transaction.atomic():
+            yield
+
+    def audit(self, action: str, subject: str, **detail: Any) -> None:
+        AuditEntry.objects.create(
+            service=self.scope, actor=self.label, action=action, subject=subject, detail=detail
+        )
+
+
+# Whoever runs the `airscript` command.
+OPERATOR = Actor("operator", Role.PLATFORM_ADMIN, scope=None)
+
+
+def services_of(user: User) -> QuerySet[Service]:
+    return Service.objects.all() if user.is_platform_admin else Service.objects.filter(memberships__user=user)
+
+
+def service_actor(user: User, slug: str) -> Actor:
+    service = services_of(user).filter(slug=slug).first()
+    if service is None:
+        raise NotFound("There is no such service.")
+    role = Role.PLATFORM_ADMIN if user.is_platform_admin else service.memberships.get(user=user).role
+    return Actor(user.email, Role(role), service, user)
+
+
+def platform_actor(user: User) -> Actor:
+    if not user.is_platform_admin:
+        raise Forbidden("This is for platform admins.")
+    return Actor(user.email, Role.PLATFORM_ADMIN, None, user)

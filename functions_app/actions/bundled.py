@@ -1,0 +1,30 @@
+"""Loading the global functions that come with the product."""
+
+from pathlib import Path
+
+from functions_app.actions.actors import OPERATOR
+from functions_app.actions.functions import add_revision, checked
+from functions_app.catalogue import find_function
+from functions_app.formats.pair import Pair, load_pair
+from functions_app.models import Function, Role
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+
+
+def load_bundled_functions(folder: Path = BUNDLED) -> None:
+    for path in sorted(folder.glob("*.function")):
+        with OPERATOR.writing(Role.PLATFORM_ADMIN):
+            _load(load_pair(path))
+
+
+def _load(pair: Pair) -> None:
+    """Leaves alone whatever a platform admin has edited, renamed, deleted or made under that name."""
+    function = Function.objects.filter(bundled_as=pair.name).first()
+    if function is None:
+        if find_function(None, pair.name):
+            return
+        function = Function.objects.create(name=pair.name, key=pair.name.lower(), bundled_as=pair.name)
+    elif function.deleted_at or function.current.author or function.pair == pair:
+        return
+    add_revision(function, pair, checked(pair), author="", note="Came with AirScript Console")
+    OPERATOR.audit("function.load", pair.name, revision=function.current.number)

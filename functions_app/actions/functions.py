@@ -1,0 +1,169 @@
+"""Saving, cloning, renaming and deleting functions, in the actor's service or among the globals."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from django.db.models import F, Max
+from django.utils import timezone
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.drafts import function_subject, move_drafts
+from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
+from functions_app.actions.inputs import one_line
+from functions_app.actions.variables import create_missing_variables
+from functions_app.catalogue import agents_using, find_function, origin_of
+from functions_app.formats.definition import name_problem, with_name
+from functions_app.formats.pair import Pair, PairReport, check_pair
+from functions_app.formats.starter import starter_pair
+from functions_app.formats.text import clean_text
+from functions_app.models import Agent, Attachment, Function, Role
+from functions_app.problems import has_errors
+
+
+def get_function(actor: Actor, name: str) -> Function:
+    function = None if name_problem(name) else find_function(actor.scope, name)
+    if function is None:
+        raise NotFound("There is no function by that name.")
+    return function
+
+
+def get_own_function(actor: Actor, name: str) -> Function:
+    function = get_function(actor, name)
+    if function.service != actor.scope:
+        raise Forbidden("A service cannot rename or delete a global function.")
+    return function
+
+
+def save_function(actor: Actor, *, pair: Pair, base_revision: int | None = None, note: str = "") -> Function:
+    """Adds a revision. A service that saves a global gets its own copy; no change writes nothing."""
+    actor.require(Role.EDITOR)
+    pair = replace(pair, code=clean_text(pair.code), definition=clean_text(pair.definition))
+    report = checked(pair)
+    with actor.writing():
+        existing = find_function(actor.scope, pair.name)
+        if existing and existing.name != pair.name:
+            raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
+        if existing and existing.pair == pair:
+            return existing
+        _require_fresh(existing, base_revision)
+        function = existing if existing and existing.service == actor.scope else _start(actor, pair, existing)
+        add_revision(function, pair, report, author=actor.label, note=note)
+        actor.audit("function.save", pair.name, revision=function.current.number)
+        return function
+
+
+def save_functions(actor: Actor, *, pairs: Sequence[Pair], note: str = "") -> list[Function]:
+    """All of them or, with every problem listed, none."""
+    actor.require(Role.EDITOR)
+    problems = [problem for pair in pairs for problem in check_pair(pair).problems]
+    if has_errors(problems):
+        raise Invalid("Nothing was saved, because of these problems.", problems)
+    with actor.writing():
+        return [save_function(actor, pair=pair, note=note) for pair in pairs]
+
+
+def create_function(actor: Actor, *, name: str, description: str) -> Function:
+    with actor.writing():
+        _require_free_name(actor, name)
+        return save_function(actor, pair=starter_pair(name, description))
+
+
+def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
+    with actor.writing():
+        original = get_function(actor, name)
+        _require_free_name(actor, new_name)
+        return save_function(actor, pair=_renamed(original.pair, new_name), note=f"Cloned from {name}")
+
+
+def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
+    """The agents that use it follow it to its new name."""
+    with actor.writing():
+        function = get_own_function(actor, name)
+        if new_name.lower() != function.key or origin_of(function) == "override":
+            _require_free_name(actor, new_name)
+            if function.is_global and Function.objects.filter(key=new_name.lower(), deleted_at=None).exists():
+                raise Invalid(f"A service has its own function named {new_name}. Choose another name.")
+        pair = _renamed(function.pair, new_name)
+        users = _touch_agents(function)
+        Attachment.objects.filter(agent__in=users, key=function.key).update(key=new_name.lower())
+        function.name, function.key, function.based_on = new_name, new_name.lower(), None
+        add_revision(function, pair, checked(pair), author=actor.label, note=f"Renamed from {name}")
+        move_drafts(actor, subject=function_subject(name), to=function_subject(new_name))
+        actor.audit("function.rename", name, new_name=new_name)
+        return function
+
+
+def delete_function(actor: Actor, *, name: str) -> None:
+    """Agents go back to the global of that name if there is one, and otherwise lose the function."""
+    with actor.writing():
+        function = get_own_function(actor, name)
+        users = list(agents_using(function))
+        if origin_of(function) != "override":
+            Attachment.objects.filter(agent__in=_touch_agents(function), key=function.key).delete()
+        function.deleted_at = timezone.now()
+        function.save()
+        create_missing_variables(users)
+        actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
+
+
+def checked(pair: Pair) -> PairReport:
+    report = check_pair(pair)
+    if has_errors(report.problems):
+        raise Invalid(f"{pair.name} has errors to mend first.", report.problems)
+    return report
+
+
+def add_revision(function: Function, pair: Pair, report: PairReport, *, author: str, note: str = "") -> None:
+    assert report.definition is not None
+    # A copy counts on from its global, so that one number never means both to someone who is editing.
+    numbers = [function.revisions.aggregate(last=Max("number"))["last"] or 0]
+    if function.based_on:
+        numbers.append(function.based_on.number)
+    function.head = function.revisions.create(
+        number=max(numbers) + 1,
+        code=pair.code,
+        definition=pair.definition,
+        description=report.definition.description.replace("\0", ""),
+        variables=[asdict(use) for use in report.variables],
+        author=author,
+        note=note.strip() and one_line(note, what="The note", max_length=500),
+    )
+    function.save()
+    create_missing_variables(agents_using(function))
+
+
+def _start(actor: Actor, pair: Pair, copied: Function | None) -> Function:
+    """A name that was deleted carries on its old history."""
+    key = pair.name.lower()
+    function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
+    function = function or Function(service=actor.scope, key=key)
+    function.name, function.deleted_at, function.based_on = pair.name, None, copied.head if copied else None
+    function.save()
+    return function
+
+
+def _require_fresh(existing: Function | None, base_revision: int | None) -> None:
+    if base_revision is None or base_revision == (existing.current.number if existing else 0):
+        return
+    if existing is None:
+        raise Conflict("This function was deleted or renamed since you opened it.")
+    raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
+
+
+def _require_free_name(actor: Actor, name: str) -> None:
+    if problem := name_problem(name):
+        raise Invalid(problem)
+    if taken := find_function(actor.scope, name):
+        kind = "global function" if taken.is_global else "function"
+        raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
+
+
+def _renamed(pair: Pair, name: str) -> Pair:
+    return replace(pair, name=name, definition=with_name(pair.definition, name))
+
+
+def _touch_agents(function: Function) -> list[int]:
+    """Makes open forms of the agents that use a function stale, and gives their ids."""
+    ids = list(agents_using(function).values_list("pk", flat=True))
+    Agent.objects.filter(pk__in=ids).update(revision=F("revision") + 1)
+    return ids

@@ -1,0 +1,40 @@
+"""Rules for the names and text that actions store."""
+
+import re
+from itertools import count
+
+from django.db.models import Model, QuerySet
+from django.utils.text import slugify
+
+from functions_app.actions.errors import Invalid
+from functions_app.limits import limits, size_text
+
+SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def require_slug(slug: str) -> None:
+    if not SLUG.fullmatch(slug):
+        raise Invalid("A slug has up to 64 lower-case letters, digits, - and _, and starts with no - or _.")
+
+
+def free_slug(name: str, taken: QuerySet[Model], *, fallback: str) -> str:
+    stem = slugify(name)[:56].strip("-_") or fallback
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in candidates if not taken.filter(slug=slug).exists())
+
+
+def storable_text(text: str, *, what: str, max_bytes: int | None = None) -> str:
+    if UNSTORABLE.search(text):
+        raise Invalid(f"{what} holds a character that is not text (NUL or half a surrogate pair).")
+    max_bytes = max_bytes or limits().file_bytes
+    if len(text.encode()) > max_bytes:
+        raise Invalid(f"{what} is larger than the limit of {size_text(max_bytes)}.")
+    return text
+
+
+def one_line(text: str, *, what: str, max_length: int) -> str:
+    line = " ".join(storable_text(text, what=what).split())
+    if not 0 < len(line) <= max_length:
+        raise Invalid(f"{what} needs 1 to {max_length} characters.")
+    return line

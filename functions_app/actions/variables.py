@@ -1,0 +1,89 @@
+"""An agent's variables: made from what its functions read, filled in by an admin."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.utils import timezone
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.inputs import storable_text
+from functions_app.airscript.credentials import is_secret_name
+from functions_app.catalogue import functions_of
+from functions_app.models import Agent, Variable
+from vault.store import VaultError, discard, store
+
+
+@dataclass(frozen=True)
+class VariableChange:
+    """None keeps what is there; an empty value clears it."""
+
+    name: str
+    value: str | None = field(default=None, repr=False)
+    secret: bool | None = None
+
+
+def create_missing_variables(agents: Iterable[Agent]) -> None:
+    """Follows every change in what an agent resolves to. Never overwrites or drops a value."""
+    Variable.objects.bulk_create(
+        (
+            Variable(agent=agent, name=use.name, is_secret=use.secret)
+            for agent in agents
+            for function in functions_of(agent)
+            for use in function.current.variable_uses
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def change_variables(actor: Actor, *, agent: Agent, changes: Sequence[VariableChange]) -> None:
+    with actor.writing():
+        _require_own(actor, agent)
+        for change in changes:
+            _change(actor, _variable(agent, change.name), change)
+
+
+def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
+    """One that a function still reads comes back empty."""
+    with actor.writing():
+        _require_own(actor, agent)
+        for variable in agent.variables.filter(name=name):
+            discard(variable.vault_owner)
+            variable.delete()
+            actor.audit("variable.remove", f"{agent.slug}/{name}")
+        create_missing_variables([agent])
+
+
+def _require_own(actor: Actor, agent: Agent) -> None:
+    if agent.service_id != actor.service.pk:
+        raise NotFound("There is no such agent.")
+
+
+def _variable(agent: Agent, name: str) -> Variable:
+    if not (0 < len(name) <= 128 and name.isprintable()):
+        raise Invalid("A variable's name needs 1 to 128 printable characters.")
+    return agent.variables.get_or_create(name=name, defaults={"is_secret": is_secret_name(name)})[0]
+
+
+def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
+    secret = variable.is_secret if change.secret is None else change.secret
+    if secret == variable.is_secret and change.value is None:
+        return
+    # A secret's `value` is blank, so making it plain clears it rather than showing it.
+    value = variable.value if change.value is None else change.value
+    _put(variable, storable_text(value, what=f"The value of {variable.name}"), secret=secret)
+    variable.set_by, variable.set_at = (actor.label, timezone.now()) if value else ("", None)
+    variable.save()
+    action = "variable.set" if value else "variable.clear"
+    actor.audit(action, f"{variable.agent.slug}/{variable.name}", secret=secret)
+
+
+def _put(variable: Variable, value: str, *, secret: bool) -> None:
+    variable.is_secret, variable.value, variable.secret = secret, "" if secret else value, None
+    if not (secret and value):
+        discard(variable.vault_owner)
+        return
+    try:
+        variable.secret = store(variable.vault_owner, value)
+    except VaultError as error:
+        raise Invalid(f"{variable.name} was not saved. {error}") from None

@@ -1,0 +1,52 @@
+"""Which function a name means: a service's own wins over the global of the same name."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from django.db.models import F, Q, QuerySet
+
+from functions_app.models import Agent, Function, Service
+
+Origin = Literal["global", "service", "override"]
+
+
+def visible_functions(scope: Service | None) -> QuerySet[Function]:
+    """The globals, then the service's own."""
+    return (
+        Function.objects.filter(Q(service=None) | Q(service=scope), deleted_at=None)
+        .select_related("head")
+        .order_by(F("service_id").asc(nulls_first=True), "key")
+    )
+
+
+def resolve(scope: Service | None, keys: Iterable[str] | None = None) -> dict[str, Function]:
+    """The winning functions by key: all of them, or those of `keys` that exist."""
+    functions = visible_functions(scope)
+    if keys is not None:
+        functions = functions.filter(key__in=list(keys))
+    return {function.key: function for function in functions}
+
+
+def find_function(scope: Service | None, name: str) -> Function | None:
+    return visible_functions(scope).filter(key=name.lower()).last()
+
+
+def origin_of(function: Function) -> Origin:
+    if function.is_global:
+        return "global"
+    return "override" if find_function(None, function.name) else "service"
+
+
+def functions_of(agent: Agent) -> list[Function]:
+    keys = list(agent.attachments.values_list("key", flat=True))
+    found = resolve(agent.service, keys)
+    return [found[key] for key in keys if key in found]
+
+
+def agents_using(function: Function) -> QuerySet[Agent]:
+    """For a global, across all the services that have no function of their own by that name."""
+    agents = Agent.objects.filter(attachments__key=function.key).select_related("service").distinct()
+    if not function.is_global:
+        return agents.filter(service=function.service)
+    overrides = Function.objects.filter(key=function.key, service__isnull=False, deleted_at=None)
+    return agents.exclude(service__in=overrides.values("service"))

@@ -1,0 +1,38 @@
+"""Reading pasted `.env` text."""
+
+from io import StringIO
+
+from dotenv.parser import Binding, parse_stream
+
+from functions_app.formats.text import clean_text
+from functions_app.problems import Problem
+
+CURLY_QUOTES = ("\u201c", "\u201d", "\u2018", "\u2019")
+
+
+def read_env_text(text: str) -> tuple[dict[str, str], list[Problem]]:
+    """Values stay as typed: `${X}` is not expanded. A problem never quotes its line: it may be secret."""
+    values: dict[str, str] = {}
+    problems = []
+    for binding in parse_stream(StringIO(clean_text(text))):
+        if complaint := _complaint(binding, values):
+            problems.append(Problem(".env", _line(binding), 1, "error", "bad_line", complaint))
+        elif binding.key:
+            values[binding.key] = binding.value or ""
+    return values, problems
+
+
+def _complaint(binding: Binding, earlier: dict[str, str]) -> str | None:
+    if binding.error or (binding.key and binding.value is None):
+        return "Write it as NAME=value, and close any quote that you open."
+    if binding.value and binding.value.startswith(CURLY_QUOTES):
+        return "The value is in curly quotes. Use straight ones, or none."
+    if binding.key in earlier and earlier[binding.key] != binding.value:
+        return "An earlier line gives this name another value. Keep one of them."
+    return None
+
+
+def _line(binding: Binding) -> int:
+    # The parser counts from the blank lines before an entry.
+    text = binding.original.string
+    return binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")

@@ -1,0 +1,74 @@
+"""Splitting text or Markdown into passages: small enough to hand to a model, whole enough to read."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+PASSAGE_LENGTH = 1000
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+FENCE = re.compile(r" {0,3}(```|~~~)")
+
+
+@dataclass(frozen=True)
+class Section:
+    # The headings above the text, outermost first.
+    headings: tuple[str, ...]
+    text: str
+
+
+def split_passages(text: str) -> list[Section]:
+    passages = [
+        Section(section.headings, part) for section in _sections(text) for part in _pack(section.text)
+    ]
+    # A document of headings alone is still worth finding.
+    return passages or [Section((), part) for part in _pack(text)]
+
+
+def _sections(text: str) -> Iterator[Section]:
+    trail: dict[int, str] = {}
+    lines: list[str] = []
+    in_code = False
+    for line in text.split("\n"):
+        in_code ^= bool(FENCE.match(line))
+        if in_code or len(line) > 200 or not (heading := HEADING.match(line)):
+            lines.append(line.rstrip())
+            continue
+        yield Section(tuple(trail.values()), "\n".join(lines))
+        level, lines = len(heading[1]), []
+        trail = {depth: title for depth, title in trail.items() if depth < level}
+        trail[level] = heading[2].rstrip().removesuffix(" " + heading[1])
+    yield Section(tuple(trail.values()), "\n".join(lines))
+
+
+def _pack(text: str) -> Iterator[str]:
+    """Fills each passage with as many whole pieces as fit."""
+    passage = ""
+    for gap, piece in _pieces(text):
+        if passage and len(passage) + len(gap) + len(piece) > PASSAGE_LENGTH:
+            yield passage
+            passage = ""
+        passage += gap + piece if passage else piece
+    if passage:
+        yield passage
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Paragraphs where they fit, else lines, else runs of words; each with the gap that goes before it."""
+    for paragraph in filter(str.strip, re.split(r"\n{2,}", text.strip("\n"))):
+        if len(paragraph) <= PASSAGE_LENGTH:
+            yield "\n\n", paragraph
+            continue
+        gap = "\n\n"
+        for line in paragraph.split("\n"):
+            for part in _wrap(line):
+                yield gap, part
+                gap = " "
+            gap = "\n"
+
+
+def _wrap(line: str) -> Iterator[str]:
+    # In slices, because textwrap is quadratic on a very long word.
+    step = 100 * PASSAGE_LENGTH
+    for start in range(0, len(line), step):
+        yield from textwrap.wrap(line[start : start + step], PASSAGE_LENGTH, break_on_hyphens=False)

@@ -1,0 +1,106 @@
+"""AirScript functions, their immutable revisions, and unsaved work on them."""
+
+from typing import Any
+
+from django.db import models
+
+from functions_app.airscript.scanner import VariableUse
+from functions_app.formats.pair import Pair
+from functions_app.models.services import Service, User
+
+
+class Function(models.Model):
+    # None for a global function.
+    service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="functions")
+    name = models.CharField(max_length=64)
+    # The name in lower case: names are unique, and override each other, whatever their case.
+    key = models.CharField(max_length=64)
+    # None only while the first revision is being written.
+    head = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    # For a customised copy, the global revision that it came from.
+    based_on = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    # For a global that came with the product, the name that it came under.
+    bundled_as = models.CharField(max_length=64, blank=True)
+    # A deleted function keeps its revisions.
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["key"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["service", "key"], condition=models.Q(deleted_at=None), name="one_name_in_a_service"
+            ),
+            models.UniqueConstraint(
+                fields=["key"], condition=models.Q(service=None, deleted_at=None), name="one_global_name"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_global(self) -> bool:
+        return self.service_id is None
+
+    @property
+    def current(self) -> "Revision":
+        assert self.head is not None
+        return self.head
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.name, self.current.code, self.current.definition)
+
+
+class Revision(models.Model):
+    function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    code = models.TextField()
+    definition = models.TextField()
+    # Read from the two files when they were saved, so that lists need not parse them.
+    description = models.TextField()
+    variables = models.JSONField(default=list)
+    # Blank when the revision came with the product.
+    author = models.CharField(max_length=254, blank=True)
+    note = models.CharField(max_length=500, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
+
+    def save(self, **options: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A revision never changes: add a new one.")
+        super().save(**options)
+
+    @property
+    def variable_uses(self) -> list[VariableUse]:
+        return [VariableUse(**use) for use in self.variables]
+
+
+class Draft(models.Model):
+    """One user's work in progress in an editor, valid or not."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="drafts")
+    service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="+")
+    # What is being edited, as a path such as function/lookup_order.
+    subject = models.CharField(max_length=200)
+    # The text of each of the editor's fields.
+    files = models.JSONField()
+    base_revision = models.PositiveIntegerField()
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "service", "subject"], name="one_draft"),
+            models.UniqueConstraint(
+                fields=["user", "subject"], condition=models.Q(service=None), name="one_global_draft"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.subject

@@ -1,0 +1,68 @@
+"""Services, the people in them, and the record of what they did."""
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = 10, "Viewer"
+    EDITOR = 20, "Editor"
+    ADMIN = 30, "Service admin"
+    PLATFORM_ADMIN = 40, "Platform admin"
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    is_platform_admin = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = BaseUserManager()
+
+    USERNAME_FIELD = "email"
+
+
+class Service(models.Model):
+    slug = models.SlugField(max_length=64, unique=True)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "slug"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    service = models.ForeignKey(Service, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role.choices)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["service", "user"], name="one_role_in_a_service"),
+            models.CheckConstraint(condition=models.Q(role__lte=Role.ADMIN), name="service_roles_only"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.service}"
+
+
+class AuditEntry(models.Model):
+    # None for the platform's own acts.
+    service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="audit_entries")
+    # Text, so that the entry outlives whoever acted.
+    actor = models.CharField(max_length=254)
+    action = models.CharField(max_length=64)
+    subject = models.CharField(max_length=254)
+    detail = models.JSONField(default=dict)
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"

@@ -1,0 +1,48 @@
+"""Reading an agent's variables: their state for people, their values for calls."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from functions_app.catalogue import functions_of
+from functions_app.models import Agent, Function, Variable
+from functions_app.runtime import values
+from vault.store import VaultError, reveal
+
+
+@dataclass
+class VariableState:
+    variable: Variable
+    read_by: list[str] = field(default_factory=list)
+    required: bool = False
+
+    @property
+    def unused(self) -> bool:
+        return not self.read_by
+
+    @property
+    def missing(self) -> bool:
+        return self.required and not self.variable.is_set
+
+
+def variable_states(agent: Agent, functions: Iterable[Function] | None = None) -> list[VariableState]:
+    """Missing ones first, unused ones last. `functions` spares the look-up of the agent's own."""
+    states = {variable.name: VariableState(variable) for variable in agent.variables.all()}
+    for function in functions_of(agent) if functions is None else functions:
+        for use in function.current.variable_uses:
+            if state := states.get(use.name):
+                state.read_by.append(function.name)
+                state.required |= use.required
+    return sorted(states.values(), key=lambda state: (not state.missing, state.unused, state.variable.is_set))
+
+
+def variable_values(agent: Agent) -> dict[str, values.Variable]:
+    return {variable.name: _value(variable) for variable in agent.variables.select_related("secret")}
+
+
+def _value(variable: Variable) -> values.Variable:
+    if variable.secret is None:
+        return values.Variable(variable.value, variable.is_secret)
+    try:
+        return values.Variable(reveal(variable.vault_owner, variable.secret), secret=True)
+    except VaultError:
+        return values.Variable("", secret=True, unreadable=True)
