@@ -1,0 +1,11 @@
+"""Addresses of the pages in an actor's service, or on the platform."""
+
+from django.urls import reverse
+
+from functions_app.actions.actors import Actor
+
+
+def link(actor: Actor, page: str, *args: object) -> str:
+    if actor.scope is None:
+        return reverse(f"platform:{page}", args=args)
+    return reverse(f"service:{page}", args=(actor.scope.slug, *args))

@@ -1,0 +1,63 @@
+"""What every page shares: its policy headers, sign-in, and the actor that its view receives."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+from console.pages.errors import error_response, is_scripted, status_of
+from functions_app.actions.actors import platform_actor, service_actor
+from functions_app.actions.errors import ActionError
+from functions_app.models import Role, User
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+class BrowserMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if is_scripted(request) and response.status_code == 302:
+            # htmx would follow the redirect itself and put one page inside another.
+            cookies, response = response.cookies, HttpResponseClientRedirect(response["Location"])
+            response.cookies = cookies
+        response.setdefault("Content-Security-Policy", POLICY)
+        add_never_cache_headers(response)
+        return response
+
+
+class SignInMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
+        if is_scripted(request):
+            # A redirect would take the page, and what was typed on it, away.
+            return error_response(request, 401, "You are signed out. What you typed is still here.")
+        return super().handle_no_permission(request, view_func)
+
+
+class ActorMiddleware(MiddlewareMixin):
+    """Turns a route's `service`, a slug or None for the platform, into the view's `actor`."""
+
+    def process_view(
+        self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
+        if "service" not in kwargs:
+            return None
+        slug, user = kwargs.pop("service"), cast(User, request.user)
+        try:
+            actor = platform_actor(user) if slug is None else service_actor(user, slug)
+            kwargs["actor"] = request.actor = actor  # type: ignore[attr-defined]
+            if request.method not in ("GET", "HEAD"):
+                actor.require(Role.EDITOR)
+        except ActionError as error:
+            return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return (
+            error_response(request, status_of(error), str(error)) if isinstance(error, ActionError) else None
+        )

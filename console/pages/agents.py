@@ -1,0 +1,110 @@
+"""Agents: the list, and each one's name, prompt and functions."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from console.links import link
+from console.pages.forms import form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import create_agent, delete_agent, get_agent, save_agent
+from functions_app.actions.errors import Conflict
+from functions_app.catalogue import resolve
+from functions_app.models import Agent, Role
+from functions_app.variables import variable_states
+
+
+class AgentForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    prompt = forms.CharField(
+        required=False,
+        strip=False,
+        help_text="The model's instructions: who it is, and when to use its functions.",
+        widget=forms.Textarea({"rows": 8}),
+    )
+    functions = forms.MultipleChoiceField(
+        required=False, error_messages={"invalid_choice": "%(value)s was deleted while this page was open."}
+    )
+    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, request: HttpRequest, actor: Actor, agent: Agent | None = None) -> None:
+        super().__init__(posted(request), initial=_initial(agent) if agent else {})
+        self.available = resolve(actor.service)
+        self.fields["functions"].choices = [(key, key) for key in self.available]  # type: ignore[attr-defined]
+
+    def function_choices(self) -> list[dict[str, Any]]:
+        """The attached ones first and in their order, which a save then keeps."""
+        chosen = [key for key in self["functions"].value() or [] if key in self.available]
+        others = sorted(self.available.keys() - chosen)
+        return [{"function": self.available[key], "chosen": key in chosen} for key in chosen + others]
+
+
+def _initial(agent: Agent) -> dict[str, Any]:
+    keys = [attachment.key for attachment in agent.attachments.all()]
+    return {"name": agent.name, "prompt": agent.prompt, "functions": keys, "base_revision": agent.revision}
+
+
+def agent_context(agent: Agent) -> dict[str, Any]:
+    """What agents/base.html needs, on every tab."""
+    return {"agent": agent, "missing_count": sum(state.missing for state in variable_states(agent))}
+
+
+def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    known = resolve(actor.service)
+    rows = []
+    for agent in actor.service.agents.prefetch_related("attachments", "variables"):
+        functions = [known[each.key] for each in agent.attachments.all() if each.key in known]
+        missing = sum(state.missing for state in variable_states(agent, functions))
+        rows.append({"agent": agent, "functions": functions, "missing": missing})
+    return render(request, "agents/list.html", {"rows": rows})
+
+
+def new(request: HttpRequest, actor: Actor) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    form = AgentForm(request, actor)
+    if form.is_valid():
+        with refusals_on(form):
+            fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "functions")}
+            return _saved(request, actor, create_agent(actor, **fields))
+    return render(request, "agents/new.html", {"form": form})
+
+
+def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    agent = get_agent(actor, slug)
+    form = AgentForm(request, actor, agent)
+    if form.is_valid():
+        with refusals_on(form):
+            try:
+                return _saved(request, actor, save_agent(actor, slug=slug, **form.cleaned_data))
+            except Conflict as conflict:
+                form.data = request.POST.copy()
+                form.data["base_revision"] = str(agent.revision)
+                raise Conflict(f"{conflict} Look at it in a new tab, or save again to replace it.") from None
+    return render(request, "agents/edit.html", {"form": form, **agent_context(agent)})
+
+
+def _saved(request: HttpRequest, actor: Actor, agent: Agent) -> HttpResponse:
+    messages.success(request, f"Saved {agent.name}.")
+    needs_values = any(state.missing for state in variable_states(agent))
+    return redirect(link(actor, "variables" if needs_values else "agent", agent.slug))
+
+
+def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    agent = get_agent(actor, slug)
+    if request.method == "POST":
+        delete_agent(actor, slug=slug)
+        messages.success(request, f"Deleted {agent.name}.")
+        return redirect(link(actor, "agents"))
+    return form_page(
+        request,
+        None,
+        title=f"Delete {agent.name}?",
+        intro="Its prompt, variables and secrets are deleted for good. Its functions stay.",
+        submit="Delete",
+        danger=True,
+        cancel=link(actor, "agent", slug),
+    )

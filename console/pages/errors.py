@@ -1,0 +1,56 @@
+"""Telling a browser that a request failed."""
+
+from http import HTTPStatus
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from functions_app.actions.errors import ActionError, Conflict, Forbidden, NotFound
+
+STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409}
+BAD_REQUESTS: dict[type[Exception], str] = {
+    DisallowedHost: "The console does not answer to this address. Its operator can set AIRSCRIPT_PUBLIC_URL.",
+    RequestDataTooBig: "That is more text than one request may carry. Upload it as a file, or split it.",
+    TooManyFilesSent: "That is more files than one upload may carry. Send them in smaller batches.",
+}
+
+
+def status_of(error: ActionError) -> int:
+    return STATUSES.get(type(error), 422)
+
+
+def is_scripted(request: HttpRequest) -> bool:
+    """Sent by htmx or the editor, from a page that stays open."""
+    return "HX-Request" in request.headers
+
+
+def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if is_scripted(request):
+        return JsonResponse({"error": {"message": message}}, status=status)
+    # Without the request, so that it renders even when the database is what failed.
+    page = render_to_string(
+        "error.html", {"title": HTTPStatus(status).phrase.capitalize(), "message": message}
+    )
+    return HttpResponse(page, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 400, BAD_REQUESTS.get(type(exception), "That request made no sense."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 403, "You are not allowed to do that.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "This form has expired or came from another site. Sign in again, then send it once more."
+    return error_response(request, 403, message)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404, "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500, "Something went wrong on the server. Its log has the details.")

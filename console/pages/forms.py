@@ -1,0 +1,65 @@
+"""What the pages' forms share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from functions_app.actions.errors import Conflict, Invalid
+from functions_app.formats.text import FileError
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class SecretInput(forms.PasswordInput):
+    """Never filled in by the server. htmx keeps what was typed when the form comes back with an error."""
+
+    def __init__(self, **attrs: str) -> None:
+        super().__init__({"autocomplete": "new-password", "hx-preserve": "true", **attrs})
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    def __init__(self, *, accept: str, **options: Any) -> None:
+        widget = _FilesInput({"accept": accept, "hx-preserve": "true"})
+        super().__init__(label="Files", widget=widget, allow_empty_file=True, **options)
+
+    def clean(self, data: Any, initial: Any = None) -> "list[UploadedFile[bytes]]":
+        clean_one = super().clean
+        return [clean_one(file) for file in data or [None]]
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Shows why an action said no above the form, which keeps what was typed."""
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        errors = [problem for problem in refusal.problems if problem.severity == "error"]
+        for text in [str(refusal), *(f"{each.file}, line {each.line}: {each.message}" for each in errors)]:
+            form.add_error(None, text)
+    except FileError as error:
+        form.add_error(None, f"{error.problem.file}: {error.problem.message}")
+
+
+def form_page(
+    request: HttpRequest, form: forms.BaseForm | None, *, title: str, submit: str, cancel: str, **more: Any
+) -> HttpResponse:
+    """A page that asks one thing. `more` may hold `intro`, `danger` and a list of `agents`."""
+    context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
+    return render(request, "form_page.html", context)

@@ -1,0 +1,98 @@
+"""Knowledge: a service's documents, and a search to try."""
+
+from pathlib import PurePath
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from console.links import link
+from console.pages.forms import FilesField, form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Invalid
+from functions_app.actions.knowledge import add_document, delete_document, get_document
+from functions_app.formats.text import decode_text
+from functions_app.models import Role
+from functions_app.search import search
+
+TEXT_ENDINGS = (".txt", ".md", ".markdown")
+PAGE_SIZE = 50
+
+
+class UploadForm(forms.Form):
+    uploads = FilesField(
+        accept=",".join(TEXT_ENDINGS), help_text="Text or Markdown. Each file becomes a document."
+    )
+
+
+class PasteForm(forms.Form):
+    title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    text = forms.CharField(widget=forms.Textarea({"rows": 14}), help_text="Plain text or Markdown.")
+    url = forms.CharField(label="Link", required=False, help_text="Where a user can read it. Optional.")
+
+
+def knowledge(request: HttpRequest, actor: Actor) -> HttpResponse:
+    query = request.GET.get("q", "").strip()
+    context = {
+        "query": query,
+        "results": search(actor.service.pk, query),
+        "page": Paginator(actor.service.documents.defer("text"), PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "knowledge/list.html", context)
+
+
+def document(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
+    found = get_document(actor, id)
+    page = Paginator(found.passages.all(), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "knowledge/document.html", {"document": found, "page": page})
+
+
+def paste(request: HttpRequest, actor: Actor) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    form, back = PasteForm(posted(request)), link(actor, "knowledge")
+    if form.is_valid():
+        with refusals_on(form):
+            messages.success(request, f"Added {add_document(actor, **form.cleaned_data).title}.")
+            return redirect(back)
+    return form_page(request, form, title="Paste a document", submit="Add document", cancel=back)
+
+
+def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    form, back = UploadForm(posted(request), request.FILES or None), link(actor, "knowledge")
+    if form.is_valid():
+        with refusals_on(form):
+            # All are read first, so that one bad file adds none.
+            for title, text in [_read(file) for file in form.cleaned_data["uploads"]]:
+                add_document(actor, title=title, text=text)
+            messages.success(
+                request, f"Added {', '.join(file.name for file in form.cleaned_data['uploads'])}."
+            )
+            return redirect(back)
+    return form_page(request, form, title="Upload documents", submit="Upload", cancel=back)
+
+
+def _read(file: "UploadedFile[bytes]") -> tuple[str, str]:
+    path = PurePath(str(file.name))
+    if path.suffix.lower() not in TEXT_ENDINGS:
+        raise Invalid(f"{path} is not a text or Markdown file ({', '.join(TEXT_ENDINGS)}).")
+    text = decode_text(file.read(), file=path.name)
+    if not text.strip() or "\0" in text:
+        raise Invalid(f"{path} has no text that can be read. Save it as UTF-8 text.")
+    return path.stem[:200], text
+
+
+def delete(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    found, back = get_document(actor, id), link(actor, "knowledge")
+    if request.method == "POST":
+        delete_document(actor, id=id)
+        messages.success(request, f"Deleted {found.title}.")
+        return redirect(back)
+    intro = "Searches will no longer find it. This cannot be undone."
+    return form_page(
+        request, None, title=f"Delete {found.title}?", intro=intro, submit="Delete", danger=True, cancel=back
+    )

@@ -1,0 +1,50 @@
+"""The sidebar, and where signing in leads."""
+
+from typing import Any, cast
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from console.links import link
+from functions_app.actions.actors import Actor, services_of
+from functions_app.models import User
+
+# A service's page, with its label and icon.
+SECTIONS = [
+    ("functions", "Functions", "code-bracket"),
+    ("agents", "Agents", "chat-bubble-left-right"),
+    ("knowledge", "Knowledge", "book-open"),
+]
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    # A function, so that only templates with a sidebar pay for its query.
+    return {"actor": getattr(request, "actor", None), "load_sidebar": lambda: _sidebar(request)}
+
+
+def _sidebar(request: HttpRequest) -> dict[str, Any]:
+    user = cast(User, request.user)
+    services = list(services_of(user))
+    actor: Actor | None = getattr(request, "actor", None)
+    service = (actor and actor.scope) or next(iter(services), None)
+    entries = [
+        (reverse(f"service:{page}", args=[service.slug]), label, icon)
+        for page, label, icon in SECTIONS
+        if service
+    ]
+    if user.is_platform_admin:
+        entries.append((reverse("platform:services"), "Platform", "server-stack"))
+    marked = [(url, label, icon, request.path.startswith(url)) for url, label, icon in entries]
+    return {"services": services, "service": service, "entries": marked}
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    if service := services_of(user).first():
+        return redirect("service:functions", service.slug)
+    return redirect("platform:services") if user.is_platform_admin else render(request, "no_service.html")
+
+
+def service_home(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return redirect(link(actor, "functions"))
