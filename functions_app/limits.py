@@ -29,6 +29,9 @@ class Limits:
     log_bytes: int = 256 * KB
     response_bytes: int = 5 * MB
     calls_under_way: int = 1000
+    run_days: float = 30
+    conversation_hours: float = 24
+    playground_turns: int = 8
 
 
 @cache

@@ -11,6 +11,7 @@ COMMANDS = {
     "serve": "Start the console.",
     "check": "Check functions without running them.",
     "run": "Check and run one function.",
+    "bootstrap": "Set up without a browser, and print an API key.",
     "manage": "Run one of Django's own commands.",
 }
 

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
@@ -108,3 +109,11 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         danger=True,
         cancel=link(actor, "agent", slug),
     )
+
+
+routes = [
+    path("", agent_list, name="agents"),
+    path("-/new/", new, name="new_agent"),
+    path("<slug:slug>/", edit, name="agent"),
+    path("<slug:slug>/delete/", delete, name="delete_agent"),
+]

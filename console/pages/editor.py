@@ -6,6 +6,7 @@ from asgiref.sync import sync_to_async
 from django.db import connections
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
@@ -169,3 +170,12 @@ def _conflict(request: HttpRequest, mine: Pair, theirs: Function | None, conflic
         ],
     }
     return workbench.panels_response(request, {"dialog": "editor/conflict.html"}, context, show="dialog")
+
+
+routes = [
+    path("<slug:name>/", editor, name="editor"),
+    path("<slug:name>/check/", check, name="check_function"),
+    path("<slug:name>/save/", save, name="save_function"),
+    path("<slug:name>/run/", run, name="run_function"),
+    path("<slug:name>/discard/", discard, name="discard_function_draft"),
+]

@@ -11,6 +11,7 @@ from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 
 from console.links import link
 from console.pages.forms import FilesField, form_page, posted, refusals_on
@@ -203,3 +204,15 @@ def _pairs(files: "list[UploadedFile[bytes]]") -> list[Pair]:
     if missing := [name + end for name in names for end in (".py", ".function") if name + end not in texts]:
         raise Invalid(f"A function is two files. Choose {', '.join(missing)} too.")
     return [Pair(name, texts[f"{name}.py"], texts[f"{name}.function"]) for name in names]
+
+
+# No name starts with "-".
+routes = [
+    path("", function_list, name="functions"),
+    path("-/new/", new, name="new_function"),
+    path("-/upload/", upload, name="upload_functions"),
+    path("<slug:name>/clone/", clone, name="clone_function"),
+    path("<slug:name>/rename/", rename, name="rename_function"),
+    path("<slug:name>/delete/", delete, name="delete_function"),
+    path("<slug:name>/download/", download, name="download_function"),
+]

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 
 from console.links import link
 from console.pages.forms import FilesField, form_page, posted, refusals_on
@@ -76,13 +77,13 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _read(file: "UploadedFile[bytes]") -> tuple[str, str]:
-    path = PurePath(str(file.name))
-    if path.suffix.lower() not in TEXT_ENDINGS:
-        raise Invalid(f"{path} is not a text or Markdown file ({', '.join(TEXT_ENDINGS)}).")
-    text = decode_text(file.read(), file=path.name)
+    name = PurePath(str(file.name))
+    if name.suffix.lower() not in TEXT_ENDINGS:
+        raise Invalid(f"{name} is not a text or Markdown file ({', '.join(TEXT_ENDINGS)}).")
+    text = decode_text(file.read(), file=name.name)
     if not text.strip() or "\0" in text:
-        raise Invalid(f"{path} has no text that can be read. Save it as UTF-8 text.")
-    return path.stem[:200], text
+        raise Invalid(f"{name} has no text that can be read. Save it as UTF-8 text.")
+    return name.stem[:200], text
 
 
 def delete(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
@@ -96,3 +97,12 @@ def delete(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     return form_page(
         request, None, title=f"Delete {found.title}?", intro=intro, submit="Delete", danger=True, cancel=back
     )
+
+
+routes = [
+    path("", knowledge, name="knowledge"),
+    path("upload/", upload, name="upload_documents"),
+    path("paste/", paste, name="paste_document"),
+    path("<int:id>/", document, name="document"),
+    path("<int:id>/delete/", delete, name="delete_document"),
+]

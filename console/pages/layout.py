@@ -15,6 +15,8 @@ SECTIONS = [
     ("functions", "Functions", "code-bracket"),
     ("agents", "Agents", "chat-bubble-left-right"),
     ("knowledge", "Knowledge", "book-open"),
+    ("runs", "Runs", "queue-list"),
+    ("settings", "Settings", "cog-6-tooth"),
 ]
 
 
@@ -48,3 +50,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def service_home(request: HttpRequest, actor: Actor) -> HttpResponse:
     return redirect(link(actor, "functions"))
+
+
+def settings_home(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return redirect(link(actor, "keys"))

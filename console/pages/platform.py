@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
@@ -37,3 +38,9 @@ def new_service(request: HttpRequest, actor: Actor) -> HttpResponse:
         submit="Create service",
         cancel=link(actor, "services"),
     )
+
+
+routes = [
+    path("", services, name="services"),
+    path("services/new/", new_service, name="new_service"),
+]

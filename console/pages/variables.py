@@ -8,6 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 
 from console.links import link
 from console.pages.agents import agent_context
@@ -144,3 +145,9 @@ def _pasted_changes(agent: Agent, text: str) -> tuple[list[VariableChange], int]
             f"No line gives a value to one of this agent's variables: {', '.join(names) or 'it has none'}."
         )
     return changes, max(len(values) - len(changes), 0)
+
+
+routes = [
+    path("<slug:slug>/variables/", variables, name="variables"),
+    path("<slug:slug>/variables/paste/", paste, name="paste_variables"),
+]

@@ -20,6 +20,14 @@ def link(context: template.Context, page: str, *args: object) -> str:
     return links.link(context["actor"], page, *args)
 
 
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, page: str, *args: object, exact: bool = False) -> str:
+    """A tab's attributes. It is the current one on its own page and, unless `exact`, on those below it."""
+    url, here = link(context, page, *args), context.request.path
+    current = here == url if exact else here.startswith(url)
+    return format_html('href="{}" aria-current="page"' if current else 'href="{}"', url)
+
+
 @register.simple_tag
 def icon(name: str) -> str:
     return heroicon_micro(name, **{"class": "icon"})  # type: ignore[arg-type]

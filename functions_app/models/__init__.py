@@ -1,19 +1,29 @@
 from functions_app.models.agents import Agent, Attachment, Variable
+from functions_app.models.conversations import Conversation
 from functions_app.models.functions import Draft, Function, Revision
+from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
+from functions_app.models.playground import Chat, PlaygroundModel
+from functions_app.models.runs import Retry, Run
 from functions_app.models.services import AuditEntry, Membership, Role, Service, User
 
 __all__ = [
     "Agent",
+    "ApiKey",
     "Attachment",
     "AuditEntry",
+    "Chat",
+    "Conversation",
     "Document",
     "Draft",
     "Function",
     "Membership",
     "Passage",
+    "PlaygroundModel",
+    "Retry",
     "Revision",
     "Role",
+    "Run",
     "Service",
     "User",
     "Variable",

@@ -11,6 +11,7 @@ class Agent(models.Model):
     slug = models.SlugField(max_length=64)
     name = models.CharField(max_length=100)
     prompt = models.TextField(blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
     # Counts changes, so that a save can name the state that it started from.
     revision = models.PositiveIntegerField(default=0)
 

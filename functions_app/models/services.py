@@ -1,5 +1,7 @@
 """Services, the people in them, and the record of what they did."""
 
+from uuid import uuid4
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
@@ -27,6 +29,8 @@ class User(AbstractBaseUser):
 class Service(models.Model):
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=100)
+    # Replaced by every write that reaches the service, so that any process can tell a stale cache.
+    stamp = models.UUIDField(default=uuid4)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,0 +1,68 @@
+"""The record of calls."""
+
+from django.db import models
+from django.utils import timezone
+
+from functions_app.models.agents import Agent
+from functions_app.models.functions import Revision
+from functions_app.models.services import Service
+
+
+class Run(models.Model):
+    """One call, redacted. Agent and function are text, so that a run outlives both."""
+
+    class Source(models.TextChoices):
+        API = "api", "API"
+        MCP = "mcp", "MCP"
+        PLAYGROUND = "playground", "Playground"
+        EDITOR = "editor", "Editor"
+
+    run_id = models.UUIDField(unique=True)
+    service = models.ForeignKey(Service, models.CASCADE, related_name="runs", db_index=False)
+    agent = models.CharField(max_length=64, blank=True)
+    function = models.CharField(max_length=200)
+    # None when unsaved text ran, or no function did.
+    revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+", db_index=False)
+    conversation = models.CharField(max_length=200, blank=True)
+    caller = models.CharField(max_length=200, blank=True)
+    source = models.CharField(max_length=10, choices=Source.choices)
+    actor = models.CharField(max_length=254)
+    started_at = models.DateTimeField()
+    duration_ms = models.PositiveIntegerField()
+    # Blank when the call succeeded.
+    error_code = models.CharField(max_length=32, blank=True)
+    # The large columns come last, where SQLite need not read them to reach the others.
+    arguments = models.JSONField(null=True)
+    # CallResult.as_json()
+    result = models.JSONField()
+    trace = models.JSONField()
+
+    class Meta:
+        ordering = ["-started_at", "-id"]
+        indexes = [
+            models.Index(fields=["service", "started_at"]),
+            models.Index(fields=["service", "agent", "started_at"]),
+            models.Index(fields=["service", "function", "started_at"]),
+            models.Index(fields=["service", "conversation", "started_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.run_id)
+
+
+class Retry(models.Model):
+    """An Idempotency-Key that has been used, and what a retry with it gets."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    # SHA-256 of the key and of the request.
+    key = models.CharField(max_length=64)
+    request = models.CharField(max_length=64)
+    # None while the first call is under way.
+    result = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_idempotency_key")]
+
+    def __str__(self) -> str:
+        return self.key
