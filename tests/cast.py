@@ -8,6 +8,7 @@ from django.test import Client
 
 from functions_app.actions.actors import OPERATOR, service_actor
 from functions_app.actions.bundled import load_bundled_functions
+from functions_app.actions.keys import create_key
 from functions_app.actions.services import create_service, create_user, set_role
 from functions_app.formats.pair import Pair
 from functions_app.models import Role
@@ -65,7 +66,13 @@ def cast(transactional_db):
         set_role(service_actor(owner, service.slug), user=user, role=role)
         return Person(user, service)
 
+    def key(service, scope):
+        return create_key(service_actor(owner, service.slug), name=f"{scope} key", scope=scope)
+
     return SimpleNamespace(
+        call_key=key(acme, "call"),
+        manage_key=key(acme, "manage"),
+        stranger_key=key(globex, "manage"),
         owner=Person(owner, acme),
         admin=member("admin", acme, Role.ADMIN),
         editor=member("editor", acme, Role.EDITOR),

@@ -3,11 +3,15 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 
+import httpx2
 import pytest
+import uvicorn
 
 from tests.cast import PASSWORD
 
@@ -73,6 +77,41 @@ def start_console(tmp_path):
         if console.process.returncode is None:
             console.stop()
         assert "Traceback" not in console.log, console.log
+
+
+class Served:
+    """The real application on uvicorn, in a thread of this process and on the test database."""
+
+    def __init__(self, key):
+        from console.asgi import application
+
+        self.key, listener = key, socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
+        # Not uvloop, whose sockets would get past the loopback_only fixture.
+        options = {"loop": "asyncio", "lifespan": "off", "ws": "none", "timeout_graceful_shutdown": 1}
+        self.server = uvicorn.Server(uvicorn.Config(application, log_config=None, **options))
+        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+
+    def api(self, method, path, key=..., headers=None, **options):
+        """With the manage key unless another, or None, is given."""
+        key = self.key if key is ... else key
+        bearer = {"Authorization": f"Bearer {key}"} if key else {}
+        return self.client.request(method, path, headers={**bearer, **(headers or {})}, **options)
+
+    def stop(self):
+        self.client.close()
+        self.server.should_exit = True
+        self.thread.join()
+
+
+@pytest.fixture
+def served(cast):
+    server = Served(cast.manage_key)
+    yield server
+    server.stop()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -31,7 +32,21 @@ class Actor:
     def can_edit(self) -> bool:
         return self.role >= Role.EDITOR
 
+    @property
+    def can_call(self) -> bool:
+        return self.can_edit or self.role == Role.CALLER
+
+    @property
+    def can_administer(self) -> bool:
+        return self.role >= Role.ADMIN
+
+    def require_calling(self) -> None:
+        if not self.can_call:
+            self.require(Role.EDITOR)
+
     def require(self, role: Role) -> None:
+        if self.role == Role.CALLER < role:
+            raise Forbidden("This needs a key with the scope manage. This one may only call functions.")
         if self.role < role:
             raise Forbidden(f"This needs the role {role.label}, and yours is {self.role.label}.")
 
@@ -39,7 +54,10 @@ class Actor:
     def writing(self, role: Role = Role.EDITOR) -> Iterator[None]:
         """Checks the role and opens the transaction in which an action reads, writes and audits."""
         self.require(role)
+        reached = Service.objects.filter(pk=self.scope.pk) if self.scope else Service.objects.all()
         with transaction.atomic():
+            # First, because locking these rows is also what makes a service's writers take turns.
+            reached.update(stamp=uuid4())
             yield
 
     def audit(self, action: str, subject: str, **detail: Any) -> None:

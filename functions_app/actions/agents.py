@@ -8,6 +8,7 @@ from functions_app.actions.inputs import SLUG, free_slug, one_line, require_slug
 from functions_app.actions.variables import create_missing_variables
 from functions_app.catalogue import resolve
 from functions_app.formats.text import clean_text
+from functions_app.formats.time_zones import zone_problem
 from functions_app.models import Agent, Attachment
 from vault.store import discard
 
@@ -31,6 +32,7 @@ def save_agent(
     slug: str,
     name: str | None = None,
     prompt: str | None = None,
+    time_zone: str | None = None,
     functions: Sequence[str] | None = None,
     base_revision: int | None = None,
 ) -> Agent:
@@ -44,6 +46,8 @@ def save_agent(
             agent.name = one_line(name, what="The agent's name", max_length=100)
         if prompt is not None:
             agent.prompt = storable_text(clean_text(prompt), what="The prompt")
+        if time_zone is not None:
+            agent.time_zone = _known_zone(time_zone)
         if functions is not None:
             _attach(agent, functions)
         agent.revision += 1
@@ -59,6 +63,12 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
         discard(agent.vault_owner)
         agent.delete()
         actor.audit("agent.delete", slug)
+
+
+def _known_zone(name: str) -> str:
+    if problem := zone_problem(name):
+        raise Invalid(problem)
+    return name
 
 
 def _attach(agent: Agent, names: Sequence[str]) -> None:

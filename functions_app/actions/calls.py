@@ -1,54 +1,136 @@
-"""Resolving and running a call."""
+"""Resolving, running and recording an agent's calls, for the API, MCP and the playground alike."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from django.db import transaction
+from django.utils import timezone
+
+from functions_app.actions import retries
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import get_agent
-from functions_app.actions.functions import checked
-from functions_app.airscript.credentials import is_secret_name
+from functions_app.actions.conversations import open_conversation
+from functions_app.actions.errors import NotFound
+from functions_app.actions.expiry import sweep_if_due
+from functions_app.actions.inputs import SLUG, UNSTORABLE
+from functions_app.actions.rehearsals import live_effects, rehearse  # noqa: F401
+from functions_app.actions.runs import record_run
 from functions_app.database import in_database
-from functions_app.formats.pair import Pair
-from functions_app.models import Role, Service
-from functions_app.runtime.effects import Effects
-from functions_app.runtime.pipeline import run_call
-from functions_app.runtime.script import script_tool
+from functions_app.formats.definition import Definition
+from functions_app.models import Run
+from functions_app.runtime.instructions import write_instructions
+from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallInput, CallResult, Variable
-from functions_app.search import search
-from functions_app.variables import variable_values
+from functions_app.runtime.values import CallInput, CallResult, Message
+from functions_app.toolbox import Toolbox, find_toolbox
+
+RETRY_POLL_SECONDS = 0.1
 
 
-async def rehearse(
-    actor: Actor,
-    *,
-    pair: Pair,
-    arguments: Any,
-    agent: str | None = None,
-    typed_values: Mapping[str, str] | None = None,
-    send_mail: bool = False,
-) -> CallResult:
-    """Runs unsaved text, with an agent's variables and any typed over them. Requests are real."""
-    actor.require(Role.EDITOR)
-    tool, variables = await in_database(_prepare_rehearsal, actor, pair, agent, typed_values or {})
-    effects = live_effects(actor.scope)
-    call = CallInput(arguments, variables, tenant=actor.scope.slug if actor.scope else "")
-    return await run_call(tool, call, effects if send_mail else replace(effects, mail=None))
+@dataclass(frozen=True)
+class CallRequest:
+    agent: str
+    name: str
+    arguments: Any
+    source: Run.Source
+    conversation: str | None = None
+    caller: str | None = None
+    history: Sequence[Mapping[str, str]] = ()
+    idempotency_key: str | None = None
 
 
-def live_effects(service: Service | None) -> Effects:
-    if service is None:
-        return Effects()
-    return Effects(search=lambda query, limit: in_database(search, service.pk, query, limit))
+@dataclass(frozen=True)
+class Offer:
+    definitions: list[Definition]
+    instructions: str
+    step: str | None
+    # Whether the offer can change in the course of a conversation.
+    stepped: bool
 
 
-def _prepare_rehearsal(
-    actor: Actor, pair: Pair, agent: str | None, typed_values: Mapping[str, str]
-) -> tuple[Tool, dict[str, Variable]]:
-    checked(pair)
-    variables = variable_values(get_agent(actor, agent)) if agent else {}
-    for name, value in typed_values.items():
-        flagged = name in variables and variables[name].secret
-        variables[name] = Variable(value, secret=flagged or is_secret_name(name))
-    return script_tool(pair), variables
+@dataclass(frozen=True)
+class _Resolved:
+    toolbox: Toolbox
+    # None when no such function is on offer.
+    tool: Tool | None
+    revision_id: int | None
+    input: CallInput
+
+
+async def list_tools(
+    actor: Actor, *, agent: str, conversation: str | None = None, caller: str | None = None
+) -> Offer:
+    actor.require_calling()
+    return await in_database(_offer, actor, agent, conversation, caller)
+
+
+async def call_function(
+    actor: Actor, request: CallRequest, *, deliver: Callable[[Message], None] | None = None
+) -> dict[str, Any]:
+    """The call result as JSON, once the run is recorded. An ActionError comes before anything has run."""
+    actor.require_calling()
+    while isinstance(call := await in_database(_resolve, actor, request), retries.Earlier):
+        if call.result is not None:
+            return call.result
+        await asyncio.sleep(RETRY_POLL_SECONDS)
+    record = partial(in_database, _record, actor, request, call)
+    if call.tool is None:
+        result = failed_call(call.input, "not_available", _not_available(request, call))
+        await record(result)
+        return result.as_json()
+    effects = replace(live_effects(actor.service), deliver=deliver or (lambda message: None))
+    return (await run_call(call.tool, call.input, effects, record=record)).as_json()
+
+
+def _toolbox(actor: Actor, slug: str) -> Toolbox:
+    toolbox = find_toolbox(actor.service, slug) if SLUG.fullmatch(slug) else None
+    if toolbox is None:
+        raise NotFound("There is no such agent.")
+    return toolbox
+
+
+def _offer(actor: Actor, slug: str, id: str | None, caller: str | None) -> Offer:
+    toolbox = _toolbox(actor, slug)
+    agent = toolbox.agent
+    conversation = open_conversation(agent, id, caller)
+    instructions = write_instructions([agent.prompt], conversation, agent.time_zone, timezone.now())
+    return Offer([each.definition for each in toolbox.functions.values()], instructions, None, stepped=False)
+
+
+def _resolve(actor: Actor, request: CallRequest) -> _Resolved | retries.Earlier:
+    toolbox = _toolbox(actor, request.agent)
+    conversation = open_conversation(toolbox.agent, request.conversation, request.caller)
+    offered = toolbox.functions.get(request.name)
+    tool = offered.make_tool() if offered else None
+    if request.idempotency_key:
+        body = [request.name, request.arguments, request.conversation, request.caller, request.history]
+        if earlier := retries.claim(toolbox.agent, request.idempotency_key, body):
+            return earlier
+    call_input = CallInput(
+        request.arguments, toolbox.variables, conversation, request.history, actor.service.slug
+    )
+    return _Resolved(toolbox, tool, offered.revision_id if offered else None, call_input)
+
+
+def _not_available(request: CallRequest, call: _Resolved) -> str:
+    names = ", ".join(call.toolbox.functions)
+    advice = f"Call one of these instead: {names}." if names else "No function is available now."
+    return f"There is no function named {request.name[:200]!r} on offer. {advice}"
+
+
+def _record(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> None:
+    agent, function = call.toolbox.agent, UNSTORABLE.sub("\ufffd", request.name[:200])
+    with transaction.atomic():
+        record_run(
+            actor,
+            result,
+            source=request.source,
+            agent=agent.slug,
+            function=function,
+            revision_id=call.revision_id,
+        )
+        if request.idempotency_key:
+            retries.settle(agent, request.idempotency_key, result.as_json())
+    sweep_if_due()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.inputs import UNSTORABLE
-from functions_app.models import Draft
+from functions_app.models import Draft, Role
 
 
 def function_subject(name: str) -> str:
@@ -21,18 +21,18 @@ def find_draft(actor: Actor, subject: str) -> Draft | None:
 
 def keep_draft(actor: Actor, *, subject: str, files: Mapping[str, str], base_revision: int) -> None:
     storable = {name: UNSTORABLE.sub("\ufffd", text) for name, text in files.items()}
-    with actor.writing():
-        Draft.objects.update_or_create(
-            user=actor.user,
-            service=actor.scope,
-            subject=subject,
-            defaults={"files": storable, "base_revision": base_revision},
-        )
+    actor.require(Role.EDITOR)
+    Draft.objects.update_or_create(
+        user=actor.user,
+        service=actor.scope,
+        subject=subject,
+        defaults={"files": storable, "base_revision": base_revision},
+    )
 
 
 def discard_draft(actor: Actor, *, subject: str) -> None:
-    with actor.writing():
-        Draft.objects.filter(user=actor.user, service=actor.scope, subject=subject).delete()
+    actor.require(Role.EDITOR)
+    Draft.objects.filter(user=actor.user, service=actor.scope, subject=subject).delete()
 
 
 def move_drafts(actor: Actor, *, subject: str, to: str) -> None:

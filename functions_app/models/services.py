@@ -7,8 +7,9 @@ from django.db import models
 
 
 class Role(models.IntegerChoices):
-    """Each role may do all that the ones before it may."""
+    """Each role may do all that the ones before it may, except that a viewer may not call functions."""
 
+    CALLER = 5, "Call key"
     VIEWER = 10, "Viewer"
     EDITOR = 20, "Editor"
     ADMIN = 30, "Service admin"
@@ -48,7 +49,9 @@ class Membership(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["service", "user"], name="one_role_in_a_service"),
-            models.CheckConstraint(condition=models.Q(role__lte=Role.ADMIN), name="service_roles_only"),
+            models.CheckConstraint(
+                condition=models.Q(role__range=(Role.VIEWER, Role.ADMIN)), name="service_roles_only"
+            ),
         ]
 
     def __str__(self) -> str:
