@@ -47,4 +47,4 @@ def _load(service_id: int, slug: str, stamp: UUID, vault_keys: tuple[str, ...]) 
 def _offered(function: Function) -> Offered | None:
     """None if the saved definition no longer passes, as after a limit was lowered."""
     definition, _ = read_definition(function.pair.definition, name=function.name)
-    return definition and Offered(definition, function.current.pk, partial(script_tool, function.pair))
+    return Offered(definition, function.current.pk, partial(script_tool, function.pair)) if definition else None

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -75,7 +74,10 @@ async def call_function(
         if call.result is not None:
             return call.result
         await asyncio.sleep(RETRY_POLL_SECONDS)
-    record = partial(in_database, _record, actor, request, call)
+
+    async def record(result: CallResult) -> None:
+        await in_database(_record, actor, request, call, result)
+
     if call.tool is None:
         result = failed_call(call.input, "not_available", _not_available(request, call))
         await record(result)

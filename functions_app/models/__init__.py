@@ -1,4 +1,5 @@
-from functions_app.models.agents import Agent, Attachment, Variable
+from functions_app.models.agents import Agent, Attachment, Step, Variable, YamlRevision
+from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
 from functions_app.models.functions import Draft, Function, Revision
 from functions_app.models.keys import ApiKey
@@ -6,6 +7,7 @@ from functions_app.models.knowledge import Document, Passage
 from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run
 from functions_app.models.services import AuditEntry, Membership, Role, Service, User
+from functions_app.models.sync import SyncedFile
 
 __all__ = [
     "Agent",
@@ -13,6 +15,7 @@ __all__ = [
     "Attachment",
     "AuditEntry",
     "Chat",
+    "Connection",
     "Conversation",
     "Document",
     "Draft",
@@ -25,6 +28,9 @@ __all__ = [
     "Role",
     "Run",
     "Service",
+    "Step",
+    "SyncedFile",
     "User",
     "Variable",
+    "YamlRevision",
 ]

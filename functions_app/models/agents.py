@@ -1,7 +1,8 @@
-"""Agents, the functions attached to them, and their variables."""
+"""Agents, their steps, the functions attached to or declared for them, and their variables."""
 
 from django.db import models
 
+from functions_app.models.functions import BaseRevision
 from functions_app.models.services import Service
 from vault.models import Secret
 
@@ -12,6 +13,10 @@ class Agent(models.Model):
     name = models.CharField(max_length=100)
     prompt = models.TextField(blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
+    # The head of its own functions.yaml; None means that it has none.
+    yaml = models.ForeignKey("YamlRevision", models.SET_NULL, null=True, related_name="+")
+    # Transfer.as_json(), or empty.
+    transfer = models.JSONField(default=dict)
     # Counts changes, so that a save can name the state that it started from.
     revision = models.PositiveIntegerField(default=0)
 
@@ -27,16 +32,45 @@ class Agent(models.Model):
         return f"agent/{self.pk}"
 
 
+class Step(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="steps")
+    slug = models.SlugField(max_length=64)
+    position = models.PositiveIntegerField()
+    prompt = models.TextField(blank=True)
+    yaml = models.ForeignKey("YamlRevision", models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["agent", "slug"], name="one_step_slug")]
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class YamlRevision(BaseRevision):
+    """Of an agent's functions.yaml or a step's. It names the step by slug, and so outlives it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="yaml_revisions")
+    # Blank for the agent's own file.
+    step = models.CharField(max_length=64, blank=True)
+    text = models.TextField()
+
+    class Meta(BaseRevision.Meta):
+        constraints = [models.UniqueConstraint(fields=["agent", "step", "number"], name="one_yaml_number")]
+
+
 class Attachment(models.Model):
     """By name, so that making or dropping an override rewires nothing."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="attachments")
+    # A step's slug, or blank for the agent as a whole.
+    step = models.CharField(max_length=64, blank=True, default="")
     # Function.key
     key = models.CharField(max_length=64, db_index=True)
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="attached_once")]
+        constraints = [models.UniqueConstraint(fields=["agent", "step", "key"], name="attached_once")]
 
     def __str__(self) -> str:
         return self.key

@@ -12,6 +12,9 @@ class Conversation(models.Model):
     name = models.CharField(max_length=200)
     caller = models.CharField(max_length=200, blank=True)
     variables = models.JSONField(default=dict)
+    # Blank until it leaves the first step.
+    step = models.CharField(max_length=64, blank=True, default="")
+    texts_sent = models.PositiveSmallIntegerField(default=0)
     ended = models.BooleanField(default=False)
     used_at = models.DateTimeField(default=timezone.now, db_index=True)
 

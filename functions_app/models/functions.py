@@ -52,22 +52,16 @@ class Function(models.Model):
         return Pair(self.name, self.current.code, self.current.definition)
 
 
-class Revision(models.Model):
-    function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
+class BaseRevision(models.Model):
     number = models.PositiveIntegerField()
-    code = models.TextField()
-    definition = models.TextField()
-    # Read from the two files when they were saved, so that lists need not parse them.
-    description = models.TextField()
-    variables = models.JSONField(default=list)
     # Blank when the revision came with the product.
     author = models.CharField(max_length=254, blank=True)
     note = models.CharField(max_length=500, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        abstract = True
         ordering = ["-number"]
-        constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]
 
     def __str__(self) -> str:
         return f"revision {self.number}"
@@ -76,6 +70,18 @@ class Revision(models.Model):
         if not self._state.adding:
             raise TypeError("A revision never changes: add a new one.")
         super().save(**options)
+
+
+class Revision(BaseRevision):
+    function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
+    code = models.TextField()
+    definition = models.TextField()
+    # Read from the two files when they were saved, so that lists need not parse them.
+    description = models.TextField()
+    variables = models.JSONField(default=list)
+
+    class Meta(BaseRevision.Meta):
+        constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]
 
     @property
     def variable_uses(self) -> list[VariableUse]:

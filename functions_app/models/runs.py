@@ -23,6 +23,10 @@ class Run(models.Model):
     function = models.CharField(max_length=200)
     # None when unsaved text ran, or no function did.
     revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+", db_index=False)
+    # The same for a declared function. It goes when its agent does, without a search through all runs.
+    yaml_revision = models.ForeignKey(
+        "YamlRevision", models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
     conversation = models.CharField(max_length=200, blank=True)
     caller = models.CharField(max_length=200, blank=True)
     source = models.CharField(max_length=10, choices=Source.choices)

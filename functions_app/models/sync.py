@@ -1,0 +1,19 @@
+"""What a service's folder held at its last pull or push."""
+
+from django.db import models
+
+from functions_app.models.services import Service
+
+
+class SyncedFile(models.Model):
+    """A file whose text no longer has this digest was edited in the console since."""
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="synced_files")
+    path = models.CharField(max_length=255)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["service", "path"], name="one_synced_path")]
+
+    def __str__(self) -> str:
+        return self.path
