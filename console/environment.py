@@ -1,6 +1,8 @@
 """Reading the operator's AIRSCRIPT_* variables."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
@@ -10,6 +12,7 @@ from functions_app.limits import SettingError
 from vault.keyfiles import create_key_file
 
 SHORTEST_KEY = 32
+ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]+")
 
 
 def data_folder() -> Path:
@@ -26,8 +29,14 @@ def data_folder() -> Path:
 def secret_key(folder: Path) -> str:
     if chosen := os.environ.get("AIRSCRIPT_SECRET_KEY"):
         return chosen
-    create_key_file(folder / "secret.key")
-    return (folder / "secret.key").read_text(encoding="utf-8").strip()
+    path = folder / "secret.key"
+    with suppress(OSError, UnicodeDecodeError):
+        create_key_file(path)
+        if key := path.read_text(encoding="utf-8").strip():
+            return key
+    raise SettingError(
+        f"Cannot read a key from {path}. Delete it to get a new one, which signs everyone out."
+    )
 
 
 def vault_keys() -> list[str]:
@@ -43,10 +52,9 @@ def public_url() -> SplitResult | None:
     text = os.environ.get("AIRSCRIPT_PUBLIC_URL", "").strip().rstrip("/").lower()
     if not text:
         return None
-    try:
+    with suppress(ValueError):
         url = urlsplit(text)
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not url.path:
-            return url
-    except ValueError:
-        pass
+        if ORIGIN.fullmatch(text) and url.hostname and url.port != 0:
+            # Browsers leave the default port out of the origin that they send.
+            return urlsplit(text.removesuffix(":443" if url.scheme == "https" else ":80"))
     raise SettingError("AIRSCRIPT_PUBLIC_URL must look like https://console.example.com, with no path.")

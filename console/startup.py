@@ -4,8 +4,9 @@ import os
 
 import django
 from django.core.management import call_command
+from django.db import DatabaseError, connection
 
-from functions_app.limits import limits
+from functions_app.limits import SettingError, limits
 from functions_app.runtime.addresses import allowed_private
 
 
@@ -22,7 +23,10 @@ def prepare_data() -> None:
     from functions_app.actions.bundled import load_bundled_functions
     from vault.store import ensure_key
 
-    call_command("migrate", verbosity=0)
+    try:
+        call_command("migrate", verbosity=0)
+    except DatabaseError as error:
+        raise SettingError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}.") from None
     call_command("createcachetable", verbosity=0)
     ensure_key()
     load_bundled_functions()

@@ -12,6 +12,8 @@ MOST_RESULTS = 50
 MOST_TERMS = 32
 # Scripts written without spaces. Each character is indexed as a word, and searched for in pairs.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Their vowel signs belong to a word, though they are not letters.
+INDIC = "\u0900-\u0dff"
 # They match nearly every passage, which makes a search slow and tells it nothing.
 STOP_WORDS = frozenset(
     re.findall(
@@ -44,11 +46,12 @@ def search(service_id: int, query: str, limit: int = 5) -> list[dict[str, Any]]:
 
 def _terms(query: str) -> list[str]:
     terms: list[str] = []
-    text = unicodedata.normalize("NFKC", query[:2000]).lower()
-    for unspaced, word in re.findall(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)", text):
+    text = unicodedata.normalize("NFKC", query[:2000])
+    for unspaced, word in re.findall(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])+)", text):
         terms += [word] if word else [" ".join(unspaced[at : at + 2]) for at in range(len(unspaced) - 1 or 1)]
-    telling = [term for term in terms if term not in STOP_WORDS]
-    return list(dict.fromkeys(telling or terms))[:MOST_TERMS]
+    telling = [term for term in terms if term.lower() not in STOP_WORDS]
+    # The index folds letter case itself, and not quite as Python does.
+    return list({term.lower(): term for term in telling or terms}.values())[:MOST_TERMS]
 
 
 def _rank(service_id: int, terms: list[str], limit: int) -> dict[int, float]:

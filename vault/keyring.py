@@ -23,7 +23,7 @@ def _keys_on_file() -> list[str]:
     # Read each time, so that a key file that is put back takes effect without a restart.
     try:
         return list(settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig").split())
-    except FileNotFoundError:
+    except (OSError, UnicodeDecodeError):
         return []
 
 

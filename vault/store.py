@@ -10,7 +10,10 @@ from vault.keyring import key_ring
 from vault.models import Secret
 
 NONCE_BYTES = 12
-LOST_KEY = "The vault's key is missing. Put vault.keys back in the data folder, or set AIRSCRIPT_VAULT_KEYS."
+LOST_KEY = (
+    "The vault's key is missing or unreadable. "
+    "Put vault.keys back in the data folder, or set AIRSCRIPT_VAULT_KEYS."
+)
 
 
 class VaultError(Exception):

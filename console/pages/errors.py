@@ -36,7 +36,8 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_response(request, 400, BAD_REQUESTS.get(type(exception), "That request made no sense."))
+    status = 413 if isinstance(exception, RequestDataTooBig | TooManyFilesSent) else 400
+    return error_response(request, status, BAD_REQUESTS.get(type(exception), "That request made no sense."))
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft, draft_subjects, function_subject
 from functions_app.actions.errors import Invalid
 from functions_app.catalogue import agents_using, origin_of, visible_functions
-from functions_app.formats.pair import Pair
+from functions_app.formats.pair import SUFFIXES, Pair
 from functions_app.formats.text import decode_file
 from functions_app.models import Agent, Attachment, Function, Role
 
@@ -31,6 +31,7 @@ class Row:
     agents: list[Agent]
     # True for both a customised copy and its global.
     customised: bool
+    global_has_changed: bool
     has_draft: bool
 
 
@@ -67,7 +68,7 @@ def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _rows(actor: Actor) -> list[Row]:
     visible = list(visible_functions(actor.scope).defer("head__code", "head__definition"))
     winners = {function.key: function for function in visible}
-    customised = {function.key for function in visible if winners[function.key] is not function}
+    replaced = {function.key: function for function in visible if winners[function.key] is not function}
     users = defaultdict(list)
     for attachment in Attachment.objects.filter(agent__service=actor.scope).select_related("agent"):
         users[winners.get(attachment.key)].append(attachment.agent)
@@ -76,7 +77,9 @@ def _rows(actor: Actor) -> list[Row]:
         Row(
             function,
             users[function],
-            customised=function.key in customised,
+            customised=function.key in replaced,
+            global_has_changed=function.key in replaced
+            and function.based_on_id not in (None, replaced[function.key].head_id),
             has_draft=winners[function.key] is function and function_subject(function.name) in drafts,
         )
         for function in visible
@@ -197,11 +200,14 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _pairs(files: "list[UploadedFile[bytes]]") -> list[Pair]:
+    chosen = Counter(str(file.name) for file in files)
+    if strays := ", ".join(name for name in chosen if not name.endswith(SUFFIXES)):
+        raise Invalid(f"Choose only .py and .function files, not {strays}. Unpack a download first.")
+    if repeated := ", ".join(name for name, count in chosen.items() if count > 1):
+        raise Invalid(f"More than one file is named {repeated}. Choose one of them.")
     texts = {str(file.name): decode_file(file.read(), file=str(file.name)) for file in files}
-    if strays := [name for name in texts if not name.endswith((".py", ".function"))]:
-        raise Invalid(f"Only .py and .function files can be uploaded here, not {', '.join(strays)}.")
     names = sorted({name.rpartition(".")[0] for name in texts})
-    if missing := [name + end for name in names for end in (".py", ".function") if name + end not in texts]:
+    if missing := [name + end for name in names for end in SUFFIXES if name + end not in texts]:
         raise Invalid(f"A function is two files. Choose {', '.join(missing)} too.")
     return [Pair(name, texts[f"{name}.py"], texts[f"{name}.function"]) for name in names]
 

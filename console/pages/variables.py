@@ -78,8 +78,9 @@ class VariablesForm(forms.Form):
             )
             if seen:
                 value = clean_text(value)
-                edited = value if _digest(value) != seen[1:] and value != MASK else None
-                flipped = secret if secret != (seen[0] == "1") else None
+                edited = value if _digest(value) != seen[1:] else None
+                # What was typed as a secret stays one, even if a colleague has made the variable plain.
+                flipped = secret if secret != (seen[0] == "1") or (secret and edited) else None
                 yield VariableChange(variable.name, "" if clear == variable.name else edited, flipped)
 
 

@@ -79,6 +79,8 @@ def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
     """The agents that use it follow it to its new name."""
     with actor.writing():
         function = get_own_function(actor, name)
+        if new_name == function.name:
+            return function
         if new_name.lower() != function.key or origin_of(function) == "override":
             _require_free_name(actor, new_name)
             if function.is_global and Function.objects.filter(key=new_name.lower(), deleted_at=None).exists():

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import storable_text
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.catalogue import functions_of
 from functions_app.models import Agent, Variable
+from functions_app.variables import variable_states
+from vault.masking import MASK
 from vault.store import VaultError, discard, store
 
 
 @dataclass(frozen=True)
 class VariableChange:
-    """None keeps what is there; an empty value clears it."""
+    """None, or the mask, keeps what is there; an empty value clears it."""
 
     name: str
     value: str | None = field(default=None, repr=False)
@@ -44,14 +46,16 @@ def change_variables(actor: Actor, *, agent: Agent, changes: Sequence[VariableCh
 
 
 def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
-    """One that a function still reads comes back empty."""
     with actor.writing():
         _require_own(actor, agent)
-        for variable in agent.variables.filter(name=name):
-            discard(variable.vault_owner)
-            variable.delete()
-            actor.audit("variable.remove", f"{agent.slug}/{name}")
-        create_missing_variables([agent])
+        state = next((state for state in variable_states(agent) if state.variable.name == name), None)
+        if state is None:
+            return
+        if state.read_by:
+            raise Conflict(f"{name} was not removed, because {', '.join(state.read_by)} reads it.")
+        discard(state.variable.vault_owner)
+        state.variable.delete()
+        actor.audit("variable.remove", f"{agent.slug}/{name}")
 
 
 def _require_own(actor: Actor, agent: Agent) -> None:
@@ -67,10 +71,11 @@ def _variable(agent: Agent, name: str) -> Variable:
 
 def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
     secret = variable.is_secret if change.secret is None else change.secret
-    if secret == variable.is_secret and change.value is None:
+    given = None if change.value == MASK else change.value
+    if secret == variable.is_secret and given is None:
         return
     # A secret's `value` is blank, so making it plain clears it rather than showing it.
-    value = variable.value if change.value is None else change.value
+    value = variable.value if given is None else given
     _put(variable, storable_text(value, what=f"The value of {variable.name}"), secret=secret)
     variable.set_by, variable.set_at = (actor.label, timezone.now()) if value else ("", None)
     variable.save()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 PASSAGE_LENGTH = 1000
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-FENCE = re.compile(r" {0,3}(```|~~~)")
+FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 
 
 @dataclass(frozen=True)
@@ -18,27 +18,41 @@ class Section:
 
 
 def split_passages(text: str) -> list[Section]:
-    passages = [
-        Section(section.headings, part) for section in _sections(text) for part in _pack(section.text)
-    ]
-    # A document of headings alone is still worth finding.
-    return passages or [Section((), part) for part in _pack(text)]
+    return [Section(section.headings, part) for section in _sections(text) for part in _pack(section.text)]
 
 
 def _sections(text: str) -> Iterator[Section]:
     trail: dict[int, str] = {}
     lines: list[str] = []
-    in_code = False
+    fence = ""
     for line in text.split("\n"):
-        in_code ^= bool(FENCE.match(line))
-        if in_code or len(line) > 200 or not (heading := HEADING.match(line)):
+        fence = _open_fence(line, fence)
+        if fence or len(line) > 200 or not (heading := HEADING.match(line)):
             lines.append(line.rstrip())
             continue
-        yield Section(tuple(trail.values()), "\n".join(lines))
-        level, lines = len(heading[1]), []
+        level = len(heading[1])
+        yield _section(trail, lines, has_subsections=level > max(trail, default=0))
+        lines = []
         trail = {depth: title for depth, title in trail.items() if depth < level}
         trail[level] = heading[2].rstrip().removesuffix(" " + heading[1])
-    yield Section(tuple(trail.values()), "\n".join(lines))
+    yield _section(trail, lines, has_subsections=False)
+
+
+def _open_fence(line: str, fence: str) -> str:
+    """The marker of the code block that is open after this line, if any."""
+    if not (marker := FENCE.match(line)):
+        return fence
+    if not fence:
+        return marker[1]
+    return "" if marker[1].startswith(fence) else fence
+
+
+def _section(trail: dict[int, str], lines: list[str], *, has_subsections: bool) -> Section:
+    headings = tuple(trail.values())
+    if headings and not any(lines) and not has_subsections:
+        # A heading with nothing under it is still worth finding.
+        return Section(headings[:-1], headings[-1])
+    return Section(headings, "\n".join(lines))
 
 
 def _pack(text: str) -> Iterator[str]:

@@ -1,0 +1,114 @@
+"""First run, signing in, roles and strangers."""
+
+import pytest
+from django.core import signing
+from django.core.cache import cache
+from django.test import Client
+
+from console.pages.first_run import SALT, setup_path
+from functions_app.actions.agents import create_agent
+from functions_app.actions.bundled import load_bundled_functions
+from functions_app.actions.functions import save_function
+from functions_app.models import AuditEntry, Draft, Service, User
+from tests.cast import HTMX, PASSWORD, make_pair
+
+SETUP = {"email": "First@Example.com", "password": PASSWORD, "service_name": "Acme", "with_sample": "on"}
+READS = ["/functions/", "/functions/greet/", "/functions/greet/download/", "/agents/", "/agents/support/"]
+READS += ["/agents/support/variables/"]
+FORMS = [
+    f"/functions/{page}/" for page in ("-/new", "-/upload", "greet/clone", "greet/rename", "greet/delete")
+]
+FORMS += ["/agents/-/new/", "/agents/support/delete/", "/agents/support/variables/paste/"]
+WRITES = [f"/functions/greet/{verb}/" for verb in ("check", "save", "run", "discard")]
+WRITES += [*FORMS, "/agents/support/", "/agents/support/variables/"]
+
+
+@pytest.fixture
+def scene(cast):
+    save_function(cast.editor.actor, pair=make_pair())
+    create_agent(cast.editor.actor, name="Support", functions=["greet"])
+    return cast
+
+
+def statuses(send, paths):
+    return {send("/s/acme" + path).status_code for path in paths}
+
+
+def sign_in(client, password=PASSWORD, **more):
+    return client.post("/accounts/login/", {"login": "Editor@example.com", "password": password, **more})
+
+
+def test_the_first_run_link_works_once(db, client):
+    load_bundled_functions()
+    link = setup_path()
+    assert "Sample assistant" in client.post(link, SETUP, follow=True).text
+    assert Client().post(link, {**SETUP, "email": "second@example.com"}).status_code == 404
+    assert list(User.objects.values_list("email", "is_platform_admin")) == [("first@example.com", True)]
+
+
+def test_a_cut_or_foreign_first_run_link_creates_nobody(db, client):
+    foreign = signing.dumps("", key="another console's key", salt=SALT)
+    for link in (setup_path()[:-4] + "/", f"/setup/{foreign}/", "/setup/x/"):
+        response = client.post(link, SETUP)
+        assert (response.status_code, "Restart the server" in response.text) == (404, True)
+    assert not User.objects.exists()
+
+
+def test_a_weak_first_password_is_refused_and_the_rest_is_kept(db, client):
+    page = client.post(setup_path(), {**SETUP, "password": "12345"}).text
+    assert "too short" in page and 'value="Acme"' in page and "12345" not in page
+    assert not Service.objects.exists()
+
+
+def test_signing_in_leads_back_to_the_page_but_never_to_another_site(cast):
+    assert Client().get("/s/acme/agents/").url == "/accounts/login/?next=/s/acme/agents/"
+    assert sign_in(Client(), next="/s/acme/agents/").url == "/s/acme/agents/"
+    assert sign_in(Client(), next="https://elsewhere.example/").url == "/"
+
+
+def test_wrong_passwords_lock_the_account_for_a_while(cast, client):
+    cache.clear()
+    assert all("not correct" in sign_in(client, "wrong").text for _ in range(5))
+    assert "Too many failed login attempts" in sign_in(client).text
+    cache.clear()
+    assert sign_in(client).status_code == 302
+
+
+def test_nobody_can_sign_up(cast, client):
+    assert client.get("/accounts/signup/").status_code == 404
+    assert "sign up" not in client.get("/accounts/login/").text.lower()
+
+
+def test_a_signed_out_visitor_gets_nothing(scene, client):
+    assert statuses(client.get, READS + FORMS) == statuses(client.post, WRITES) == {302}
+    assert client.post("/s/acme/functions/greet/save/", headers=HTMX).status_code == 401
+
+
+def test_a_viewer_reads_but_changes_and_runs_nothing(scene):
+    entries = AuditEntry.objects.count()
+    assert statuses(scene.viewer.get, READS) == {200}
+    assert statuses(scene.viewer.get, FORMS) == statuses(scene.viewer.post, WRITES) == {403}
+    assert (AuditEntry.objects.count(), Draft.objects.count()) == (entries, 0)
+    shown = "".join(scene.viewer.page(path) for path in READS if "download" not in path)
+    assert [path for path in FORMS if path in shown] == []
+
+
+def test_a_stranger_finds_nothing(scene):
+    stranger = scene.stranger
+    assert statuses(stranger.get, READS + FORMS) == statuses(stranger.post, WRITES) == {404}
+    assert stranger.get("/s/globex/functions/greet/").status_code == 404
+    assert stranger.send("/functions/greet/run/", vars(make_pair()), agent="support").status_code == 404
+    assert "greet" not in stranger.page("/functions/")
+
+
+def test_only_the_platform_admin_reaches_the_platform(cast):
+    for path in ("/platform/", "/platform/services/new/", "/platform/functions/lookup_order/delete/"):
+        assert cast.admin.get(path).status_code == cast.admin.post(path).status_code == 403
+        assert cast.owner.get(path).status_code == 200
+    assert cast.owner.post("/platform/services/new/", {"name": "Acme"}).url == "/s/acme-2/functions/"
+
+
+def test_a_form_from_another_site_is_refused(scene):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(scene.editor.user)
+    assert statuses(browser.post, WRITES) == {403}
