@@ -1,0 +1,121 @@
+"""Reads what a model gives as text: event types, times, zones and attendees."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from functions_app.formats.time_zones import zone_problem
+from functions_app.integrations.phones import international_number
+from functions_app.integrations.provider import Account
+from functions_app.runtime.failures import CallFailure
+
+LONGEST_RANGE = timedelta(days=31)
+
+
+def invalid(message: str) -> CallFailure:
+    return CallFailure("invalid_arguments", message)
+
+
+def enabled_types(account: Account) -> dict[int, str]:
+    """The title and length of each, by id."""
+    return {
+        kind["id"]: type_label(kind)
+        for kind in account.settings["event_types"]
+        if kind["id"] in account.settings["event_type_ids"]
+    }
+
+
+def type_label(kind: Mapping[str, object]) -> str:
+    return f"{kind['title']}, {kind['lengthInMinutes']} min"
+
+
+def describe_types(account: Account) -> str:
+    kinds = "; ".join(f"{number} ({label})" for number, label in enabled_types(account).items())
+    return f"Enabled event types, by id: {kinds}." if kinds else "No event types are enabled."
+
+
+def event_type(account: Account, text: str) -> int:
+    """May be left out where there is no choice."""
+    enabled = {str(number): number for number in enabled_types(account)}
+    if not text and len(enabled) == 1:
+        return next(iter(enabled.values()))
+    if not text and enabled:
+        raise invalid(f"event_type_id is needed. {describe_types(account)}")
+    if text not in enabled:
+        raise CallFailure("refused", f"That event type is not enabled here. {describe_types(account)}")
+    return enabled[text]
+
+
+def zone(account: Account, name: str) -> ZoneInfo:
+    """That of the Cal.com account when none is given."""
+    if name and (problem := zone_problem(name)):
+        raise invalid(f"time_zone: {problem}")
+    return known_zone(account, name)
+
+
+def known_zone(account: Account, name: str | None) -> ZoneInfo:
+    names = (name, account.settings.get("time_zone"), "UTC")
+    return ZoneInfo(next(name for name in names if name and not zone_problem(name)))
+
+
+def moment(name: str, text: str, where: ZoneInfo) -> datetime:
+    """A time without an offset is on the clocks of `where`."""
+    try:
+        given = datetime.fromisoformat(text.upper())
+    except ValueError:
+        given = None
+    if given is None or not 1970 < given.year < 9000:
+        raise invalid(f"{name} must be an ISO 8601 time, such as 2030-01-31T09:00:00+01:00.")
+    return given if given.tzinfo else given.replace(tzinfo=where)
+
+
+def booking_start(text: str, where: ZoneInfo) -> str:
+    if _day(text):
+        raise invalid("start needs a time of day. Give the start of a free slot.")
+    return in_utc(moment("start", text, where))
+
+
+def search_range(start: str, end: str, where: ZoneInfo) -> tuple[datetime, datetime]:
+    """An end that is only a date includes that day."""
+    first, last = moment("start", start, where), moment("end", end, where)
+    if last - first > LONGEST_RANGE:
+        raise invalid(f"end can be at most {LONGEST_RANGE.days} days after start.")
+    if day := _day(end):
+        last = min(datetime.combine(day, time(23, 59, 59), where), first + LONGEST_RANGE)
+    if last <= first:
+        raise invalid("end must be after start.")
+    return first, last
+
+
+def in_utc(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def attendee(given: Mapping[str, str], where: ZoneInfo) -> dict[str, str]:
+    name, email, phone = given["attendee_name"], given["attendee_email"], given["attendee_phone"]
+    if not name:
+        raise invalid("attendee_name is needed. Ask for the name.")
+    if not (email or phone):
+        raise invalid("attendee_email or attendee_phone is needed.")
+    if email and not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,255}\.\w{2,63}", email):
+        raise invalid("attendee_email is not an email address.")
+    try:
+        phone = phone and international_number(phone)
+    except ValueError as problem:
+        raise invalid(f"attendee_phone {problem}") from None
+    fields = {"name": name, "timeZone": where.key, "email": email, "phoneNumber": phone}
+    return {key: value for key, value in fields.items() if value}
+
+
+def booking_path(uid: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,128}", uid):
+        raise invalid("booking_uid must be a booking's uid, exactly as it was listed.")
+    return f"bookings/{uid}"
+
+
+def _day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None

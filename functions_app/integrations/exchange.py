@@ -1,0 +1,88 @@
+"""What talking to any provider has in common: the request's guards, and the failures that all share."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from functions_app.integrations.provider import Context
+from functions_app.runtime.failures import CallFailure
+from functions_app.runtime.http import HttpFailure, HttpResponse
+from functions_app.runtime.urls import BadUrl, wire_url
+
+T = TypeVar("T")
+
+# Two requests fit into one call's 30 s.
+TIMEOUT_SECONDS = 10
+LONGEST_REASON = 2000
+
+_adapter = cache(TypeAdapter)
+
+
+def credential(context: Context, name: str) -> str:
+    if context.account.credentials is None:
+        raise CallFailure(
+            "refused",
+            "The connection's credentials cannot be decrypted with this server's vault key. "
+            "An admin must enter them again on the agent's Integrations tab.",
+        )
+    return context.account.credentials[name]
+
+
+async def exchange(context: Context, label: str, method: str, url: str, **options: Any) -> HttpResponse:
+    """The provider's response, unless its status is one that means the same everywhere."""
+    try:
+        response = await context.request(
+            method, url, timeout=TIMEOUT_SECONDS, follow_redirects=False, https_only=True, **options
+        )
+    except HttpFailure as failure:
+        raise CallFailure(failure.code, _unanswered(label, method, failure)) from None
+    if trouble := _trouble(response.status):
+        raise CallFailure("http_error", f"{label} {trouble}")
+    return response
+
+
+def parsed(response: HttpResponse, shape: type[T], label: str) -> T:
+    try:
+        answer: T = _adapter(shape).validate_json(response.text)  # type: ignore[arg-type]
+    except ValidationError:
+        raise CallFailure(
+            "http_error", f"{label} sent an answer that could not be understood (status {response.status})."
+        ) from None
+    return answer
+
+
+def refusal(label: str, status: int, reason: str) -> CallFailure:
+    # Left out rather than cut, because half of a quoted credential would not be recognised and hidden.
+    shown = reason if len(reason) <= LONGEST_REASON else "its reason is too long to show."
+    return CallFailure("http_error", f"{label} refused the request (status {status}): {shown}")
+
+
+def web_address(text: str) -> str:
+    try:
+        url = wire_url(text)
+    except BadUrl:
+        raise ValueError("must be a web address that starts with https://.") from None
+    if url.raw_user or url.raw_password or url.raw_query_string:
+        raise ValueError("cannot hold a user name, a password or a question mark.")
+    return str(url).rstrip("/")
+
+
+def _unanswered(label: str, method: str, failure: HttpFailure) -> str:
+    if failure.code != "timeout":
+        return f"{label} could not be reached. {failure}"
+    if method == "GET":
+        return f"{label} did not answer in time. Try again in a moment."
+    return f"{label} did not answer in time, and may or may not have done it. Check before trying again."
+
+
+def _trouble(status: int) -> str | None:
+    if status == 401:
+        return "did not accept the credentials (status 401). An admin must enter valid ones."
+    if status == 429:
+        return "is getting too many requests (status 429). Wait a minute before trying again."
+    if 300 <= status < 400:
+        return f"answered with a redirect (status {status}). An admin must correct its address."
+    if status >= 500 and status != 501:
+        return f"has a fault of its own (status {status}). Try again later."
+    return None

@@ -1,0 +1,85 @@
+"""How a provider describes itself, and what it is given to work with."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from functions_app.runtime.http import HttpResponse
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    provider: str
+    settings: Settings
+    # None when disconnected, or when the vault cannot open them.
+    credentials: Mapping[str, str] | None = field(repr=False)
+    connected: bool
+
+
+@dataclass(frozen=True)
+class Context:
+    account: Account
+    caller: str | None
+    # Takes a method, a URL, the keywords of `build_request`, `follow_redirects` and `https_only`.
+    request: Callable[..., Awaitable[HttpResponse]]
+
+
+@dataclass(frozen=True)
+class Choice:
+    id: int | str
+    label: str
+
+
+@dataclass(frozen=True)
+class Field:
+    """Something that an admin enters for a connection. Secrets go to the vault, the rest to its settings."""
+
+    name: str
+    label: str
+    kind: Literal["text", "secret", "flag", "choices"] = "text"
+    help: str = ""
+    required: bool = True
+    # Gives text its normal form, or raises ValueError with the end of a sentence that starts with the label.
+    clean: Callable[[str], str] = str
+    # It says where the secrets are sent, so changing it takes them again.
+    is_address: bool = False
+    # What there is to choose from, given the settings of a verified account.
+    choices: Callable[[Settings], Sequence[Choice]] = lambda settings: ()
+
+
+@dataclass(frozen=True)
+class Action:
+    # provider.name
+    id: str
+    label: str
+    description: str
+    argument_help: Mapping[str, str]
+    run: Callable[[Context, Mapping[str, Any]], Awaitable[str]]
+    # What the connection allows, for the model.
+    describe: Callable[[Account], str] = lambda account: ""
+    # The arguments that are not strings.
+    types: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def provider(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def arguments(self) -> dict[str, str]:
+        return {name: self.types.get(name, "string") for name in self.argument_help}
+
+
+@dataclass(frozen=True)
+class Provider:
+    id: str
+    label: str
+    summary: str
+    fields: Sequence[Field]
+    # Tries the credentials and returns what it learnt, which joins the settings. `account` is shown as a name.
+    verify: Callable[[Context], Awaitable[Settings]]
+    actions: Sequence[Action] = ()
+    # Makes its connections SMS senders. Takes the number and the text.
+    send_sms: Callable[[Context, str, str], Awaitable[None]] | None = None
