@@ -78,7 +78,7 @@ class Provider:
     label: str
     summary: str
     fields: Sequence[Field]
-    # Tries the credentials and returns what it learnt, which joins the settings. `account` is shown as a name.
+    # Tries the credentials. What it returns joins the settings, and `account` there is shown as its name.
     verify: Callable[[Context], Awaitable[Settings]]
     actions: Sequence[Action] = ()
     # Makes its connections SMS senders. Takes the number and the text.
