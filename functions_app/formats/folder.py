@@ -1,0 +1,169 @@
+"""A service as a folder: its own functions and its agents, as paths and text."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
+from functions_app.formats.agent_checks import check_agent, slug_problem
+from functions_app.formats.agent_config import read_config, write_config
+from functions_app.formats.folder_paths import file_problem, is_hidden, is_top_folder, sort_paths
+from functions_app.formats.json_source import SURROGATE
+from functions_app.formats.pair import SUFFIXES, Pair, check_pair
+from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
+from functions_app.formats.yaml_source import YamlSource
+from functions_app.limits import limits
+from functions_app.problems import Problem
+
+
+@dataclass(frozen=True)
+class Folder:
+    pairs: tuple[Pair, ...]
+    agents: tuple[AgentSpec, ...]
+    # Plain values by agent slug, then by name.
+    variables: Mapping[str, Mapping[str, str]]
+
+
+def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
+    """Makes every check that needs no database. With an error, the folder is only what could be read."""
+    paths, problems = sort_paths(files)
+    texts = {path: clean_text(files[path]) for path in paths}
+    pairs = tuple(_pairs(texts, problems))
+    agents, variables = [], {}
+    for slug, own in _by_agent(texts).items():
+        spec, variables[slug] = _agent(slug, own, problems)
+        agents.append(spec)
+    problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
+    return Folder(pairs, tuple(agents), variables), problems
+
+
+def write_folder(folder: Folder) -> dict[str, str]:
+    """An optional file with nothing in it is left out."""
+    files = {}
+    for pair in folder.pairs:
+        files[f"functions/{pair.name}.py"] = pair.code
+        files[f"functions/{pair.name}.function"] = pair.definition
+    for spec in folder.agents:
+        files[f"agents/{spec.slug}/config.yaml"] = write_config(spec, folder.variables.get(spec.slug, {}))
+        optional = {_prompt_path(spec.slug): spec.prompt, yaml_path(spec.slug): spec.functions_yaml}
+        for step in spec.steps:
+            files[yaml_path(spec.slug, step.slug)] = step.functions_yaml
+            optional[_prompt_path(spec.slug, step.slug)] = step.prompt
+        files.update({path: text for path, text in optional.items() if text})
+    return dict(sorted(files.items()))
+
+
+def _prompt_path(agent: str, step: str = "") -> str:
+    return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
+
+
+def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
+    stems = {path.rpartition(".")[0] for path in texts if path.startswith("functions/")}
+    first_names: dict[str, str] = {}
+    for stem in sorted(stems):
+        name = stem.removeprefix("functions/")
+        if (first := first_names.setdefault(name.casefold(), name)) != name:
+            message = f"{name} and {first} differ only in letter case. Rename one of them."
+            problems.append(file_problem(f"{stem}.py", "name_collision", message))
+        if missing := [suffix for suffix in SUFFIXES if stem + suffix not in texts]:
+            message = f"{name}{missing[0]} is missing. A function needs both {name}.py and {name}.function."
+            problems.append(file_problem(stem + missing[0], "missing_file", message))
+            continue
+        pair = Pair(name, texts[f"{stem}.py"], texts[f"{stem}.function"])
+        problems += [replace(each, file=f"functions/{each.file}") for each in check_pair(pair).problems]
+        yield pair
+
+
+def _by_agent(texts: dict[str, str]) -> dict[str, dict[str, str]]:
+    agents: dict[str, dict[str, str]] = defaultdict(dict)
+    for path, text in texts.items():
+        if path.startswith("agents/"):
+            agents[path.split("/")[1]][path] = text
+    return dict(sorted(agents.items()))
+
+
+def _agent(slug: str, texts: dict[str, str], problems: list[Problem]) -> tuple[AgentSpec, dict[str, str]]:
+    config_path = f"agents/{slug}/config.yaml"
+    config = YamlSource(texts.get(config_path, ""), file=config_path)
+    step_folders = sorted({parts[3] for path in texts if len(parts := path.split("/")) == 5})
+    bare, variables = read_config(config, slug, step_folders)
+    spec = replace(
+        bare,
+        prompt=texts.get(_prompt_path(slug), ""),
+        functions_yaml=texts.get(yaml_path(slug), ""),
+        steps=tuple(_filled_step(slug, step, texts) for step in bare.steps),
+    )
+    if message := slug_problem(slug, "an agent's folder"):
+        problems.append(file_problem(next(iter(texts)), "bad_slug", message))
+    for path in {yaml_path(slug, step) for step in step_folders} - texts.keys():
+        message = "Every step needs a functions.yaml. Create this file; it may hold just []."
+        problems.append(file_problem(path, "missing_file", message))
+    prompts = (_prompt_problem(path, text) for path, text in texts.items() if path.endswith("/prompt.md"))
+    problems += [*config.problems, *filter(None, prompts), *check_agent(spec)]
+    return spec, variables
+
+
+def _filled_step(agent: str, step: StepSpec, texts: dict[str, str]) -> StepSpec:
+    prompt = texts.get(_prompt_path(agent, step.slug), "")
+    return replace(step, prompt=prompt, functions_yaml=texts.get(yaml_path(agent, step.slug), ""))
+
+
+def _prompt_problem(path: str, text: str) -> Problem | None:
+    if "\0" in text or SURROGATE.search(text):
+        return file_problem(path, "encoding", "This file is not UTF-8 text. Save it again as UTF-8.")
+    return size_problem(len(text.encode()), file=path)
+
+
+def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], list[Problem]]:
+    """Only the format's own files. With `agent`, the directory is that agent's folder, not a service's."""
+    problems: list[Problem] = []
+    prefix = f"agents/{agent}/" if agent else ""
+    paths, near_misses = sort_paths(_walk(directory, prefix, problems))
+    files = {}
+    for path in paths:
+        try:
+            files[path] = _read(directory / path.removeprefix(prefix), path)
+        except FileError as error:
+            problems.append(error.problem)
+    return files, problems + near_misses
+
+
+def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
+    """Enters only the folders that matter, so a repository's other content costs nothing."""
+    try:
+        entries = list(os.scandir(directory))
+    except OSError as error:
+        problems.append(
+            file_problem(prefix or ".", "unreadable", f"This folder cannot be read: {error.strerror}.")
+        )
+        return
+    for entry in entries:
+        path = prefix + entry.name
+        if not os.path.isdir(entry.path):
+            yield path
+        elif not is_hidden(entry.name) and (prefix or is_top_folder(entry.name)):
+            if entry.is_symlink():
+                problems.append(_link_problem(path))
+            else:
+                yield from _walk(Path(entry.path), f"{path}/", problems)
+
+
+def _read(file: Path, path: str) -> str:
+    try:
+        if file.is_symlink() or not file.is_file():
+            raise FileError(_link_problem(path))
+        with file.open("rb") as stream:
+            return decode_file(stream.read(limits().file_bytes + 1), file=path)
+    except OSError as error:
+        raise FileError(
+            file_problem(path, "unreadable", f"This file cannot be read: {error.strerror}.")
+        ) from None
+
+
+def _link_problem(path: str) -> Problem:
+    # Following one would let a commit send any file of the CI machine to the console.
+    return file_problem(
+        path, "bad_path", "This is a link or a special file. Put the real thing in its place."
+    )
