@@ -24,7 +24,8 @@ def _mend_part(schema: Any) -> Any:
         return schema
     mended = map_children({key: value for key, value in schema.items() if key not in _IGNORED}, _mend_part)
     if "array" in types_of(mended):
-        mended["items"] = _as_object(mended.get("items", mended.get("unevaluatedItems", True)))
+        items: Any = mended.get("items", mended.get("unevaluatedItems", True))
+        mended["items"] = _as_object(items)
     if "properties" in mended:
         mended["properties"] = {name: _as_object(each) for name, each in mended["properties"].items()}
     if "$ref" in mended and len(mended) > 1 and "anyOf" not in mended:

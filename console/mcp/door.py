@@ -1,0 +1,74 @@
+"""What comes before the protocol: the key, the agent and the body."""
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from console.mcp.server import Visitor, server
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent
+from functions_app.actions.errors import NotFound
+from functions_app.actions.keys import key_actor
+from functions_app.database import in_database
+from functions_app.limits import limits
+
+_NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    request = Request(scope, receive)
+    try:
+        visitor = await _admit(request)
+        if visitor is None:
+            refusal = _refusal(401, "unauthorized", _NO_KEY, {"WWW-Authenticate": "Bearer"})
+            return await refusal(scope, receive, send)
+        # Read here, since the SDK's task group would wrap the error of an oversized body.
+        body = await request.body()
+    except NotFound as error:
+        return await _refusal(404, "not_found", str(error))(scope, receive, send)
+    except ClientDisconnect:
+        return None
+    return await _serve({**scope, "user": visitor}, _replaying(body, receive), send)
+
+
+async def _admit(request: Request) -> Visitor | None:
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    agent = request.scope["path"].removeprefix("/mcp/").removesuffix("/")
+    actor = await in_database(_actor_for, key.strip(), agent) if scheme.lower() == "bearer" else None
+    if actor is None:
+        return None
+    return Visitor(actor, agent, _header(request, "x-conversation-id"), _header(request, "x-caller"))
+
+
+def _actor_for(key: str, agent: str) -> Actor | None:
+    if actor := key_actor(key):
+        get_agent(actor, agent)
+    return actor
+
+
+def _header(request: Request, name: str) -> str | None:
+    # As UTF-8, so that an id names the same conversation here and in the API's JSON.
+    return request.headers.get(name, "").encode("latin-1").decode(errors="replace") or None
+
+
+async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
+    # A manager for each request needs no lifespan event, and its end cancels whatever the client left.
+    manager = StreamableHTTPSessionManager(
+        server, stateless=True, max_request_body_size=limits().request_bytes
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+def _refusal(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"error": {"code": code, "message": message}, "problems": []}, status, headers)
