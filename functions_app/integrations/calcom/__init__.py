@@ -16,6 +16,9 @@ _REASON = "The caller's reason, or empty."
 async def _verify(context: Context) -> Settings:
     me = await ask(context, "GET", "me", Me)
     kinds = await ask(context, "GET", "event-types", list[EventType])
+    if not kinds and me.username:
+        # Older self-hosted versions list nothing unless told whose.
+        kinds = await ask(context, "GET", "event-types", list[EventType], params={"username": me.username})
     return {
         "account": me.email or me.username or "",
         "time_zone": me.time_zone,

@@ -1,0 +1,90 @@
+"""An agent's connections. Their credentials go in and never come out."""
+
+from typing import Any
+
+from ninja import Router
+from pydantic import BaseModel, ConfigDict, Field
+
+from console.api.bodies import Body
+from console.api.keys import KeyedRequest
+from functions_app.actions import connections
+from functions_app.integrations import PROVIDERS, Account
+
+router = Router(tags=["Connections"])
+
+_SCHEMAS: dict[str, dict[str, Any]] = {
+    "text": {"type": "string"},
+    "secret": {"type": "string", "writeOnly": True},
+    "flag": {"type": "boolean"},
+    "choices": {"type": "array", "items": {"type": ["integer", "string"]}},
+}
+
+
+def _add_provider_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    schema["properties"] |= {
+        field.name: {**_SCHEMAS[field.kind], "description": f"For {provider.id}: {field.label}. {field.help}"}
+        for provider in PROVIDERS.values()
+        for field in provider.fields
+        if field.kind != "secret" or issubclass(model, Body)
+    }
+
+
+class Connection(BaseModel):
+    model_config = ConfigDict(extra="allow", json_schema_extra=_add_provider_fields)
+
+    id: str = Field(description="The bindingId in functions.yaml.")
+    provider: str
+    connected: bool
+
+
+class Connections(BaseModel):
+    items: list[Connection]
+
+
+class ConnectionSetting(Body):
+    # The action holds the other fields to the provider's.
+    model_config = ConfigDict(extra="allow", json_schema_extra=_add_provider_fields)
+
+    provider: str | None = Field(None, description=f"Needed for a new one: {', '.join(PROVIDERS)}.")
+
+
+@router.get("/agents/{agent}/connections", response=Connections)
+def list_connections(request: KeyedRequest, agent: str) -> Connections:
+    """The agent's connections, disconnected ones too."""
+    return Connections(items=list(map(_present, connections.list_connections(request.auth, agent=agent))))
+
+
+@router.post("/agents/{agent}/connections", response={201: Connection})
+def add_connection(request: KeyedRequest, agent: str, body: ConnectionSetting) -> Connection:
+    """Verifies the credentials, then stores them. The answer adds what the account offers to choose from."""
+    return _save(request, agent, None, body)
+
+
+@router.get("/agents/{agent}/connections/{id}", response=Connection)
+def get_connection(request: KeyedRequest, agent: str, id: str) -> Connection:
+    """A connection, as it was last verified."""
+    return _present(connections.get_connection(request.auth, agent=agent, id=id))
+
+
+@router.put("/agents/{agent}/connections/{id}", response=Connection)
+def change_connection(request: KeyedRequest, agent: str, id: str, body: ConnectionSetting) -> Connection:
+    """Verifies again. Omitted fields stay, but a new address or a reconnection needs the credentials."""
+    return _save(request, agent, id, body)
+
+
+@router.delete("/agents/{agent}/connections/{id}", response={204: None})
+def disconnect(request: KeyedRequest, agent: str, id: str) -> None:
+    """Erases the credentials. The connection stays listed, and a PUT reconnects it under the same id."""
+    connections.disconnect(request.auth, agent=agent, id=id)
+
+
+def _save(request: KeyedRequest, agent: str, id: str | None, body: ConnectionSetting) -> Connection:
+    values = body.model_extra or {}
+    return _present(
+        connections.save_connection(request.auth, agent=agent, provider=body.provider, values=values, id=id)
+    )
+
+
+def _present(account: Account) -> Connection:
+    own = {"id": account.id, "provider": account.provider, "connected": account.connected}
+    return Connection.model_validate({**account.settings, **own})
