@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from console.pages.errors import error_response, is_scripted, status_of
+from console.pages.errors import bad_request, error_response, is_scripted, status_of
 from functions_app.actions.actors import platform_actor, service_actor
 from functions_app.actions.errors import ActionError
 from functions_app.models import Role, User
@@ -21,6 +22,14 @@ POLICY = (
 
 
 class BrowserMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        try:
+            request.get_host()
+        except DisallowedHost as error:
+            # Left to Django, this logs a traceback that names a setting which operators do not have.
+            return bad_request(request, error)
+        return None
+
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if is_scripted(request) and response.status_code == 302:
             # htmx would follow the redirect itself and put one page inside another.

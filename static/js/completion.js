@@ -1,10 +1,12 @@
 // Completion in AirScript: the members of `air`, declared arguments and known variables.
 
 // From the reference panel, so that the two cannot disagree.
-const members = [...document.querySelectorAll("[data-member]")].map((entry) => {
+const members = [...document.querySelectorAll("[data-member]")].map((entry, index) => {
   const { member, method, async } = entry.dataset;
   return {
     caption: member,
+    // Of equally good matches, the one that the reference lists first is the more common.
+    score: -index / 100,
     snippet: method === undefined ? member : `${member}($0)`,
     meta: async === undefined ? "" : "await",
     docText: `${entry.querySelector("dt").textContent}\n\n${entry.querySelector("dd").textContent}`,

@@ -10,7 +10,11 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => showFai
 document.addEventListener("htmx:sendError", () => showFailure(0, ""));
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   clearFailure();
-  if (target.id === "content") target.querySelector("[role=alert], .errorlist")?.scrollIntoView({ block: "center" });
+  const refusal = target.id === "content" && target.querySelector("[role=alert], .errorlist");
+  if (!refusal) return;
+  // An earlier "Saved" would contradict it.
+  document.getElementById("toasts").replaceChildren();
+  refusal.scrollIntoView({ block: "center" });
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -1,9 +1,14 @@
 // The run panel. The JSON text is what runs; the inputs made from the schema write it and follow it.
+import { toast } from "./requests.js";
 
 const form = document.getElementById("run-form");
 const text = form.elements.arguments;
 const raw = document.getElementById("raw-arguments");
 const inputs = () => [...form.querySelectorAll("[data-argument]")];
+// What was typed outlives the inputs, which are made anew whenever the schema or the variables change.
+const typed = new Map();
+const keyOf = (input) => input.name || `argument:${input.dataset.argument}`;
+const isObject = (value) => value instanceof Object && !Array.isArray(value);
 
 function parsed(json) {
   try {
@@ -31,18 +36,21 @@ function fillInputs() {
     const value = Object.hasOwn(values, input.dataset.argument) ? values[input.dataset.argument] : null;
     const asIs = input.dataset.kind === "text" && typeof value === "string";
     input.value = value === null ? "" : asIs ? value : JSON.stringify(value);
+    typed.set(keyOf(input), input.value);
   }
 }
 
 raw.addEventListener("change", () => {
+  if (!raw.checked && text.value.trim() && !isObject(parsed(text.value))) {
+    raw.checked = true;
+    toast("The form can only show a valid JSON object. Mend the text, or empty it.", "error");
+    return;
+  }
   (raw.checked ? writeText : fillInputs)();
   document.getElementById("argument-inputs").hidden = raw.checked;
   document.getElementById("argument-text").hidden = !raw.checked;
 });
 
-// What was typed outlives the inputs, which are made anew whenever the schema or the variables change.
-const typed = new Map();
-const keyOf = (input) => input.name || `argument:${input.dataset.argument}`;
 form.addEventListener("input", ({ target }) => typed.set(keyOf(target), target.value));
 form.addEventListener("panel-replaced", ({ target }) => {
   for (const input of target.querySelectorAll("input, select, textarea")) {
