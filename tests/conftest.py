@@ -5,7 +5,7 @@ import pytest
 
 from functions_app.limits import limits
 
-pytest_plugins = ["tests.cast", "tests.live", "tests.providers", "tests.servers"]
+pytest_plugins = ["tests.cast", "tests.live", "tests.servers", "tests.providers"]
 
 
 @pytest.fixture
