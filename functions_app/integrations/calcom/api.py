@@ -1,7 +1,8 @@
 """Cal.com's API v2: its requests, and the parts of its answers that we read."""
 
 import re
-from typing import Any, Generic, Literal, TypeVar
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -17,6 +18,10 @@ LABEL = "Cal.com"
 DEFAULT_URL = "https://api.cal.com/v2"
 VERSIONS = {"slots": "2024-09-04", "bookings": "2024-08-13", "event-types": "2024-06-14"}
 _TAKEN = re.compile("already has booking|not available|no_available_users|seats_full", re.IGNORECASE)
+# Within what any time zone can show.
+_Time = Annotated[
+    AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
 
 
 class _Shape(BaseModel):
@@ -36,8 +41,8 @@ class EventType(_Shape):
 
 
 class Slot(_Shape):
-    start: AwareDatetime
-    end: AwareDatetime
+    start: _Time
+    end: _Time
 
 
 class Attendee(_Shape):
@@ -50,7 +55,7 @@ class Attendee(_Shape):
 
 class Booking(_Shape):
     uid: str
-    start: AwareDatetime
+    start: _Time
     status: str = "accepted"
     event_type_id: int | None = Field(
         None, validation_alias=AliasChoices(AliasPath("eventType", "id"), "eventTypeId")

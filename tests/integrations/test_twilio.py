@@ -1,0 +1,98 @@
+"""Texts through Twilio, and the local Twilio held to its published description."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import httpx2
+import jsonschema
+import pytest
+
+from functions_app.integrations import exchange, same_number
+from tests.integrations.conftest import CALLER, entry
+from tests.servers import Reply
+
+CONTRACT = Path(__file__).parents[3] / "shared/corpus/contracts/twilio_messages.json"
+TEXT = {"to": "+1 415-555-0100", "message": "See you at 10 & bring ID 👍"}
+
+
+@pytest.fixture
+def texting(desk, twilio):
+    desk.connect(twilio, from_number="+1 (415) 555-0199")
+    desk.declare(entry("text", TEXT, operation="send_sms"))
+    return desk
+
+
+def test_a_text_reaches_twilio_and_its_token_stays_out_of_the_run_log(texting, twilio):
+    result = texting.call("text", **TEXT)
+    assert twilio.messages == [{"To": CALLER, "From": twilio.number, "Body": TEXT["message"]}]
+    run = texting.api("GET", f"/runs/{result['run_id']}").text
+    login = b64encode(f"{twilio.account_sid}:{twilio.auth_token}".encode()).decode()
+    assert "Messages.json" in run and twilio.auth_token not in run and login not in run
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        (Reply({"code": 20003, "message": "Authenticate"}, 401), "did not accept the credentials"),
+        (Reply({"code": 20429, "message": "Too Many Requests"}, 429), "Wait a minute"),
+        (Reply({"code": 21610, "message": "Unsubscribed"}, 400), "Unsubscribed (code 21610)"),
+        (Reply("<h1>Welcome</h1>"), "could not be understood"),
+        (Reply(delay=3600), "may or may not have done it"),
+    ],
+)
+def test_a_text_that_twilio_did_not_take_is_a_failure(texting, twilio, monkeypatch, fault, expected):
+    if fault.delay:
+        monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 0.2)
+    twilio.fault = fault
+    assert expected in texting.failure("text", **TEXT)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("+1 415-555-0100", CALLER, True),
+        ("+1\N{NO-BREAK SPACE}415\N{EN DASH}5550100", CALLER, True),
+        ("14155550100", CALLER, False),
+        ("+14155550101", CALLER, False),
+        ("", None, False),
+        ("anonymous", "anonymous", False),
+    ],
+)
+def test_numbers_are_compared_without_spaces_and_dashes(a, b, same):
+    assert same_number(a, b) is same
+
+
+@pytest.mark.skipif(not CONTRACT.exists(), reason="Twilio's published description is not here")
+def test_the_exchange_keeps_to_twilios_published_description(texting, twilio):
+    contract = json.loads(CONTRACT.read_text(encoding="utf-8"))
+    ((path, methods),) = contract["paths"].items()
+    ((media_type, body),) = methods["post"]["requestBody"]["content"].items()
+    ((status, answer),) = methods["post"]["responses"].items()
+
+    def conforms(value, schema):
+        jsonschema.validate(value, {**schema, "components": contract["components"]})
+
+    texting.reply("text", **TEXT)
+    sent = twilio.requests[-1]
+    form = dict(parse_qsl(sent.body.decode()))
+    assert (sent.method, sent.path) == ("POST", path.format(AccountSid=twilio.account_sid))
+    assert sent.headers.get_content_type() == media_type
+    assert form.keys() == set(twilio.FIELDS) <= body["schema"]["properties"].keys()
+    conforms(form, body["schema"])
+    conforms(twilio.account_sid, methods["post"]["parameters"][0]["schema"])
+
+    with httpx2.Client(auth=(twilio.account_sid, twilio.auth_token), trust_env=False) as client:
+        url = twilio.url + sent.path
+        accepted = client.post(url, data=form)
+        assert accepted.status_code == int(status)
+        known = contract["components"]["schemas"]["api.v2010.account.message"]["properties"]
+        assert all(known[name]["nullable"] for name, value in accepted.json().items() if value is None)
+        filled = {name: value for name, value in accepted.json().items() if value is not None}
+        assert filled.keys() <= known.keys()
+        conforms(filled, answer["content"]["application/json"]["schema"])
+        for name in body["schema"]["required"]:
+            assert client.post(url, data={k: v for k, v in form.items() if k != name}).status_code == 400
+        assert client.post(url, json=form).status_code == 400
+        assert client.post(url, data=form, auth=(twilio.account_sid, "wrong")).status_code == 401
