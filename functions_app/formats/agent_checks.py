@@ -111,6 +111,7 @@ def _check_target(file: _File, entry: Entry, slugs: list[str]) -> None:
 
 def _check_connection(source: YamlSource, entry: Entry, ask: ConnectionProblem | None) -> None:
     execution = entry.execution
-    if ask and isinstance(execution, Builtin) and execution.action_id:
-        if message := ask(source.file, execution):
-            source.report(entry.node, "connection", message)
+    if not (ask and isinstance(execution, Builtin) and execution.action_id):
+        return
+    if message := ask(source.file, execution):
+        source.report(entry.node, "connection", message)

@@ -53,8 +53,8 @@ def _refusals(entries: list[ZipInfo], packed: int) -> Iterator[Problem]:
             yield problem
         elif path in seen and not path.endswith("/"):
             yield file_problem(path, "bad_zip", "The zip holds this path twice. Zip the folder afresh.")
-        elif message := _entry_fault(entry):
-            yield file_problem(path, "bad_zip", message)
+        elif fault := _entry_fault(entry):
+            yield file_problem(path, "bad_zip", fault)
         seen.add(path)
 
 

@@ -1,6 +1,5 @@
 """A service as a folder: its own functions and its agents, as paths and text."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -124,7 +123,9 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
     files = {}
     for path in paths:
         try:
-            files[path] = _read(directory / path.removeprefix(prefix), path)
+            if (on_disk := directory / path.removeprefix(prefix)).is_symlink():
+                raise FileError(_link_problem(path))
+            files[path] = read_file(on_disk, file=path)
         except FileError as error:
             problems.append(error.problem)
     return files, problems + near_misses
@@ -133,33 +134,33 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
 def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
     """Enters only the folders that matter, so a repository's other content costs nothing."""
     try:
-        entries = list(os.scandir(directory))
+        entries = [(entry, entry.is_dir()) for entry in directory.iterdir()]
     except OSError as error:
         problems.append(
             file_problem(prefix or ".", "unreadable", f"This folder cannot be read: {error.strerror}.")
         )
         return
-    for entry in entries:
+    for entry, is_folder in entries:
         path = prefix + entry.name
-        if not os.path.isdir(entry.path):
+        if not is_folder:
             yield path
         elif not is_hidden(entry.name) and (prefix or is_top_folder(entry.name)):
             if entry.is_symlink():
                 problems.append(_link_problem(path))
             else:
-                yield from _walk(Path(entry.path), f"{path}/", problems)
+                yield from _walk(entry, f"{path}/", problems)
 
 
-def _read(file: Path, path: str) -> str:
+def read_file(path: Path, *, file: str) -> str:
+    """Raises FileError, whose problem is named `file`."""
     try:
-        if file.is_symlink() or not file.is_file():
-            raise FileError(_link_problem(path))
-        with file.open("rb") as stream:
-            return decode_file(stream.read(limits().file_bytes + 1), file=path)
+        if not path.is_file():
+            raise FileError(_link_problem(file))
+        with path.open("rb") as stream:
+            return decode_file(stream.read(limits().file_bytes + 1), file=file)
     except OSError as error:
-        raise FileError(
-            file_problem(path, "unreadable", f"This file cannot be read: {error.strerror}.")
-        ) from None
+        message = f"This file cannot be read: {error.strerror}."
+        raise FileError(file_problem(file, "unreadable", message)) from None
 
 
 def _link_problem(path: str) -> Problem:

@@ -67,6 +67,7 @@ def quoted(text: str) -> str:
 def _parse(typed: str, text: str, place: Callable[[int], int]) -> list[Placed]:
     """`place` turns an offset in `text` into one in `typed`."""
     events, depth = [], 0
+    event: Any
     try:
         for event in yaml.parse(text, Loader=yaml.CSafeLoader):
             events.append(Placed(event, place(event.start_mark.index), place(event.end_mark.index)))
@@ -91,9 +92,16 @@ def _parse_tabbed(text: str, unclear: BadYaml) -> list[Placed]:
     if not readings:
         furthest = max(failures, key=lambda failure: failure.start)
         raise unclear if furthest.code == "yaml_indentation" else furthest
+    # Too narrow a tab turns what is inside a field into its neighbours, and leaves the field empty.
+    fewest = min(map(_empty_values, readings))
+    readings = [events for events in readings if _empty_values(events) == fewest]
     if len({tuple(repr(each.event) for each in events) for events in readings}) > 1:
         raise unclear
     return readings[0]
+
+
+def _empty_values(events: list[Placed]) -> int:
+    return sum(isinstance(each.event, yaml.ScalarEvent) and not each.event.value for each in events)
 
 
 def _expand_tabs(text: str, width: int) -> tuple[str, Callable[[int], int]]:
@@ -109,6 +117,8 @@ def _diagnose(text: str, at: int, opened: int, complaint: str) -> BadYaml:
     """`at` is where the parser gave up, and `opened` where the thing that it was reading began."""
     if "quoted scalar" in complaint:
         return _bad_quoting(at, opened, complaint)
+    if "depth" in complaint:
+        return too_deep(at)
     if "flow" in complaint:
         message = (
             "This bracket is not closed, or something inside it lacks a comma or quotes. "
@@ -122,6 +132,7 @@ def _diagnose(text: str, at: int, opened: int, complaint: str) -> BadYaml:
     before = text.rfind("\n", 0, max(start - 1, 0)) + 1
     return (
         _stray_text(line, start)
+        or _stray_text(text[before:start].rstrip(), before)
         or _unquoted_value(line, start, at)
         or _missing_space(line, start)
         or _missing_space(text[before:start], before)
@@ -145,8 +156,8 @@ def _stray_text(line: str, start: int) -> BadYaml | None:
         message = "This line is left over from a merge conflict or from pasting. Remove it."
     elif line.lstrip().startswith("//"):
         message = "A comment in YAML starts with #, not with //."
-    elif re.match(" *\xa0", line):
-        message = "This line is indented with no-break spaces, as text from a web page is. Use plain spaces."
+    elif re.match(r" *+(?:- *+)?(?:[\w-]++:?)?\xa0", line):
+        message = "This line has no-break spaces, as text from a web page does. Use plain spaces."
     else:
         return None
     return BadYaml(start, start + len(line), "yaml_syntax", message)
