@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from functions_app.actions.agents import get_agent, save_agent
 from functions_app.actions.connections import save_connection
 from functions_app.formats.transfer import read_transfer
 from functions_app.models import Connection
+from tests.browser.test_screens import faults_of
 from tests.live import set_up
 from vault.models import Secret
 
@@ -106,13 +106,11 @@ def test_an_admin_connects_chooses_event_types_and_disconnects(calcom, twilio, s
     page.get_by_label("API address").fill(calcom.base_url)
     page.keyboard.press("Enter")
     page.get_by_label("Check-up").check()
-    assert not Axe().run(page).response["violations"]
+    assert faults_of(page) == []
     page.get_by_role("button", name="Verify and save").click()
 
     expect(page.locator(".connection")).to_contain_text("Check-up, 60 min")
-    page.set_viewport_size({"width": 390, "height": 844})
-    assert not Axe().run(page).response["violations"]
-    assert page.evaluate("() => document.documentElement.scrollWidth") == 390
+    assert faults_of(page) == []
     page.get_by_role("link", name="Disconnect").click()
     page.get_by_role("button", name="Disconnect").click()
     expect(page.get_by_role("link", name="Reconnect")).to_be_visible()
