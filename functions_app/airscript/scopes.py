@@ -62,6 +62,12 @@ class Scopes:
     def variable(self, name: ast.Name) -> Variable | None:
         return self.scope_of[name].find(name.id)
 
+    def builtin(self, node: ast.AST) -> str | None:
+        """The name, if the node is one that the author has given no meaning here."""
+        if isinstance(node, ast.Name) and node in self.scope_of and not self.variable(node):
+            return node.id
+        return None
+
     def _walk(self, tree: ast.Module) -> None:
         pending: list[tuple[ast.AST, Scope]] = [(tree, self.module)]
         evaluated_outside: dict[ast.AST, Scope] = {}

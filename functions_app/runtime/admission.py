@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from functions_app.airscript.workers import worker_capacity
+from functions_app.airscript.sandbox.workers import worker_capacity
 from functions_app.limits import limits
 from functions_app.runtime.failures import over_limit
 

@@ -9,8 +9,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from functions_app.airscript.driver import unpack
 from functions_app.airscript.sandbox import too_much_computing
+from functions_app.airscript.sandbox.driver import unpack
 from functions_app.airscript.surface import MEMBERS
 from functions_app.limits import limits
 from functions_app.runtime import helpers, patterns

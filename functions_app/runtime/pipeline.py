@@ -6,11 +6,12 @@ import traceback
 import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
 from functions_app.formats.arguments import InvalidArguments, check_arguments
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
-from functions_app.runtime.call import Call
+from functions_app.runtime.call import Call, off_loop
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.failures import CallFailure, reply_for
 from functions_app.runtime.tool import Tool
@@ -49,8 +50,10 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
     deadline = asyncio.timeout(limits().call_seconds)
     try:
         with admitted(call.input.tenant):
-            call.arguments = check_arguments(tool.definition.parameters, call.input.arguments)
             async with deadline:
+                # Even small arguments can use up the validator's whole budget.
+                check = partial(check_arguments, tool.definition.parameters, call.input.arguments)
+                call.arguments = await off_loop(check)
                 await tool.execute(call)
     except InvalidArguments as error:
         return CallError("invalid_arguments", str(error))

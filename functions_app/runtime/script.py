@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from functions_app.airscript.driver import (
+from functions_app.airscript.lowering import Lowered, lower
+from functions_app.airscript.lowering.exceptions import uncarried
+from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
+from functions_app.airscript.sandbox.driver import (
     ATTRIBUTES,
     LONGEST,
     PREAMBLE,
@@ -11,8 +14,6 @@ from functions_app.airscript.driver import (
     longest_text,
     members_used,
 )
-from functions_app.airscript.lowering import Lowered, lower
-from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
 from functions_app.airscript.scanner import scan_variables
 from functions_app.formats.definition import read_definition
 from functions_app.formats.pair import Pair
@@ -48,7 +49,8 @@ class _Script:
             call.loop_back = await run_program(self.program, inputs, air.answer, call.print) is True
         except ScriptError as error:
             code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
-            raise CallFailure(code, str(error), self._user_line(error)) from None
+            message, line = uncarried(str(error)) or (str(error), self._user_line(error))
+            raise CallFailure(code, message, line) from None
         except WorkerLost:
             raise CallFailure("sandbox_error", WORKER_LOST) from None
 

@@ -6,8 +6,9 @@ import datetime
 
 import pytest
 
-from functions_app.airscript.gaps import BUILTINS, MISSING_BUILTINS, SPECIAL_METHODS, find_gaps
-from functions_app.airscript.methods import METHODS
+from functions_app.airscript.lowering.gaps import BUILTINS, MISSING_BUILTINS, SPECIAL_METHODS, find_gaps
+from functions_app.airscript.lowering.methods import METHODS
+from functions_app.airscript.scopes import Scopes
 from tests.language.harness import as_function, in_sandbox
 
 MOMENT = 'air.time("2026-03-01T09:05:00+00:00")'
@@ -28,7 +29,7 @@ VALUES = {
 
 
 def messages(code):
-    return [message for _, message in find_gaps(ast.parse(code))]
+    return [message for _, message in find_gaps(Scopes(ast.parse(code)))]
 
 
 def lacking(expressions, error):

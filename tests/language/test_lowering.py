@@ -124,3 +124,14 @@ def test_lowering_keeps_results_and_the_order_of_evaluation(expression):
 def test_the_manuals_example_passes_the_checker():
     manual = (Path(__file__).parents[2] / "docs" / "airscript.md").read_text(encoding="utf-8")
     assert errors_in(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]) == []
+
+
+@pytest.mark.parametrize(("raised", "message"), [("Gone('order 7')", "Gone: order 7"), ("Gone", "Gone")])
+def test_an_uncaught_exception_of_the_authors_own_has_its_name_and_line(raised, message):
+    body = f"class Gone(Exception):\n  pass\ntry:\n  raise {raised}\nexcept KeyError:\n  pass\n1"
+    error = call(as_function(body)).error
+    assert (error.code, error.message, error.line) == ("script_error", message, 5)
+
+
+def test_an_exception_that_no_clause_catches_is_reported_at_the_clause():
+    assert call(as_function("try:\n  1 / 0\nexcept KeyError:\n  pass\n1")).error.line == 4

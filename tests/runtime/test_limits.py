@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from functions_app.airscript import sandbox, workers
+from functions_app.airscript import sandbox
+from functions_app.airscript.sandbox import workers
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.http import HttpResponse
 from functions_app.runtime.pipeline import run_call

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from functions_app.airscript.checks.report import Range, Report
 from functions_app.airscript.program import Definition, Program, positional
@@ -38,12 +39,68 @@ def _report_missing(program: Program, report: Report) -> None:
 
 
 def check_replies(program: Program, report: Report) -> None:
-    speaks = any(isinstance(node, ast.Attribute) and node.attr in _SPEAKING for node in program.nodes)
-    if program.run and not speaks:
+    if not (run := program.run):
+        return
+    reached = list(_reached(program, run))
+    results = [node for node in reached if isinstance(node, ast.Return) and _is_lost(program, node)]
+    for node in results:
+        _report_lost(report, node, run)
+    if not results and not any(getattr(node, "attr", None) in _SPEAKING for node in reached):
         message = (
             "This function never replies or sends a message. Give its result with `air.reply_to_llm(…)`."
         )
-        report.warning(name_range(program.run, report), "no_reply", message)
+        report.warning(name_range(run, report), "no_reply", message)
+
+
+def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
+    """All but the functions that nothing reached names, and the lines after a `return` or `raise`."""
+    pending: list[ast.AST] = [program.tree, run]
+    named = {program.module.variables["run"]}
+    for node in pending:
+        yield node
+        if isinstance(node, ast.Name) and (variable := program.variable(node)) and variable not in named:
+            named.add(variable)
+            pending += [each for each in variable.bindings if isinstance(each, Definition)]
+        for child in _live_children(node):
+            if not isinstance(child, Definition) or isinstance(node, ast.ClassDef):
+                pending.append(child)
+
+
+def _live_children(node: ast.AST) -> Iterator[ast.AST]:
+    for _, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST):
+                yield child
+            if isinstance(child, ast.Return | ast.Raise):
+                break
+
+
+def _is_lost(program: Program, node: ast.Return) -> bool:
+    """Whether `run` returns text or data here. A call of anything else may well have replied."""
+    if node.value is None or program.scope_of[node].node is not program.run:
+        return False
+    block = getattr(program.parent[node], "body", [])
+    before = block[-2] if len(block) > 1 and block[-1] is node else ast.Pass()
+    has_spoken = isinstance(before, ast.Expr) and program.member(getattr(before.value, "func", node))
+    return has_spoken != "reply_to_llm" and any(map(_is_data, program.origins(node.value)))
+
+
+def _is_data(node: ast.AST) -> bool:
+    match node:
+        case ast.Constant(value=value):
+            return isinstance(value, str)
+        case ast.Call(func=ast.Attribute(attr="dumps" | "loads" | "join" | "format")):
+            return True
+    return isinstance(node, ast.JoinedStr | ast.Dict | ast.List | ast.ListComp | ast.BinOp | ast.Subscript)
+
+
+def _report_lost(report: Report, node: ast.Return, run: Definition) -> None:
+    fix = None
+    if node.value and positional(run):
+        reply = f"return {positional(run)[0].arg}.reply_to_llm({report.source(node.value)})"
+        fix = report.replace(node, reply, "Reply with it")
+    message = "The model never sees what `run` returns. Give it to `air.reply_to_llm(…)`."
+    report.warning(node, "no_reply", message, fix)
 
 
 def name_range(function: Definition, report: Report) -> Range:

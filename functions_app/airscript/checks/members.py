@@ -24,6 +24,7 @@ _SYNONYMS = {
     "send_message": "send_message_to_user",
     "send_interim_message": "send_interim_message_to_user",
 }
+_LOGGING = ("log", "logger", "debug", "print")
 _OTHER_METHODS = ("http_put", "http_patch", "http_delete", "http_head")
 
 
@@ -42,11 +43,24 @@ def _report_unknown(report: Report, node: ast.Attribute) -> None:
     at, fix = report.attribute_name(node), None
     if node.attr in _OTHER_METHODS:
         advice = f'Use `await air.http_request("{node.attr.removeprefix("http_").upper()}", url)`.'
+    elif node.attr in _LOGGING:
+        advice = "Use `print`, which writes to the run's log."
     elif near := _SYNONYMS.get(node.attr) or nearest(node.attr.lower(), MEMBERS):
         advice, fix = f"Did you mean `{near}`?", report.replace(at, near, f"Change to `{near}`")
+    elif alike := _sharing_a_word(node.attr.lower()):
+        advice = f"Did you mean {' or '.join(f'`{name}`' for name in alike)}?"
     else:
-        advice = f"It has {', '.join(MEMBERS)}."
+        advice = "Type `air.` in the editor to see what it has."
     report.error(at, "unknown_member", f"`air` has no `{node.attr}`. {advice}", fix)
+
+
+def _sharing_a_word(name: str) -> list[str]:
+    """Up to three members with a word that starts like one of `name`, which may be half typed."""
+    words = tuple(word for word in name.split("_") if word not in ("", "to"))
+    shared = {
+        each: sum(w.startswith(words) for w in each.split("_")) + each.startswith(name) for each in MEMBERS
+    }
+    return sorted(filter(shared.__getitem__, shared), key=lambda each: -shared[each])[:3]
 
 
 def _check_use(program: Program, report: Report, node: ast.Attribute, member: Member) -> None:

@@ -4,7 +4,7 @@ import ast
 import builtins
 
 from functions_app.airscript.checks.report import Report, nearest
-from functions_app.airscript.gaps import BUILTINS, find_gaps
+from functions_app.airscript.lowering.gaps import BUILTINS, find_gaps
 from functions_app.airscript.program import Program, positional
 from functions_app.problems import Fix
 
@@ -48,7 +48,7 @@ def check_names(program: Program, report: Report) -> None:
             elif not (imports_all or _is_predefined(node.id)):
                 _report_undefined(program, report, node)
                 reported.add(node)
-    for node, message in find_gaps(program.tree):
+    for node, message in find_gaps(program):
         if node not in reported:
             report.error(node, "unsupported", message)
 

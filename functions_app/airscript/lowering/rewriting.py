@@ -1,19 +1,14 @@
 """Rewrites the everyday forms that Monty lacks into ones that it has, with help from the prelude."""
 
 import ast
-import builtins
 from typing import Any
 
-from functions_app.airscript.methods import METHODS, SUPPLIED, TYPES
+from functions_app.airscript.lowering.exceptions import EXCEPTIONS
+from functions_app.airscript.lowering.methods import METHODS, SUPPLIED, TYPES
 from functions_app.airscript.scopes import Scopes
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_EXCEPTIONS = {
-    name
-    for name, kind in vars(builtins).items()
-    if isinstance(kind, type) and issubclass(kind, BaseException)
-}
 SEARCHES = ("any", "all", "next")
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
@@ -46,12 +41,6 @@ class Rewriter(ast.NodeTransformer):
     def _call(self, helper: str, *args: ast.expr) -> ast.Call:
         self.used.add(helper)
         return ast.Call(self._name(helper), list(args), [])
-
-    def _builtin(self, node: ast.AST) -> str | None:
-        """The name, if the node is one that the user has given no meaning here."""
-        if isinstance(node, ast.Name) and node in self.scopes.scope_of and not self.scopes.variable(node):
-            return node.id
-        return None
 
     # Classes
 
@@ -134,7 +123,9 @@ class Rewriter(ast.NodeTransformer):
 
     def _attribute(self, node: ast.Attribute, *, indirect: bool) -> ast.expr:
         match node.value:
-            case ast.Call(func=func) if self._builtin(func) == "super" and (found := self._inherited(node)):
+            case ast.Call(func=func) if self.scopes.builtin(func) == "super" and (
+                found := self._inherited(node)
+            ):
                 return found
             case ast.Attribute(value=ast.Name(id="json") as module, attr="decoder"):
                 node.value = module
@@ -142,7 +133,7 @@ class Rewriter(ast.NodeTransformer):
         return self._call("_getattr", owner, ast.Constant(node.attr)) if indirect else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name = self._builtin(node.func)
+        name = self.scopes.builtin(node.func)
         if name in SEARCHES and (search := self._search(name, node)):
             return search
         if name == "object" and not node.args:
@@ -153,7 +144,7 @@ class Rewriter(ast.NodeTransformer):
             node.func = self.visit(node.func)
         node.args = [self.visit(each) for each in node.args]
         node.keywords = [self.visit(each) for each in node.keywords]
-        if name in _EXCEPTIONS and not node.keywords:
+        if name in EXCEPTIONS and not node.keywords:
             # Monty's exceptions take one string at most.
             return self._call("_exception", node.func, *node.args)
         return node
@@ -163,7 +154,7 @@ class Rewriter(ast.NodeTransformer):
             method.attr in SUPPLIED
             or method.attr in self.decorated
             or (method.attr == "sort" and bool(keywords))
-            or self._builtin(method.value) in TYPES
+            or self.scopes.builtin(method.value) in TYPES
         )
 
     # Stopping early. The result is still a comprehension, so `:=` and calls of `air` work inside it.
@@ -196,14 +187,17 @@ class Rewriter(ast.NodeTransformer):
         match source:
             case ast.GeneratorExp():
                 return source
-            case ast.Call(func=func, args=[_, _], keywords=[]) if self._builtin(func) in ("map", "filter"):
+            case ast.Call(func=func, args=[_, _], keywords=[]) if self.scopes.builtin(func) in (
+                "map",
+                "filter",
+            ):
                 if any(isinstance(node, ast.NamedExpr | ast.Starred) for node in ast.walk(source)):
                     return None
                 function, item = self._name("function"), self._name("item")
                 result = ast.Call(function, [item], [])
                 pair = ast.Tuple([function, item], ast.Store())
                 loop = ast.comprehension(pair, self._call("_paired", *source.args), [], 0)
-                if self._builtin(func) == "map":
+                if self.scopes.builtin(func) == "map":
                     return ast.GeneratorExp(result, [loop])
                 loop.ifs.append(result)
                 return ast.GeneratorExp(item, [loop])

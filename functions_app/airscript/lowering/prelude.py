@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
-from functions_app.airscript.methods import METHODS
+from functions_app.airscript.lowering.methods import METHODS
 
 # Every injected name starts with this, lengthened if the user's code contains it.
 PREFIX = "_air_"

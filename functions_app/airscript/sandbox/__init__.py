@@ -15,7 +15,7 @@ from pydantic_monty import (
     MontySyntaxError,
 )
 
-from functions_app.airscript.workers import HOST_CALLS, Lease, lease_worker
+from functions_app.airscript.sandbox.workers import HOST_CALLS, Lease, lease_worker
 from functions_app.limits import limits, size_text
 
 # The two ways out of the sandbox: one answers before the program goes on, the other is awaited there.

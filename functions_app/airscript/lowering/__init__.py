@@ -3,9 +3,10 @@
 import ast
 from dataclasses import dataclass
 
-from functions_app.airscript.prelude import PREFIX, prelude, stand_ins
-from functions_app.airscript.printing import print_tree
-from functions_app.airscript.rewriting import Rewriter
+from functions_app.airscript.lowering.exceptions import lower_exceptions
+from functions_app.airscript.lowering.prelude import PREFIX, prelude, stand_ins
+from functions_app.airscript.lowering.printing import print_tree
+from functions_app.airscript.lowering.rewriting import Rewriter
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,10 @@ def lower(code: str) -> Lowered:
     tree = ast.parse(code)
     prefix = _unused_prefix(tree)
     replaced = sorted(stand_ins() & {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)})
+    used = lower_exceptions(tree, prefix)
     rewriter = Rewriter(tree, prefix)
     body = print_tree(rewriter.visit(tree), f"{prefix}line")
-    head = prelude(rewriter.used | {f"_{name}" for name in replaced}, prefix).split("\n")
+    head = prelude(used | rewriter.used | {f"_{name}" for name in replaced}, prefix).split("\n")
     # Plain globals, so that the user's own `max` or `filter` shadows them as it would a builtin.
     head += [f"{name} = {prefix}_{name}" for name in replaced]
     source = "\n".join([*head, *(text for text, _ in body), ""])

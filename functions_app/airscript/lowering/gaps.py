@@ -6,8 +6,9 @@ import codecs
 from collections.abc import Iterator
 from contextlib import suppress
 
-from functions_app.airscript.methods import MISSING
-from functions_app.airscript.rewriting import SEARCHES, enclosing_method
+from functions_app.airscript.lowering.exceptions import EXCEPTIONS
+from functions_app.airscript.lowering.methods import MISSING
+from functions_app.airscript.lowering.rewriting import SEARCHES, enclosing_method
 from functions_app.airscript.scopes import Scopes
 from functions_app.limits import limits
 
@@ -73,8 +74,7 @@ _DECORATORS = ("property", "staticmethod", "classmethod")
 _WATCHED_NAMES = {*MISSING_BUILTINS, *_DECORATORS, "super"}
 
 
-def find_gaps(tree: ast.Module) -> Gaps:
-    scopes = Scopes(tree)
+def find_gaps(scopes: Scopes) -> Gaps:
     finder = _Finder(scopes)
     yield from _too_deep(scopes)
     for node in scopes.nodes:
@@ -206,13 +206,9 @@ class _Finder:
             yield keyword, "A class takes no keywords here, such as `metaclass=`. Remove it."
         for base in node.bases:
             if isinstance(base, ast.Attribute) and base.attr == "JSONDecodeError":
-                yield base, _subclass_advice("ValueError")
-            elif (
-                isinstance(base, ast.Name)
-                and not self.scopes.variable(base)
-                and base.id in BUILTINS - {"object"}
-            ):
-                yield base, _subclass_advice(base.id)
+                yield base, "A class cannot extend `JSONDecodeError`. Extend `ValueError`."
+            elif (name := self.scopes.builtin(base)) in BUILTINS - EXCEPTIONS - {"object"}:
+                yield base, f"A class cannot extend `{name}`. Keep the `{name}` in an attribute."
         for member in node.body:
             yield from _member(member)
 
@@ -255,12 +251,6 @@ def _own_attributes(scopes: Scopes) -> Iterator[str]:
     for node in scopes.nodes:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             yield node.attr
-
-
-def _subclass_advice(base: str) -> str:
-    if base.endswith(("Error", "Exception")):
-        return "Exception classes of your own are not available. Raise `ValueError` or `RuntimeError`."
-    return f"A class cannot extend `{base}`. Keep the `{base}` in an attribute."
 
 
 def _member(member: ast.stmt) -> Gaps:
