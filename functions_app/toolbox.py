@@ -1,16 +1,28 @@
 """All that an agent's calls need, kept in each process until a write reaches the agent's service."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import Any
 from uuid import UUID
 
+from django.utils.timezone import now
+
+from functions_app.agents import spec_of, yaml_heads
 from functions_app.catalogue import functions_of
+from functions_app.connections import accounts_of
+from functions_app.formats.agent import AgentSpec
+from functions_app.formats.declared import Builtin, Custom
 from functions_app.formats.definition import Definition, read_definition
-from functions_app.models import Agent, Function, Service
+from functions_app.formats.functions_yaml import read_functions_yaml
+from functions_app.integrations import Account
+from functions_app.models import Agent, Function, Revision, Service, YamlRevision
+from functions_app.runtime.declared import declared_tool
+from functions_app.runtime.instructions import write_instructions
+from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import CallInput, Conversation, Variable
 from functions_app.variables import variable_values
 from vault.keyring import key_ring
 
@@ -18,16 +30,61 @@ from vault.keyring import key_ring
 @dataclass(frozen=True)
 class Offered:
     definition: Definition
-    revision_id: int
+    revision: Revision | YamlRevision
     # Compiling waits for the first call, since listing the tools does not need it.
     make_tool: Callable[[], Tool]
+    # None for AirScript.
+    execution: Builtin | Custom | None = None
 
 
 @dataclass(frozen=True)
 class Toolbox:
     agent: Agent
-    functions: Mapping[str, Offered]
+    spec: AgentSpec
+    # By step; the agent's own are under "".
+    functions: Mapping[str, Sequence[Offered]]
     variables: Mapping[str, Variable]
+    accounts: Sequence[Account]
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return tuple(step.slug for step in self.spec.steps)
+
+    def placed(self, conversation: Conversation) -> Conversation:
+        """A conversation that is new, or whose step has been deleted, is in the first step."""
+        if conversation.step in self.steps:
+            return conversation
+        return replace(conversation, step=next(iter(self.steps), None))
+
+    def on_offer(self, conversation: Conversation) -> dict[str, Offered]:
+        if conversation.ended:
+            return {}
+        transfer_open = self._transfer_to() is not None
+        return {
+            each.definition.name: each
+            for place in dict.fromkeys(["", conversation.step or ""])
+            for each in self.functions[place]
+            if is_available(each.execution, self.accounts, transfer_open=transfer_open)
+        }
+
+    def instructions(self, conversation: Conversation) -> str:
+        prompts = [
+            self.spec.prompt,
+            *(step.prompt for step in self.spec.steps if step.slug == conversation.step),
+        ]
+        return write_instructions(prompts, conversation, self.spec.time_zone, now())
+
+    def call_input(
+        self, arguments: Any, conversation: Conversation, history: Sequence[Mapping[str, str]] = ()
+    ) -> CallInput:
+        tenant = self.agent.service.slug
+        return CallInput(
+            arguments, self.variables, conversation, history, tenant, self.steps, self._transfer_to()
+        )
+
+    def _transfer_to(self) -> str | None:
+        transfer = self.spec.transfer
+        return transfer.to if transfer and transfer.is_open(now(), self.spec.time_zone) else None
 
 
 def find_toolbox(service: Service, slug: str) -> Toolbox | None:
@@ -40,11 +97,28 @@ def _load(service_id: int, slug: str, stamp: UUID, vault_keys: tuple[str, ...]) 
     agent = Agent.objects.select_related("service").filter(service=service_id, slug=slug).first()
     if agent is None:
         return None
-    offered = filter(None, map(_offered, functions_of(agent)))
-    return Toolbox(agent, {each.definition.name: each for each in offered}, variable_values(agent))
+    spec, accounts, heads = spec_of(agent), accounts_of(agent), yaml_heads(agent)
+    scripts = {function.name: function for function in functions_of(agent)}
+    functions = {
+        step: [
+            *_scripts([scripts[name] for name in names if name in scripts]),
+            *_declared(heads.get(step), accounts),
+        ]
+        for step, names in [("", spec.functions), *((step.slug, step.functions) for step in spec.steps)]
+    }
+    return Toolbox(agent, spec, functions, variable_values(agent), accounts)
 
 
-def _offered(function: Function) -> Offered | None:
-    """None if the saved definition no longer passes, as after a limit was lowered."""
-    definition, _ = read_definition(function.pair.definition, name=function.name)
-    return Offered(definition, function.current.pk, partial(script_tool, function.pair)) if definition else None
+def _scripts(functions: Sequence[Function]) -> Iterator[Offered]:
+    """Without any whose saved definition no longer passes, as after a limit was lowered."""
+    for function in functions:
+        if definition := read_definition(function.pair.definition, name=function.name)[0]:
+            yield Offered(definition, function.current, partial(script_tool, function.pair))
+
+
+def _declared(head: YamlRevision | None, accounts: Sequence[Account]) -> Iterator[Offered]:
+    if head is None:
+        return
+    for declared in read_functions_yaml(head.text, file="functions.yaml")[0]:
+        make_tool = partial(declared_tool, declared, accounts)
+        yield Offered(make_tool().definition, head, make_tool, declared.execution)

@@ -18,7 +18,7 @@ from functions_app.runtime.effects import Effects
 from functions_app.runtime.http import close_client
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallError, CallInput, CallResult, Message, Variable
+from functions_app.runtime.values import CallError, CallInput, CallResult, Conversation, Message, Variable
 
 # Text from a function or a server must not steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\t\n"}
@@ -32,11 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--var", action="append", default=[], metavar="NAME=VALUE", help="a variable; repeat for each"
     )
+    parser.add_argument("--conversation", metavar="ID", help="lets the function save values and proceed")
     parser.add_argument("--json", action="store_true", help="print the call result as JSON")
 
 
 def main(options: argparse.Namespace) -> int:
-    call_input = CallInput(options.args, dict(map(_variable, options.var)))
+    call_input = CallInput(
+        options.args, dict(map(_variable, options.var)), Conversation(options.conversation)
+    )
     pair, problems = _check(options.file)
     for problem in problems:
         _note(str(replace(problem, file=str(options.file.parent / problem.file))))

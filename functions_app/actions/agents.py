@@ -1,15 +1,25 @@
-"""Creating, changing and deleting agents."""
+"""Creating, changing and deleting agents, with their steps and functions.yaml files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Max
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid, NotFound
-from functions_app.actions.inputs import SLUG, free_slug, one_line, require_slug, storable_text
+from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
 from functions_app.actions.variables import create_missing_variables
+from functions_app.agents import agent_problems, spec_of, yaml_heads
 from functions_app.catalogue import resolve
+from functions_app.formats.agent import AgentSpec, StepSpec, with_yaml
+from functions_app.formats.agent_checks import SLUG
 from functions_app.formats.text import clean_text
 from functions_app.formats.time_zones import zone_problem
-from functions_app.models import Agent, Attachment
+from functions_app.formats.transfer import Transfer
+from functions_app.models import Agent, Attachment, YamlRevision
+from functions_app.problems import has_errors
+from functions_app.toolbox import Toolbox, find_toolbox
 from vault.store import discard
 
 
@@ -20,10 +30,19 @@ def get_agent(actor: Actor, slug: str) -> Agent:
     return agent
 
 
-def create_agent(actor: Actor, *, name: str, prompt: str = "", functions: Sequence[str] = ()) -> Agent:
+def get_toolbox(actor: Actor, slug: str) -> Toolbox:
+    toolbox = find_toolbox(actor.service, slug) if SLUG.fullmatch(slug) else None
+    if toolbox is None:
+        raise NotFound("There is no such agent.")
+    return toolbox
+
+
+def create_agent(actor: Actor, *, name: str, **parts: Any) -> Agent:
+    """Takes the keywords of `save_agent`, and makes the slug from the name."""
     with actor.writing():
-        slug = free_slug(name, actor.service.agents.all(), fallback="agent")
-        return save_agent(actor, slug=slug, name=name, prompt=prompt, functions=functions)
+        return save_agent(
+            actor, slug=free_slug(name, actor.service.agents.all(), fallback="agent"), name=name, **parts
+        )
 
 
 def save_agent(
@@ -34,26 +53,56 @@ def save_agent(
     prompt: str | None = None,
     time_zone: str | None = None,
     functions: Sequence[str] | None = None,
+    functions_yaml: str | None = None,
+    steps: Sequence[StepSpec] | None = None,
+    transfer: Transfer | None = None,
+    note: str = "",
     base_revision: int | None = None,
 ) -> Agent:
     """Creates the agent if it is absent, and leaves alone whatever is None."""
+    given: dict[str, Any] = {
+        "name": name,
+        "prompt": prompt,
+        "time_zone": time_zone,
+        "functions": functions,
+        "functions_yaml": functions_yaml,
+        "steps": steps,
+        "transfer": transfer,
+    }
     with actor.writing():
-        require_slug(slug)
-        agent, _ = actor.service.agents.get_or_create(slug=slug, defaults={"name": slug})
+        agent = _stored(actor, slug)
         if base_revision not in (None, agent.revision):
             raise Conflict("This agent has changed since you opened it.")
-        if name is not None:
-            agent.name = one_line(name, what="The agent's name", max_length=100)
-        if prompt is not None:
-            agent.prompt = storable_text(clean_text(prompt), what="The prompt")
-        if time_zone is not None:
-            agent.time_zone = _known_zone(time_zone)
-        if functions is not None:
-            _attach(agent, functions)
-        agent.revision += 1
-        agent.save()
+        changes = {part: value for part, value in given.items() if value is not None}
+        return replace_agent(actor, spec=replace(spec_of(agent), **changes), note=note)
+
+
+def save_yaml(
+    actor: Actor, *, slug: str, step: str = "", text: str, note: str = "", base_revision: int | None = None
+) -> YamlRevision | None:
+    """`base_revision` is the file's own, so that two people can work on two steps. 0 means no file yet."""
+    with actor.writing():
+        agent = get_agent(actor, slug)
+        spec, head = spec_of(agent), yaml_heads(agent).get(step)
+        if step and step not in [each.slug for each in spec.steps]:
+            raise NotFound("There is no such step.")
+        if base_revision not in (None, head.number if head else 0) and head and head.text != clean_text(text):
+            raise Conflict(f"This file has changed since you opened it, and is now at {head}.")
+        return yaml_heads(replace_agent(actor, spec=with_yaml(spec, step, text), note=note)).get(step)
+
+
+def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
+    """Makes the agent exactly this. No change writes nothing."""
+    with actor.writing():
+        agent = _stored(actor, spec.slug)
+        spec = _cleaned(agent, spec)
+        if agent.revision and spec == spec_of(agent):
+            return agent
+        if has_errors(problems := agent_problems(spec, agent)):
+            raise Invalid(f"{spec.name} has errors to mend first.", problems)
+        _write(actor, agent, spec, note_text(note))
         create_missing_variables([agent])
-        actor.audit("agent.save", slug, revision=agent.revision)
+        actor.audit("agent.save", spec.slug, revision=agent.revision)
         return agent
 
 
@@ -65,16 +114,60 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
         actor.audit("agent.delete", slug)
 
 
-def _known_zone(name: str) -> str:
-    if problem := zone_problem(name):
+def _stored(actor: Actor, slug: str) -> Agent:
+    require_slug(slug)
+    return actor.service.agents.get_or_create(slug=slug, defaults={"name": slug})[0]
+
+
+def _cleaned(agent: Agent, spec: AgentSpec) -> AgentSpec:
+    if problem := zone_problem(spec.time_zone):
         raise Invalid(problem)
-    return name
+    known = {key: function.name for key, function in resolve(agent.service).items()}
+    cleaned = replace(
+        spec, **_cleaned_parts(spec, known), name=one_line(spec.name, what="The agent's name", max_length=100)
+    )
+    return replace(cleaned, steps=tuple(replace(step, **_cleaned_parts(step, known)) for step in spec.steps))
 
 
-def _attach(agent: Agent, names: Sequence[str]) -> None:
-    known = resolve(agent.service)
-    if unknown := [name for name in names if name.lower() not in known]:
+def _cleaned_parts(place: AgentSpec | StepSpec, known: dict[str, str]) -> dict[str, Any]:
+    if unknown := [name for name in place.functions if name.lower() not in known]:
         raise Invalid(f"There is no function named {', '.join(map(repr, unknown))}.")
+    return {
+        "prompt": storable_text(clean_text(place.prompt), what="The prompt"),
+        "functions": tuple(dict.fromkeys(known[name.lower()] for name in place.functions)),
+        "functions_yaml": storable_text(clean_text(place.functions_yaml), what="functions.yaml"),
+    }
+
+
+def _write(actor: Actor, agent: Agent, spec: AgentSpec, note: str) -> None:
+    heads = yaml_heads(agent)
+
+    def head_for(step: str, text: str) -> YamlRevision | None:
+        head = heads.get(step)
+        if text == (head.text if head else ""):
+            return head
+        last = agent.yaml_revisions.filter(step=step).aggregate(last=Max("number"))["last"] or 0
+        return agent.yaml_revisions.create(
+            step=step, number=last + 1, text=text, author=actor.label, note=note
+        )
+
+    agent.name, agent.prompt, agent.time_zone = spec.name, spec.prompt, spec.time_zone
+    agent.transfer = spec.transfer.as_json() if spec.transfer else {}
+    agent.yaml = head_for("", spec.functions_yaml)
+    agent.revision += 1
+    agent.save()
+    agent.steps.all().delete()
+    for position, step in enumerate(spec.steps):
+        head = head_for(step.slug, step.functions_yaml)
+        agent.steps.create(slug=step.slug, position=position, prompt=step.prompt, yaml=head)
+    _attach(agent, spec)
+
+
+def _attach(agent: Agent, spec: AgentSpec) -> None:
     agent.attachments.all().delete()
-    keys = dict.fromkeys(name.lower() for name in names)
-    Attachment.objects.bulk_create(Attachment(agent=agent, key=key) for key in keys)
+    places = {"": spec.functions, **{step.slug: step.functions for step in spec.steps}}
+    Attachment.objects.bulk_create(
+        Attachment(agent=agent, step=step, key=name.lower())
+        for step, names in places.items()
+        for name in names
+    )

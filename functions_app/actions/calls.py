@@ -6,24 +6,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from functions_app.actions import retries
 from functions_app.actions.actors import Actor
-from functions_app.actions.conversations import open_conversation
-from functions_app.actions.errors import NotFound
+from functions_app.actions.agents import get_toolbox
+from functions_app.actions.conversations import apply_changes, count_text, open_conversation
 from functions_app.actions.expiry import sweep_if_due
-from functions_app.actions.inputs import SLUG, UNSTORABLE
-from functions_app.actions.rehearsals import live_effects, rehearse  # noqa: F401
+from functions_app.actions.inputs import UNSTORABLE
+from functions_app.actions.rehearsals import live_effects
 from functions_app.actions.runs import record_run
 from functions_app.database import in_database
 from functions_app.formats.definition import Definition
-from functions_app.models import Run
-from functions_app.runtime.instructions import write_instructions
+from functions_app.models import Revision, Run, YamlRevision
+from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallInput, CallResult, Message
-from functions_app.toolbox import Toolbox, find_toolbox
+from functions_app.runtime.values import CallInput, CallResult, Conversation, Message
+from functions_app.toolbox import Toolbox
 
 RETRY_POLL_SECONDS = 0.1
 
@@ -52,9 +51,9 @@ class Offer:
 @dataclass(frozen=True)
 class _Resolved:
     toolbox: Toolbox
-    # None when no such function is on offer.
-    tool: Tool | None
-    revision_id: int | None
+    # Or, when no such function is on offer, what to tell the model.
+    tool: Tool | str
+    revision: Revision | YamlRevision | None
     input: CallInput
 
 
@@ -74,65 +73,65 @@ async def call_function(
         if call.result is not None:
             return call.result
         await asyncio.sleep(RETRY_POLL_SECONDS)
+    answer: dict[str, Any] = {}
 
     async def record(result: CallResult) -> None:
-        await in_database(_record, actor, request, call, result)
+        answer.update(await in_database(_record, actor, request, call, result))
 
-    if call.tool is None:
-        result = failed_call(call.input, "not_available", _not_available(request, call))
-        await record(result)
-        return result.as_json()
-    effects = replace(live_effects(actor.service), deliver=deliver or (lambda message: None))
-    return (await run_call(call.tool, call.input, effects, record=record)).as_json()
+    if isinstance(call.tool, str):
+        await record(failed_call(call.input, "not_available", call.tool))
+    else:
+        await run_call(call.tool, call.input, _effects(call, deliver), record=record)
+    return answer
 
 
-def _toolbox(actor: Actor, slug: str) -> Toolbox:
-    toolbox = find_toolbox(actor.service, slug) if SLUG.fullmatch(slug) else None
-    if toolbox is None:
-        raise NotFound("There is no such agent.")
-    return toolbox
+def _effects(call: _Resolved, deliver: Callable[[Message], None] | None) -> Effects:
+    agent, conversation = call.toolbox.agent, call.input.conversation.id
+    return replace(
+        live_effects(agent.service),
+        deliver=deliver or (lambda message: None),
+        count_text=lambda change: in_database(count_text, agent, conversation, change),
+    )
 
 
 def _offer(actor: Actor, slug: str, id: str | None, caller: str | None) -> Offer:
-    toolbox = _toolbox(actor, slug)
-    agent = toolbox.agent
-    conversation = open_conversation(agent, id, caller)
-    instructions = write_instructions([agent.prompt], conversation, agent.time_zone, timezone.now())
-    return Offer([each.definition for each in toolbox.functions.values()], instructions, None, stepped=False)
+    toolbox = get_toolbox(actor, slug)
+    conversation = open_conversation(toolbox, id, caller)
+    definitions = [each.definition for each in toolbox.on_offer(conversation).values()]
+    return Offer(
+        definitions, toolbox.instructions(conversation), conversation.step, stepped=bool(toolbox.steps)
+    )
 
 
 def _resolve(actor: Actor, request: CallRequest) -> _Resolved | retries.Earlier:
-    toolbox = _toolbox(actor, request.agent)
-    conversation = open_conversation(toolbox.agent, request.conversation, request.caller)
-    offered = toolbox.functions.get(request.name)
-    tool = offered.make_tool() if offered else None
+    toolbox = get_toolbox(actor, request.agent)
+    conversation = open_conversation(toolbox, request.conversation, request.caller)
+    on_offer = toolbox.on_offer(conversation)
+    offered = on_offer.get(request.name)
+    tool = offered.make_tool() if offered else _refusal(request.name, list(on_offer), conversation)
     if request.idempotency_key:
         body = [request.name, request.arguments, request.conversation, request.caller, request.history]
         if earlier := retries.claim(toolbox.agent, request.idempotency_key, body):
             return earlier
-    call_input = CallInput(
-        request.arguments, toolbox.variables, conversation, request.history, actor.service.slug
-    )
-    return _Resolved(toolbox, tool, offered.revision_id if offered else None, call_input)
+    call_input = toolbox.call_input(request.arguments, conversation, request.history)
+    return _Resolved(toolbox, tool, offered.revision if offered else None, call_input)
 
 
-def _not_available(request: CallRequest, call: _Resolved) -> str:
-    names = ", ".join(call.toolbox.functions)
-    advice = f"Call one of these instead: {names}." if names else "No function is available now."
-    return f"There is no function named {request.name[:200]!r} on offer. {advice}"
+def _refusal(name: str, on_offer: list[str], conversation: Conversation) -> str:
+    if conversation.ended:
+        return "This conversation has ended, so no function can be called."
+    advice = f"Call one of these instead: {', '.join(on_offer)}." if on_offer else "No function is available."
+    return f"There is no function named {name[:200]!r} on offer now. {advice}"
 
 
-def _record(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> None:
+def _record(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> dict[str, Any]:
     agent, function = call.toolbox.agent, UNSTORABLE.sub("\ufffd", request.name[:200])
     with transaction.atomic():
+        result = apply_changes(call.toolbox, result)
         record_run(
-            actor,
-            result,
-            source=request.source,
-            agent=agent.slug,
-            function=function,
-            revision_id=call.revision_id,
+            actor, result, source=request.source, agent=agent.slug, function=function, revision=call.revision
         )
         if request.idempotency_key:
             retries.settle(agent, request.idempotency_key, result.as_json())
     sweep_if_due()
+    return result.as_json()

@@ -7,9 +7,9 @@ from django.db.models import Model, QuerySet
 from django.utils.text import slugify
 
 from functions_app.actions.errors import Invalid
+from functions_app.formats.agent_checks import SLUG
 from functions_app.limits import limits, size_text
 
-SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -38,3 +38,7 @@ def one_line(text: str, *, what: str, max_length: int) -> str:
     if not 0 < len(line) <= max_length:
         raise Invalid(f"{what} needs 1 to {max_length} characters.")
     return line
+
+
+def note_text(note: str) -> str:
+    return note.strip() and one_line(note, what="The note", max_length=500)

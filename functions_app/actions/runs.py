@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.models import Run
+from functions_app.models import Revision, Run, YamlRevision
 from functions_app.runtime.values import CallResult
 
 
@@ -16,14 +16,15 @@ def record_run(
     source: Run.Source,
     agent: str,
     function: str,
-    revision_id: int | None,
+    revision: Revision | YamlRevision | None,
 ) -> None:
     Run.objects.create(
         run_id=result.run_id,
         service=actor.service,
         agent=agent,
         function=function,
-        revision_id=revision_id,
+        revision=revision if isinstance(revision, Revision) else None,
+        yaml_revision=revision if isinstance(revision, YamlRevision) else None,
         conversation=result.conversation.id or "",
         caller=result.conversation.caller or "",
         source=source,

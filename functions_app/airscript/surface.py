@@ -91,6 +91,15 @@ class Air(Protocol):
     ) -> bool:
         """True once the mail server took it; otherwise False, with the cause in the timeline."""
 
+    def save_variable(self, name: str, value: Any) -> None:
+        """Keeps a value in this conversation, for later steps and calls, if the call succeeds."""
+
+    def proceed(self, step: str | None = None) -> None:
+        """Moves the conversation to that step, or else the next one, if the call succeeds."""
+
+    def transfer(self) -> bool:
+        """Says whether a person can take the call now. If so, hands it over once the call succeeds."""
+
     def time(
         self, value: str | None = None, time_zone: str = "UTC", *, days: float = 0, minutes: float = 0
     ) -> datetime:

@@ -18,6 +18,8 @@ class Pair:
     name: str
     code: str
     definition: str
+    # NAME.tests.yaml, or blank.
+    tests: str = ""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Function(models.Model):
     head = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # For a customised copy, the global revision that it came from.
     based_on = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    # For a customised copy, a later global revision that its service chose not to take.
+    dismissed = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # For a global that came with the product, the name that it came under.
     bundled_as = models.CharField(max_length=64, blank=True)
     # A deleted function keeps its revisions.
@@ -49,7 +51,7 @@ class Function(models.Model):
 
     @property
     def pair(self) -> Pair:
-        return Pair(self.name, self.current.code, self.current.definition)
+        return Pair(self.name, self.current.code, self.current.definition, self.current.tests)
 
 
 class BaseRevision(models.Model):
@@ -76,6 +78,8 @@ class Revision(BaseRevision):
     function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
     code = models.TextField()
     definition = models.TextField()
+    # Blank when it has no saved tests.
+    tests = models.TextField(blank=True, default="")
     # Read from the two files when they were saved, so that lists need not parse them.
     description = models.TextField()
     variables = models.JSONField(default=list)
@@ -98,6 +102,8 @@ class Draft(models.Model):
     # The text of each of the editor's fields.
     files = models.JSONField()
     base_revision = models.PositiveIntegerField()
+    # The global revision that was merged into this text, which the copy is based on once it is saved.
+    merged = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:

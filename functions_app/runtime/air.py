@@ -65,7 +65,7 @@ class HostAir:
 
     @property
     def context(self) -> dict[str, Any]:
-        conversation = self._call.conversation
+        conversation = self._call.input.conversation
         return {
             "conversation_id": conversation.id,
             "caller": conversation.caller,
@@ -109,6 +109,15 @@ class HostAir:
 
     async def send_email(self, to: Any, subject: str, body: str, html: Any, reply_to: str | None) -> bool:
         return await self._call.send_mail(to, subject, body, html=bool(html), reply_to=reply_to)
+
+    async def save_variable(self, name: str, value: Any) -> None:
+        self._call.steering.save({name: value})
+
+    async def proceed(self, step: Any) -> None:
+        self._call.steering.proceed(None if step is None else str(step))
+
+    async def transfer(self) -> bool:
+        return self._call.steering.transfer()
 
     async def time(self, value: Any, time_zone: str, days: float, minutes: float) -> datetime:
         start = self._call.effects.now() if value is None else helpers.read_time(value)

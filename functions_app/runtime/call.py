@@ -1,9 +1,11 @@
 """One call under way: all that a function of any kind can do, counted, traced and redacted."""
 
 import asyncio
+import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
 from functions_app.airscript.scanner import VariableUse
@@ -15,6 +17,7 @@ from functions_app.runtime.mail import Mail, MailFailure, build_mail
 from functions_app.runtime.messages import render_message
 from functions_app.runtime.outputs import Outputs, byte_size, well_formed
 from functions_app.runtime.requests import build_request
+from functions_app.runtime.steering import Steering
 from functions_app.runtime.trace import Entry, Trace
 from functions_app.runtime.values import CallInput, Message, Variable
 
@@ -39,17 +42,23 @@ async def off_loop(work: Callable[[], T], *, small: bool = False) -> T:
 
 
 class Call:
-    def __init__(self, call_input: CallInput, effects: Effects, uses: Iterable[VariableUse] = ()) -> None:
+    def __init__(
+        self,
+        call_input: CallInput,
+        effects: Effects,
+        uses: Iterable[VariableUse] = (),
+        credentials: Mapping[str, str] | None = None,
+    ) -> None:
+        self.run_id = str(uuid.uuid4())
         self.input = call_input
         self.effects = effects
-        self.outputs = Outputs(call_input.variables)
+        self.outputs = Outputs(call_input.variables, credentials)
         self.trace = Trace(self.outputs)
         # The pipeline puts the validated arguments here before the function starts.
         self.arguments: Any = call_input.arguments
-        self.conversation = call_input.conversation
+        self.steering = Steering(call_input)
         self.replies: list[str] = []
         self.messages: list[Message] = []
-        self.events: list[dict[str, Any]] = []
         self.loop_back = False
         # The variables that the function read, and needed, while they were empty.
         self.missing_variables: list[str] = []
@@ -94,13 +103,22 @@ class Call:
         self.trace.add("message")["text"] = text
         self.effects.deliver(message)
 
-    async def request(self, method: str, url: str, **options: Any) -> HttpResponse:
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        follow_redirects: bool = True,
+        https_only: bool = False,
+        **options: Any,
+    ) -> HttpResponse:
         """Takes the keywords of `build_request`. Raises HttpFailure when no response came."""
         self._spend_one("requests", limits().requests)
         small = len(url) + len(str(options)) <= 16 * SMALL_TEXT
         with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
             try:
                 request = await off_loop(lambda: _build(method, url, options), small=small)
+                request = replace(request, follow_redirects=follow_redirects, https_only=https_only)
                 return await self._exchange(entry, request)
             except (HttpFailure, TypeError, ValueError) as failure:
                 self.trace.update(entry, error=str(failure))

@@ -20,6 +20,9 @@ class Effects:
     # None shows each mail in the trace without sending it.
     mail: Callable[[Mail], Awaitable[None]] | None = send_mail
     search: Callable[[str, int], Awaitable[list[dict[str, Any]]]] = _no_results
+    # Adds to the conversation's count of text messages, unless that would pass its cap; says whether it did.
+    # None shows each text in the trace without sending it.
+    count_text: Callable[[int], Awaitable[bool]] | None = None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     # Called at once, on the call's event loop, with each redacted and sanitised message.
     deliver: Callable[[Message], None] = lambda message: None

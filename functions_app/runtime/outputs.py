@@ -15,12 +15,15 @@ _WIDEST_ENCODING = 12
 
 
 class Outputs:
-    def __init__(self, variables: Mapping[str, Variable]) -> None:
+    def __init__(
+        self, variables: Mapping[str, Variable], credentials: Mapping[str, str] | None = None
+    ) -> None:
         secrets = {
             name: _storable(variable.value)
             for name, variable in variables.items()
             if variable.secret and variable.value
         }
+        secrets |= {f"{name} credential": value for name, value in (credentials or {}).items() if value}
         self._redactor = Redactor(secrets)
         self._longest_secret = _WIDEST_ENCODING * max(map(byte_size, secrets.values()), default=0)
 

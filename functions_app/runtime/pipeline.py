@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import traceback
-import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,7 @@ from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import Call, off_loop
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.failures import CallFailure, reply_for
+from functions_app.runtime.steering import Steering
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallError, CallInput, CallResult
 
@@ -30,7 +30,7 @@ async def run_call(
     tool: Tool, call_input: CallInput, effects: Effects, *, record: Recorder | None = None
 ) -> CallResult:
     """Whatever the function or the model does ends in a result. `record` sees it even on cancellation."""
-    call = Call(call_input, effects, tool.variables)
+    call = Call(call_input, effects, tool.variables, tool.credentials)
     error: CallError | None = CANCELLED
     try:
         error = await _attempt(tool, call)
@@ -81,20 +81,23 @@ def _blame_variables(error: CallError, missing: list[str]) -> CallError:
 
 def _result(call: Call, error: CallError | None) -> CallResult:
     outputs = call.outputs
+    # A call that fails leaves its conversation as it was.
+    steering = Steering(call.input) if error else call.steering
     if error is not None:
         message, cut = outputs.start_of(error.message, LONGEST_ERROR)
         error = replace(error, message=message + "…" * cut)
     return CallResult(
-        run_id=str(uuid.uuid4()),
+        run_id=call.run_id,
         arguments=outputs.value(call.arguments),
         reply=reply_for(error) if error else outputs.text("\n".join(call.replies)),
         error=error,
         loop_back=call.loop_back,
         messages=tuple(call.messages),
-        events=outputs.value(call.events),
-        conversation=replace(call.conversation, variables=outputs.value(call.conversation.variables)),
+        events=outputs.value(steering.events),
+        conversation=replace(steering.conversation, variables=outputs.value(steering.conversation.variables)),
         trace=call.trace.finish(interrupted=error is not None),
         duration_ms=call.trace.elapsed_ms,
+        saved=outputs.value(steering.saved),
     )
 
 

@@ -5,6 +5,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 
+def is_name(text: str) -> bool:
+    """Whether it can be a conversation's id, its caller, or the name of a saved value."""
+    return 0 < len(text) <= 200 and text.isprintable()
+
+
 @dataclass(frozen=True)
 class Variable:
     value: str = field(repr=False)
@@ -35,6 +40,10 @@ class CallInput:
     history: Sequence[Mapping[str, str]] = ()
     # Whose share of the process's calls this one takes: the service.
     tenant: str = ""
+    # The agent's steps in order. None when there is no agent to ask: any step is then taken on trust.
+    steps: Sequence[str] | None = None
+    # The number that a transfer would go to now, if one is available.
+    transfer_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,7 @@ class CallResult:
     #   request   method, url, request_headers, request_body, status, response_headers, response_body,
     #             duration_ms, error
     #   mail      to, subject, body, html, sent, duration_ms, error
+    #   sms       to, text (of one that was only shown; one that is sent is a request)
     #   search    query, results, duration_ms
     #   print     text
     #   message   text
@@ -79,6 +89,8 @@ class CallResult:
     # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Any]]
     duration_ms: int
+    # The values that this call saved, which are also among the conversation's.
+    saved: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:

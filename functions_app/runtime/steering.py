@@ -1,0 +1,73 @@
+"""How a call changes its conversation. Nothing here takes effect unless the call succeeds."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from functions_app.limits import limits, size_text
+from functions_app.runtime.failures import CallFailure, over_limit
+from functions_app.runtime.outputs import byte_size, plain_json
+from functions_app.runtime.values import CallInput, is_name
+
+
+class Steering:
+    def __init__(self, call_input: CallInput) -> None:
+        self._input = call_input
+        # As it will be if the call succeeds.
+        self.conversation = call_input.conversation
+        self.saved: dict[str, Any] = {}
+        # By type: a call that proceeds twice ends up in one step.
+        self._events: dict[str, dict[str, Any]] = {}
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        return list(self._events.values())
+
+    def save(self, values: Mapping[str, Any]) -> None:
+        self.require_conversation("Saving a value")
+        if not all(map(is_name, values)):
+            raise ValueError("A saved value's name needs 1 to 200 printable characters.")
+        self.saved |= plain_json(values)
+        variables = {**self.conversation.variables, **self.saved}
+        if byte_size(json.dumps(variables, ensure_ascii=False)) > (most := limits().file_bytes):
+            raise over_limit(f"The saved values would pass {size_text(most)}, the limit for a conversation.")
+        self.conversation = replace(self.conversation, variables=variables)
+
+    def proceed(self, step: str | None) -> str:
+        self.require_conversation("Moving to another step")
+        step = self._next_step() if step is None else self._known_step(step)
+        self.conversation = replace(self.conversation, step=step)
+        self._emit("step", step=step)
+        return step
+
+    def transfer(self) -> bool:
+        if self._input.transfer_to:
+            self._emit("transfer", to=self._input.transfer_to)
+        return bool(self._input.transfer_to)
+
+    def end(self) -> None:
+        self.conversation = replace(self.conversation, ended=True)
+        self._emit("end_call")
+
+    def require_conversation(self, act: str) -> None:
+        if self.conversation.id is None:
+            raise CallFailure("refused", f"{act} needs a named conversation, and this call has none.")
+
+    def _next_step(self) -> str:
+        steps, here = self._input.steps, self.conversation.step
+        if steps is None:
+            return "next"
+        if here not in steps[:-1]:
+            raise CallFailure("refused", "There is no next step to move to.")
+        return steps[steps.index(here) + 1]
+
+    def _known_step(self, step: str) -> str:
+        steps = self._input.steps
+        if not is_name(step) or (steps is not None and step not in steps):
+            choices = f"Its steps are {', '.join(steps)}." if steps else "It has no steps."
+            raise CallFailure("refused", f"The agent has no step named {step!r}. {choices}")
+        return step
+
+    def _emit(self, kind: str, **fields: str) -> None:
+        self._events[kind] = {"type": kind, **fields}
