@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from functions_app.limits import limits
-from functions_app.models import Chat, Conversation, Retry, Run, Service
+from functions_app.models import Chat, Conversation, Retry, Run, RunTotal, Service
 from functions_app.runs import oldest_kept_run
 
 BATCH = 500
@@ -35,6 +35,7 @@ def sweep() -> bool:
     expired: list[QuerySet[Any]] = [
         # Naming the services lets the database use the index that starts with them.
         Run.objects.filter(service__in=Service.objects.all(), started_at__lt=oldest_kept_run()),
+        RunTotal.objects.filter(hour__lt=oldest_kept_run() - timedelta(hours=1)),
         Conversation.objects.filter(used_at__lt=idle),
         Retry.objects.filter(created_at__lt=idle),
         Chat.objects.filter(used_at__lt=idle),

@@ -5,7 +5,7 @@ from functions_app.models.functions import Draft, Function, Revision
 from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
 from functions_app.models.playground import Chat, PlaygroundModel
-from functions_app.models.runs import Retry, Run
+from functions_app.models.runs import Retry, Run, RunTotal
 from functions_app.models.services import AuditEntry, Membership, Role, Service, User
 from functions_app.models.sync import SyncedFile
 
@@ -27,6 +27,7 @@ __all__ = [
     "Revision",
     "Role",
     "Run",
+    "RunTotal",
     "Service",
     "Step",
     "SyncedFile",

@@ -17,6 +17,10 @@ class Run(models.Model):
         PLAYGROUND = "playground", "Playground"
         EDITOR = "editor", "Editor"
 
+    class Outcome(models.TextChoices):
+        SUCCEEDED = "ok", "Succeeded"
+        FAILED = "failed", "Failed"
+
     run_id = models.UUIDField(unique=True)
     service = models.ForeignKey(Service, models.CASCADE, related_name="runs", db_index=False)
     agent = models.CharField(max_length=64, blank=True)
@@ -33,6 +37,7 @@ class Run(models.Model):
     actor = models.CharField(max_length=254)
     started_at = models.DateTimeField()
     duration_ms = models.PositiveIntegerField()
+    outcome = models.CharField(max_length=6, choices=Outcome.choices, default=Outcome.SUCCEEDED)
     # Blank when the call succeeded.
     error_code = models.CharField(max_length=32, blank=True)
     # The large columns come last, where SQLite need not read them to reach the others.
@@ -44,14 +49,39 @@ class Run(models.Model):
     class Meta:
         ordering = ["-started_at", "-id"]
         indexes = [
+            models.Index(fields=["service", "outcome", "started_at"]),
+            models.Index(fields=["service", "agent", "outcome", "started_at"]),
+            models.Index(fields=["service", "agent", "function", "outcome", "started_at"]),
+            models.Index(fields=["service", "function", "outcome", "started_at"]),
             models.Index(fields=["service", "started_at"]),
-            models.Index(fields=["service", "agent", "started_at"]),
-            models.Index(fields=["service", "function", "started_at"]),
             models.Index(fields=["service", "conversation", "started_at"]),
         ]
 
     def __str__(self) -> str:
         return str(self.run_id)
+
+
+class RunTotal(models.Model):
+    """An hour's runs added up, so that a chart need not read them. A blank agent or function means all."""
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="+", db_index=False)
+    agent = models.CharField(max_length=64, blank=True)
+    function = models.CharField(max_length=200, blank=True)
+    hour = models.DateTimeField(db_index=True)
+    outcome = models.CharField(max_length=6, choices=Run.Outcome.choices)
+    calls = models.PositiveBigIntegerField()
+    total_ms = models.PositiveBigIntegerField()
+    slowest_ms = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["service", "agent", "function", "hour", "outcome"], name="one_total"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls from {self.hour}"
 
 
 class Retry(models.Model):
