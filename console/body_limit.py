@@ -12,36 +12,44 @@ Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
-
-class _TooLarge(Exception):
-    pass
+# A service's pages and the platform's. Nothing else takes files.
+UPLOAD_PAGES = ("/s/", "/platform/")
 
 
 def limit_bodies(application: Application) -> Application:
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
-        is_upload = headers.get(b"content-type", b"").startswith(b"multipart/")
-        limit = limits().upload_bytes if is_upload else limits().request_bytes
-        try:
-            if int(headers.get(b"content-length", 0)) > limit:
-                raise _TooLarge
-            await application(scope, _counting(receive, limit), send)
-        except _TooLarge:
+        limit = _limit(scope.get("path", ""), headers.get(b"content-type", b""))
+        # The server holds a body to its declared length. One without has to be read to be measured.
+        size = int(headers.get(b"content-length", 0))
+        if b"transfer-encoding" in headers:
+            size, receive = await _read_ahead(receive, limit)
+        if size > limit:
             await _refuse(send, f"This request is larger than the limit of {size_text(limit)}.")
+        else:
+            await application(scope, receive, send)
 
     return limited
 
 
-def _counting(receive: Receive, limit: int) -> Receive:
-    async def counted() -> Event:
-        nonlocal limit
-        event = await receive()
-        limit -= len(event.get("body", b""))
-        if limit < 0:
-            raise _TooLarge
-        return event
+def _limit(path: str, content_type: bytes) -> int:
+    is_upload = path.startswith(UPLOAD_PAGES) and content_type.startswith(b"multipart/")
+    return limits().upload_bytes if is_upload else limits().request_bytes
 
-    return counted
+
+async def _read_ahead(receive: Receive, limit: int) -> tuple[int, Receive]:
+    """The body's size, as far as it matters, and a `receive` that starts again from its beginning."""
+    body, event = bytearray(), await receive()
+    body += event.get("body", b"")
+    while event.get("more_body") and len(body) <= limit:
+        event = await receive()
+        body += event.get("body", b"")
+    unread: list[Event] = [{**event, "body": bytes(body)}]
+
+    async def replay() -> Event:
+        return unread.pop() if unread else await receive()
+
+    return len(body), replay
 
 
 async def _refuse(send: Send, message: str) -> None:

@@ -1,51 +1,56 @@
 from allauth.account import views as account
 from django.urls import URLPattern, URLResolver, include, path
 
-from console.pages import agents, editor, first_run, functions, knowledge, layout, platform, variables
+from console.pages import (
+    agents,
+    bundle,
+    connect,
+    convert,
+    editor,
+    first_run,
+    functions,
+    history,
+    integrations,
+    keys,
+    knowledge,
+    layout,
+    model,
+    overrides,
+    platform,
+    playground,
+    runs,
+    steps,
+    variables,
+    yaml_editor,
+)
 
-# A service's functions and the globals have the same pages. No name starts with "-".
-function_pages = [
-    path("", functions.function_list, name="functions"),
-    path("-/new/", functions.new, name="new_function"),
-    path("-/upload/", functions.upload, name="upload_functions"),
-    path("<slug:name>/", editor.editor, name="editor"),
-    path("<slug:name>/check/", editor.check, name="check_function"),
-    path("<slug:name>/save/", editor.save, name="save_function"),
-    path("<slug:name>/run/", editor.run, name="run_function"),
-    path("<slug:name>/discard/", editor.discard, name="discard_function_draft"),
-    path("<slug:name>/clone/", functions.clone, name="clone_function"),
-    path("<slug:name>/rename/", functions.rename, name="rename_function"),
-    path("<slug:name>/delete/", functions.delete, name="delete_function"),
-    path("<slug:name>/download/", functions.download, name="download_function"),
-]
-
+# A service's functions and the globals have the same pages.
+function_pages = [*functions.routes, *convert.routes, *editor.routes, *history.routes, *overrides.routes]
 agent_pages = [
-    path("", agents.agent_list, name="agents"),
-    path("-/new/", agents.new, name="new_agent"),
-    path("<slug:slug>/", agents.edit, name="agent"),
-    path("<slug:slug>/delete/", agents.delete, name="delete_agent"),
-    path("<slug:slug>/variables/", variables.variables, name="variables"),
-    path("<slug:slug>/variables/paste/", variables.paste, name="paste_variables"),
+    *agents.routes,
+    *steps.routes,
+    *yaml_editor.routes,
+    *history.agent_routes,
+    *variables.routes,
+    *integrations.routes,
+    *playground.routes,
+    *connect.routes,
 ]
-
-knowledge_pages = [
-    path("", knowledge.knowledge, name="knowledge"),
-    path("upload/", knowledge.upload, name="upload_documents"),
-    path("paste/", knowledge.paste, name="paste_document"),
-    path("<int:id>/", knowledge.document, name="document"),
-    path("<int:id>/delete/", knowledge.delete, name="delete_document"),
-]
+settings_pages = [*keys.routes, *bundle.routes]
 
 service_pages: list[URLPattern | URLResolver] = [
     path("", layout.service_home, name="home"),
     path("functions/", include(function_pages)),
     path("agents/", include(agent_pages)),
-    path("knowledge/", include(knowledge_pages)),
+    path("knowledge/", include(knowledge.routes)),
+    path("runs/", include(runs.routes)),
+    path("settings/", layout.settings_home, name="settings"),
+    path("settings/", include(settings_pages)),
 ]
 
 platform_pages: list[URLPattern | URLResolver] = [
-    path("", platform.services, name="services"),
-    path("services/new/", platform.new_service, name="new_service"),
+    *platform.routes,
+    *model.routes,
     path("functions/", include(function_pages)),
 ]
 

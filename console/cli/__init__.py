@@ -11,6 +11,10 @@ COMMANDS = {
     "serve": "Start the console.",
     "check": "Check functions without running them.",
     "run": "Check and run one function.",
+    "test": "Run saved tests.",
+    "convert": "Make functions from tool definitions or an OpenAPI document.",
+    "push": "Make a service match a folder.",
+    "pull": "Write a service into a folder.",
     "bootstrap": "Set up without a browser, and print an API key.",
     "manage": "Run one of Django's own commands.",
 }

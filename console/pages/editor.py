@@ -14,10 +14,10 @@ from console.pages import workbench
 from console.pages.diffs import compare
 from console.pages.run_form import argument_inputs, typed_values
 from functions_app.actions.actors import Actor
-from functions_app.actions.calls import rehearse
 from functions_app.actions.drafts import discard_draft, find_draft, function_subject
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import get_function, save_function
+from functions_app.actions.rehearsals import rehearse
 from functions_app.airscript.surface import MEMBERS
 from functions_app.catalogue import agents_using, find_function, origin_of
 from functions_app.formats.pair import Pair, check_pair

@@ -1,31 +1,28 @@
 """Knowledge: a service's documents, and a search to try."""
 
-from pathlib import PurePath
-
 from django import forms
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import path
 
 from console.links import link
 from console.pages.forms import FilesField, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid
-from functions_app.actions.knowledge import add_document, delete_document, get_document
-from functions_app.formats.text import decode_text
+from functions_app.actions.knowledge import NewDocument, add_document, add_documents, delete_document, get_document
+from functions_app.formats.documents import KINDS, Reading, read_documents
+from functions_app.limits import limits
 from functions_app.models import Role
 from functions_app.search import search
 
-TEXT_ENDINGS = (".txt", ".md", ".markdown")
 PAGE_SIZE = 50
 
 
 class UploadForm(forms.Form):
     uploads = FilesField(
-        accept=",".join(TEXT_ENDINGS), help_text="Text or Markdown. Each file becomes a document."
+        accept=",".join(KINDS), help_text="PDF, HTML, Markdown or text. Each file becomes a document."
     )
 
 
@@ -66,24 +63,20 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     form, back = UploadForm(posted(request), request.FILES or None), link(actor, "knowledge")
     if form.is_valid():
         with refusals_on(form):
-            # All are read first, so that one bad file adds none.
-            for title, text in [_read(file) for file in form.cleaned_data["uploads"]]:
-                add_document(actor, title=title, text=text)
-            messages.success(
-                request, f"Added {', '.join(file.name for file in form.cleaned_data['uploads'])}."
-            )
+            readings = read_documents((file.name, file.read()) for file in form.cleaned_data["uploads"])
+            add_documents(actor, [NewDocument(each.title, each.text) for each in readings])
+            messages.success(request, _added(readings))
             return redirect(back)
-    return form_page(request, form, title="Upload documents", submit="Upload", cancel=back)
+        form.add_error(None, "Nothing was added.")
+    context = {"form": form, "title": "Upload documents", "most": limits().upload_bytes}
+    return render(request, "knowledge/upload.html", context)
 
 
-def _read(file: "UploadedFile[bytes]") -> tuple[str, str]:
-    name = PurePath(str(file.name))
-    if name.suffix.lower() not in TEXT_ENDINGS:
-        raise Invalid(f"{name} is not a text or Markdown file ({', '.join(TEXT_ENDINGS)}).")
-    text = decode_text(file.read(), file=name.name)
-    if not text.strip() or "\0" in text:
-        raise Invalid(f"{name} has no text that can be read. Save it as UTF-8 text.")
-    return name.stem[:200], text
+def _added(readings: list[Reading]) -> str:
+    text = f"Added {readings[0].title}." if len(readings) == 1 else f"Added {len(readings)} documents."
+    if blank := sum(each.blank_pages for each in readings):
+        text += f" Left out {blank} page{pluralize(blank)} with no text, such as scans or pictures."
+    return text
 
 
 def delete(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:

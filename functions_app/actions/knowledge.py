@@ -1,12 +1,18 @@
 """Adding and deleting a service's documents."""
 
-from collections.abc import Iterator
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
+from django.db import IntegrityError
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
 from functions_app.formats.passages import split_passages
 from functions_app.formats.text import clean_text
@@ -14,42 +20,108 @@ from functions_app.limits import limits
 from functions_app.models import Document, Passage, Role
 from functions_app.search import index_words
 
+# Passages to a transaction.
+BATCH = 200
+MOST_HEADINGS = 100_000
+DELETED_MEANWHILE = "A document was deleted while it was being added, so none was added. Try again."
+
+
+class NewDocument(NamedTuple):
+    title: str
+    text: str
+    url: str = ""
+
 
 def get_document(actor: Actor, id: int) -> Document:
-    document = actor.service.documents.filter(pk=id).first()
+    document = actor.service.documents.defer("text").filter(pk=id).first()
     if document is None:
         raise NotFound("There is no such document.")
     return document
 
 
 def add_document(actor: Actor, *, title: str, text: str, url: str = "") -> Document:
+    return add_documents(actor, [NewDocument(title, text, url)])[0]
+
+
+def add_documents(actor: Actor, new: Sequence[NewDocument]) -> list[Document]:
+    """Adds all of them or none.
+
+    On SQLite one long transaction would hold up every call, so this takes many short ones and undoes
+    them on failure. Until the last, `characters` is 0, which shows what a killed server left unfinished.
+    """
     actor.require(Role.EDITOR)
-    title = one_line(title, what="The title", max_length=200)
-    text = storable_text(clean_text(text), what=title, max_bytes=limits().upload_bytes)
-    if not text.strip():
-        raise Invalid(f"{title} has no text.")
-    document = Document(
-        service=actor.service,
-        title=title,
-        text=text,
-        characters=len(text),
-        url=_link(url),
-        added_by=actor.label,
-    )
-    # Split before the transaction opens: on SQLite it makes every other writer wait.
-    passages = list(_passages(document))
-    with actor.writing():
-        document.save()
-        Passage.objects.bulk_create(passages, batch_size=500)
-        actor.audit("document.add", title)
-        return document
+    documents = [_checked(actor, each) for each in new]
+    _require_few_headings(documents)
+    try:
+        for document in documents:
+            _store(document)
+        with actor.writing():
+            for document in documents:
+                _finish(actor, document)
+    except BaseException as error:
+        for document in documents:
+            if document.pk:
+                _remove(document)
+        if isinstance(error, IntegrityError):
+            raise Conflict(DELETED_MEANWHILE) from error
+        raise
+    return documents
 
 
 def delete_document(actor: Actor, *, id: int) -> None:
-    with actor.writing():
-        document = get_document(actor, id)
-        document.delete()
-        actor.audit("document.delete", document.title)
+    actor.require(Role.EDITOR)
+    document = get_document(actor, id)
+    _remove(document)
+    actor.audit("document.delete", document.title)
+
+
+def _checked(actor: Actor, new: NewDocument) -> Document:
+    title = one_line(new.title, what="The title", max_length=200)
+    text = storable_text(clean_text(new.text), what=title, max_bytes=limits().upload_bytes)
+    if not text.strip():
+        raise Invalid(f"{title} has no text.")
+    return Document(
+        service=actor.service, title=title, text=text, characters=0, url=_link(new.url), added_by=actor.label
+    )
+
+
+def _require_few_headings(documents: Sequence[Document]) -> None:
+    """Each heading starts a passage, so size alone does not bound the work."""
+    headings = (found for each in documents for found in re.finditer(r"(?m)^ {0,3}#+[ \t]", each.text))
+    if any(islice(headings, MOST_HEADINGS, None)):
+        raise Invalid(f"That is more than {MOST_HEADINGS:,} headings at once. Add less at a time.")
+
+
+def _store(document: Document) -> None:
+    document.save()
+    passages = _passages(document)
+    while batch := list(islice(passages, BATCH)):
+        with _giving_way():
+            Passage.objects.bulk_create(batch)
+
+
+def _finish(actor: Actor, document: Document) -> None:
+    document.characters = len(document.text)
+    if not Document.objects.filter(pk=document.pk).update(characters=document.characters):
+        raise Conflict(DELETED_MEANWHILE)
+    actor.audit("document.add", document.title)
+
+
+def _remove(document: Document) -> None:
+    row = Document.objects.filter(pk=document.pk)
+    row.update(characters=0, text="")
+    while ids := list(document.passages.values_list("pk", flat=True)[:BATCH]):
+        with _giving_way():
+            Passage.objects.filter(pk__in=ids).delete()
+    row.delete()
+
+
+@contextmanager
+def _giving_way() -> Iterator[None]:
+    """Rests for as long as a write took: SQLite's writers do not queue, they try again now and then."""
+    started = time.monotonic()
+    yield
+    time.sleep(min(time.monotonic() - started, 0.2))
 
 
 def _link(url: str) -> str:

@@ -1,0 +1,74 @@
+"""Reading a request's JSON, strictly."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any, NoReturn
+
+from django.http import HttpRequest
+from ninja.parser import Parser
+from pydantic import BaseModel, ConfigDict, Field
+
+from functions_app.actions.errors import Invalid
+from functions_app.actions.inputs import UNSTORABLE
+from functions_app.limits import limits
+
+BaseRevision = Annotated[
+    int | None,
+    Field(ge=0, lt=2**31, description="The revision you started from; 0 for none. A stale one is a 409."),
+]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class BodyParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = _parse(request.body)
+        if any(depth > limits().nesting for depth, _ in enumerate(_levels(body))):
+            raise _too_deep()
+        if isinstance(body, dict):
+            # A call judges its own arguments, so that the model hears what is wrong with them.
+            _require_storable({**body, "arguments": None})
+        return body
+
+
+def _parse(data: bytes) -> Any:
+    try:
+        return json.loads(data, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        raise Invalid(f"The body is not valid JSON: {error}.") from None
+    except UnicodeDecodeError:
+        raise Invalid("The body is not UTF-8 text.") from None
+    except ValueError:
+        raise Invalid("A number in the body has too many digits.") from None
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Invalid(f"The body is not valid JSON: {name} is no JSON number.")
+
+
+def _too_deep() -> Invalid:
+    return Invalid(f"The body is nested more than {limits().nesting} levels deep.")
+
+
+def _levels(value: Any) -> Iterator[list[Any]]:
+    """The keys and values at each depth, outermost first."""
+    level = [value]
+    while level:
+        yield level
+        containers = [each for each in level if isinstance(each, (dict, list))]
+        level = [item for each in containers for item in each]
+        level += [item for each in containers if isinstance(each, dict) for item in each.values()]
+
+
+def _require_storable(body: dict[str, Any]) -> None:
+    for level in _levels(body):
+        for value in level:
+            if isinstance(value, str) and UNSTORABLE.search(value):
+                raise Invalid("The body holds a character that is not text (NUL or half a surrogate pair).")
+            if isinstance(value, (int, float)) and abs(value) > sys.float_info.max:
+                raise Invalid("A number in the body is too large.")

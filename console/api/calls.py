@@ -1,0 +1,138 @@
+"""An agent's tools, and calling them."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Any, Literal
+
+from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
+from ninja import Header, Query, Router
+from pydantic import BaseModel, Field
+
+from console.api.bodies import Body
+from console.api.conversations import ConversationState
+from console.api.keys import AnyKey, KeyedRequest
+from functions_app.actions import calls
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Invalid
+from functions_app.formats.providers import FORMATS, export_tools
+from functions_app.models import Run
+from functions_app.runtime.values import Message
+
+router = Router(auth=AnyKey(), tags=["Calls"])
+EVENT_STREAM = "text/event-stream"
+STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "string"}}}}}}
+
+
+class Tools(BaseModel):
+    tools: list[dict[str, Any]] = Field(description="Ready for the provider's SDK.")
+    instructions: str = Field(description="The system prompt.")
+    step: str | None
+
+
+class Turn(Body):
+    role: str
+    content: str
+
+
+class Call(Body):
+    name: str = Field(description="The function that the model chose.")
+    arguments: Any = Field(None, description="An object, or its JSON text as the model wrote it.")
+    conversation: str | None = Field(None, description="An id of your choosing, created on first use.")
+    caller: str | None = Field(None, description="Who the agent is talking to. Fixed once set.")
+    history: list[Turn] | None = Field(None, description="The conversation so far: {role, content}.")
+
+
+class CallFailure(BaseModel):
+    code: str
+    message: str
+    line: int | None
+
+
+class CallResult(BaseModel):
+    ok: bool
+    reply: str = Field(description="For the model, also when the call failed.")
+    error: CallFailure | None
+    loop_back: bool
+    messages: list[dict[str, Any]] = Field(description="For the user: {kind, text, html}.")
+    events: list[dict[str, Any]]
+    conversation: ConversationState
+    run_id: str
+    duration_ms: int
+
+
+@router.get("/agents/{agent}/tools", response=Tools)
+async def list_tools(
+    request: KeyedRequest,
+    agent: str,
+    format: str = Query("openai", enum=list(FORMATS)),
+    conversation: str | None = None,
+    caller: str | None = None,
+) -> Tools:
+    """The agent's functions as a provider's tools, with its instructions."""
+    if format not in FORMATS:
+        raise Invalid(f"`format` should be one of {', '.join(FORMATS)}.")
+    offer = await calls.list_tools(
+        request.auth, agent=agent, conversation=conversation or None, caller=caller or None
+    )
+    tools = export_tools(offer.definitions, format)
+    return Tools(tools=tools, instructions=offer.instructions, step=offer.step)
+
+
+@router.post("/agents/{agent}/calls", response=CallResult, openapi_extra=STREAMED)
+async def call_function(
+    request: KeyedRequest,
+    agent: str,
+    body: Call,
+    idempotency_key: str | None = Header(
+        None, alias="Idempotency-Key", description="A retry with the same key gets the first result."
+    ),
+) -> HttpResponseBase:
+    """Runs a function. A failed call is a 200 too, so that the model can read what went wrong.
+
+    With `Accept: text/event-stream`, it streams `message` events and then one `result`.
+    """
+    call = calls.CallRequest(
+        agent=agent,
+        name=body.name,
+        arguments=body.arguments,
+        source=Run.Source.API,
+        conversation=body.conversation,
+        caller=body.caller,
+        history=[turn.model_dump() for turn in body.history or ()],
+        idempotency_key=idempotency_key or None,
+    )
+    if EVENT_STREAM in request.headers.get("Accept", "").lower():
+        return await _stream(request.auth, call)
+    return JsonResponse(await calls.call_function(request.auth, call))
+
+
+async def _stream(actor: Actor, call: calls.CallRequest) -> HttpResponseBase:
+    messages: asyncio.Queue[Message | None] = asyncio.Queue()
+    running = asyncio.create_task(calls.call_function(actor, call, deliver=messages.put_nowait))
+    running.add_done_callback(lambda _: messages.put_nowait(None))
+    _cancel_with_request(running)
+    # The status waits for the first event, because a refusal comes before any.
+    first = await messages.get()
+    if first is None:
+        running.result()
+
+    async def events(message: Message | None) -> AsyncIterator[str]:
+        while message:
+            yield _event("message", message.as_json())
+            message = await messages.get()
+        yield _event("result", running.result())
+
+    # The header keeps nginx from holding events back.
+    return StreamingHttpResponse(events(first), EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
+
+
+def _cancel_with_request(task: asyncio.Task[Any]) -> None:
+    """One task runs the view and sends its response, and ends early if the client leaves."""
+    serving = asyncio.current_task()
+    assert serving is not None
+    serving.add_done_callback(lambda _: task.cancel())
+
+
+def _event(name: Literal["message", "result"], data: dict[str, Any]) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"

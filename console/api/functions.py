@@ -1,0 +1,72 @@
+"""A service's functions."""
+
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from console.api.bodies import BaseRevision, Body
+from console.api.keys import KeyedRequest
+from console.api.paging import PAGE_SIZE, Limit, Page, page
+from functions_app.actions import functions
+from functions_app.catalogue import Origin, origin_of, resolve
+from functions_app.formats.pair import Pair
+from functions_app.models import Function
+
+router = Router(tags=["Functions"])
+
+
+class FunctionSummary(BaseModel):
+    name: str
+    origin: Origin
+    revision: int
+
+
+class FunctionFiles(FunctionSummary):
+    code: str
+    definition: str
+    note: str
+
+
+class FunctionChange(Body):
+    code: str = Field(description="The text of NAME.py.")
+    definition: str = Field(description="The text of NAME.function.")
+    note: str | None = Field(None, description="What changed, for the history.")
+    base_revision: BaseRevision = None
+
+
+@router.get("/functions", response=Page[FunctionSummary])
+def list_functions(request: KeyedRequest, after: str = "", limit: Limit = PAGE_SIZE) -> Page[FunctionSummary]:
+    """What each name means in this service: its own function or else the global one."""
+    rows = [function for key, function in sorted(resolve(request.auth.service).items()) if key > after]
+    return page(request, rows, limit, present=_summary, cursor="key")
+
+
+@router.get("/functions/{name}", response=FunctionFiles)
+def get_function(request: KeyedRequest, name: str) -> FunctionFiles:
+    """A function's two files."""
+    return _files(functions.get_function(request.auth, name))
+
+
+@router.put("/functions/{name}", response=FunctionFiles)
+def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> FunctionFiles:
+    """Checks and saves a function. With a global's name, it makes the service's own copy."""
+    pair, note = Pair(name, body.code, body.definition), body.note or ""
+    return _files(
+        functions.save_function(request.auth, pair=pair, base_revision=body.base_revision, note=note)
+    )
+
+
+@router.delete("/functions/{name}", response={204: None})
+def delete_function(request: KeyedRequest, name: str) -> None:
+    """Deletes the service's own function. Agents go back to the global of that name, if any."""
+    functions.delete_function(request.auth, name=name)
+
+
+def _summary(function: Function) -> FunctionSummary:
+    return FunctionSummary(name=function.name, origin=origin_of(function), revision=function.current.number)
+
+
+def _files(function: Function) -> FunctionFiles:
+    head = function.current
+    return FunctionFiles(
+        **dict(_summary(function)), code=head.code, definition=head.definition, note=head.note
+    )

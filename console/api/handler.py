@@ -1,0 +1,92 @@
+"""Serves the API without the pages' middleware, and without Django's thread for each request."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from inspect import iscoroutinefunction
+from io import BytesIO
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.db import close_old_connections
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import resolve
+
+from console.api.errors import REFUSALS, error_response, refusal
+from console.body_limit import Scope, Send
+from functions_app.actions.errors import Invalid
+
+URLCONF = "console.api.urls"
+logger = logging.getLogger(__name__)
+# Sync views manage; async views call. However slow the first are, they use up only these threads.
+_management = ThreadPoolExecutor(max_workers=8, thread_name_prefix="management")
+
+
+class ApiHandler(ASGIHandler):
+    def load_middleware(self, is_async: bool = False) -> None:
+        """Keys need no session, CSRF token or host check."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            with await self.read_body(receive) as spooled:
+                body = spooled.read()
+        except RequestAborted:
+            return
+        async with asyncio.TaskGroup() as tasks:
+            serving = tasks.create_task(self._serve(scope, body, send))
+            # After the body, the only event is the client's leaving.
+            leaving = asyncio.ensure_future(receive())
+            leaving.add_done_callback(lambda _: serving.cancel())
+            serving.add_done_callback(lambda _: leaving.cancel())
+
+    async def _serve(self, scope: Scope, body: bytes, send: Send) -> None:
+        try:
+            response = await _dispatch(_request(scope, body))
+        except REFUSALS as error:
+            response = refusal(error)
+        except Exception:
+            logger.exception("%s %r failed", scope["method"], scope["path"])
+            response = error_response(500, "Something went wrong on the server. Its log has the details.")
+        response["Cache-Control"] = "no-store"
+        response["X-Content-Type-Options"] = "nosniff"
+        if content := getattr(response, "content", None):
+            response["Content-Length"] = len(content)
+        await self.send_response(response, send)
+
+
+def _request(scope: Scope, body: bytes) -> HttpRequest:
+    if "\0" in scope["path"] or b"%00" in scope["query_string"]:
+        raise Invalid("The address holds a character that is not text (NUL).")
+    # Every body is JSON, whatever type and charset it claims.
+    headers = [header for header in scope["headers"] if header[0] != b"content-type"]
+    try:
+        return ASGIRequest({**scope, "headers": headers}, BytesIO(body))
+    except UnicodeDecodeError:
+        raise Invalid("The address is not UTF-8 text.") from None
+
+
+async def _dispatch(request: HttpRequest) -> HttpResponseBase:
+    view, _, parameters = resolve(request.path_info, URLCONF)
+    response: HttpResponseBase
+    if iscoroutinefunction(view):
+        response = await view(request, **parameters)
+    else:
+        response = await _manage(view, request, parameters)
+    if response.status_code == 405:
+        allowed = response["Allow"]
+        response = error_response(405, f"This route takes only {allowed}.")
+        response["Allow"] = allowed
+    return response
+
+
+@sync_to_async(thread_sensitive=False, executor=_management)
+def _manage(
+    view: Callable[..., HttpResponseBase], request: HttpRequest, parameters: dict[str, Any]
+) -> HttpResponseBase:
+    try:
+        return view(request, **parameters)
+    finally:
+        close_old_connections()

@@ -1,0 +1,33 @@
+"""Who a request's key acts as."""
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Forbidden
+from functions_app.actions.keys import key_actor
+from functions_app.database import in_database
+from functions_app.models import Role
+
+
+class KeyedRequest(HttpRequest):
+    auth: Actor
+
+
+class AnyKey(HttpBearer):
+    """For the async routes, which must not wait for the threads that management uses."""
+
+    openapi_description = "A key with the scope `call` or `manage`."
+
+    async def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        return await in_database(key_actor, token.strip())
+
+
+class ManageKey(HttpBearer):
+    openapi_description = "A key with the scope `manage`."
+
+    def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        actor = key_actor(token.strip())
+        if actor and actor.role < Role.VIEWER:
+            raise Forbidden("This needs a key with the scope `manage`, and yours has the scope `call`.")
+        return actor

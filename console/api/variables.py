@@ -1,0 +1,63 @@
+"""An agent's variables. A secret's value goes in and never comes out."""
+
+from datetime import datetime
+
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from console.api.bodies import Body
+from console.api.keys import KeyedRequest
+from functions_app.actions.agents import get_agent
+from functions_app.actions.variables import VariableChange, change_variables
+from functions_app.variables import VariableState, variable_states
+
+router = Router(tags=["Variables"])
+
+
+class Variable(BaseModel):
+    name: str
+    secret: bool
+    required: bool
+    unused: bool = Field(description="None of the agent's functions reads it.")
+    is_set: bool
+    set_by: str | None
+    set_at: datetime | None
+    value: str | None = Field(description="Null for a secret, and while it is not set.")
+
+
+class Variables(BaseModel):
+    items: list[Variable]
+
+
+class VariableSetting(Body):
+    value: str | None = Field(None, repr=False, description="Null clears it.")
+    secret: bool | None = Field(None, description="Making a secret plain clears it.")
+
+
+@router.get("/agents/{agent}/variables", response=Variables)
+def list_variables(request: KeyedRequest, agent: str) -> Variables:
+    """What the agent's functions read, missing ones first."""
+    return Variables(items=[_present(state) for state in variable_states(get_agent(request.auth, agent))])
+
+
+@router.put("/agents/{agent}/variables/{path:name}", response=Variable)
+def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSetting) -> Variable:
+    """Creates the variable if it is absent. Omitted fields stay as they are."""
+    owner = get_agent(request.auth, agent)
+    value = (body.value or "") if "value" in body.model_fields_set else None
+    change_variables(request.auth, agent=owner, changes=[VariableChange(name, value, body.secret)])
+    return next(_present(state) for state in variable_states(owner) if state.variable.name == name)
+
+
+def _present(state: VariableState) -> Variable:
+    variable = state.variable
+    return Variable(
+        name=variable.name,
+        secret=variable.is_secret,
+        required=state.required,
+        unused=state.unused,
+        is_set=variable.is_set,
+        set_by=variable.set_by or None,
+        set_at=variable.set_at,
+        value=variable.value or None,
+    )

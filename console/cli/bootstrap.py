@@ -1,0 +1,56 @@
+"""`airscript bootstrap`: sets the console up without a browser, and prints an API key."""
+
+import argparse
+import os
+from dataclasses import replace
+
+from django.db import transaction
+
+from console.cli import UsageError
+from console.startup import prepare_data, start_django
+from functions_app.actions.errors import ActionError
+
+PASSWORD_SETTING = "AIRSCRIPT_ADMIN_PASSWORD"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--email", required=True, help=f"the platform admin; set {PASSWORD_SETTING} too")
+    parser.add_argument("--service", required=True, metavar="SLUG", help="the service that the key is for")
+
+
+def main(options: argparse.Namespace) -> int:
+    start_django()
+    prepare_data()
+
+    try:
+        with transaction.atomic():
+            _ensure_admin(options.email.strip().lower())
+            key = _new_key(options.service)
+    except ActionError as error:
+        raise UsageError(str(error)) from None
+    print(f"A new manage key for {options.service}. It is shown only this once:\n{key}")
+    return 0
+
+
+def _ensure_admin(email: str) -> None:
+    from functions_app.actions.actors import OPERATOR
+    from functions_app.actions.services import create_user
+    from functions_app.models import User
+
+    if User.objects.filter(email=email).exists():
+        return
+    if not (password := os.environ.get(PASSWORD_SETTING)):
+        raise UsageError(f"Set {PASSWORD_SETTING} to the password for {email}.")
+    create_user(OPERATOR, email=email, password=password, platform_admin=True)
+
+
+def _new_key(slug: str) -> str:
+    from functions_app.actions.actors import OPERATOR
+    from functions_app.actions.inputs import require_slug
+    from functions_app.actions.keys import create_key
+    from functions_app.actions.services import create_service
+    from functions_app.models import ApiKey, Service
+
+    require_slug(slug)
+    service = Service.objects.filter(slug=slug).first() or create_service(OPERATOR, name=slug, slug=slug)
+    return create_key(replace(OPERATOR, scope=service), name="bootstrap", scope=ApiKey.Scope.MANAGE)

@@ -1,0 +1,3 @@
+from django.urls import path
+
+routes = [path("-/convert/", lambda request, **_: None, name="convert")]

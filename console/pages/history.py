@@ -1,0 +1,2 @@
+routes = []
+agent_routes = []

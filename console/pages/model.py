@@ -1,0 +1,68 @@
+"""Platform: the model that answers in every agent's playground."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from console.links import link
+from console.pages.forms import SecretInput, form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.playground import remove_model, set_model
+from functions_app.models import PlaygroundModel
+
+
+class ModelForm(forms.Form):
+    base_url = forms.CharField(
+        label="URL",
+        help_text="The base URL of an OpenAI-compatible API. It usually ends in /v1.",
+        widget=forms.TextInput({"placeholder": "https://api.example.com/v1", "inputmode": "url"}),
+    )
+    model = forms.CharField(max_length=200, help_text="Its name on that server. It must be able to call tools.")
+    key = forms.CharField(
+        required=False,
+        help_text="Goes into the vault and is never shown again. Leave it blank if the server needs none.",
+        widget=SecretInput(),
+    )
+    remove_key = forms.BooleanField(label="Remove the stored key", required=False)
+
+    def __init__(self, request: HttpRequest, setting: PlaygroundModel | None) -> None:
+        initial = {"base_url": setting.base_url, "model": setting.model} if setting else {}
+        super().__init__(posted(request), initial=initial)
+        if setting and setting.secret_id:
+            key = self.fields["key"]
+            key.widget.attrs["placeholder"] = "••••••••"
+            key.help_text = "A key is stored. Leave this blank to keep it. A new URL needs the key again."
+        else:
+            del self.fields["remove_key"]
+
+
+def model(request: HttpRequest, actor: Actor) -> HttpResponse:
+    setting = PlaygroundModel.objects.first()
+    form = ModelForm(request, setting)
+    if form.is_valid():
+        with refusals_on(form):
+            dropped = set_model(actor, **form.cleaned_data)
+            messages.success(request, "Saved the model." + " Its stored key was removed." * dropped)
+            return redirect(link(actor, "model"))
+    return render(request, "platform/model.html", {"form": form, "setting": setting})
+
+
+def remove(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method == "POST":
+        remove_model(actor)
+        messages.success(request, "Removed the model.")
+        return redirect(link(actor, "model"))
+    return form_page(
+        request,
+        None,
+        title="Remove the playground's model?",
+        intro="Its key is deleted for good. Chats stay, and can go on with calls chosen by hand.",
+        submit="Remove",
+        danger=True,
+        cancel=link(actor, "model"),
+    )
+
+
+routes = [path("model/", model, name="model"), path("model/remove/", remove, name="remove_model")]

@@ -1,0 +1,148 @@
+"""An agent's playground: the chat, and the streams that carry it on."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from typing import Any
+
+from asgiref.sync import async_to_sync, sync_to_async
+from django.contrib import messages
+from django.db import connections
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from console.links import link
+from console.pages.agents import agent_context
+from console.pages.run_form import argument_inputs
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent
+from functions_app.actions.calls import list_tools
+from functions_app.actions.errors import ActionError, Invalid
+from functions_app.actions.inputs import one_line, storable_text
+from functions_app.actions.playground import conversation_of, find_chat, resume_chat, start_chat
+from functions_app.database import in_database
+from functions_app.models import Agent, Chat, PlaygroundModel, Role, Run
+from functions_app.playground.entries import Entry, model_messages
+from functions_app.playground.loop import Loop
+from functions_app.runs import kept_runs
+
+Work = Callable[[Loop], Coroutine[Any, Any, None]]
+
+
+def playground(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    agent = get_agent(actor, slug)
+    context = agent_context(agent)
+    if actor.can_edit:
+        chat = find_chat(actor, agent)
+        context |= _chat_context(actor, chat, chat.entries) if chat else {}
+        context |= {"model": PlaygroundModel.objects.first(), **_offer_context(actor, agent, chat)}
+    return render(request, "playground/page.html", context)
+
+
+def offer(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    """The functions on offer now, and the inputs of the chosen one."""
+    actor.require(Role.EDITOR)
+    agent = get_agent(actor, slug)
+    context = _offer_context(actor, agent, find_chat(actor, agent), request.GET.get("name"))
+    return render(request, "playground/offer.html", context)
+
+
+@require_POST
+def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    start_chat(actor, agent=slug, caller=request.POST.get("caller", "").strip())
+    messages.success(request, "Started a new conversation.")
+    return redirect(link(actor, "playground", slug))
+
+
+@require_POST
+async def say(request: HttpRequest, actor: Actor, slug: str) -> StreamingHttpResponse:
+    chat = await _resume(request, actor, slug, text=request.POST.get("text", ""))
+    return _respond(actor, chat, chat.entries[-1:], Loop.let_model_answer if "ask" in request.POST else None)
+
+
+@require_POST
+async def retry(request: HttpRequest, actor: Actor, slug: str) -> StreamingHttpResponse:
+    chat = await _resume(request, actor, slug)
+    if not model_messages("", chat.entries):
+        raise Invalid("There is nothing to answer yet. Type a message first.")
+    return _respond(actor, chat, [], Loop.let_model_answer)
+
+
+@require_POST
+async def call(request: HttpRequest, actor: Actor, slug: str) -> StreamingHttpResponse:
+    name = one_line(request.POST.get("name", ""), what="The function's name", max_length=64)
+    arguments = storable_text(request.POST.get("arguments", "").strip() or "{}", what="The arguments' text")
+    chat = await _resume(request, actor, slug)
+    return _respond(actor, chat, [], lambda loop: loop.call_by_hand(name, arguments))
+
+
+async def _resume(request: HttpRequest, actor: Actor, slug: str, text: str | None = None) -> Chat:
+    # Signing the user in opened a connection in this request's thread, and the stream may last for long.
+    await sync_to_async(connections.close_all)()
+    conversation = request.POST.get("conversation", "")
+    return await in_database(resume_chat, actor, agent=slug, conversation=conversation, text=text)
+
+
+def _respond(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> StreamingHttpResponse:
+    lines = _updates(actor, chat, added, work)
+    return StreamingHttpResponse(lines, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
+
+
+async def _updates(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> AsyncIterator[str]:
+    """A line of JSON for each change. The work stops when the browser leaves."""
+    yield await in_database(_update, actor, chat, added)
+    if work is None:
+        return
+    shown: asyncio.Queue[Entry | None] = asyncio.Queue()
+    task = asyncio.create_task(work(Loop(actor, chat, shown.put_nowait)))
+    task.add_done_callback(lambda _: shown.put_nowait(None))
+    try:
+        while entry := await shown.get():
+            yield await in_database(_update, actor, chat, [entry])
+        await task
+    except ActionError as error:
+        yield json.dumps({"error": {"message": str(error)}}) + "\n"
+    finally:
+        task.cancel()
+
+
+def _update(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> str:
+    context = {**_chat_context(actor, chat, entries), "actor": actor, "live": True}
+    return json.dumps({"html": render_to_string("playground/update.html", context)}) + "\n"
+
+
+def _chat_context(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> dict[str, Any]:
+    run_ids = {entry["id"]: entry["result"]["run_id"] for entry in entries if "result" in entry}
+    runs = {str(run.run_id): run for run in kept_runs(actor.service).filter(run_id__in=run_ids.values())}
+    conversation = conversation_of(actor, chat)
+    return {
+        "chat": chat,
+        "conversation": conversation,
+        "saved_values": conversation.variables.items(),
+        "entries": [_with_run(entry, runs.get(run_ids.get(entry["id"], ""))) for entry in entries],
+    }
+
+
+def _with_run(entry: Entry, run: Run | None) -> Entry:
+    return {**entry, "run": run, "outcome": {**run.result, "trace": run.trace}} if run else entry
+
+
+def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | None = None) -> dict[str, Any]:
+    conversation, caller = (chat.conversation, chat.caller or None) if chat else (None, None)
+    found = async_to_sync(list_tools)(actor, agent=agent.slug, conversation=conversation, caller=caller)
+    chosen = next((each for each in found.definitions if each.name == name), next(iter(found.definitions), None))
+    inputs = argument_inputs(chosen.parameters) if chosen else []
+    return {"agent": agent, "offer": found, "chosen": chosen, "inputs": inputs}
+
+
+routes = [
+    path("<slug:slug>/playground/", playground, name="playground"),
+    path("<slug:slug>/playground/offer/", offer, name="playground_offer"),
+    path("<slug:slug>/playground/new/", new, name="playground_new"),
+    path("<slug:slug>/playground/say/", say, name="playground_say"),
+    path("<slug:slug>/playground/retry/", retry, name="playground_retry"),
+    path("<slug:slug>/playground/call/", call, name="playground_call"),
+]

@@ -1,0 +1,126 @@
+"""Runs: the log of calls, and each call's trace."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+
+from console.pages.run_charts import chart
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import NotFound
+from functions_app.catalogue import find_function, visible_functions
+from functions_app.limits import limits
+from functions_app.models import Run, Service
+from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs
+from functions_app.runs import kept_runs
+
+PAGE_SIZE = 50
+HOUR = timedelta(hours=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Period(NamedTuple):
+    label: str
+    length: timedelta
+    step: timedelta
+    step_label: str
+
+
+PERIODS = {
+    "day": Period("24 hours", 24 * HOUR, HOUR, "hour"),
+    "week": Period("7 days", 7 * 24 * HOUR, 6 * HOUR, "6 hours"),
+    "month": Period("30 days", 30 * 24 * HOUR, 24 * HOUR, "day"),
+}
+
+
+class FilterForm(forms.Form):
+    agent = forms.CharField(required=False, widget=forms.Select)
+    function = forms.CharField(required=False, widget=forms.Select)
+    outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Run.Outcome.choices])
+    conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
+    period = forms.ChoiceField(required=False, choices=[(key, each.label) for key, each in PERIODS.items()])
+    until = forms.DateTimeField(
+        label="Until (UTC)", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+    )
+    before = forms.RegexField(r"^[0-9]{1,17}-[0-9]{1,18}$", required=False)
+
+    def __init__(self, query: QueryDict, service: Service) -> None:
+        super().__init__(query)
+        self._offer("agent", dict(service.agents.values_list("slug", "name")))
+        self._offer("function", {name: name for name in visible_functions(service).values_list("name", flat=True)})
+
+    def _offer(self, field: str, labels: dict[str, str]) -> None:
+        # Runs outlive their agents and functions, so a link may name one that has gone.
+        chosen = self.data.get(field, "")
+        self.fields[field].widget.choices = list({chosen: chosen, "": "Any", **labels}.items())
+
+    def clean_until(self) -> datetime | None:
+        until: datetime | None = self.cleaned_data["until"]
+        if until and not 2000 <= until.year < 3000:
+            raise forms.ValidationError("Enter a year from 2000 to 2999.")
+        return until
+
+    def clean_before(self) -> Cursor | None:
+        if not self.cleaned_data["before"]:
+            return None
+        microseconds, id = map(int, self.cleaned_data["before"].split("-"))
+        return EPOCH + timedelta(microseconds=microseconds), id
+
+
+def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = FilterForm(request.GET, actor.service)
+    found = _found(actor.service, **form.cleaned_data) if form.is_valid() else {}
+    return render(request, "runs/list.html", {"form": form, "kept_days": limits().run_days, **found})
+
+
+def _found(
+    service: Service, *, period: str, until: datetime | None, before: Cursor | None, **fields: str
+) -> dict[str, Any]:
+    span = PERIODS[period or "day"]
+    end = _round_up(until, HOUR) if until else _round_up(timezone.now(), span.step)
+    wanted = RunFilter(end - span.length, end, **fields)
+    # The list stops at the very minute. The totals know only hours.
+    cursor = before or ((until, 0) if until else None)
+    found = find_runs(service, wanted, before=cursor, limit=PAGE_SIZE + 1)
+    whole, steps = tally_runs(service, wanted, span.step)
+    return {
+        "runs": found[:PAGE_SIZE],
+        "older": _cursor_text(found[PAGE_SIZE - 1]) if len(found) > PAGE_SIZE else None,
+        "wanted": wanted,
+        "narrowed": until or any(fields.values()),
+        "period": span,
+        "whole": whole,
+        "steps": steps,
+        "midway": wanted.start + span.length / 2,
+        "calls": chart(steps, whole="calls", part="failures"),
+        "latency": chart(steps, whole="average_ms"),
+    }
+
+
+def _round_up(moment: datetime, step: timedelta) -> datetime:
+    return moment.astimezone(UTC) + (EPOCH - moment) % step
+
+
+def _cursor_text(last: Run) -> str:
+    return f"{(last.started_at - EPOCH) // timedelta(microseconds=1)}-{last.pk}"
+
+
+def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
+    found = kept_runs(actor.service).select_related("revision").filter(run_id=run_id).first()
+    if found is None:
+        raise NotFound(f"There is no such run. Runs are kept for {limits().run_days:g} days.")
+    context = {
+        "run": found,
+        "result": {**found.result, "trace": found.trace},
+        "function": find_function(actor.service, found.function),
+        "lines": found.revision.code.rstrip("\n").split("\n") if found.revision else [],
+    }
+    return render(request, "runs/run.html", context)
+
+
+routes = [path("", runs, name="runs"), path("<uuid:run_id>/", run, name="run")]

@@ -1,0 +1,116 @@
+"""Setting the playground's model, and keeping each user's chat with an agent."""
+
+import re
+from collections.abc import Sequence
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent
+from functions_app.actions.conversations import get_conversation, save_conversation
+from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.inputs import one_line, storable_text
+from functions_app.models import Agent, Chat, PlaygroundModel, Role
+from functions_app.playground.entries import Entry, new_entry, new_id
+from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.runtime.values import Conversation
+from vault.store import VaultError, discard, store
+
+MOST_ENTRIES = 500
+REPLACED = "This conversation has expired, or another tab has started a new one. Reload the page."
+
+
+def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_key: bool = False) -> bool:
+    """A blank key keeps the stored one, unless the URL changes. Says whether a stored key was dropped."""
+    with actor.writing(Role.PLATFORM_ADMIN):
+        setting = PlaygroundModel.objects.first() or PlaygroundModel(pk=1)
+        base_url = _base_url(base_url)
+        dropped = bool(setting.secret_id and not key and (remove_key or base_url != setting.base_url))
+        setting.base_url, setting.model = base_url, one_line(model, what="The model", max_length=200)
+        if dropped:
+            setting.secret = None
+            discard(setting.vault_owner)
+        if key:
+            _store_key(setting, key)
+        setting.save()
+        actor.audit("playground_model.set", setting.model, base_url=base_url, key_changed=dropped or bool(key))
+        return dropped
+
+
+def remove_model(actor: Actor) -> None:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        for setting in PlaygroundModel.objects.all():
+            actor.audit("playground_model.remove", setting.model)
+            setting.delete()
+        discard(PlaygroundModel.vault_owner)
+
+
+def find_chat(actor: Actor, agent: Agent) -> Chat | None:
+    return agent.chats.filter(user=actor.user).first()
+
+
+def conversation_of(actor: Actor, chat: Chat) -> Conversation:
+    try:
+        return get_conversation(actor, agent=chat.agent.slug, id=chat.conversation)
+    except NotFound:
+        return Conversation(chat.conversation, chat.caller or None)
+
+
+def start_chat(actor: Actor, *, agent: str, caller: str = "") -> Chat:
+    """Replaces the user's chat with an empty one in a new conversation."""
+    with actor.writing():
+        owner, conversation = get_agent(actor, agent), f"playground-{new_id()}"
+        save_conversation(actor, agent=agent, id=conversation, caller=caller or None)
+        owner.chats.filter(user=actor.user).delete()
+        return owner.chats.create(user=actor.user, conversation=conversation, caller=caller)
+
+
+def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None = None) -> Chat:
+    """The chat that a page shows, if it can go on, with the user's `text` added. Blank names no chat yet."""
+    with actor.writing():
+        chat = find_chat(actor, get_agent(actor, agent))
+        if (chat.conversation if chat else "") != conversation:
+            raise Conflict(REPLACED)
+        chat = chat or start_chat(actor, agent=agent)
+        if conversation_of(actor, chat).ended:
+            raise Conflict("This conversation has ended. Start a new one.")
+        if len(chat.entries) >= MOST_ENTRIES:
+            raise Invalid(f"This chat has reached {MOST_ENTRIES} entries, the limit. Start a new conversation.")
+        if text is not None:
+            save_entries(actor, chat=chat, entries=[_user_entry(text)])
+        return chat
+
+
+def save_entries(actor: Actor, *, chat: Chat, entries: Sequence[Entry]) -> None:
+    """Adds entries or replaces those with the same id, and keeps what another tab has added."""
+    with actor.writing():
+        stored = Chat.objects.select_for_update().filter(pk=chat.pk, conversation=chat.conversation).first()
+        if stored is None:
+            raise Conflict(REPLACED)
+        chat.entries = list({entry["id"]: entry for entry in [*stored.entries, *entries]}.values())
+        chat.save(update_fields=["entries", "used_at"])
+
+
+def _user_entry(text: str) -> Entry:
+    if not text.strip():
+        raise Invalid("Type a message first.")
+    return new_entry("user", text=storable_text(text, what="The message").replace("\r\n", "\n").strip())
+
+
+def _base_url(text: str) -> str:
+    try:
+        url = wire_url(text)
+    except BadUrl:
+        raise Invalid("The URL must be a whole address, such as https://api.example.com/v1.") from None
+    if url.user or url.password or url.query_string:
+        raise Invalid("The URL cannot hold a user name, a password or a ? part. A key has its own field.")
+    # Providers' docs often show the whole route, to which the SDK would add its end again.
+    base = str(url).rstrip("/").removesuffix("/chat/completions")
+    return one_line(base, what="The URL", max_length=2000)
+
+
+def _store_key(setting: PlaygroundModel, key: str) -> None:
+    if not re.fullmatch(r"[!-~]{1,4000}", key):
+        raise Invalid("The key holds a space or a character that no key has. Copy just the key again.")
+    try:
+        setting.secret = store(setting.vault_owner, key)
+    except VaultError as error:
+        raise Invalid(str(error)) from None

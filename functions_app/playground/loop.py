@@ -1,0 +1,98 @@
+"""The tool loop. It holds no transaction and no connection while it waits."""
+
+import asyncio
+from collections.abc import Callable
+from importlib import import_module
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.calls import CallRequest, call_function, list_tools
+from functions_app.actions.playground import conversation_of, save_entries
+from functions_app.database import in_database
+from functions_app.formats.providers import export_tools
+from functions_app.limits import limits
+from functions_app.models import Chat, Run
+from functions_app.playground.endpoint import Answer, ModelFailure, current_endpoint
+from functions_app.playground.entries import Entry, history, model_messages, new_entry, new_id, with_result
+from functions_app.runtime.values import Message
+
+
+class Loop:
+    """Carries a chat on. `show` gets each entry as it happens, and a call's again when it has ended."""
+
+    def __init__(self, actor: Actor, chat: Chat, show: Callable[[Entry], None]) -> None:
+        self._actor, self._chat, self._show = actor, chat, show
+
+    async def let_model_answer(self) -> None:
+        try:
+            for _ in range(limits().playground_turns):
+                if not await self._model_turn():
+                    return
+        except ModelFailure as failure:
+            await self._add(new_entry("notice", level="danger", text=str(failure)))
+        else:
+            text = f"The model was stopped after {limits().playground_turns} turns in a row, the limit."
+            await self._add(new_entry("notice", level="warning", text=text))
+
+    async def call_by_hand(self, name: str, arguments: str) -> None:
+        await self._call(new_entry("call", name=name, arguments=arguments, turn=new_id(), by_hand=True))
+
+    async def _model_turn(self) -> bool:
+        """Says whether the model gets another."""
+        answer, turn, again = await self._ask(), new_id(), False
+        if answer.text:
+            await self._add(new_entry("assistant", text=answer.text, turn=turn))
+        for name, arguments in answer.calls:
+            again |= await self._call(new_entry("call", name=name, arguments=arguments, turn=turn))
+            if (await in_database(conversation_of, self._actor, self._chat)).ended:
+                return False
+        return again
+
+    async def _ask(self) -> Answer:
+        chat, endpoint = self._chat, await in_database(current_endpoint)
+        completions = await asyncio.to_thread(import_module, "functions_app.playground.completions")
+        offer = await list_tools(
+            self._actor, agent=chat.agent.slug, conversation=chat.conversation, caller=chat.caller or None
+        )
+        messages = model_messages(offer.instructions, chat.entries)
+        answer: Answer = await completions.ask(endpoint, messages, export_tools(offer.definitions, "openai-chat"))
+        if not answer.text and not answer.calls:
+            raise ModelFailure("The model's answer was empty: no text and no call.")
+        return answer
+
+    async def _call(self, call: Entry) -> bool:
+        """Says whether the outcome gives the model another turn."""
+        said: list[Entry] = []
+
+        def deliver(message: Message) -> None:
+            said.append(new_entry("message", message=message.as_json()))
+            self._show(said[-1])
+
+        await self._add(call)
+        try:
+            result = await call_function(self._actor, self._request(call), deliver=deliver)
+        finally:
+            # The user has read these, even if the call was then stopped.
+            await asyncio.shield(self._save(*said))
+        ended = with_result(call, result)
+        await self._add(ended, *(new_entry("event", event=event) for event in result["events"]))
+        return bool(ended["result"]["another_turn"])
+
+    def _request(self, call: Entry) -> CallRequest:
+        return CallRequest(
+            agent=self._chat.agent.slug,
+            name=call["name"],
+            arguments=call["arguments"],
+            source=Run.Source.PLAYGROUND,
+            conversation=self._chat.conversation,
+            caller=self._chat.caller or None,
+            history=history(self._chat.entries),
+        )
+
+    async def _add(self, *entries: Entry) -> None:
+        await self._save(*entries)
+        for entry in entries:
+            self._show(entry)
+
+    async def _save(self, *entries: Entry) -> None:
+        if entries:
+            await in_database(save_entries, self._actor, chat=self._chat, entries=entries)

@@ -1,0 +1,124 @@
+// The playground: sends messages and calls, and shows what the server streams back.
+import { post, showFailure } from "./requests.js";
+import { onRun } from "./run-form.js";
+
+const byId = (id) => document.getElementById(id);
+const [root, say, byHand, stop] = ["playground", "say", "run-form", "stop"].map(byId);
+const message = say.elements.text;
+let busy = false;
+
+function elementsOf(html) {
+  return [...Object.assign(document.createElement("template"), { innerHTML: html }).content.children];
+}
+
+function showTrace(trace) {
+  if (!trace) return;
+  trace.open = true;
+  trace.closest(".pane-body").scrollTop = trace.offsetTop;
+}
+
+function place(element) {
+  const old = byId(element.id);
+  if (old) old.replaceWith(element);
+  else byId(element.dataset.into).append(element);
+  if (element.matches(".trace")) showTrace(element);
+}
+
+// Makes the controls match the state, and shows the chat's end.
+function settle({ asking = false } = {}) {
+  const ended = "ended" in byId("chat-state").dataset;
+  message.disabled = ended;
+  for (const button of root.querySelectorAll("[data-sends]")) button.ariaDisabled = busy || ended;
+  byId("waiting").hidden = !asking || Boolean(root.querySelector(".running"));
+  byId("chat-scroll").scrollTop = byId("chat-scroll").scrollHeight;
+}
+
+async function readLines(response, onLine) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  stop.onclick = () => reader.cancel();
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    lines.forEach(onLine);
+  }
+}
+
+async function follow(response, { asking, onAccepted }) {
+  stop.hidden = false;
+  onAccepted?.();
+  try {
+    await readLines(response, (line) => {
+      const { html } = JSON.parse(line);
+      if (html) elementsOf(html).forEach(place);
+      else showFailure(409, line);
+      settle({ asking });
+    });
+  } catch {
+    showFailure(0, "");
+  }
+  if (document.activeElement === stop) message.focus();
+  stop.hidden = true;
+  for (const badge of root.querySelectorAll(".running")) {
+    Object.assign(badge, { className: "badge", textContent: "Unfinished" });
+  }
+}
+
+async function send(url, fields, options = {}) {
+  if (busy) return;
+  busy = true;
+  settle();
+  const response = await post(url, { ...fields, conversation: byId("chat-state").dataset.conversation });
+  if (response) await follow(response, options);
+  busy = false;
+  settle();
+  if (response) await refreshOffer();
+}
+
+// A call can change what is on offer. Parts that stay the same keep their focus and typing.
+const offered = new Map([...byHand.children].map((part) => [part.id, part.innerHTML]));
+let latestOffer = 0;
+async function refreshOffer() {
+  const request = ++latestOffer;
+  const url = `${root.dataset.offer}?${new URLSearchParams({ name: byId("function")?.value ?? "" })}`;
+  const response = await fetch(url, { headers: { "HX-Request": "true" } }).catch(() => null);
+  const html = await response?.text();
+  if (!response?.ok) return showFailure(response?.status ?? 0, html);
+  if (request === latestOffer) elementsOf(html).forEach(refill);
+}
+
+function refill({ id, innerHTML }) {
+  if (offered.get(id) === innerHTML) return;
+  offered.set(id, innerHTML);
+  const part = byId(id);
+  const focused = part.contains(document.activeElement) && document.activeElement.id;
+  part.innerHTML = innerHTML;
+  part.dispatchEvent(new Event("panel-replaced", { bubbles: true }));
+  byId(focused)?.focus();
+}
+
+say.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const fields = Object.fromEntries(new FormData(say));
+  const onAccepted = () => (message.value = message.value.replace(fields.text, ""));
+  send(say.dataset.url, fields, { asking: "ask" in fields, onAccepted });
+});
+message.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  say.requestSubmit();
+});
+root.addEventListener("click", ({ target }) => {
+  const trace = byId(target.closest("[data-trace]")?.dataset.trace);
+  showTrace(trace);
+  trace?.querySelector("summary").focus();
+  if (!target.closest("[data-retries]")) return;
+  message.focus();
+  send(root.dataset.retry, {}, { asking: true });
+});
+byHand.addEventListener("change", ({ target }) => target.id === "function" && refreshOffer());
+onRun(send);
+
+showTrace(byId("traces").lastElementChild);
+settle();
+root.dataset.ready = "";

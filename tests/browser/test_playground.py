@@ -1,0 +1,105 @@
+import threading
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.cast import make_pair
+from tests.live import sign_in
+from tests.model_server import scripted_model
+from tests.playground.chatting import KEY, PAGE, make_agent
+from tests.servers import Reply
+
+
+def stock_pair(shop):
+    body = (
+        'await air.send_interim_message("One moment, please.")\n'
+        f'response = await air.http_request("GET", "{shop.url}/stock")\n'
+        'air.reply_to_llm(air.arguments["sku"] + ": " + response.text)'
+    )
+    return make_pair("stock", body, sku="string")
+
+
+def open_playground(page, served):
+    page.goto(f"{served.url}/s/acme{PAGE}")
+    page.locator("#playground[data-ready]").wait_for()
+    return page.get_by_role("log")
+
+
+def say(page, text):
+    expect(page.get_by_role("button", name="Send")).to_be_enabled()
+    page.get_by_label("Message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_a_model_holds_a_whole_conversation(cast, served, web_server, page):
+    shop, released = web_server(), threading.Event()
+    shop.route("/stock", lambda request: released.wait(60) and "4 left")
+    turns = [[("stock", {"sku": "A-1"})], "We have four.", Reply(status=429), "You are welcome."]
+    model = scripted_model(web_server(), turns)
+    with_threads = threading.Thread(target=make_agent, args=(cast, stock_pair(shop)))
+    with_threads.start(), with_threads.join()
+    page.goto(f"{served.url}/platform/model/")
+    sign_in(page)
+    page.get_by_label("URL").fill(f"{model.url}/v1")
+    page.get_by_label("Model", exact=True).fill("small")
+    page.get_by_label("Key", exact=True).fill(KEY)
+    page.get_by_role("button", name="Save model").click()
+    page.get_by_text("A key is stored").wait_for()
+
+    chat = open_playground(page, served)
+    say(page, "Is A-1 in stock?")
+    expect(chat).to_contain_text("One moment, please.")
+    expect(chat).to_contain_text("Running")
+    released.set()
+    expect(chat).to_contain_text("We have four.")
+    expect(page.locator(".trace .reply")).to_have_text("A-1: 4 left")
+    expect(page.locator(".timeline")).to_contain_text("/stock")
+
+    say(page, "Thanks")
+    expect(chat).to_contain_text("limiting requests")
+    assert Axe().run(page).response["violations"] == []
+    page.get_by_role("button", name="Try again").click()
+    expect(chat).to_contain_text("You are welcome.")
+    before = page.locator("#chat-log").inner_text()
+    page.reload()
+    assert page.locator("#chat-log").inner_text() == before
+    assert (model.turns, model.refusals) == ([], [])
+
+
+def test_an_admin_plays_the_model_by_hand(cast, served, web_server, page):
+    shop = web_server()
+    shop.hang("/stock")
+    recap = make_pair("recap", 'air.reply_to_llm([air.arguments["count"], air.history[0]])', count="integer")
+    with_threads = threading.Thread(target=make_agent, args=(cast, stock_pair(shop), recap))
+    with_threads.start(), with_threads.join()
+    page.goto(served.url)
+    sign_in(page)
+    chat = open_playground(page, served)
+    expect(page.get_by_text("No model is set")).to_be_visible()
+    say(page, "I need help")
+    expect(chat).to_contain_text("I need help")
+
+    page.get_by_label("sku").fill("A-1")
+    page.get_by_role("button", name="Call", exact=True).click()
+    expect(chat).to_contain_text("One moment, please.")
+    page.get_by_role("button", name="Stop").click()
+    expect(chat).to_contain_text("Unfinished")
+
+    page.get_by_label("Function", exact=True).select_option("recap")
+    page.get_by_label("count").fill("3")
+    page.get_by_role("button", name="Call", exact=True).click()
+    expect(page.locator(".trace .reply")).to_have_text('[3, {"role": "user", "content": "I need help"}]')
+    assert Axe().run(page).response["violations"] == []
+    page.reload()
+    expect(chat).to_contain_text("One moment, please.")
+    expect(page.locator("#chat-log > li")).to_have_count(4)
+
+    page.route("**/say/", lambda route: route.abort())
+    say(page, "Not lost")
+    expect(page.get_by_text("The server cannot be reached")).to_be_visible()
+    expect(page.get_by_label("Message")).to_have_value("Not lost")
+
+    page.get_by_label("Caller's number").fill("+15550100")
+    page.get_by_role("button", name="New conversation").click()
+    expect(page.locator("#chat-state")).to_contain_text("+15550100")
+    expect(page.locator("#chat-log > li")).to_have_count(0)

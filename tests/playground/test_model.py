@@ -1,0 +1,87 @@
+from functions_app.models import AuditEntry, PlaygroundModel
+from tests.playground.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
+from tests.servers import Reply
+from vault.models import Secret
+
+
+def test_the_key_is_write_only_and_never_follows_to_another_url(cast, web_server):
+    make_agent(cast)
+    first, second = use_model(cast, web_server(), ["One."]), web_server()
+    save_model(cast, f"{first.url}/v1/chat/completions/", key="")
+    say(cast.editor)
+    assert first.requests[0].headers["authorization"] == f"Bearer {KEY}"
+    assert KEY not in cast.owner.get("/platform/model/").content.decode() + str([*AuditEntry.objects.values()])
+    use_model(cast, second, ["Two."], key="")
+    assert "Two." in say(cast.editor)
+    assert "authorization" not in second.requests[0].headers
+    assert not Secret.objects.exists()
+
+
+def test_only_a_platform_admin_sets_or_removes_the_model(cast, web_server):
+    use_model(cast, web_server(), [])
+    for path in ("/platform/model/", "/platform/model/remove/"):
+        assert cast.admin.get(path).status_code == cast.admin.post(path).status_code == 403
+    cast.owner.post("/platform/model/remove/")
+    assert not PlaygroundModel.objects.exists()
+    assert not Secret.objects.exists()
+
+
+def test_a_wrong_url_or_key_is_explained_and_not_saved(cast):
+    for url, key, said in [
+        ("localhost/v1", "", "whole address"),
+        ("ftp://localhost", "", "whole address"),
+        ("http://me:pw@localhost/v1", "", "user name"),
+        ("http://localhost/v1?key=1", "", "? part"),
+        ("http://localhost/v1", f"Bearer {KEY}", "Copy just the key"),
+    ]:
+        page = save_model(cast, url, key=key).content.decode()
+        assert said in page
+        assert KEY not in page
+    assert not PlaygroundModel.objects.exists()
+
+
+def test_openai_variables_of_the_server_reach_no_request(cast, web_server, monkeypatch):
+    make_agent(cast)
+    model, other = use_model(cast, web_server(), ["Fine."], key=""), web_server()
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Extra: ambient\nAuthorization: Bearer ambient")
+    monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+    assert "Fine." in say(cast.editor)
+    assert "ambient" not in str(model.requests[0].headers)
+    assert other.requests == []
+
+
+def test_each_failure_is_a_sentence_without_the_key_and_the_message_is_kept(cast, web_server, monkeypatch):
+    make_agent(cast)
+    elsewhere, echo = web_server(), {"error": {"message": f"Bad key {KEY}"}}
+    failures = [
+        (Reply(echo, 401), "did not accept the key"),
+        (Reply(echo, 404), "does not know this URL or model"),
+        (Reply(echo, 429), "limiting requests"),
+        (Reply(echo, 400), "It said: Bad key [redacted"),
+        (Reply(f"<h1>{KEY}</h1>", 502), "error 502."),
+        (Reply("", 307, {"Location": elsewhere.url}), "redirects"),
+        (Reply("<html>"), "not a chat completion"),
+        (Reply("[" * 5000), "not a chat completion"),
+        (Reply({"choices": []}), "not a chat completion"),
+        (Reply({"choices": [{"message": {"tool_calls": [7]}}]}), "not a chat completion"),
+        ("x" * 300_000, "over the limit of 256 KB"),
+        ("", "answer was empty"),
+        (f"Your key is {KEY}", "Your key is [redacted"),
+    ]
+    model = use_model(cast, web_server(), [turn for turn, _ in failures] + [Reply(delay=3600)])
+    stream(cast.editor, "say", text="Keep this")
+    for _, said in failures:
+        assert said in stream(cast.editor, "retry")
+    with monkeypatch.context() as patch:
+        patch.setattr("functions_app.playground.completions.ANSWER_SECONDS", 0.3)
+        assert "did not answer within 0.3 seconds" in stream(cast.editor, "retry")
+    model.stop()
+    assert "cannot be reached" in stream(cast.editor, "retry")
+    Secret.objects.update(key_id="lost")
+    assert "key cannot be read" in stream(cast.editor, "retry")
+    page = cast.editor.page(PAGE)
+    assert "Keep this" in page
+    assert KEY not in page
+    assert elsewhere.requests == []
