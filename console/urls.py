@@ -16,6 +16,7 @@ from console.pages import (
     layout,
     model,
     overrides,
+    parameters,
     platform,
     playground,
     runs,
@@ -25,7 +26,14 @@ from console.pages import (
 )
 
 # A service's functions and the globals have the same pages.
-function_pages = [*functions.routes, *convert.routes, *editor.routes, *history.routes, *overrides.routes]
+function_pages = [
+    *functions.routes,
+    *convert.routes,
+    *editor.routes,
+    *parameters.routes,
+    *history.routes,
+    *overrides.routes,
+]
 agent_pages = [
     *agents.routes,
     *steps.routes,

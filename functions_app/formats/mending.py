@@ -6,8 +6,7 @@ from typing import Any
 
 from functions_app.formats.provider_rules import ROOT_RULES
 from functions_app.formats.references import map_children
-from functions_app.formats.schema import Schema, Targets
-from functions_app.formats.schema_checks import _types as types_of
+from functions_app.formats.schema import Schema, Targets, types_of
 
 # The console reads every schema as draft 2020-12, and takes no argument from an HTTP header.
 _IGNORED = ("$schema", "$id", "x-mcp-header")

@@ -46,12 +46,24 @@ def check_tools(definitions: Sequence[Definition], format: str) -> list[Finding]
     return _fit_all(definitions, format)[1]
 
 
-def _fit_all(definitions: Sequence[Definition], format: str) -> tuple[list[Definition], list[Finding]]:
+def budgets(definitions: Sequence[Definition], format: str) -> list[tuple[str, int, int]]:
+    """Each thing that the provider counts over a whole request: how many these tools need, and may have."""
     provider = PROVIDERS[format]
-    fitted = [
+    tools = [tool for each in _fit_each(definitions, format) if (tool := each.definition)]
+    needed = sum((measure(tool.parameters) for tool in tools if tool.strict), Counter(tools=len(tools)))
+    most = {"tools": provider.most_tools, **(provider.strict.most_per_request if provider.strict else {})}
+    return [(what, needed[what], limit) for what, limit in most.items() if limit]
+
+
+def _fit_each(definitions: Sequence[Definition], format: str) -> list[_Fitted]:
+    return [
         _fit(each.name, each.description, json.dumps(each.parameters), each.strict, format)
         for each in definitions
     ]
+
+
+def _fit_all(definitions: Sequence[Definition], format: str) -> tuple[list[Definition], list[Finding]]:
+    provider, fitted = PROVIDERS[format], _fit_each(definitions, format)
     findings = [finding for each in fitted for finding in each.findings]
     kept = _within_count([each.definition for each in fitted if each.definition], provider, findings)
     return list(_within_budget(kept, provider, findings)), findings

@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from functions_app.formats.arguments import InvalidArguments, check_arguments
-from functions_app.formats.schema import Schema, Targets
-from functions_app.formats.schema_checks import _types as types_of
+from functions_app.formats.schema import Schema, Targets, types_of
 
 _MOST_PARTS = 200
 _LONGEST_TEXT = 200

@@ -74,5 +74,10 @@ def compile_pattern(pattern: str) -> Any:
         raise BadPattern(reason.decode(errors="replace") if isinstance(reason, bytes) else reason) from None
 
 
+def types_of(schema: Schema) -> list[str]:
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
+
+
 def shorten(text: str, length: int = 80) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"

@@ -19,6 +19,7 @@ from functions_app.formats.schema import (
     compile_pattern,
     shorten,
     subschemas,
+    types_of,
 )
 
 MOST_SCHEMAS = 2000
@@ -151,7 +152,7 @@ def _check_required(source: JsonSource, path: JsonPath, schema: Schema) -> None:
 
 
 def _check_strict(source: JsonSource, path: JsonPath, schema: Schema) -> None:
-    types = _types(schema)
+    types = types_of(schema)
     if "array" in types and "items" not in schema:
         message = 'With "strict": true, an array needs "items", such as "items": {"type": "string"}.'
         source.report(path, "strict", message, source.replacement(("strict",), False, "Turn strict off"))
@@ -176,15 +177,10 @@ def _check_all_required(source: JsonSource, path: JsonPath, schema: Schema) -> N
         source.report((*path, "properties", name), "strict", message, fix)
 
 
-def _types(schema: Schema) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
-
-
 def _nullable(schema: Schema | bool) -> Schema:
     if isinstance(schema, bool) or "type" not in schema or "const" in schema:
         return {"anyOf": [schema, {"type": "null"}]}
-    mended = {**schema, "type": list(dict.fromkeys([*_types(schema), "null"]))}
+    mended = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}
     if None not in schema.get("enum", [None]):
         mended["enum"] = [*schema["enum"], None]
     return mended

@@ -9,8 +9,7 @@ from typing import Any
 from functions_app.formats.json_source import JsonPath
 from functions_app.formats.provider_rules import StrictRules
 from functions_app.formats.references import DEFINITIONS, is_recursive, with_inlined_references
-from functions_app.formats.schema import Schema, Targets, children, shorten, subschemas
-from functions_app.formats.schema_checks import _types as types_of
+from functions_app.formats.schema import Schema, Targets, children, shorten, subschemas, types_of
 
 
 def strict_faults(root: Schema, rules: StrictRules) -> Iterator[str]:
