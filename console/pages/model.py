@@ -19,7 +19,9 @@ class ModelForm(forms.Form):
         help_text="The base URL of an OpenAI-compatible API. It usually ends in /v1.",
         widget=forms.TextInput({"placeholder": "https://api.example.com/v1", "inputmode": "url"}),
     )
-    model = forms.CharField(max_length=200, help_text="Its name on that server. It must be able to call tools.")
+    model = forms.CharField(
+        max_length=200, help_text="Its name on that server. It must be able to call tools."
+    )
     key = forms.CharField(
         required=False,
         help_text="Goes into the vault and is never shown again. Leave it blank if the server needs none.",

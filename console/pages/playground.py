@@ -88,7 +88,9 @@ async def _resume(request: HttpRequest, actor: Actor, slug: str, text: str | Non
 
 def _respond(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> StreamingHttpResponse:
     lines = _updates(actor, chat, added, work)
-    return StreamingHttpResponse(lines, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
+    return StreamingHttpResponse(
+        lines, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"}
+    )
 
 
 async def _updates(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> AsyncIterator[str]:
@@ -133,7 +135,9 @@ def _with_run(entry: Entry, run: Run | None) -> Entry:
 def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | None = None) -> dict[str, Any]:
     conversation, caller = (chat.conversation, chat.caller or None) if chat else (None, None)
     found = async_to_sync(list_tools)(actor, agent=agent.slug, conversation=conversation, caller=caller)
-    chosen = next((each for each in found.definitions if each.name == name), next(iter(found.definitions), None))
+    chosen = next(
+        (each for each in found.definitions if each.name == name), next(iter(found.definitions), None)
+    )
     inputs = argument_inputs(chosen.parameters) if chosen else []
     return {"agent": agent, "offer": found, "chosen": chosen, "inputs": inputs}
 

@@ -31,7 +31,9 @@ def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_
         if key:
             _store_key(setting, key)
         setting.save()
-        actor.audit("playground_model.set", setting.model, base_url=base_url, key_changed=dropped or bool(key))
+        actor.audit(
+            "playground_model.set", setting.model, base_url=base_url, key_changed=dropped or bool(key)
+        )
         return dropped
 
 
@@ -73,7 +75,9 @@ def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None
         if conversation_of(actor, chat).ended:
             raise Conflict("This conversation has ended. Start a new one.")
         if len(chat.entries) >= MOST_ENTRIES:
-            raise Invalid(f"This chat has reached {MOST_ENTRIES} entries, the limit. Start a new conversation.")
+            raise Invalid(
+                f"This chat has reached {MOST_ENTRIES} entries, the limit. Start a new conversation."
+            )
         if text is not None:
             save_entries(actor, chat=chat, entries=[_user_entry(text)])
         return chat

@@ -31,5 +31,7 @@ def current_endpoint() -> Endpoint:
     try:
         key = reveal(setting.vault_owner, setting.secret) if setting.secret else ""
     except VaultError as error:
-        raise ModelFailure(f"The model's key cannot be read. {error} Enter it again under Platform.") from None
+        raise ModelFailure(
+            f"The model's key cannot be read. {error} Enter it again under Platform."
+        ) from None
     return Endpoint(setting.base_url, setting.model, key)

@@ -54,7 +54,9 @@ class Loop:
             self._actor, agent=chat.agent.slug, conversation=chat.conversation, caller=chat.caller or None
         )
         messages = model_messages(offer.instructions, chat.entries)
-        answer: Answer = await completions.ask(endpoint, messages, export_tools(offer.definitions, "openai-chat"))
+        answer: Answer = await completions.ask(
+            endpoint, messages, export_tools(offer.definitions, "openai-chat")
+        )
         if not answer.text and not answer.calls:
             raise ModelFailure("The model's answer was empty: no text and no call.")
         return answer

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -10,13 +11,18 @@ from tests.playground.chatting import KEY, PAGE, make_agent
 from tests.servers import Reply
 
 
-def stock_pair(shop):
+@pytest.fixture
+def shop(cast, web_server):
+    """The server that the agent's function `stock` asks."""
+    shop = web_server()
     body = (
-        'await air.send_interim_message("One moment, please.")\n'
+        'air.send_interim_message_to_user("One moment, please.")\n'
         f'response = await air.http_request("GET", "{shop.url}/stock")\n'
-        'air.reply_to_llm(air.arguments["sku"] + ": " + response.text)'
+        'air.reply_to_llm(air.args["sku"] + ": " + response["text"])'
     )
-    return make_pair("stock", body, sku="string")
+    recap = make_pair("recap", 'air.reply_to_llm([air.args["count"], air.history[0]])', count="integer")
+    make_agent(cast, make_pair("stock", body, sku="string"), recap)
+    return shop
 
 
 def open_playground(page, served):
@@ -25,19 +31,22 @@ def open_playground(page, served):
     return page.get_by_role("log")
 
 
+def violations(page):
+    # To preload, axe copies each imported stylesheet inline, which the content policy blocks.
+    return Axe().run(page, options={"preload": False}).response["violations"]
+
+
 def say(page, text):
     expect(page.get_by_role("button", name="Send")).to_be_enabled()
     page.get_by_label("Message").fill(text)
     page.keyboard.press("Enter")
 
 
-def test_a_model_holds_a_whole_conversation(cast, served, web_server, page):
-    shop, released = web_server(), threading.Event()
+def test_a_model_holds_a_whole_conversation(shop, served, web_server, page):
+    released = threading.Event()
     shop.route("/stock", lambda request: released.wait(60) and "4 left")
     turns = [[("stock", {"sku": "A-1"})], "We have four.", Reply(status=429), "You are welcome."]
     model = scripted_model(web_server(), turns)
-    with_threads = threading.Thread(target=make_agent, args=(cast, stock_pair(shop)))
-    with_threads.start(), with_threads.join()
     page.goto(f"{served.url}/platform/model/")
     sign_in(page)
     page.get_by_label("URL").fill(f"{model.url}/v1")
@@ -57,7 +66,7 @@ def test_a_model_holds_a_whole_conversation(cast, served, web_server, page):
 
     say(page, "Thanks")
     expect(chat).to_contain_text("limiting requests")
-    assert Axe().run(page).response["violations"] == []
+    assert violations(page) == []
     page.get_by_role("button", name="Try again").click()
     expect(chat).to_contain_text("You are welcome.")
     before = page.locator("#chat-log").inner_text()
@@ -66,12 +75,8 @@ def test_a_model_holds_a_whole_conversation(cast, served, web_server, page):
     assert (model.turns, model.refusals) == ([], [])
 
 
-def test_an_admin_plays_the_model_by_hand(cast, served, web_server, page):
-    shop = web_server()
+def test_an_admin_plays_the_model_by_hand(shop, served, page):
     shop.hang("/stock")
-    recap = make_pair("recap", 'air.reply_to_llm([air.arguments["count"], air.history[0]])', count="integer")
-    with_threads = threading.Thread(target=make_agent, args=(cast, stock_pair(shop), recap))
-    with_threads.start(), with_threads.join()
     page.goto(served.url)
     sign_in(page)
     chat = open_playground(page, served)
@@ -89,7 +94,7 @@ def test_an_admin_plays_the_model_by_hand(cast, served, web_server, page):
     page.get_by_label("count").fill("3")
     page.get_by_role("button", name="Call", exact=True).click()
     expect(page.locator(".trace .reply")).to_have_text('[3, {"role": "user", "content": "I need help"}]')
-    assert Axe().run(page).response["violations"] == []
+    assert violations(page) == []
     page.reload()
     expect(chat).to_contain_text("One moment, please.")
     expect(page.locator("#chat-log > li")).to_have_count(4)

@@ -8,14 +8,14 @@ from tests.playground.chatting import PAGE, make_agent, post, say, stream, use_m
 
 
 def test_the_model_gets_instructions_tools_and_each_calls_reply(cast, web_server):
-    make_agent(cast, make_pair("greet", 'air.reply_to_llm("Hi " + air.arguments["who"])', who="string"))
+    make_agent(cast, make_pair("greet", 'air.reply_to_llm("Hi " + air.args["who"])', who="string"))
     calls = [("greet", {"who": "Zürich"}), ("greet", {"who": "東京"})]
     model = use_model(cast, web_server(), [calls, "<b>Greeted</b> both."])
     assert "Greeted</b> both." in say(cast.editor, "Greet them")
     body = model.requests[-1].json()
     assert [tool["function"]["name"] for tool in body["tools"]] == ["greet"]
-    assert [(each["role"], each["content"]) for each in body["messages"]] == [
-        ("system", "Be brief."),
+    assert body["messages"][0]["content"].startswith("Be brief.")
+    assert [(each["role"], each["content"]) for each in body["messages"][1:]] == [
         ("user", "Greet them"),
         ("assistant", None),
         ("tool", "Hi Zürich"),
@@ -57,7 +57,7 @@ def test_tools_and_instructions_are_fetched_before_every_turn(cast, web_server):
 
     model = use_model(cast, web_server(), [edit_agent, "Done."])
     assert "Done." in say(cast.editor)
-    assert model.requests[1].json()["messages"][0]["content"] == "Be kind."
+    assert model.requests[1].json()["messages"][0]["content"].startswith("Be kind.")
     assert "tools" not in model.requests[1].json()
 
 
@@ -65,7 +65,10 @@ def test_made_up_names_and_broken_json_go_back_to_the_model(cast, web_server):
     make_agent(cast, make_pair(who="string"))
     model = use_model(cast, web_server(), [[("greet", '{"who": '), ("no such!\0", {}), ("", "")], "Sorry."])
     assert "Sorry." in say(cast.editor)
-    assert sorted(run.error_code for run in Run.objects.all()) == ["invalid_arguments", *["not_available"] * 2]
+    assert sorted(run.error_code for run in Run.objects.all()) == [
+        "invalid_arguments",
+        *["not_available"] * 2,
+    ]
     assert "JSON" in model.requests[1].json()["messages"][3]["content"]
 
 

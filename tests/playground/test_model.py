@@ -10,7 +10,9 @@ def test_the_key_is_write_only_and_never_follows_to_another_url(cast, web_server
     save_model(cast, f"{first.url}/v1/chat/completions/", key="")
     say(cast.editor)
     assert first.requests[0].headers["authorization"] == f"Bearer {KEY}"
-    assert KEY not in cast.owner.get("/platform/model/").content.decode() + str([*AuditEntry.objects.values()])
+    assert KEY not in cast.owner.get("/platform/model/").content.decode() + str(
+        [*AuditEntry.objects.values()]
+    )
     use_model(cast, second, ["Two."], key="")
     assert "Two." in say(cast.editor)
     assert "authorization" not in second.requests[0].headers
