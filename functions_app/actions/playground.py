@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.conversations import get_conversation, save_conversation
-from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
 from functions_app.models import Agent, Chat, PlaygroundModel, Role
 from functions_app.playground.entries import Entry, new_entry, new_id
@@ -58,6 +58,8 @@ def conversation_of(actor: Actor, chat: Chat) -> Conversation:
 
 def start_chat(actor: Actor, *, agent: str, caller: str = "") -> Chat:
     """Replaces the user's chat with an empty one in a new conversation."""
+    if actor.user is None:
+        raise Forbidden("The playground is for signed-in users.")
     with actor.writing():
         owner, conversation = get_agent(actor, agent), f"playground-{new_id()}"
         save_conversation(actor, agent=agent, id=conversation, caller=caller or None)
