@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Any, Literal
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
-from ninja import Header, Query, Router
+from ninja import Header, Router
 from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
@@ -14,12 +14,12 @@ from console.api.conversations import ConversationState
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import calls
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid
 from functions_app.formats.providers import FORMATS, export_tools
 from functions_app.models import Run
 from functions_app.runtime.values import Message
 
 router = Router(auth=AnyKey(), tags=["Calls"])
+FORMAT_NAMES = tuple(FORMATS)
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "string"}}}}}}
 
@@ -65,13 +65,11 @@ class CallResult(BaseModel):
 async def list_tools(
     request: KeyedRequest,
     agent: str,
-    format: str = Query("openai", enum=list(FORMATS)),
+    format: Literal[FORMAT_NAMES] = "openai",  # type: ignore[valid-type]
     conversation: str | None = None,
     caller: str | None = None,
 ) -> Tools:
     """The agent's functions as a provider's tools, with its instructions."""
-    if format not in FORMATS:
-        raise Invalid(f"`format` should be one of {', '.join(FORMATS)}.")
     offer = await calls.list_tools(
         request.auth, agent=agent, conversation=conversation or None, caller=caller or None
     )
