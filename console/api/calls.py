@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from ninja import Header, Router
@@ -20,6 +20,10 @@ from functions_app.runtime.values import Message
 
 router = Router(auth=AnyKey(), tags=["Calls"])
 FORMAT_NAMES = tuple(FORMATS)
+IdempotencyKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A retry with the same key gets the first result."),
+]
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "string"}}}}}}
 
@@ -82,9 +86,7 @@ async def call_function(
     request: KeyedRequest,
     agent: str,
     body: Call,
-    idempotency_key: str | None = Header(
-        None, alias="Idempotency-Key", description="A retry with the same key gets the first result."
-    ),
+    idempotency_key: IdempotencyKey = None,
 ) -> HttpResponseBase:
     """Runs a function. A failed call is a 200 too, so that the model can read what went wrong.
 

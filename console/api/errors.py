@@ -39,7 +39,7 @@ def error_response(status: int, message: str, problems: Sequence[Problem] = ()) 
     return JsonResponse({"error": error, "problems": [each.as_json() for each in problems]}, status=status)
 
 
-def refusal(error: BaseException) -> HttpResponse:
+def refusal(error: object) -> HttpResponse:
     """The answer to one of REFUSALS."""
     match error:
         case ActionError():

@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
 
 from console.api.errors import REFUSALS, error_response, refusal
-from console.body_limit import Scope, Send
+from console.body_limit import Scope
 from functions_app.actions.errors import Invalid
 
 URLCONF = "console.api.urls"
@@ -42,7 +42,7 @@ class ApiHandler(ASGIHandler):
             leaving.add_done_callback(lambda _: serving.cancel())
             serving.add_done_callback(lambda _: leaving.cancel())
 
-    async def _serve(self, scope: Scope, body: bytes, send: Send) -> None:
+    async def _serve(self, scope: Scope, body: bytes, send: Any) -> None:
         try:
             response = await _dispatch(_request(scope, body))
         except REFUSALS as error:

@@ -10,7 +10,7 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 Item = TypeVar("Item")
-Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page.")]  # type: ignore[type-arg]
+Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page.")]
 PAGE_SIZE = 100
 
 

@@ -86,7 +86,7 @@ def _describe(operation: Schema, document: Schema) -> dict[str, Any]:
 
 
 def _content(message: Schema) -> Schema:
-    return message["content"]["application/json"]["schema"] if "content" in message else {}  # type: ignore[no-any-return]
+    return message["content"]["application/json"]["schema"] if "content" in message else {}
 
 
 def _fields(schema: Schema, document: Schema, prefix: str = "") -> list[dict[str, Any]]:
