@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint lock
+.PHONY: run test bench lint lock
 
 run: .venv/installed
 	$(BIN)/airscript serve $(ARGS)
 
 test: .venv/installed
 	$(BIN)/pytest -n auto $(ARGS)
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
