@@ -83,6 +83,9 @@ class Variable(models.Model):
     # A plain variable's value is here, a secret one's in the vault.
     value = models.TextField(blank=True)
     secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
+    # A lock: the hosts that a secret may be sent to, and the one place besides Authorization that takes it.
+    hosts = models.JSONField(default=list)
+    place = models.CharField(max_length=128, blank=True, default="")
     set_by = models.CharField(max_length=254, blank=True)
     set_at = models.DateTimeField(null=True)
 
