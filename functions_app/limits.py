@@ -20,6 +20,7 @@ class Limits:
     nesting: int = 64
     request_bytes: int = 2 * MB
     upload_bytes: int = 50 * MB
+    convert_bytes: int = 16 * MB
     compute_seconds: float = 2
     call_seconds: float = 30
     memory_bytes: int = 128 * MB
@@ -32,6 +33,7 @@ class Limits:
     run_days: float = 30
     conversation_hours: float = 24
     playground_turns: int = 8
+    invitation_days: float = 7
 
 
 @cache
