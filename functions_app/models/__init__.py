@@ -6,7 +6,7 @@ from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
 from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run, RunTotal
-from functions_app.models.services import AuditEntry, Membership, Role, Service, User
+from functions_app.models.services import AuditEntry, Invitation, Membership, Role, Service, User
 from functions_app.models.sync import SyncedFile
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Document",
     "Draft",
     "Function",
+    "Invitation",
     "Membership",
     "Passage",
     "PlaygroundModel",

@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.utils import timezone
 
 
 class Role(models.IntegerChoices):
@@ -18,6 +19,8 @@ class Role(models.IntegerChoices):
 
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
+    # False while only a service admin's word says that the address is this person's.
+    email_confirmed = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
     is_platform_admin = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -25,6 +28,10 @@ class User(AbstractBaseUser):
     objects = BaseUserManager()
 
     USERNAME_FIELD = "email"
+
+    @property
+    def vault_owner(self) -> str:
+        return f"user/{self.pk}"
 
 
 class Service(models.Model):
@@ -56,6 +63,31 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.service}"
+
+
+class Invitation(models.Model):
+    """Deleted once it is redeemed or revoked."""
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.PositiveSmallIntegerField(choices=Role.choices)
+    # SHA-256 of the link's token, which is not kept.
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="invitations_sent")
+    # The link went to the address alone, and its inviter never saw it.
+    mailed = models.BooleanField(default=False)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["email"]
+        constraints = [models.UniqueConstraint(fields=["service", "email"], name="one_invitation")]
+
+    def __str__(self) -> str:
+        return f"{self.email} to {self.service}"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class AuditEntry(models.Model):
