@@ -1,5 +1,6 @@
 """Reading the operator's AIRSCRIPT_* variables."""
 
+import ipaddress
 import os
 import re
 from contextlib import suppress
@@ -9,9 +10,9 @@ from urllib.parse import SplitResult, urlsplit
 from platformdirs import user_data_path
 
 from functions_app.limits import SettingError
-from vault.keyfiles import create_key_file
+from vault.keyfiles import SHORTEST_KEY, create_key_file
 
-SHORTEST_KEY = 32
+SHORTEST_TOKEN = 16
 ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]+")
 
 
@@ -58,3 +59,30 @@ def public_url() -> SplitResult | None:
             # Browsers leave the default port out of the origin that they send.
             return urlsplit(text.removesuffix(":443" if url.scheme == "https" else ":80"))
     raise SettingError("AIRSCRIPT_PUBLIC_URL must look like https://console.example.com, with no path.")
+
+
+def trusted_proxies() -> list[str]:
+    """The networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+    entries = os.environ.get("AIRSCRIPT_TRUSTED_PROXIES", "127.0.0.1, ::1").replace(",", " ").split()
+    try:
+        return [str(ipaddress.ip_network(entry, strict=False)) for entry in entries]
+    except ValueError as error:
+        raise SettingError(
+            f"AIRSCRIPT_TRUSTED_PROXIES takes addresses and networks, such as 10.0.0.5, 10.1.0.0/16: {error}."
+        ) from None
+
+
+def metrics_token() -> str:
+    token = os.environ.get("AIRSCRIPT_METRICS_TOKEN", "").strip()
+    if token and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token):
+        raise SettingError(
+            f"AIRSCRIPT_METRICS_TOKEN needs at least {SHORTEST_TOKEN} random ASCII characters and no space."
+        )
+    return token
+
+
+def choice(setting: str, default: str, *others: str) -> str:
+    chosen = os.environ.get(setting, "").strip().lower() or default
+    if chosen not in (default, *others):
+        raise SettingError(f"{setting} must be {' or '.join((default, *others))}, not {chosen!r}.")
+    return chosen

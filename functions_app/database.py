@@ -26,3 +26,10 @@ def _run(work: Callable[[], T]) -> T:
         # The connection may be what failed, and no request's end will replace it.
         connection.close()
         raise
+
+
+def lock_platform() -> None:
+    """Until the transaction ends. On SQLite, any transaction has the whole database to itself already."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('airscript platform'))")

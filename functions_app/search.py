@@ -22,15 +22,37 @@ STOP_WORDS = frozenset(
         "this to was we what when where which who why will with you your",
     )
 )
+WORD = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]+|[{INDIC}])+)")
+ACCENTS = re.compile("[\u0300-\u036f]")
 
-RANK = """
+RANK_ON_SQLITE = """
     SELECT rowid, -bm25(passage_index, 0, 3, 1) AS score FROM passage_index
     WHERE passage_index MATCH %s ORDER BY score DESC LIMIT %s
+"""
+# ts_rank alone counts a word that is everywhere as much as a rare one, so each term is weighed apart.
+RANK_ON_POSTGRESQL = """
+    WITH hits AS (
+        SELECT id, ts_rank('{0.6, 0, 0, 1}', words, term, 1) AS strength,
+            count(*) OVER (PARTITION BY place) AS holders
+        FROM (SELECT place, phraseto_tsquery('passage_words', text) AS term
+            FROM unnest(%s::text[]) WITH ORDINALITY AS terms (text, place)) AS terms,
+        -- OFFSET keeps the planner from trying every term on every passage instead of using the index.
+        LATERAL (SELECT id, words FROM functions_app_passage
+            WHERE service_id = %s AND words @@ term OFFSET 0) AS passages
+    )
+    SELECT id, 10 * sum(strength * ln(1 + (SELECT max(holders) FROM hits)::float / holders)) AS score
+    FROM hits GROUP BY id ORDER BY score DESC, id LIMIT %s
 """
 
 
 def index_words(text: str) -> str:
-    return re.sub(f"[{UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
+    """Split and folded here, so that neither the database nor its locale decides what a word is."""
+    return " ".join(word or " ".join(unspaced) for unspaced, word in _words(text))
+
+
+def _words(text: str) -> list[tuple[str, str]]:
+    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return WORD.findall(unicodedata.normalize("NFC", plain))
 
 
 def search(service_id: int, query: str, limit: int = 5) -> list[dict[str, Any]]:
@@ -46,20 +68,20 @@ def search(service_id: int, query: str, limit: int = 5) -> list[dict[str, Any]]:
 
 def _terms(query: str) -> list[str]:
     terms: list[str] = []
-    text = unicodedata.normalize("NFKC", query[:2000])
-    for unspaced, word in re.findall(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])+)", text):
+    for unspaced, word in _words(query[:2000]):
         terms += [word] if word else [" ".join(unspaced[at : at + 2]) for at in range(len(unspaced) - 1 or 1)]
-    telling = [term for term in terms if term.lower() not in STOP_WORDS]
-    # The index folds letter case itself, and not quite as Python does.
-    return list({term.lower(): term for term in telling or terms}.values())[:MOST_TERMS]
+    telling = [term for term in terms if term not in STOP_WORDS]
+    return list(dict.fromkeys(telling or terms))[:MOST_TERMS]
 
 
 def _rank(service_id: int, terms: list[str], limit: int) -> dict[int, float]:
-    words = " OR ".join(f'"{term}"' for term in terms)
     with connection.cursor() as cursor:
-        cursor.execute(
-            RANK, [f"service_id: {service_id:d} AND {{heading_words body_words}}: ({words})", limit]
-        )
+        if connection.vendor == "postgresql":
+            cursor.execute(RANK_ON_POSTGRESQL, [terms, service_id, limit])
+        else:
+            words = " OR ".join(f'"{term}"' for term in terms)
+            match = f"service_id: {service_id:d} AND {{heading_words body_words}}: ({words})"
+            cursor.execute(RANK_ON_SQLITE, [match, limit])
         return dict(cursor.fetchall())
 
 

@@ -4,8 +4,34 @@ import socket
 import pytest
 
 from functions_app.limits import limits
+from tests import postgres
 
 pytest_plugins = ["tests.cast", "tests.live", "tests.servers", "tests.providers"]
+
+
+def pytest_collection_modifyitems(config, items):
+    """A run on PostgreSQL leaves out what would only repeat the run on SQLite."""
+    if postgres.EVERYWHERE:
+        config.hook.pytest_deselected(items=[item for item in items if not _depends_on_the_database(item)])
+        items[:] = filter(_depends_on_the_database, items)
+
+
+def _depends_on_the_database(item):
+    fixtures = set(item.fixturenames)
+    uses_one = fixtures & {"db", "transactional_db", "start_console"} or item.get_closest_marker("django_db")
+    return uses_one and not fixtures & {"page", "postgresql", "sqlite"}
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    if postgres.EVERYWHERE:
+        postgres.shared_postgres().start()
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_keepdb):
+    """PostgreSQL's goes with its server. Dropping it would fail on the connections that calls keep."""
+    return django_db_keepdb or postgres.EVERYWHERE
 
 
 @pytest.fixture

@@ -8,11 +8,13 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from hashlib import sha256
 
 import httpx2
 import pytest
 import uvicorn
 
+from tests import postgres
 from tests.cast import PASSWORD
 
 EMAIL = "owner@example.com"
@@ -26,6 +28,23 @@ def require(available, what):
     return available
 
 
+def database_for(folder):
+    return postgres.shared_postgres().database(f"console_{sha256(str(folder).encode()).hexdigest()[:16]}")
+
+
+@pytest.fixture
+def postgresql(tmp_path):
+    """The setting for a console on an empty PostgreSQL database, whatever the rest of the suite runs on."""
+    require(postgres.programs(), "PostgreSQL")
+    return {"AIRSCRIPT_DATABASE_URL": database_for(tmp_path)}
+
+
+@pytest.fixture
+def sqlite():
+    """The same for SQLite."""
+    return {"AIRSCRIPT_DATABASE_URL": ""}
+
+
 class Console:
     """`airscript serve`. It sees the AIRSCRIPT_* variables of the moment, so start other servers first."""
 
@@ -34,6 +53,8 @@ class Console:
         self.folder, self.command, self.port = folder, command, 0
         self.data = folder / "data"
         self.env = {**os.environ, "AIRSCRIPT_DATA_DIR": str(self.data), **settings}
+        if postgres.EVERYWHERE and "AIRSCRIPT_DATABASE_URL" not in settings:
+            self.env["AIRSCRIPT_DATABASE_URL"] = database_for(self.env["AIRSCRIPT_DATA_DIR"])
 
     def start(self, *options):
         with (self.folder / "log").open("a") as log:

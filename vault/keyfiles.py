@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+SHORTEST_KEY = 32
+
 
 def new_key() -> str:
     return secrets.token_urlsafe(48)

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from functions_app.actions.errors import Forbidden, NotFound
+from functions_app.database import lock_platform
 from functions_app.models import AuditEntry, Role, Service, User
 
 
@@ -56,6 +57,9 @@ class Actor:
         self.require(role)
         reached = Service.objects.filter(pk=self.scope.pk) if self.scope else Service.objects.all()
         with transaction.atomic():
+            if self.scope is None:
+                # There may be no service yet, and two writers could lock several in different orders.
+                lock_platform()
             # First, because locking these rows is also what makes a service's writers take turns.
             reached.update(stamp=uuid4())
             yield

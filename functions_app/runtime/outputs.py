@@ -19,7 +19,7 @@ class Outputs:
         self, variables: Mapping[str, Variable], credentials: Mapping[str, str] | None = None
     ) -> None:
         secrets = {
-            name: _storable(variable.value)
+            name: storable(variable.value)
             for name, variable in variables.items()
             if variable.secret and variable.value
         }
@@ -28,10 +28,10 @@ class Outputs:
         self._longest_secret = _WIDEST_ENCODING * max(map(byte_size, secrets.values()), default=0)
 
     def text(self, text: str) -> str:
-        return self._redactor.text(_storable(text))
+        return self._redactor.text(storable(text))
 
     def value(self, value: Any) -> Any:
-        return self._redactor.value(plain_json(value, _storable))
+        return self._redactor.value(plain_json(value, storable))
 
     def start_of(self, text: str, length: int) -> tuple[str, bool]:
         """At most `length` characters, and whether more were left out. No secret is cut in two."""
@@ -54,7 +54,7 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return well_formed(text).replace("\0", "\ufffd")
 
 
