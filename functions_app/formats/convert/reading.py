@@ -1,0 +1,147 @@
+"""Reads JSON, JSON Lines or YAML into plain values."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import yaml
+
+from functions_app.formats.convert.drafts import Unreadable
+from functions_app.formats.json_source import JsonSource
+from functions_app.formats.text import FileError, decode_text
+from functions_app.formats.yaml_source import shown
+from functions_app.formats.yaml_syntax import BadYaml, parse_yaml, too_deep
+from functions_app.limits import limits, size_text
+from functions_app.problems import Problem
+
+_VALUE_START = re.compile(r"\S")
+# OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.
+_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})(\.[0-9]*)?([eE][-+]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+
+
+class Document:
+    """`values` has each top-level value with its line; a damaged line of JSON Lines is an Unreadable."""
+
+    def __init__(self, data: bytes, *, file: str) -> None:
+        self.file = file
+        self.notes: list[str] = []
+        if len(data) > limits().convert_bytes:
+            limit = size_text(limits().convert_bytes)
+            raise self.error("too_big", f"This file is larger than the limit of {limit}. Split it.")
+        text = decode_text(data, file=file)
+        self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
+        try:
+            self.values = self._json(text) if text.lstrip().startswith(("{", "[")) else self._yaml(text)
+        except RecursionError:
+            raise self.error("too_deep", too_deep(0).message) from None
+
+    def error(self, code: str, message: str, line: int = 1) -> FileError:
+        return FileError(Problem(self.file, line, 1, "error", code, message))
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(value := dict(pairs)) < len(pairs):
+            repeated = (key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+            self.notes += [f"One object has the key {shown(key)} twice. Kept the later." for key in repeated]
+        return value
+
+    def _json(self, text: str) -> list[tuple[int, Any]]:
+        values, line, start, end = [], 1, 0, 0
+        while found := _VALUE_START.search(text, end):
+            line += text.count("\n", start, found.start())
+            start = found.start()
+            try:
+                value, end = self._decoder.raw_decode(text, start)
+            except ValueError:
+                return self._json_lines(text, broken=start, line=line)
+            values.append((line, value))
+        return values
+
+    def _json_lines(self, text: str, *, broken: int, line: int) -> list[tuple[int, Any]]:
+        lines = [(at, each.strip()) for at, each in enumerate(text.split("\n"), 1) if each.strip()]
+        whole = sum(each.startswith("{") and each.endswith(("}", "},")) for _, each in lines)
+        if len(lines) > 1 and len(lines[0][1]) > 1 and lines[0][1][0] == "{" and whole * 2 >= len(lines):
+            return [(at, self._json_line(each.removesuffix(","))) for at, each in lines]
+        problem = self._json_problem(text[broken:])
+        raise self.error(problem.code, problem.message, line + problem.line - 1)
+
+    def _json_line(self, text: str) -> Any:
+        try:
+            return self._decoder.decode(text)
+        except ValueError:
+            return Unreadable(self._json_problem(text).message)
+
+    def _json_problem(self, text: str) -> Problem:
+        return JsonSource(text, file=self.file).problems[-1]
+
+    def _yaml(self, text: str) -> list[tuple[int, Any]]:
+        try:
+            try:
+                return self._documents(yaml.parse(text, Loader=yaml.CSafeLoader))
+            except yaml.YAMLError:
+                # Reads tabs and explains faults, but holds every event in memory.
+                return self._documents(placed.event for placed in parse_yaml(text))
+        except BadYaml as failure:
+            raise self.error(failure.code, failure.message, text.count("\n", 0, failure.start) + 1) from None
+
+    def _documents(self, events: Iterable[Any]) -> list[tuple[int, Any]]:
+        builder = _YamlBuilder(events, self._object)
+        starts = (event for event in builder.events if isinstance(event, yaml.NodeEvent))
+        return [(event.start_mark.line + 1, builder.value(event)) for event in starts]  # type: ignore[union-attr]
+
+
+class _YamlBuilder:
+    """Unlike `yaml_tree`, gives typed values and takes files of many megabytes."""
+
+    def __init__(self, events: Iterable[Any], make_object: Any) -> None:
+        self.events, self._make_object = iter(events), make_object
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._size = 0
+
+    def value(self, event: Any, *, is_key: bool = False) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        before = self._size
+        self._size += 1
+        if isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value)
+            is_text = is_key or event.style or event.tag == "tag:yaml.org,2002:str"
+            value = event.value if is_text else _scalar(event.value)
+        else:
+            value = self._collection(isinstance(event, yaml.MappingStartEvent))
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - before
+        return value
+
+    def _alias(self, event: Any) -> Any:
+        at = event.start_mark.index
+        if event.anchor not in self._anchors:
+            message = "This * refers to no finished &anchor above it. If it is text, put it in quotes."
+            raise BadYaml(at, at, "yaml_alias", message)
+        value, size = self._anchors[event.anchor]
+        self._size += size
+        if self._size > limits().convert_bytes:
+            limit = size_text(limits().convert_bytes)
+            message = f"With its aliases written out, this file is larger than the limit of {limit}."
+            raise BadYaml(at, at, "too_big", message)
+        return value
+
+    def _collection(self, is_mapping: bool) -> Any:
+        items: list[Any] = []
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            items.append(self.value(event, is_key=is_mapping and len(items) % 2 == 0))
+        if not is_mapping:
+            return items
+        own = self._make_object(list(zip(map(str, items[::2]), items[1::2], strict=True)))
+        merged = own.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            own = {**other, **own} if isinstance(other, dict) else own
+        return own
+
+
+def _scalar(text: str) -> Any:
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number.group(2, 3) == (None, None) else float(text)
+    return _WORDS.get(text.lower(), text)
