@@ -2,6 +2,7 @@
 
 import os
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 
 from console.body_limit import Application, Receive, Scope, Send, limit_bodies
@@ -25,3 +26,7 @@ def _front_doors() -> Application:
 
 
 application = limit_bodies(_front_doors())
+if settings.METRICS_TOKEN:
+    from console.metrics import with_metrics
+
+    application = with_metrics(application)

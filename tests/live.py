@@ -57,17 +57,28 @@ class Console:
             self.env["AIRSCRIPT_DATABASE_URL"] = database_for(self.env["AIRSCRIPT_DATA_DIR"])
 
     def start(self, *options):
-        with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port), *options],
-                env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True,
-            )  # fmt: skip
+        self._launch(options)
         found = next(
             filter(None, (re.search(r"(http://[^/]+:(\d+))/\S*", line) for line in self.process.stdout)), None
         )
         assert found, self.log
         self.link, self.url, self.port = found[0], found[1], int(found[2])
         return self
+
+    def start_behind_proxy(self):
+        """Its link has the public address, so its own is read from the line before."""
+        self._launch(())
+        found = re.search(r"listens on (\S+):(\d+)", self.process.stdout.readline())
+        assert found, self.log
+        self.url, self.port = f"http://{found[1]}:{found[2]}", int(found[2])
+        return self
+
+    def _launch(self, options):
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", "--port", str(self.port), *options],
+                env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True,
+            )  # fmt: skip
 
     def stop(self):
         self.process.terminate()

@@ -8,6 +8,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from django.conf import settings
 
+from vault.keyfiles import SHORTEST_KEY
+
 
 @dataclass(frozen=True)
 class Key:
@@ -22,9 +24,12 @@ def key_ring() -> list[Key]:
 def _keys_on_file() -> list[str]:
     # Read each time, so that a key file that is put back takes effect without a restart.
     try:
-        return list(settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig").split())
+        text = settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError):
         return []
+    # A note, or what is left of a damaged file, must not become the key that encrypts.
+    lines = [line.partition("#")[0].replace(",", " ") for line in text.splitlines()]
+    return [word for line in lines for word in line.split() if len(word) >= SHORTEST_KEY]
 
 
 @lru_cache(maxsize=64)

@@ -11,3 +11,21 @@ class Secret(models.Model):
 
     def __str__(self) -> str:
         return self.owner
+
+
+class KeyHolder(models.Model):
+    """A running server and the ids of its keys. It renews its row every few seconds."""
+
+    name = models.CharField(max_length=300, unique=True)
+    # Newest first.
+    key_ids = models.JSONField(default=list)
+    # The machine and path that it reads them from; blank for AIRSCRIPT_VAULT_KEYS.
+    key_file = models.TextField(blank=True)
+    signing_key_id = models.CharField(max_length=16)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

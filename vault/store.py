@@ -6,13 +6,13 @@ from cryptography.exceptions import InvalidTag
 from django.conf import settings
 
 from vault.keyfiles import create_key_file
-from vault.keyring import key_ring
+from vault.keyring import Key, key_ring
 from vault.models import Secret
 
 NONCE_BYTES = 12
 LOST_KEY = (
     "The vault's key is missing or unreadable. "
-    "Put vault.keys back in the data folder, or set AIRSCRIPT_VAULT_KEYS."
+    "Put vault.keys back in the data folder, or have a platform admin make a new key under Platform, Vault."
 )
 
 
@@ -30,11 +30,14 @@ def ensure_key() -> bool:
 def store(owner: str, value: str) -> Secret:
     if not ensure_key():
         raise VaultError(LOST_KEY)
-    key, nonce = key_ring()[0], os.urandom(NONCE_BYTES)
-    ciphertext = nonce + key.cipher.encrypt(nonce, value.encode(), owner.encode())
-    return Secret.objects.update_or_create(
-        owner=owner, defaults={"key_id": key.id, "ciphertext": ciphertext}
-    )[0]
+    key = key_ring()[0]
+    sealed = {"key_id": key.id, "ciphertext": seal(key, owner, value)}
+    return Secret.objects.update_or_create(owner=owner, defaults=sealed)[0]
+
+
+def seal(key: Key, owner: str, value: str) -> bytes:
+    nonce = os.urandom(NONCE_BYTES)
+    return nonce + key.cipher.encrypt(nonce, value.encode(), owner.encode())
 
 
 def reveal(owner: str, secret: Secret) -> str:

@@ -16,6 +16,9 @@ COMMANDS = {
     "push": "Make a service match a folder.",
     "pull": "Write a service into a folder.",
     "bootstrap": "Set up without a browser, and print an API key.",
+    "rotate-key": "Encrypt every secret again, with a new key.",
+    "backup": "Copy the database into a file, also while serving.",
+    "restore": "Put a backup in the database's place.",
     "manage": "Run one of Django's own commands.",
 }
 

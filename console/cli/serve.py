@@ -1,15 +1,18 @@
 """`airscript serve`: prepares the data folder and serves the console."""
 
 import argparse
+import logging
+import os
 import socket
-import sys
 
-import uvicorn
 from django.conf import settings
+from django.db import connection
 
 from console.cli import UsageError
-from console.startup import prepare_data, start_django
+from console.serving import exit_on_sigterm, metrics_folder, serve_on
+from console.startup import key_warning, prepare_data, start_django, using_data
 
+logger = logging.getLogger("console.serve")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -23,18 +26,18 @@ def main(options: argparse.Namespace) -> int:
     if options.workers < 1:
         raise UsageError("--workers must be 1 or more.")
     start_django()
-    with _listen(options.host, options.port) as listener:
+    from vault.holders import holding_keys
+
+    exit_on_sigterm()
+    with _listen(options.host, options.port) as listener, using_data():
         prepare_data()
-        _announce(options.host, listener.getsockname()[1])
-        uvicorn.run(
-            "console.asgi:application",
-            fd=listener.fileno(),
-            workers=options.workers,
-            lifespan="off",
-            ws="none",
-            log_level="warning",
-            server_header=False,
-        )
+        port = listener.getsockname()[1]
+        name = f"{socket.gethostname()}:{port}"
+        with holding_keys(name), metrics_folder(name):
+            _warn(options.host)
+            _announce(options.host, port)
+            connection.close()
+            serve_on(listener, options.workers)
     return 0
 
 
@@ -47,22 +50,34 @@ def _listen(host: str, port: int) -> socket.socket:
         raise UsageError(
             f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
         ) from None
-    # uvicorn takes an inherited socket for a Unix one and would leave Nagle's delay on.
+    # asyncio leaves Nagle's delay on for a socket that it did not make.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _warn(host: str) -> None:
+    from vault.holders import disagreements, running_holders
+
+    warnings = [key_warning(), *(each for holder in running_holders() for each in disagreements(holder))]
+    if host not in LOOPBACK and not settings.PUBLIC_URL:
+        warnings.append("Set AIRSCRIPT_PUBLIC_URL, or browsers on other machines will be refused.")
+    unset = [name for name in ("AIRSCRIPT_SECRET_KEY", "AIRSCRIPT_VAULT_KEYS") if not os.environ.get(name)]
+    if unset and connection.vendor == "postgresql":
+        warnings.append(
+            f"This server reads keys from {settings.DATA_DIR}, which other machines do not share. "
+            f"To run more than one, give each the same {' and '.join(unset)}."
+        )
+    for warning in filter(None, warnings):
+        logger.warning(warning)
 
 
 def _announce(host: str, port: int) -> None:
     from console.pages.first_run import setup_path
     from functions_app.models import User
-    from vault.store import LOST_KEY, ensure_key
 
     url = settings.PUBLIC_URL or f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{port}"
-    if host not in LOOPBACK and not settings.PUBLIC_URL:
-        print("Set AIRSCRIPT_PUBLIC_URL, or browsers on other machines will be refused.", file=sys.stderr)
-    if not ensure_key():
-        print(f"{LOST_KEY} Until then, calls that need a secret fail.", file=sys.stderr)
-    print(f"AirScript Console keeps its data in {settings.DATA_DIR}")
+    store = settings.DATA_DIR if connection.vendor == "sqlite" else "PostgreSQL"
+    print(f"AirScript Console listens on {host}:{port} and keeps its data in {store}")
     if User.objects.exists():
         print(f"Open {url}/", flush=True)
     else:

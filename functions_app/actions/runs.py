@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.models import Revision, Run, YamlRevision
+from functions_app.monitoring import report_run
 from functions_app.runtime.values import CallResult
 
 # The ORM's upsert can only replace a value, not add to it.
@@ -48,8 +49,10 @@ def record_run(
         arguments=result.arguments,
         result=result.as_json(),
         trace=list(result.trace),
+        inputs=result.inputs,
     )
     _add_to_totals(run)
+    report_run(run)
 
 
 def _add_to_totals(run: Run) -> None:

@@ -1,0 +1,108 @@
+"""Platform: the vault's keys, the servers that have them, and the values that cannot be read."""
+
+from typing import NamedTuple
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+
+from console.links import link
+from console.pages.forms import form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.vault import replace_lost_key
+from functions_app.integrations import PROVIDERS
+from functions_app.models import Agent, Connection, PlaygroundModel, User, Variable
+from vault.holders import disagreements, running_holders
+from vault.models import Secret
+from vault.status import key_uses, secrets_without_key, unreadable_secret_ids
+
+MOST_LISTED = 200
+
+
+class LostValue(NamedTuple):
+    name: str
+    place: str
+    url: str
+    remedy: str = "Enter again"
+
+
+def vault(request: HttpRequest, actor: Actor) -> HttpResponse:
+    keys, unreadable = key_uses(), unreadable_secret_ids()
+    values = _lost_values(unreadable[:MOST_LISTED])
+    context = {
+        "keys": keys,
+        "total": sum(key.values for key in keys),
+        "has_key": any(key.newest for key in keys),
+        "key_is_lost": any(key.lost for key in keys),
+        "key_file": None if settings.VAULT_KEYS else settings.VAULT_KEY_FILE,
+        "unreadable": len(unreadable),
+        "values": values,
+        "unlisted": len(unreadable[MOST_LISTED:]),
+        "servers": [(holder, disagreements(holder)) for holder in running_holders()],
+    }
+    return render(request, "platform/vault.html", context)
+
+
+def _lost_values(ids: list[int]) -> list[LostValue]:
+    variables = Variable.objects.filter(secret__in=ids).select_related("agent__service")
+    connections = Connection.objects.filter(secret__in=ids, provider__in=PROVIDERS)
+    values = [
+        *(_of_agent(each.agent, each.name, "variables") for each in variables),
+        *(
+            _of_agent(each.agent, f"{PROVIDERS[each.provider].label} connection", "connection", each.pk)
+            for each in connections.select_related("agent__service")
+        ),
+        *(
+            LostValue("Two-factor", user.email, reverse("platform:users"), "Turn off")
+            for user in _users_with(ids)
+        ),
+    ]
+    if PlaygroundModel.objects.filter(secret__in=ids).exists():
+        values.append(LostValue("The playground model's key", "Platform", reverse("platform:model")))
+    return sorted(values, key=lambda value: (value.place, value.name))
+
+
+def _users_with(ids: list[int]) -> QuerySet[User]:
+    owners = Secret.objects.filter(pk__in=ids, owner__startswith="user/").values_list("owner", flat=True)
+    return User.objects.filter(pk__in=[owner.split("/")[1] for owner in owners])
+
+
+def _of_agent(agent: Agent, name: str, page: str, *args: object) -> LostValue:
+    url = reverse(f"service:{page}", args=[agent.service.slug, agent.slug, *args])
+    return LostValue(name, f"{agent.service.name} · {agent.name}", url)
+
+
+def new_key(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            replace_lost_key(actor)
+            messages.success(request, "Made a new key. Back it up, then enter the values again.")
+            return redirect(link(actor, "vault"))
+    return form_page(
+        request,
+        form,
+        title="Make a new vault key?",
+        intro="A new key does not open the old values: each has to be entered again. Nothing is deleted, "
+        "so if the old key turns up, adding it as a line of vault.keys opens those that are left.",
+        submit="Make a new key",
+        cancel=link(actor, "vault"),
+    )
+
+
+def lacks_a_key(actor: Actor | None) -> bool:
+    """Whether any value that is this actor's concern has lost its key."""
+    lost = secrets_without_key()
+    if actor is None or not lost.exists():
+        return False
+    if actor.user and actor.user.is_platform_admin:
+        return True
+    own = {"agent__service": actor.scope, "secret__in": lost}
+    return Variable.objects.filter(**own).exists() or Connection.objects.filter(**own).exists()
+
+
+routes = [path("vault/", vault, name="vault"), path("vault/new-key/", new_key, name="new_vault_key")]

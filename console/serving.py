@@ -1,0 +1,66 @@
+"""Running uvicorn until it is told to stop, and then until its calls have finished."""
+
+import math
+import os
+import shutil
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from django.conf import settings
+from uvicorn.supervisors import Multiprocess
+
+from functions_app.limits import limits
+
+# Beyond the limit for one call, for recording it and answering.
+GRACE_SECONDS = 5
+
+
+class Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        # While any process keeps the port open, a proxy waits on it instead of trying the next server.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
+
+
+def serve_on(listener: socket.socket, workers: int) -> None:
+    config = uvicorn.Config(
+        "console.asgi:application",
+        workers=workers,
+        lifespan="off",
+        ws="none",
+        # Django's settings set up the log. Addresses stay out of it, since some hold tokens.
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        timeout_graceful_shutdown=math.ceil(limits().call_seconds) + GRACE_SECONDS,
+    )
+    if workers > 1:
+        Supervisor(config, [listener]).run()
+    else:
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def exit_on_sigterm() -> None:
+    """uvicorn raises the signal again once it has stopped, which would skip all cleaning up."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
+
+
+@contextmanager
+def metrics_folder(server: str) -> Iterator[None]:
+    """Before anything imports prometheus_client, which looks for the variable only then."""
+    folder = settings.DATA_DIR / f"metrics-{server}"
+    shutil.rmtree(folder, ignore_errors=True)
+    if settings.METRICS_TOKEN:
+        folder.mkdir()
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

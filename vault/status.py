@@ -1,0 +1,45 @@
+"""What the vault holds, and what of it cannot be read."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet
+
+from vault.keyring import key_ring
+from vault.models import Secret
+from vault.rotation import in_batches
+from vault.store import VaultError, reveal
+
+
+@dataclass(frozen=True)
+class KeyUse:
+    id: str
+    values: int
+    newest: bool
+    lost: bool
+
+
+def key_uses() -> list[KeyUse]:
+    """The ring's keys, newest first, then those that values need and the ring lacks."""
+    counts = dict(Secret.objects.values_list("key_id").annotate(Count("pk")).order_by("key_id"))
+    ring = [key.id for key in key_ring()]
+    return [
+        KeyUse(id, counts.get(id, 0), newest=id in ring[:1], lost=id not in ring)
+        for id in dict.fromkeys([*ring, *counts])
+    ]
+
+
+def secrets_without_key() -> QuerySet[Secret]:
+    return Secret.objects.exclude(key_id__in=[key.id for key in key_ring()])
+
+
+def unreadable_secret_ids() -> list[int]:
+    """Tries each, so that altered ones are found too."""
+    return [secret.pk for secret in in_batches(Secret.objects.all()) if not _opens(secret)]
+
+
+def _opens(secret: Secret) -> bool:
+    try:
+        reveal(secret.owner, secret)
+    except VaultError:
+        return False
+    return True
