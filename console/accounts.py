@@ -1,11 +1,57 @@
-"""How django-allauth behaves here."""
+"""How django-allauth behaves here, and the mail that the console itself sends."""
 
+import asyncio
+import logging
+import os
+from threading import Thread
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from django.http import HttpRequest
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.urls import reverse
 
-QUIET = {"account/messages/logged_in.txt", "account/messages/logged_out.txt"}
+from console.pages.errors import error_response
+from functions_app.actions.users import audit_own
+from functions_app.models import User
+from functions_app.runtime.mail import MailFailure, build_mail, send_mail
+
+logger = logging.getLogger(__name__)
+# The page that follows says as much.
+QUIET = {
+    "account/messages/logged_in.txt",
+    "account/messages/logged_out.txt",
+    "mfa/messages/recovery_codes_generated.txt",
+}
+
+
+def has_mail_server() -> bool:
+    return bool(os.environ.get("AIRSCRIPT_EMAIL_URL", "").strip())
+
+
+def mail(to: str, subject: str, template: str, **context: Any) -> None:
+    """Raises MailFailure."""
+    asyncio.run(send_mail(build_mail(to, subject, render_to_string(template, context))))
+
+
+def public_link(request: HttpRequest, path: str) -> str:
+    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def reset_link(request: HttpRequest, key: str) -> str:
+    return public_link(request, reverse("account_reset_password_from_key", args=key.split("-", 1)))
+
+
+def too_many_requests(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 429, "That was too many tries. Wait a minute, then try again.")
+
+
+def _mail_reset_link(to: str, link: str) -> None:
+    try:
+        mail(to, "Reset your AirScript Console password", "account/email/reset.txt", link=link)
+    except MailFailure as failure:
+        logger.error("The password reset mail for %s was not sent. %s", to, failure)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -17,3 +63,26 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     ) -> None:
         if message_template not in QUIET:
             super().add_message(request, level, message_template, *args, **kwargs)
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        audit_own(user, "user.sign_in", address=self.get_client_ip(request))
+
+    def set_password(self, user: User, password: str) -> None:
+        # This field alone, so as not to undo a demotion or deactivation made a moment ago.
+        user.set_password(password)
+        user.save(update_fields=["password"])
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("account")
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        return reset_link(self.request, key)
+
+    def send_password_reset_mail(self, user: User, email: str, context: dict[str, Any]) -> None:
+        # Apart from the request, whose delay or failure would tell which addresses have an account.
+        Thread(target=_mail_reset_link, args=(user.email, context["password_reset_url"])).start()
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        # allauth's own key holds the Host header, so each spelling of it would get five more guesses.
+        return f"password:{credentials.get('email', '').lower()}"

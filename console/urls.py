@@ -1,8 +1,9 @@
-from allauth.account import views as account
 from django.urls import URLPattern, URLResolver, include, path
 
 from console.pages import (
+    account,
     agents,
+    audit,
     bundle,
     connect,
     convert,
@@ -11,17 +12,23 @@ from console.pages import (
     functions,
     history,
     integrations,
+    invitation,
     keys,
     knowledge,
     layout,
+    members,
     model,
     overrides,
     parameters,
     platform,
     playground,
     runs,
+    single_sign_on,
     steps,
+    two_factor,
+    users,
     variables,
+    vault,
     yaml_editor,
 )
 
@@ -44,7 +51,7 @@ agent_pages = [
     *playground.routes,
     *connect.routes,
 ]
-settings_pages = [*keys.routes, *bundle.routes]
+settings_pages = [*members.routes, *audit.routes, *keys.routes, *bundle.routes]
 
 service_pages: list[URLPattern | URLResolver] = [
     path("", layout.service_home, name="home"),
@@ -58,20 +65,23 @@ service_pages: list[URLPattern | URLResolver] = [
 
 platform_pages: list[URLPattern | URLResolver] = [
     *platform.routes,
+    *users.routes,
+    *audit.routes,
     *model.routes,
+    *vault.routes,
     path("functions/", include(function_pages)),
 ]
 
-account_pages = [
-    path("login/", account.login, name="account_login"),
-    path("logout/", account.logout, name="account_logout"),
-    path("inactive/", account.account_inactive, name="account_inactive"),
-    path("password/", account.password_change, name="account_change_password"),
+account_pages: list[URLPattern | URLResolver] = [
+    *account.routes,
+    path("two-factor/", include(two_factor.routes)),
+    path("oidc/", include(single_sign_on.routes)),
 ]
 
 urlpatterns = [
     path("", layout.home, name="home"),
     path("setup/<str:token>/", first_run.first_run, name="first_run"),
+    path("invitations/<str:token>/", invitation.invitation, name="invitation"),
     path("accounts/", include(account_pages)),
     path("s/<slug:service>/", include((service_pages, "service"))),
     path("platform/", include((platform_pages, "platform")), {"service": None}),
@@ -80,4 +90,5 @@ urlpatterns = [
 handler400 = "console.pages.errors.bad_request"
 handler403 = "console.pages.errors.forbidden"
 handler404 = "console.pages.errors.not_found"
+handler429 = "console.accounts.too_many_requests"
 handler500 = "console.pages.errors.server_error"

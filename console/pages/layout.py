@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from console.links import link
+from console.pages.vault import lacks_a_key
 from functions_app.actions.actors import Actor, services_of
 from functions_app.models import User
 
@@ -21,8 +22,13 @@ SECTIONS = [
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    # A function, so that only templates with a sidebar pay for its query.
-    return {"actor": getattr(request, "actor", None), "load_sidebar": lambda: _sidebar(request)}
+    actor = getattr(request, "actor", None)
+    # Functions, so that only the templates that show these pay for their queries.
+    return {
+        "actor": actor,
+        "load_sidebar": lambda: _sidebar(request),
+        "vault_lacks_a_key": lambda: lacks_a_key(actor),
+    }
 
 
 def _sidebar(request: HttpRequest) -> dict[str, Any]:
@@ -53,4 +59,4 @@ def service_home(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def settings_home(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return redirect(link(actor, "keys"))
+    return redirect(link(actor, "members"))

@@ -10,12 +10,26 @@ from django.urls import path
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
-from functions_app.actions.services import create_service
+from functions_app.actions.services import create_service, delete_service, get_service, rename_service
 from functions_app.models import Service
 
 
 class ServiceForm(forms.Form):
     name = forms.CharField(max_length=100, widget=forms.TextInput({"autofocus": True}))
+
+
+class DeleteForm(forms.Form):
+    slug = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
+
+    def __init__(self, request: HttpRequest, service: Service) -> None:
+        super().__init__(posted(request))
+        self.expected = service.slug
+        self.fields["slug"].label = f"Type {service.slug} to confirm"
+
+    def clean_slug(self) -> str:
+        if self.cleaned_data["slug"].lower() != self.expected:
+            raise forms.ValidationError(f"That is not {self.expected}, so nothing was deleted.")
+        return self.expected
 
 
 def services(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -40,7 +54,40 @@ def new_service(request: HttpRequest, actor: Actor) -> HttpResponse:
     )
 
 
+def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    service, back = get_service(actor, slug), link(actor, "services")
+    form = ServiceForm(posted(request), initial={"name": service.name})
+    if form.is_valid():
+        with refusals_on(form):
+            rename_service(actor, slug=slug, **form.cleaned_data)
+            messages.success(request, f"Renamed {service.name}.")
+            return redirect(back)
+    intro = f"Its address stays /s/{slug}/, so links and API keys go on working."
+    return form_page(request, form, title=f"Rename {service.name}", intro=intro, submit="Rename", cancel=back)
+
+
+def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    service, back = get_service(actor, slug), link(actor, "services")
+    form = DeleteForm(request, service)
+    if form.is_valid():
+        delete_service(actor, slug=slug)
+        messages.success(request, f"Deleted {service.name}.")
+        return redirect(back)
+    return form_page(
+        request,
+        form,
+        title=f"Delete {service.name}?",
+        intro="Its functions, agents, secrets, knowledge, runs, API keys and audit log are deleted for good. "
+        "Its members keep their accounts.",
+        submit="Delete service",
+        danger=True,
+        cancel=back,
+    )
+
+
 routes = [
     path("", services, name="services"),
     path("services/new/", new_service, name="new_service"),
+    path("services/<slug:slug>/rename/", rename, name="rename_service"),
+    path("services/<slug:slug>/delete/", delete, name="delete_service"),
 ]

@@ -5,10 +5,13 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from functions_app.actions.actors import OPERATOR, Actor, service_actor
-from functions_app.actions.errors import Conflict, Invalid
+from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, one_line, require_slug
 from functions_app.actions.sample import add_sample
 from functions_app.models import Role, Service, User
+from vault.store import discard
+
+SERVICE_ROLES = (Role.VIEWER, Role.EDITOR, Role.ADMIN)
 
 
 def create_service(actor: Actor, *, name: str, slug: str | None = None) -> Service:
@@ -22,12 +25,50 @@ def create_service(actor: Actor, *, name: str, slug: str | None = None) -> Servi
         return Service.objects.create(name=name, slug=slug)
 
 
-def create_user(actor: Actor, *, email: str, password: str, platform_admin: bool = False) -> User:
+def get_service(actor: Actor, slug: str) -> Service:
+    actor.require(Role.PLATFORM_ADMIN)
+    service = Service.objects.filter(slug=slug).first()
+    if service is None:
+        raise NotFound("There is no such service.")
+    return service
+
+
+def rename_service(actor: Actor, *, slug: str, name: str) -> None:
+    """The slug stays, so links and bookmarks go on working."""
     with actor.writing(Role.PLATFORM_ADMIN):
-        user = User(email=email.strip().lower(), is_platform_admin=platform_admin)
+        service = get_service(actor, slug)
+        service.name = one_line(name, what="The service's name", max_length=100)
+        service.save(update_fields=["name"])
+        actor.audit("service.rename", slug, name=service.name)
+
+
+def delete_service(actor: Actor, *, slug: str) -> None:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        service = get_service(actor, slug)
+        for agent in service.agents.all():
+            discard(agent.vault_owner)
+        service.delete()
+        actor.audit("service.delete", slug, name=service.name)
+
+
+def clean_email(text: str) -> str:
+    email = one_line(text, what="The email address", max_length=254).lower()
+    try:
+        validate_email(email)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages)) from None
+    return email
+
+
+def create_user(
+    actor: Actor, *, email: str, password: str | None, platform_admin: bool = False, confirmed: bool = True
+) -> User:
+    """Without a password, the user signs in through single sign-on alone."""
+    with actor.writing(Role.PLATFORM_ADMIN):
+        user = User(email=clean_email(email), is_platform_admin=platform_admin, email_confirmed=confirmed)
         try:
-            validate_email(user.email)
-            validate_password(password, user)
+            if password is not None:
+                validate_password(password, user)
         except ValidationError as error:
             raise Invalid(" ".join(error.messages)) from None
         if User.objects.filter(email=user.email).exists():
@@ -38,10 +79,15 @@ def create_user(actor: Actor, *, email: str, password: str, platform_admin: bool
         return user
 
 
+def require_service_role(role: int) -> None:
+    if role not in SERVICE_ROLES:
+        raise Invalid("A service's roles are viewer, editor and service admin.")
+
+
 def set_role(actor: Actor, *, user: User, role: Role) -> None:
+    """Pages reach this only for someone who is a member already: the way in is an invitation."""
     with actor.writing(Role.ADMIN):
-        if role > Role.ADMIN:
-            raise Invalid("A service's roles are viewer, editor and service admin.")
+        require_service_role(role)
         actor.service.memberships.update_or_create(user=user, defaults={"role": role})
         actor.audit("member.set_role", user.email, role=role.label)
 

@@ -1,0 +1,1 @@
+"""Commands of `airscript manage`."""

@@ -1,0 +1,82 @@
+"""A user's own account: signing in, and the password."""
+
+from typing import Any, cast
+
+from allauth.account import views as allauth
+from allauth.mfa.models import Authenticator
+from django.contrib.auth.decorators import login_not_required
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, re_path, reverse_lazy
+
+from console.accounts import has_mail_server
+from console.pages.single_sign_on import linked_identity, provider_name
+from functions_app.actions.users import changing_own_account, reclaim_account
+from functions_app.models import User
+
+# A function, since a template calls it each time.
+ENTRANCE = {"provider_name": provider_name}
+
+
+class Audited:
+    """For an allauth view: its change and the audit entry are written together."""
+
+    action: str
+    request: HttpRequest
+
+    def form_valid(self, form: Form) -> HttpResponse:
+        with changing_own_account(cast(User, self.request.user), self.action):
+            return super().form_valid(form)  # type: ignore[misc,no-any-return]
+
+
+class ChangePassword(Audited, allauth.PasswordChangeView):  # type: ignore[misc]
+    action = "password.change"
+
+
+class SetPassword(Audited, allauth.PasswordSetView):  # type: ignore[misc]
+    action = "password.set"
+
+
+class ResetPassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
+    success_url = reverse_lazy("account_login")
+
+    def form_valid(self, form: Form) -> Any:
+        with changing_own_account(self.reset_user, "password.reset"):
+            reclaim_account(user=self.reset_user)
+            return super().form_valid(form)
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    authenticators = {each.type: each for each in Authenticator.objects.filter(user=user)}
+    context = {
+        "two_factor": authenticators.get(Authenticator.Type.TOTP),
+        "provider_name": provider_name(),
+        "identity": linked_identity(user),
+        "memberships": user.memberships.select_related("service").order_by("service__name"),
+    }
+    return render(request, "account/account.html", context)
+
+
+@login_not_required
+def forgot_password(request: HttpRequest) -> Any:
+    return allauth.password_reset(request) if has_mail_server() else render(request, "account/no_mail.html")
+
+
+routes = [
+    path("", account, name="account"),
+    path("login/", allauth.LoginView.as_view(extra_context=ENTRANCE), name="account_login"),
+    path("logout/", allauth.logout, name="account_logout"),
+    path("inactive/", login_not_required(allauth.account_inactive), name="account_inactive"),
+    path("confirm/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("password/", ChangePassword.as_view(), name="account_change_password"),
+    path("password/set/", SetPassword.as_view(), name="account_set_password"),
+    path("password/reset/", forgot_password, name="account_reset_password"),
+    path("password/reset/sent/", allauth.password_reset_done, name="account_reset_password_done"),
+    re_path(
+        r"^password/reset/(?P<uidb36>[0-9a-z]+)-(?P<key>[^/]+)/$",
+        ResetPassword.as_view(),
+        name="account_reset_password_from_key",
+    ),
+]

@@ -1,0 +1,95 @@
+"""The audit log: a service's own, or for platform admins everyone's."""
+
+import json
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import path
+
+from functions_app.actions.actors import Actor
+from functions_app.models import AuditEntry, Role, Service
+
+PAGE_SIZE = 50
+# No slug starts with a hyphen.
+PLATFORM = "-"
+LOOKUPS = {
+    "who": "actor__icontains",
+    "action": "action",
+    "subject": "subject__icontains",
+    "since": "at__gte",
+    "until": "at__lte",
+    "before": "pk__lt",
+}
+
+
+class FilterForm(forms.Form):
+    where = forms.CharField(required=False, widget=forms.Select)
+    who = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Anyone"}))
+    action = forms.CharField(required=False, widget=forms.Select)
+    subject = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    before = forms.IntegerField(required=False)
+
+    def __init__(self, query: QueryDict, actor: Actor, entries: QuerySet[AuditEntry]) -> None:
+        super().__init__(query)
+        actions = entries.order_by("action").values_list("action", flat=True).distinct()
+        self.fields["action"].widget.choices = [("", "Any"), *((name, name) for name in actions)]
+        if actor.scope:
+            del self.fields["where"]
+        else:
+            services = Service.objects.values_list("slug", "name")
+            self.fields["where"].widget.choices = [("", "Anywhere"), (PLATFORM, "The platform"), *services]
+
+    def clean_since(self) -> datetime | None:
+        return _moment(self.cleaned_data["since"], time.min)
+
+    def clean_until(self) -> datetime | None:
+        return _moment(self.cleaned_data["until"], time.max)
+
+    def narrow(self, entries: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
+        chosen = {name: value for name, value in self.cleaned_data.items() if value}
+        if where := chosen.pop("where", None):
+            entries = (
+                entries.filter(service=None) if where == PLATFORM else entries.filter(service__slug=where)
+            )
+        return entries.filter(**{LOOKUPS[name]: value for name, value in chosen.items()})
+
+
+def _moment(day: date | None, at: time) -> datetime | None:
+    return datetime.combine(day, at, UTC) if day else None
+
+
+def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
+    actor.require(Role.ADMIN)
+    entries = (actor.scope.audit_entries if actor.scope else AuditEntry.objects).select_related("service")
+    form = FilterForm(request.GET, actor, entries)
+    found = list(form.narrow(entries)[: PAGE_SIZE + 1]) if form.is_valid() else []
+    context = {
+        "form": form,
+        "entries": [(entry, _details(entry.detail)) for entry in found[:PAGE_SIZE]],
+        "older": found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None,
+    }
+    return render(request, "settings/audit.html" if actor.scope else "platform/audit.html", context)
+
+
+def _details(detail: dict[str, Any]) -> str:
+    return " · ".join(f"{name.replace('_', ' ')}: {_text(value)}" for name, value in sorted(detail.items()))
+
+
+def _text(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case list():
+            return ", ".join(map(_text, value)) or "none"
+        case str():
+            return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+routes = [path("audit/", audit, name="audit")]

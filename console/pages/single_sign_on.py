@@ -1,0 +1,172 @@
+"""Single sign-on through OpenID Connect.
+
+An identity is linked by a signed-in user or by the holder of an invitation, never by its address.
+Forms that lead to the provider post through htmx: the content policy lets no form redirect off the site.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from allauth.account.decorators import reauthentication_required
+from allauth.account.utils import get_next_redirect_url
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.models import SocialAccount, SocialLogin
+from allauth.socialaccount.providers.base import AuthError, AuthProcess
+from allauth.socialaccount.providers.openid_connect import views as allauth
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from console.oidc import PROVIDER_ID
+from console.pages.errors import error_response
+from functions_app.actions.errors import Conflict, Forbidden, NotFound
+from functions_app.actions.invitations import redeem_invitation
+from functions_app.actions.keys import digest
+from functions_app.actions.users import audit_own, unlink_single_sign_on
+from functions_app.models import User
+
+logger = logging.getLogger(__name__)
+UNKNOWN = (
+    "No account here is linked to that identity. Open your invitation, "
+    "or sign in with your password and link it on your account page."
+)
+TAKEN = "That identity is already linked to another account here."
+
+
+def provider_name() -> str | None:
+    return _app()["name"] if settings.SOCIALACCOUNT_PROVIDERS else None
+
+
+def _app() -> Any:
+    if not settings.SOCIALACCOUNT_PROVIDERS:
+        raise NotFound("Single sign-on is not set up here.")
+    return cast(Any, settings.SOCIALACCOUNT_PROVIDERS)["openid_connect"]["APPS"][0]
+
+
+def _issuer_mark() -> str:
+    """Starts each identity's id, so that user 1 of a new provider is not user 1 of the old."""
+    return digest(_app()["settings"]["server_url"])[:16]
+
+
+def linked_identity(user: User) -> SocialAccount | None:
+    if not provider_name():
+        return None
+    return SocialAccount.objects.filter(user=user, uid__startswith=_issuer_mark()).first()
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
+        sociallogin.account.uid = f"{_issuer_mark()}:{digest(sociallogin.account.uid)}"
+        return sociallogin.user
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        if sociallogin.state["process"] == AuthProcess.CONNECT:
+            raise ImmediateHttpResponse(_finish_linking(request, sociallogin))
+        if invitation := sociallogin.state["data"]:
+            _join(sociallogin, invitation)
+        elif not sociallogin.is_existing:
+            raise Forbidden(UNKNOWN)
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, **more: Any
+    ) -> None:
+        if error == AuthError.CANCELLED:
+            messages.info(request, "Single sign-on was cancelled.")
+            raise ImmediateHttpResponse(redirect("account" if request.user.is_authenticated else "home"))
+        if exception is None and "error" not in request.GET:
+            message = "This sign-in has expired, or began in another browser. Start it again."
+            raise ImmediateHttpResponse(error_response(request, 400, message))
+        cause = exception and (exception.__cause__ or exception)
+        raise ImmediateHttpResponse(_failure(request, cause or request.GET["error"]))
+
+
+def _finish_linking(request: HttpRequest, sociallogin: SocialLogin) -> HttpResponse:
+    if not isinstance(request.user, User):
+        raise Forbidden("You were signed out meanwhile. Sign in, then link it again.")
+    if not sociallogin.is_existing:
+        _link(sociallogin, request.user)
+    elif sociallogin.user != request.user:
+        raise Conflict(TAKEN)
+    messages.success(request, f"You can now sign in with {provider_name()}.")
+    return redirect("account")
+
+
+@transaction.atomic
+def _join(sociallogin: SocialLogin, invitation: int) -> None:
+    if sociallogin.is_existing:
+        raise Conflict(f"{TAKEN} Open the invitation again and choose a password.")
+    _link(sociallogin, User.objects.get(email=redeem_invitation(id=invitation).email))
+
+
+@transaction.atomic
+def _link(sociallogin: SocialLogin, user: User) -> None:
+    unlink_single_sign_on(user=user)
+    sociallogin.user = sociallogin.account.user = user
+    sociallogin.account.save()
+    audit_own(user, "single_sign_on.link")
+
+
+def _failure(request: HttpRequest, cause: object) -> HttpResponse:
+    # A provider's error page may repeat what it was sent.
+    logger.error("Single sign-on failed: %.500r", str(cause).replace(_app()["secret"], "[redacted]"))
+    message = "The sign-on provider did not answer as it should. The console's log has the details."
+    return error_response(request, 502, message)
+
+
+@contextmanager
+def _asking_provider(request: HttpRequest) -> Iterator[None]:
+    """allauth lets through a provider that is down, and an answer that lacks a field."""
+    _app()
+    try:
+        yield
+    except (OSError, KeyError) as error:
+        cause = f"The provider's answer lacks {error}" if isinstance(error, KeyError) else error
+        raise ImmediateHttpResponse(_failure(request, cause)) from None
+
+
+def to_provider(
+    request: HttpRequest, *, process: str = AuthProcess.LOGIN, invitation: int | None = None, then: str | None
+) -> Any:
+    with _asking_provider(request):
+        return get_adapter().get_provider(request, PROVIDER_ID).redirect(request, process, then, invitation)
+
+
+@login_not_required
+@require_POST
+def sign_in(request: HttpRequest) -> Any:
+    return to_provider(request, then=get_next_redirect_url(request))
+
+
+@login_not_required
+def callback(request: HttpRequest, provider_id: str) -> Any:
+    with _asking_provider(request):
+        return allauth.callback(request, provider_id)
+
+
+def link(request: HttpRequest) -> Any:
+    return to_provider(request, process=AuthProcess.CONNECT, then=None)
+
+
+def unlink(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    if not user.has_usable_password():
+        raise Conflict("Set a password first, or you would have no way to sign in.")
+    unlink_single_sign_on(user=user)
+    messages.success(request, "Unlinked. Sign in with your password from now on.")
+    return redirect("account")
+
+
+routes = [
+    path("login/", sign_in, name="sso_sign_in"),
+    path("callback/", callback, {"provider_id": PROVIDER_ID}, name="openid_connect_callback"),
+    path("link/", require_POST(reauthentication_required(link)), name="sso_link"),
+    path("unlink/", require_POST(reauthentication_required(unlink)), name="sso_unlink"),
+]

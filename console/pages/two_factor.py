@@ -1,0 +1,76 @@
+"""Two-factor: an authenticator app and recovery codes."""
+
+from typing import Any
+
+from allauth.core import context
+from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.mfa.base import views as base
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as totp
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from allauth.mfa.totp.internal.auth import clear_totp_secret
+from django.http import HttpRequest
+from django.urls import path
+from django.views.generic import RedirectView
+
+from console.pages.account import Audited
+from functions_app.actions.two_factor import keep_secret, read_secret, secret_owner
+from vault.models import Secret
+
+PENDING = "pending"
+
+
+class TwoFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return keep_secret(context.request.user, text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return read_secret(encrypted_text)
+
+
+class TurnOnForm(ActivateTOTPForm):  # type: ignore[misc]
+    """Until the first code is typed, allauth would keep the secret in the session, unencrypted."""
+
+    secret: str
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        clear_totp_secret(context.request)
+        pending = secret_owner(self.user, PENDING)
+        if self.is_bound and Secret.objects.filter(owner=pending).exists():
+            self.secret = read_secret(pending)
+        else:
+            keep_secret(self.user, self.secret, name=PENDING)
+
+
+class TurnOn(Audited, totp.ActivateTOTPView):  # type: ignore[misc]
+    action = "two_factor.turn_on"
+    form_class = TurnOnForm
+
+
+class TurnOff(Audited, totp.DeactivateTOTPView):  # type: ignore[misc]
+    action = "two_factor.turn_off"
+
+
+class NewCodes(Audited, codes.GenerateRecoveryCodesView):  # type: ignore[misc]
+    action = "two_factor.new_codes"
+
+
+class AskForCode(base.AuthenticateView):  # type: ignore[misc]
+    def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        if request.method == "POST" and "code" not in request.POST:
+            # allauth would take this for a security key's answer.
+            request.POST = request.POST.copy()  # type: ignore[assignment]
+            request.POST["code"] = ""  # type: ignore[misc]
+        super().setup(request, *args, **kwargs)
+
+
+routes = [
+    path("", RedirectView.as_view(pattern_name="account"), name="mfa_index"),
+    path("code/", AskForCode.as_view(), name="mfa_authenticate"),
+    path("confirm/", base.reauthenticate, name="mfa_reauthenticate"),
+    path("on/", TurnOn.as_view(), name="mfa_activate_totp"),
+    path("off/", TurnOff.as_view(), name="mfa_deactivate_totp"),
+    path("recovery-codes/", codes.view_recovery_codes, name="mfa_view_recovery_codes"),
+    path("recovery-codes/new/", NewCodes.as_view(), name="mfa_generate_recovery_codes"),
+]

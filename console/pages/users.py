@@ -1,0 +1,131 @@
+"""Platform > Users."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from allauth.mfa.models import Authenticator
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from console.accounts import reset_link
+from console.links import link
+from console.pages.forms import form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.users import (
+    create_reset_key,
+    get_user,
+    set_active,
+    set_platform_admin,
+    turn_off_two_factor,
+)
+from functions_app.models import User
+
+PAGE_SIZE = 50
+
+
+class Change(NamedTuple):
+    action: Callable[..., None]
+    question: str
+    intro: str
+    submit: str
+    done: str
+    danger: bool = True
+
+
+CHANGES = {
+    "promote": Change(
+        partial(set_platform_admin, admin=True),
+        "Make {} a platform admin?",
+        "They will be able to do everything, in every service.",
+        "Make platform admin",
+        "{} is now a platform admin.",
+        danger=False,
+    ),
+    "demote": Change(
+        partial(set_platform_admin, admin=False),
+        "End platform admin for {}?",
+        "They keep their roles in the services of which they are a member.",
+        "End platform admin",
+        "{} is no longer a platform admin.",
+    ),
+    "deactivate": Change(
+        partial(set_active, active=False),
+        "Deactivate {}?",
+        "They lose all access at once, and their open invitations are revoked. "
+        "Their roles are kept for a reactivation. API keys that they created go on working.",
+        "Deactivate",
+        "Deactivated {}.",
+    ),
+    "reactivate": Change(
+        partial(set_active, active=True),
+        "Reactivate {}?",
+        "They can sign in again, with the roles that they had.",
+        "Reactivate",
+        "Reactivated {}.",
+        danger=False,
+    ),
+    "two-factor-off": Change(
+        turn_off_two_factor,
+        "Turn off two-factor for {}?",
+        "For someone who has lost both their authenticator app and their recovery codes. "
+        "Make sure that it is really they who ask: their password alone will sign them in.",
+        "Turn off two-factor",
+        "Turned off two-factor for {}.",
+    ),
+}
+
+
+def users(request: HttpRequest, actor: Actor) -> HttpResponse:
+    query = request.GET.get("q", "").replace("\0", "").strip()
+    found = (
+        User.objects.filter(email__contains=query.lower())
+        .annotate(two_factor=Exists(Authenticator.objects.filter(user=OuterRef("pk"))))
+        .prefetch_related("memberships__service")
+        .order_by("email")
+    )
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "platform/users.html", {"page": page, "query": query})
+
+
+def change_user(request: HttpRequest, actor: Actor, id: int, change: Change) -> HttpResponse:
+    user, back = get_user(actor, id), link(actor, "users")
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            change.action(actor, id=id)
+            messages.success(request, change.done.format(user.email))
+            return redirect("home" if user == actor.user else back)
+    title = change.question.format(user.email)
+    return form_page(
+        request,
+        form,
+        title=title,
+        intro=change.intro,
+        submit=change.submit,
+        danger=change.danger,
+        cancel=back,
+    )
+
+
+def new_reset_link(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
+    person, form, url = get_user(actor, id), forms.Form(posted(request)), None
+    if form.is_valid():
+        with refusals_on(form):
+            url = reset_link(request, create_reset_key(actor, id=id))
+    return render(request, "platform/reset_link.html", {"form": form, "person": person, "url": url})
+
+
+routes = [
+    path("users/", users, name="users"),
+    path("users/<int:id>/reset-link/", new_reset_link, name="reset_link"),
+    *(
+        path(f"users/<int:id>/{name}/", change_user, {"change": change}, name=f"user_{name}")
+        for name, change in CHANGES.items()
+    ),
+]

@@ -1,0 +1,109 @@
+"""Invitations, the only way into a service.
+
+An account's address proves nothing, since any service admin can invite one and redeem the link.
+So no role is ever given to an address: it goes to whoever holds the link.
+"""
+
+import secrets
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Forbidden, Invalid, NotFound
+from functions_app.actions.keys import digest
+from functions_app.actions.services import clean_email, create_user, require_service_role
+from functions_app.limits import limits
+from functions_app.models import Invitation, Role, User
+
+
+def invite(actor: Actor, *, email: str, role: Role) -> tuple[Invitation, str]:
+    """Gives the link's token too, which is not kept. An earlier link for the address stops working."""
+    with actor.writing(Role.ADMIN):
+        if actor.user is None:
+            raise Forbidden("Only a person can invite someone.")
+        require_service_role(role)
+        email, token = clean_email(email), secrets.token_urlsafe(32)
+        if actor.service.memberships.filter(user__email=email).exists():
+            raise Invalid(f"{email} is already a member.")
+        actor.service.invitations.filter(email=email).delete()
+        invitation = actor.service.invitations.create(
+            email=email,
+            role=role,
+            digest=digest(token),
+            invited_by=actor.user,
+            expires_at=timezone.now() + timedelta(days=limits().invitation_days),
+        )
+        actor.audit("invitation.create", email, role=role.label)
+        return invitation, token
+
+
+def note_mailed(actor: Actor, *, id: int) -> None:
+    with actor.writing(Role.ADMIN):
+        actor.service.invitations.filter(pk=id).update(mailed=True)
+
+
+def get_invitation(actor: Actor, id: int) -> Invitation:
+    actor.require(Role.ADMIN)
+    invitation = actor.service.invitations.filter(pk=id).first()
+    if invitation is None:
+        raise NotFound("There is no such invitation. It may have been accepted or revoked already.")
+    return invitation
+
+
+def revoke_invitation(actor: Actor, *, id: int) -> None:
+    with actor.writing(Role.ADMIN):
+        _revoke(actor, get_invitation(actor, id))
+
+
+def revoke_unbacked_invitations(actor: Actor, inviter: User) -> None:
+    """After a loss of rights, so that nobody comes back in through a link that they made earlier."""
+    sent = inviter.invitations_sent.select_related("service")
+    if inviter.is_active and inviter.is_platform_admin:
+        return
+    if inviter.is_active:
+        sent = sent.exclude(service__in=inviter.memberships.filter(role=Role.ADMIN).values("service"))
+    for invitation in sent:
+        _revoke(replace(actor, scope=invitation.service), invitation)
+
+
+def _revoke(actor: Actor, invitation: Invitation) -> None:
+    invitation.delete()
+    actor.audit("invitation.revoke", invitation.email)
+
+
+def invitation_for(token: str) -> Invitation:
+    return _usable(Invitation.objects.filter(digest=digest(token)))
+
+
+def redeem_invitation(*, id: int, user: User | None = None, password: str | None = None) -> Invitation:
+    """For a caller who has shown the link. Without `user`, it creates the invited account."""
+    wanted = Invitation.objects.filter(pk=id)
+    guest = Actor(_usable(wanted).email, Role.PLATFORM_ADMIN, scope=None)
+    with guest.writing(Role.PLATFORM_ADMIN):
+        # Again, now that nobody else can be redeeming it.
+        invitation = _usable(wanted)
+        confirms = invitation.mailed or invitation.invited_by.is_platform_admin
+        user = user or create_user(guest, email=invitation.email, password=password, confirmed=confirms)
+        if user.email != invitation.email:
+            raise Forbidden(f"This invitation is for {invitation.email}, not for {user.email}.")
+        invitation.service.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+        wanted.delete()
+        replace(guest, scope=invitation.service).audit(
+            "member.join",
+            user.email,
+            role=invitation.get_role_display(),
+            invited_by=invitation.invited_by.email,
+        )
+        return invitation
+
+
+def _usable(found: QuerySet[Invitation]) -> Invitation:
+    invitation = found.select_related("service", "invited_by").first()
+    if invitation is None:
+        raise NotFound("This invitation was used, revoked or replaced, or its link is incomplete.")
+    if invitation.expired:
+        raise NotFound(f"This invitation has expired. Ask {invitation.invited_by.email} for a new one.")
+    return invitation

@@ -1,0 +1,42 @@
+"""Two-factor secrets are rows of the vault, so key rotation covers them. allauth keeps only their owners."""
+
+from uuid import uuid4
+
+from allauth.mfa.models import Authenticator
+
+from functions_app.actions.errors import Conflict
+from functions_app.models import User
+from vault.models import Secret
+from vault.store import VaultError, discard, reveal, store
+
+UNREADABLE = (
+    "The vault cannot read this account's two-factor secret. "
+    "Ask a platform admin to restore the vault's key, or to turn two-factor off for you."
+)
+
+
+def keep_secret(user: User, secret: str, *, name: str | None = None) -> str:
+    """Gives the owner under which the vault now holds it."""
+    try:
+        return store(secret_owner(user, name or uuid4().hex), secret).owner
+    except VaultError as error:
+        raise Conflict(f"Two-factor cannot be set up now. {error}") from None
+
+
+def read_secret(owner: str) -> str:
+    try:
+        return reveal(owner, Secret.objects.get(owner=owner))
+    except (VaultError, Secret.DoesNotExist):
+        raise Conflict(UNREADABLE) from None
+
+
+def secret_owner(user: User, name: str) -> str:
+    return f"{user.vault_owner}/two-factor/{name}"
+
+
+def discard_unused_secrets(user: User) -> None:
+    kept = Authenticator.objects.filter(user=user).values_list("data", flat=True)
+    used = {data.get("secret") or data.get("seed") for data in kept}
+    held = Secret.objects.filter(owner__startswith=secret_owner(user, "")).values_list("owner", flat=True)
+    for owner in set(held) - used:
+        discard(owner)

@@ -1,0 +1,104 @@
+"""What platform admins do to accounts, and what users do to their own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from django.db import transaction
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Conflict, NotFound
+from functions_app.actions.invitations import revoke_unbacked_invitations
+from functions_app.actions.two_factor import discard_unused_secrets
+from functions_app.models import Role, User
+
+
+def get_user(actor: Actor, id: int) -> User:
+    actor.require(Role.PLATFORM_ADMIN)
+    user = User.objects.filter(pk=id).first()
+    if user is None:
+        raise NotFound("There is no such user.")
+    return user
+
+
+def set_platform_admin(actor: Actor, *, id: int, admin: bool) -> None:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        user = get_user(actor, id)
+        if not admin:
+            _keep_an_admin(user)
+        elif not user.email_confirmed:
+            raise Conflict(
+                f"Nothing shows yet that this account belongs to {user.email}: a service admin passed its "
+                "invitation on by hand. Give that person a reset link, and try again once they have used it."
+            )
+        user.is_platform_admin = admin
+        user.save(update_fields=["is_platform_admin"])
+        actor.audit("user.promote" if admin else "user.demote", user.email)
+        revoke_unbacked_invitations(actor, user)
+
+
+def set_active(actor: Actor, *, id: int, active: bool) -> None:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        user = get_user(actor, id)
+        if not active:
+            _keep_an_admin(user)
+        user.is_active = active
+        user.save(update_fields=["is_active"])
+        actor.audit("user.reactivate" if active else "user.deactivate", user.email)
+        revoke_unbacked_invitations(actor, user)
+
+
+def _keep_an_admin(leaving: User) -> None:
+    # Locked, because on a platform without services nothing else makes writers take turns.
+    admins = User.objects.select_for_update().filter(is_platform_admin=True, is_active=True).order_by("pk")
+    if list(admins) == [leaving]:
+        raise Conflict(f"{leaving.email} is the last platform admin. Make someone else one first.")
+
+
+def create_reset_key(actor: Actor, *, id: int) -> str:
+    """The key of a link that sets the user's password. It lasts until they use it or sign in."""
+    with actor.writing(Role.PLATFORM_ADMIN):
+        user = get_user(actor, id)
+        if not user.is_active:
+            raise Conflict(f"{user.email} is deactivated. Reactivate the account first.")
+        actor.audit("user.reset_link", user.email)
+        return f"{user_pk_to_url_str(user)}-{default_token_generator.make_token(user)}"
+
+
+def turn_off_two_factor(actor: Actor, *, id: int) -> None:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        user = get_user(actor, id)
+        if not Authenticator.objects.filter(user=user).delete()[0]:
+            raise Conflict(f"{user.email} does not have two-factor on.")
+        discard_unused_secrets(user)
+        actor.audit("two_factor.turn_off", user.email)
+
+
+def audit_own(user: User, action: str, **detail: Any) -> None:
+    """An account belongs to no service, so its entries are the platform's."""
+    Actor(user.email, Role.VIEWER, None, user).audit(action, user.email, **detail)
+
+
+@contextmanager
+def changing_own_account(user: User, action: str) -> Iterator[None]:
+    """The transaction in which allauth makes a change and it is audited."""
+    with transaction.atomic():
+        yield
+        discard_unused_secrets(user)
+        audit_own(user, action)
+
+
+def reclaim_account(*, user: User) -> None:
+    """After a reset. Whoever had the account before must not keep a way in that needs no password."""
+    User.objects.filter(pk=user.pk).update(email_confirmed=True)
+    unlink_single_sign_on(user=user)
+
+
+@transaction.atomic
+def unlink_single_sign_on(*, user: User) -> None:
+    if SocialAccount.objects.filter(user=user).delete()[0]:
+        audit_own(user, "single_sign_on.unlink")
