@@ -16,6 +16,7 @@ from functions_app.formats.yaml_syntax import BadYaml, parse_yaml, too_deep
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 
+_JSON_START = re.compile(r"\s*([{\[]|//|/\*|```json)")
 _VALUE_START = re.compile(r"\S")
 # OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})(\.[0-9]*)?([eE][-+]?[0-9]+)?")
@@ -34,7 +35,7 @@ class Document:
         text = decode_text(data, file=file)
         self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
         try:
-            self.values = self._json(text) if text.lstrip().startswith(("{", "[")) else self._yaml(text)
+            self.values = self._json(text) if _JSON_START.match(text) else self._yaml(text)
         except RecursionError:
             raise self.error("too_deep", too_deep(0).message) from None
 

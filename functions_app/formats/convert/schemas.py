@@ -230,6 +230,7 @@ class _Mender:
                 if targets.find(schema[keyword]) is None or _is_circular(schema, targets):
                     reference = _shown(schema.pop(keyword))
                     self.note(path, f"Allowed any value for {reference}, which is no schema in this file")
+                    self._required(schema, path)
 
 
 def _is_circular(start: Schema, targets: Targets) -> bool:

@@ -117,6 +117,9 @@ def _as_schema(given: Any, notes: list[str]) -> Schema:
     if _is_bare_properties(given):
         notes.append('Moved the arguments into "properties".')
         return {"type": "object", "properties": given}
+    if "properties" not in given and (stray := _stray_arguments(given)):
+        notes.append('Moved the arguments into "properties".')
+        return {**{key: each for key, each in given.items() if key not in stray}, "properties": stray}
     return given
 
 
@@ -137,15 +140,19 @@ def _object_root(root: Schema, notes: list[str]) -> Schema:
         return {"type": "object", "properties": {"input": root}, "required": ["input"], **shared}
     if root.get("type") != "object":
         notes.append('Gave the parameters the type "object".')
-    if not root.get("properties") and (stray := _stray_arguments(root)):
-        notes.append('Moved the arguments into "properties".')
-        rest = {key: value for key, value in root.items() if key not in stray}
-        return mend_schema({**rest, "type": "object", "properties": stray}, notes)
     return {"type": "object"} | root | {"type": "object"}
 
 
 def _stray_arguments(root: Schema) -> Schema:
-    known = {*_ROOT_KEYWORDS, *IN_PLACE, *DEFINITIONS, "propertyNames", "unevaluatedProperties", "default"}
+    known = {
+        *_ROOT_KEYWORDS,
+        *IN_PLACE,
+        *DEFINITIONS,
+        "propertyNames",
+        "unevaluatedProperties",
+        "default",
+        "items",
+    }
     return {key: each for key, each in root.items() if key not in known and "type" in as_dict(each)}
 
 
