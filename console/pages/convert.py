@@ -54,7 +54,7 @@ class SourceForm(forms.Form):
         widget=forms.Textarea({"rows": 5, "class": "code", "spellcheck": "false"}),
         help_text="Pasted text is read instead of the file.",
     )
-    prefix = forms.CharField(
+    variable_prefix = forms.CharField(
         label="Start of the variables' names",
         required=False,
         max_length=40,
@@ -71,7 +71,7 @@ class SourceForm(forms.Form):
         else:
             raise Invalid("Choose a file, or paste its text.")
         try:
-            return file, convert(data, file=file, prefix=self.cleaned_data["prefix"])
+            return file, convert(data, file=file, prefix=self.cleaned_data["variable_prefix"])
         except FileError as error:
             raise Invalid(f"Line {error.problem.line} of {file}: {error}") from None
 

@@ -175,7 +175,7 @@ def test_inherited_recursive_and_read_only_fields(convert):
     result = convert(api(body("application/json", node), components={"schemas": schemas}))
     parameters = result.definition("act")["parameters"]
     assert (parameters["properties"], parameters["required"]) == ({"name": TEXT, "parent": OBJECT}, ["name"])
-    assert "holds itself" in result.report
+    assert "holds itself" in result.report and "read-only: id." in result.report
 
 
 def test_a_schema_that_would_grow_without_bound_is_left_open(convert):

@@ -101,3 +101,8 @@ def test_a_file_is_read_filtered_and_added_in_the_browser(page, start_console, t
     assert own.locator(".row-title").all_inner_texts() == ["a_b"]
     own.get_by_role("link", name="a_b", exact=True).click()
     assert "has not been written yet" in Editor(page).text
+
+
+def test_an_apis_variables_take_the_chosen_prefix(cast):
+    document = "openapi: 3.1.0\npaths: {/ping: {get: {}}}"
+    assert "The variable crm_url is" in cast.editor.send(PAGE, text=document, variable_prefix="crm").text

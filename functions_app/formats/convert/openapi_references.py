@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list
 from functions_app.formats.references import map_children
-from functions_app.formats.schema import Schema
+from functions_app.formats.schema import Schema, shorten
 from functions_app.formats.yaml_source import shown
 
 # A large API's schemas reach nearly all the others. Deeper levels are given up until the rest is this small.
@@ -82,7 +82,8 @@ class _Inliner:
         around = (*around, given["$ref"]) if "$ref" in given else around
         parts = as_list(schema.get("allOf"))
         own = map_children(_trimmed(schema), lambda child: self.inline(child, depth + 1, around))
-        return _writable(_merged([*(as_dict(self.inline(part, depth, around)) for part in parts), own]))
+        merged = _merged([*(as_dict(self.inline(part, depth, around)) for part in parts), own])
+        return _writable(merged, self.notes)
 
 
 def _outline(schema: Schema) -> Schema:
@@ -120,12 +121,14 @@ def _merged(parts: list[Schema]) -> Schema:
     return merged
 
 
-def _writable(schema: Schema) -> Schema:
+def _writable(schema: Schema, notes: list[str]) -> Schema:
     properties = as_dict(schema.get("properties"))
     if read_only := [name for name, each in properties.items() if as_dict(each).get("readOnly") is True]:
         schema["properties"] = {name: each for name, each in properties.items() if name not in read_only}
         schema["required"] = [name for name in as_list(schema.get("required")) if name not in read_only]
+        notes.append(f"Left out what is read-only: {shorten(', '.join(read_only), 300)}.")
     if "oneOf" in schema and "anyOf" not in schema:
         # Forms that only a discriminator told apart, or that were left open, may now overlap.
         schema["anyOf"] = schema.pop("oneOf")
+        notes.append('Loosened "oneOf" to "anyOf".')
     return schema
