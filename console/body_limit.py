@@ -14,6 +14,7 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 # A service's pages and the platform's. Nothing else takes files.
 UPLOAD_PAGES = ("/s/", "/platform/")
+PUSH = "/api/v1/bundle"
 
 
 def limit_bodies(application: Application) -> Application:
@@ -34,7 +35,7 @@ def limit_bodies(application: Application) -> Application:
 
 def _limit(path: str, content_type: bytes) -> int:
     is_upload = path.startswith(UPLOAD_PAGES) and content_type.startswith(b"multipart/")
-    return limits().upload_bytes if is_upload else limits().request_bytes
+    return limits().upload_bytes if is_upload or path == PUSH else limits().request_bytes
 
 
 async def _read_ahead(receive: Receive, limit: int) -> tuple[int, Receive]:

@@ -9,3 +9,7 @@ def link(actor: Actor, page: str, *args: object) -> str:
     if actor.scope is None:
         return reverse(f"platform:{page}", args=args)
     return reverse(f"service:{page}", args=(actor.scope.slug, *args))
+
+
+def yaml_link(actor: Actor, agent: str, step: str = "") -> str:
+    return link(actor, "step_yaml_editor", agent, step) if step else link(actor, "yaml_editor", agent)

@@ -8,7 +8,10 @@ from console.pages import (
     connect,
     convert,
     editor,
+    editor_runs,
     first_run,
+    function_files,
+    function_list,
     functions,
     history,
     integrations,
@@ -34,9 +37,12 @@ from console.pages import (
 
 # A service's functions and the globals have the same pages.
 function_pages = [
+    *function_list.routes,
     *functions.routes,
+    *function_files.routes,
     *convert.routes,
     *editor.routes,
+    *editor_runs.routes,
     *parameters.routes,
     *history.routes,
     *overrides.routes,

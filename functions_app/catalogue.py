@@ -38,7 +38,7 @@ def origin_of(function: Function) -> Origin:
 
 
 def functions_of(agent: Agent) -> list[Function]:
-    keys = list(agent.attachments.values_list("key", flat=True))
+    keys = dict.fromkeys(agent.attachments.values_list("key", flat=True))
     found = resolve(agent.service, keys)
     return [found[key] for key in keys if key in found]
 

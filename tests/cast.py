@@ -49,6 +49,7 @@ class Person(Client):
     def edit(self, verb, pair, base_revision=0, **more):
         """What the editor's script posts to check, save or run."""
         fields = {"code": pair.code, "definition": pair.definition, "base_revision": base_revision, **more}
+        fields |= {"tests": pair.tests} if pair.tests else {}
         response = self.post(f"{self.home}/functions/{pair.name}/{verb}/", fields, headers=HTMX)
         assert response.status_code == 200, response.content.decode()
         return response.json()

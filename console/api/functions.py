@@ -23,12 +23,15 @@ class FunctionSummary(BaseModel):
 class FunctionFiles(FunctionSummary):
     code: str
     definition: str
+    tests: str
     note: str
 
 
 class FunctionChange(Body):
     code: str = Field(description="The text of NAME.py.")
     definition: str = Field(description="The text of NAME.function.")
+    tests: str | None = Field(None, description="The text of NAME.tests.yaml. Omitted, the tests stay.")
+    ignore_failed_tests: bool | None = Field(None, description="Saves although a test fails. It is audited.")
     note: str | None = Field(None, description="What changed, for the history.")
     base_revision: BaseRevision = None
 
@@ -42,17 +45,22 @@ def list_functions(request: KeyedRequest, after: str = "", limit: Limit = PAGE_S
 
 @router.get("/functions/{name}", response=FunctionFiles)
 def get_function(request: KeyedRequest, name: str) -> FunctionFiles:
-    """A function's two files."""
+    """A function's files."""
     return _files(functions.get_function(request.auth, name))
 
 
 @router.put("/functions/{name}", response=FunctionFiles)
 def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> FunctionFiles:
-    """Checks and saves a function. With a global's name, it makes the service's own copy."""
-    pair, note = Pair(name, body.code, body.definition), body.note or ""
-    return _files(
-        functions.save_function(request.auth, pair=pair, base_revision=body.base_revision, note=note)
+    """Checks, tests and saves a function. With a global's name, it makes the service's own copy."""
+    pair = Pair(name, body.code, body.definition, body.tests or "")
+    function = functions.save_function(
+        request.auth,
+        pair=functions.with_saved_tests(request.auth, pair) if body.tests is None else pair,
+        base_revision=body.base_revision,
+        note=body.note or "",
+        ignore_failed_tests=bool(body.ignore_failed_tests),
     )
+    return _files(function)
 
 
 @router.delete("/functions/{name}", response={204: None})
@@ -66,7 +74,4 @@ def _summary(function: Function) -> FunctionSummary:
 
 
 def _files(function: Function) -> FunctionFiles:
-    head = function.current
-    return FunctionFiles(
-        **dict(_summary(function)), code=head.code, definition=head.definition, note=head.note
-    )
+    return FunctionFiles(**dict(_summary(function), **function.pair.parts), note=function.current.note)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from inspect import iscoroutinefunction
 from io import BytesIO
 from typing import Any
@@ -57,13 +58,20 @@ class ApiHandler(ASGIHandler):
         await self.send_response(response, send)
 
 
+class _Request(ASGIRequest):
+    @cached_property
+    def body(self) -> bytes:
+        """Without Django's one limit for all: `limit_bodies` has applied this route's own."""
+        return self.read()
+
+
 def _request(scope: Scope, body: bytes) -> HttpRequest:
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:
         raise Invalid("The address holds a character that is not text (NUL).")
     # Every body is JSON, whatever type and charset it claims.
     headers = [header for header in scope["headers"] if header[0] != b"content-type"]
     try:
-        return ASGIRequest({**scope, "headers": headers}, BytesIO(body))
+        return _Request({**scope, "headers": headers}, BytesIO(body))
     except UnicodeDecodeError:
         raise Invalid("The address is not UTF-8 text.") from None
 

@@ -2,7 +2,17 @@
 
 from django.urls import path
 
-from console.api import agents, calls, connections, conversations, functions, knowledge, runs, variables
+from console.api import (
+    agents,
+    bundle,
+    calls,
+    connections,
+    conversations,
+    functions,
+    knowledge,
+    runs,
+    variables,
+)
 from console.api.bodies import BodyParser
 from console.api.errors import REFUSALS, refusal
 from console.api.health import health
@@ -13,7 +23,7 @@ from console.api.reference import DocumentedApi, openapi, reference
 api = DocumentedApi(
     title="AirScript Console", version="1", auth=ManageKey(), parser=BodyParser(), openapi_url=None
 )
-for subject in (calls, conversations, functions, agents, variables, connections, runs, knowledge):
+for subject in (calls, conversations, functions, agents, variables, connections, bundle, runs, knowledge):
     api.add_router("", subject.router)
 for kind in REFUSALS:
     api.add_exception_handler(kind, lambda request, error: refusal(error))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.check_targets import PairFiles, Target, find_targets, located
+from console.cli.printing import counted, one_line
 from functions_app.airscript.scanner import VariableUse, merge_uses
 from functions_app.formats.pair import check_pair, load_pair
 from functions_app.formats.text import FileError
@@ -92,13 +93,9 @@ def _print_json(problems: list[Problem], variables: list[VariableUse]) -> None:
 def _print_lines(problems: list[Problem], files: set[Path]) -> None:
     """Standard output holds only the problems, one a line, for editors and scripts."""
     for problem in problems:
-        print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(problem)))
+        print(one_line(str(problem)))
     errors = sum(problem.severity == "error" for problem in problems)
-    counts = f"{_count(errors, 'error')}, {_count(len(problems) - errors, 'warning')}"
+    counts = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
     pairs = sum(file.suffix == ".py" for file in files)
-    others = f" and {_count(len(files) - pairs, 'YAML file')}" if len(files) > pairs else ""
-    print(f"Checked {_count(pairs, 'function')}{others}: {counts}.", file=sys.stderr)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    others = f" and {counted(len(files) - pairs, 'YAML file')}" if len(files) > pairs else ""
+    print(f"Checked {counted(pairs, 'function')}{others}: {counts}.", file=sys.stderr)

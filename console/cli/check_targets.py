@@ -8,7 +8,7 @@ from functions_app.airscript.scanner import VariableUse, scan_variables
 from functions_app.formats.agent_checks import SLUG
 from functions_app.formats.folder import load_files, read_file, read_folder
 from functions_app.formats.functions_yaml import read_functions_yaml
-from functions_app.formats.pair import SUFFIXES
+from functions_app.formats.pair import split_name
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 
@@ -75,8 +75,8 @@ Target = PairFiles | LooseYaml | InFolder
 def find_targets(path: Path) -> list[Target]:
     """Raises OSError for a path that cannot be read."""
     path.stat()
-    if path.suffix in SUFFIXES and not path.is_dir():
-        return [PairFiles(path.with_suffix(".py"))]
+    if (named := split_name(path.name)) and not path.is_dir():
+        return [PairFiles(path.with_name(f"{named[0]}.py"))]
     if around := _agent_around(path):
         return [around, *_below(path, claimed=True)] if path.is_dir() else [around]
     if path.is_dir():
@@ -102,8 +102,8 @@ def _below(folder: Path, *, claimed: bool, skip: tuple[str, ...] = ()) -> Iterat
             continue
         if path.is_dir():
             yield from () if path.is_symlink() else _in_folder(path, claimed=claimed)
-        elif path.suffix == ".function" or (path.suffix == ".py" and not claimed):
-            yield PairFiles(path.with_suffix(".py"))
+        elif (named := split_name(path.name)) and not (claimed and named[1] == "code"):
+            yield PairFiles(path.with_name(f"{named[0]}.py"))
         elif path.name in _YAML_NAMES and not claimed:
             yield LooseYaml(path)
 

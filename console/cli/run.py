@@ -71,7 +71,7 @@ def _variable(text: str) -> tuple[str, Variable]:
 
 def _check(path: Path) -> tuple[Pair | None, list[Problem]]:
     try:
-        pair = load_pair(path)
+        pair = load_pair(path, with_tests=False)
     except FileError as error:
         return None, [error.problem]
     return pair, check_pair(pair).problems

@@ -1,5 +1,7 @@
 """Agents: the list, and each one's name, prompt and functions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -10,16 +12,19 @@ from django.urls import path
 
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
+from console.pages.provider_fit import step_fits
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import create_agent, delete_agent, get_agent, save_agent
+from functions_app.actions.agents import create_agent, delete_agent, get_agent, get_toolbox, save_agent
 from functions_app.actions.errors import Conflict
 from functions_app.catalogue import resolve
+from functions_app.formats.time_zones import zone_names
 from functions_app.models import Agent, Role
 from functions_app.variables import variable_states
 
 
-class AgentForm(forms.Form):
-    name = forms.CharField(max_length=100)
+class PromptForm(forms.Form):
+    """What an agent and a step both have."""
+
     prompt = forms.CharField(
         required=False,
         strip=False,
@@ -31,8 +36,8 @@ class AgentForm(forms.Form):
     )
     base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
-    def __init__(self, request: HttpRequest, actor: Actor, agent: Agent | None = None) -> None:
-        super().__init__(posted(request), initial=_initial(agent) if agent else {})
+    def __init__(self, request: HttpRequest, actor: Actor, initial: dict[str, Any]) -> None:
+        super().__init__(posted(request), initial=initial)
         self.available = resolve(actor.service)
         self.fields["functions"].choices = [(key, key) for key in self.available]  # type: ignore[attr-defined]
 
@@ -42,10 +47,34 @@ class AgentForm(forms.Form):
         others = sorted(self.available.keys() - chosen)
         return [{"function": self.available[key], "chosen": key in chosen} for key in chosen + others]
 
+    @contextmanager
+    def saving(self, agent: Agent) -> Iterator[None]:
+        """After a conflict has been shown, saving again replaces the other's change."""
+        with refusals_on(self):
+            try:
+                yield
+            except Conflict as conflict:
+                self.data = self.data.copy()  # type: ignore[attr-defined]
+                self.data["base_revision"] = str(agent.revision)
+                raise Conflict(f"{conflict} Look at it in a new tab, or save again to replace it.") from None
 
-def _initial(agent: Agent) -> dict[str, Any]:
-    keys = [attachment.key for attachment in agent.attachments.all()]
-    return {"name": agent.name, "prompt": agent.prompt, "functions": keys, "base_revision": agent.revision}
+
+class AgentForm(PromptForm):
+    name = forms.CharField(max_length=100)
+    time_zone = forms.ChoiceField(
+        required=False,
+        choices=lambda: [(name, name) for name in zone_names()],
+        initial="UTC",
+        help_text="For the time that the model is told, and for working hours.",
+    )
+
+    def clean_time_zone(self) -> str | None:
+        return self.cleaned_data["time_zone"] or None
+
+
+def initial_of(agent: Agent, step: str = "") -> dict[str, Any]:
+    keys = [attachment.key for attachment in agent.attachments.filter(step=step)]
+    return {"functions": keys, "base_revision": agent.revision}
 
 
 def agent_context(agent: Agent) -> dict[str, Any]:
@@ -57,7 +86,8 @@ def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     known = resolve(actor.service)
     rows = []
     for agent in actor.service.agents.prefetch_related("attachments", "variables"):
-        functions = [known[each.key] for each in agent.attachments.all() if each.key in known]
+        keys = dict.fromkeys(each.key for each in agent.attachments.all())
+        functions = [known[key] for key in keys if key in known]
         missing = sum(state.missing for state in variable_states(agent, functions))
         rows.append({"agent": agent, "functions": functions, "missing": missing})
     return render(request, "agents/list.html", {"rows": rows})
@@ -65,32 +95,29 @@ def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form = AgentForm(request, actor)
+    form = AgentForm(request, actor, {})
     if form.is_valid():
         with refusals_on(form):
-            fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "functions")}
-            return _saved(request, actor, create_agent(actor, **fields))
+            fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "time_zone", "functions")}
+            return saved(request, actor, create_agent(actor, **fields))
     return render(request, "agents/new.html", {"form": form})
 
 
 def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
-    form = AgentForm(request, actor, agent)
+    own = {"name": agent.name, "prompt": agent.prompt, "time_zone": agent.time_zone}
+    form = AgentForm(request, actor, {**initial_of(agent), **own})
     if form.is_valid():
-        with refusals_on(form):
-            try:
-                return _saved(request, actor, save_agent(actor, slug=slug, **form.cleaned_data))
-            except Conflict as conflict:
-                form.data = request.POST.copy()
-                form.data["base_revision"] = str(agent.revision)
-                raise Conflict(f"{conflict} Look at it in a new tab, or save again to replace it.") from None
-    return render(request, "agents/edit.html", {"form": form, **agent_context(agent)})
+        with form.saving(agent):
+            return saved(request, actor, save_agent(actor, slug=slug, **form.cleaned_data))
+    context = {"form": form, "step_fits": step_fits(get_toolbox(actor, slug)), **agent_context(agent)}
+    return render(request, "agents/edit.html", context)
 
 
-def _saved(request: HttpRequest, actor: Actor, agent: Agent) -> HttpResponse:
+def saved(request: HttpRequest, actor: Actor, agent: Agent, *, then: str = "agent") -> HttpResponse:
     messages.success(request, f"Saved {agent.name}.")
     needs_values = any(state.missing for state in variable_states(agent))
-    return redirect(link(actor, "variables" if needs_values else "agent", agent.slug))
+    return redirect(link(actor, "variables" if needs_values else then, agent.slug))
 
 
 def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:

@@ -1,3 +1,74 @@
+"""Settings > Export and import: the service as a zip."""
+
+from hashlib import sha256
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import path
 
-routes = [path("folder/", lambda request, **_: None, name="bundle")]
+from console.links import link
+from console.pages.diffs import compare
+from console.pages.forms import download_response, posted, refusals_on
+from functions_app.actions import bundles
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Invalid
+from functions_app.formats.archive import unzip_files, zip_files
+from functions_app.problems import has_errors
+
+# More differences than anyone reads would only slow the page.
+MOST_DIFFS = 50
+
+
+class ImportForm(forms.Form):
+    upload = forms.FileField(
+        label="Zip file",
+        # htmx keeps the chosen file through the preview, so the server need not.
+        widget=forms.FileInput({"accept": ".zip", "hx-preserve": "true"}),
+        help_text="An export, or a zipped folder with functions/ and agents/ in it.",
+    )
+    prune = forms.BooleanField(label="Delete the functions and agents that the zip lacks", required=False)
+    ignore_failed_tests = forms.BooleanField(label="Import even if a saved test fails", required=False)
+
+
+def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form, preview = ImportForm(posted(request), request.FILES or None), {}
+    if form.is_valid():
+        with refusals_on(form):
+            options = _options(form.cleaned_data)
+            preview = _preview(bundles.push(actor, dry_run=True, **options))
+            if request.POST.get("previewed") == preview["fingerprint"]:
+                count = len(bundles.push(actor, **options).changes)
+                messages.success(request, f"Imported the zip: {count} file{pluralize(count)} changed.")
+                return redirect(link(actor, "bundle"))
+    return render(request, "settings/bundle.html", {"form": form, **preview})
+
+
+def _options(data: dict[str, Any]) -> dict[str, Any]:
+    files, problems = unzip_files(data["upload"].read())
+    if has_errors(problems):
+        raise Invalid("Nothing was imported, because of these problems.", problems)
+    switches = {name: data[name] for name in ("prune", "ignore_failed_tests")}
+    return {"files": files, "from_zip": True, **switches}
+
+
+def _preview(pushed: bundles.Pushed) -> dict[str, Any]:
+    updated = [change for change in pushed.changes if change.kind == "updated"][:MOST_DIFFS]
+    return {
+        "pushed": pushed,
+        "diffs": [compare(each.path, each.before or "", each.after or "") for each in updated],
+        # Import goes ahead only if it would still do what was shown.
+        "fingerprint": sha256(ascii(pushed.changes).encode()).hexdigest(),
+    }
+
+
+def export(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return download_response(
+        f"{actor.service.slug}.zip", zip_files(bundles.pull(actor, remember=False).files)
+    )
+
+
+routes = [path("folder/", bundle, name="bundle"), path("folder/export/", export, name="export_bundle")]

@@ -57,6 +57,11 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, f"{error.problem.file}: {error.problem.message}")
 
 
+def download_response(name: str, zipped: bytes) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(zipped, content_type="application/zip", headers=headers)
+
+
 def form_page(
     request: HttpRequest, form: forms.BaseForm | None, *, title: str, submit: str, cancel: str, **more: Any
 ) -> HttpResponse:

@@ -1,1 +1,52 @@
-routes = []
+"""A customised copy beside its global: compare, merge, dismiss. For the platform, who lacks a revision."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from console.links import link
+from console.pages.diffs import compare_files
+from console.pages.workbench import posted_number
+from functions_app.actions import overrides
+from functions_app.actions.actors import Actor
+from functions_app.actions.functions import get_function
+from functions_app.overrides import overrides_of
+
+
+def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    if actor.scope is None:
+        function = get_function(actor, name)
+        return render(
+            request, "history/copies.html", {"function": function, "copies": overrides_of([function])}
+        )
+    override = overrides.get_override(actor, name)
+    theirs, base = override.original.pair.files, override.base
+    context = {
+        "override": override,
+        "function": override.copy,
+        "their_changes": compare_files(base.as_pair(override.original.name).files, theirs) if base else [],
+        "differences": compare_files(theirs, override.copy.current.as_pair(override.original.name).files),
+    }
+    return render(request, "history/compare.html", context)
+
+
+@require_POST
+def merge(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    overrides.merge_global(actor, name=name)
+    return redirect(link(actor, "editor", name))
+
+
+@require_POST
+def dismiss(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    overrides.dismiss_update(actor, name=name, number=posted_number(request, "number") or 0)
+    messages.success(request, "Dismissed. You will hear of the next change.")
+    return redirect(link(actor, "editor", name))
+
+
+routes = [
+    path("<slug:name>/compare/", compare, name="compare_function"),
+    path("<slug:name>/merge/", merge, name="merge_function"),
+    path("<slug:name>/dismiss/", dismiss, name="dismiss_update"),
+]

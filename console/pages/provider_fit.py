@@ -7,6 +7,7 @@ from typing import Any
 from functions_app.formats.definition import Definition
 from functions_app.formats.provider_rules import PROVIDERS
 from functions_app.formats.providers import Finding, budgets, check_tools, export_tools
+from functions_app.toolbox import Toolbox
 
 # The first effect that a provider's findings have decides its badge.
 BADGES = {
@@ -42,3 +43,18 @@ class Fit:
 
 def fits(definitions: Sequence[Definition]) -> list[Fit]:
     return [Fit(format, definitions, check_tools(definitions, format)) for format in SHOWN]
+
+
+def step_fits(toolbox: Toolbox) -> list[tuple[str, Fit]]:
+    """For each provider, the step whose tools fit it worst. The step is blank if the agent has none."""
+    sets = {step: [*toolbox.functions[""], *toolbox.functions[step]] for step in toolbox.steps}
+    sets = sets or {"": [*toolbox.functions[""]]}
+    rows = [
+        [(step, fit) for fit in fits([each.definition for each in tools])]
+        for step, tools in sets.items()
+        if tools
+    ]
+    return [
+        max(each, key=lambda row: (len(row[1].findings), len(row[1].definitions)))
+        for each in zip(*rows, strict=True)
+    ]

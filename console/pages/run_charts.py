@@ -45,7 +45,7 @@ def chart(tallies: Sequence[Tally], *, whole: str, part: str | None = None) -> C
 
 def _round_top(highest: int) -> int:
     tops = (digit * 10**power for power in count() for digit in (2, 4, 6, 8, 10))
-    return next(top for top in tops if top >= highest)
+    return int(next(top for top in tops if top >= highest))
 
 
 def _height(value: int, top: int) -> str:

@@ -5,19 +5,21 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 
+from console.links import link, yaml_link
 from console.pages.run_charts import chart
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import NotFound
-from functions_app.catalogue import find_function, visible_functions
+from functions_app.actions.recordings import draft_test, function_of, get_run
+from functions_app.catalogue import visible_functions
 from functions_app.limits import limits
-from functions_app.models import Run, Service
+from functions_app.models import Run, Service, YamlRevision
 from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs
-from functions_app.runs import kept_runs
 
 PAGE_SIZE = 50
 HOUR = timedelta(hours=1)
@@ -52,7 +54,9 @@ class FilterForm(forms.Form):
     def __init__(self, query: QueryDict, service: Service) -> None:
         super().__init__(query)
         self._offer("agent", dict(service.agents.values_list("slug", "name")))
-        self._offer("function", {name: name for name in visible_functions(service).values_list("name", flat=True)})
+        self._offer(
+            "function", {name: name for name in visible_functions(service).values_list("name", flat=True)}
+        )
 
     def _offer(self, field: str, labels: dict[str, str]) -> None:
         # Runs outlive their agents and functions, so a link may name one that has gone.
@@ -111,16 +115,29 @@ def _cursor_text(last: Run) -> str:
 
 
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
-    found = kept_runs(actor.service).select_related("revision").filter(run_id=run_id).first()
-    if found is None:
-        raise NotFound(f"There is no such run. Runs are kept for {limits().run_days:g} days.")
+    found = get_run(actor, run_id)
+    declared = YamlRevision.objects.filter(pk=found.yaml_revision_id or 0).select_related("agent").first()
+    text = found.revision.code if found.revision else declared.text if declared else ""
     context = {
         "run": found,
         "result": {**found.result, "trace": found.trace},
-        "function": find_function(actor.service, found.function),
-        "lines": found.revision.code.rstrip("\n").split("\n") if found.revision else [],
+        "function": function_of(actor, found),
+        "revision": found.revision or declared,
+        "yaml_url": declared and yaml_link(actor, declared.agent.slug, declared.step),
+        "lines": text.rstrip("\n").split("\n"),
     }
     return render(request, "runs/run.html", context)
 
 
-routes = [path("", runs, name="runs"), path("<uuid:run_id>/", run, name="run")]
+@require_POST
+def keep_as_test(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
+    function = draft_test(actor, run_id=run_id)
+    messages.success(request, "Added a test to your draft. Save to keep it.")
+    return redirect(link(actor, "editor", function.name) + "#tests")
+
+
+routes = [
+    path("", runs, name="runs"),
+    path("<uuid:run_id>/", run, name="run"),
+    path("<uuid:run_id>/keep-as-test/", keep_as_test, name="run_as_test"),
+]

@@ -1,3 +1,104 @@
-from django.urls import path
+"""An agent's steps: their order, and each one's prompt and functions."""
 
-routes = [path("<slug:slug>/steps/", lambda request, **_: None, name="steps")]
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from console.links import link
+from console.pages.agents import PromptForm, agent_context, initial_of, saved
+from console.pages.forms import form_page, posted, refusals_on
+from functions_app.actions import steps
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent, get_toolbox
+from functions_app.actions.errors import Invalid
+from functions_app.models import Agent, Role
+
+
+class StepForm(PromptForm):
+    step = forms.CharField(
+        label="Name",
+        max_length=64,
+        help_text="Lower-case letters, digits, - and _, such as collect. Functions move to it by this name.",
+        widget=forms.TextInput({"class": "code", "autofocus": True, "spellcheck": "false"}),
+    )
+
+    def __init__(self, request: HttpRequest, actor: Actor, agent: Agent, step: str = "") -> None:
+        prompt = agent.steps.get(slug=step).prompt if step else ""
+        super().__init__(request, actor, {**initial_of(agent, step), "prompt": prompt} if step else {})
+        self.fields[
+            "prompt"
+        ].help_text = "Added to the agent's own prompt while a conversation is in this step."
+        del self.fields["step" if step else "base_revision"]
+        # Every step has the agent's own functions already.
+        for key in initial_of(agent)["functions"]:
+            self.available.pop(key, None)
+
+
+def step_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    toolbox = get_toolbox(actor, slug)
+    rows = [(step, toolbox.functions[step.slug]) for step in toolbox.spec.steps]
+    return render(request, "agents/steps.html", {"rows": rows, **agent_context(get_agent(actor, slug))})
+
+
+def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    agent = get_agent(actor, slug)
+    form = StepForm(request, actor, agent)
+    if form.is_valid():
+        with refusals_on(form):
+            steps.add_step(actor, slug=slug, **form.cleaned_data)
+            return saved(request, actor, agent, then="steps")
+    return render(request, "agents/step.html", {"form": form, **agent_context(agent)})
+
+
+def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
+    agent = get_agent(actor, slug, step=step)
+    form = StepForm(request, actor, agent, step)
+    if form.is_valid():
+        with form.saving(agent):
+            steps.change_step(actor, slug=slug, step=step, **form.cleaned_data)
+            return saved(request, actor, agent, then="steps")
+    return render(request, "agents/step.html", {"form": form, "step": step, **agent_context(agent)})
+
+
+@require_POST
+def move(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
+    try:
+        steps.move_step(actor, slug=slug, step=step, by=-1 if request.POST.get("way") == "up" else 1)
+    except Invalid as refusal:
+        errors = (f"{each.file}: {each.message}" for each in refusal.problems if each.severity == "error")
+        messages.error(request, f"Not moved. {next(errors, refusal)}")
+    return redirect(link(actor, "steps", slug))
+
+
+def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    get_agent(actor, slug, step=step)
+    form, back = forms.Form(posted(request)), link(actor, "steps", slug)
+    if form.is_valid():
+        with refusals_on(form):
+            steps.delete_step(actor, slug=slug, step=step)
+            messages.success(request, f"Deleted the step {step}.")
+            return redirect(back)
+    intro = "Its prompt and functions.yaml go with it. Conversations in it go back to the first step."
+    return form_page(
+        request,
+        form,
+        title=f"Delete the step {step}?",
+        intro=intro,
+        submit="Delete",
+        danger=True,
+        cancel=back,
+    )
+
+
+routes = [
+    path("<slug:slug>/steps/", step_list, name="steps"),
+    path("<slug:slug>/steps/-/new/", new, name="new_step"),
+    path("<slug:slug>/steps/<slug:step>/", edit, name="step"),
+    path("<slug:slug>/steps/<slug:step>/move/", move, name="move_step"),
+    path("<slug:slug>/steps/<slug:step>/delete/", delete, name="delete_step"),
+]

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Max
 
 from functions_app.actions.actors import Actor
+from functions_app.actions.drafts import yaml_subject
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
 from functions_app.actions.variables import create_missing_variables
@@ -17,16 +18,19 @@ from functions_app.formats.agent_checks import SLUG
 from functions_app.formats.text import clean_text
 from functions_app.formats.time_zones import zone_problem
 from functions_app.formats.transfer import Transfer
-from functions_app.models import Agent, Attachment, YamlRevision
+from functions_app.models import Agent, Attachment, Draft, YamlRevision
 from functions_app.problems import has_errors
 from functions_app.toolbox import Toolbox, find_toolbox
 from vault.store import discard
 
 
-def get_agent(actor: Actor, slug: str) -> Agent:
+def get_agent(actor: Actor, slug: str, *, step: str = "") -> Agent:
+    """With `step`, only if it has that step."""
     agent = actor.service.agents.filter(slug=slug).first() if SLUG.fullmatch(slug) else None
     if agent is None:
         raise NotFound("There is no such agent.")
+    if step and not agent.steps.filter(slug=step).exists():
+        raise NotFound("There is no such step.")
     return agent
 
 
@@ -82,10 +86,8 @@ def save_yaml(
 ) -> YamlRevision | None:
     """`base_revision` is the file's own, so that two people can work on two steps. 0 means no file yet."""
     with actor.writing():
-        agent = get_agent(actor, slug)
+        agent = get_agent(actor, slug, step=step)
         spec, head = spec_of(agent), yaml_heads(agent).get(step)
-        if step and step not in [each.slug for each in spec.steps]:
-            raise NotFound("There is no such step.")
         if base_revision not in (None, head.number if head else 0) and head and head.text != clean_text(text):
             raise Conflict(f"This file has changed since you opened it, and is now at {head}.")
         return yaml_heads(replace_agent(actor, spec=with_yaml(spec, step, text), note=note)).get(step)
@@ -110,6 +112,7 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
     with actor.writing():
         agent = get_agent(actor, slug)
         discard(agent.vault_owner)
+        Draft.objects.filter(service=actor.service, subject__startswith=yaml_subject(agent.pk, "")).delete()
         agent.delete()
         actor.audit("agent.delete", slug)
 

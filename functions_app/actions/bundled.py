@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from functions_app.actions.actors import OPERATOR
-from functions_app.actions.functions import add_revision, checked
+from functions_app.actions.functions import add_revision
+from functions_app.actions.vetting import checked
 from functions_app.catalogue import find_function
 from functions_app.formats.pair import Pair, load_pair
 from functions_app.models import Function, Role
@@ -26,5 +27,5 @@ def _load(pair: Pair) -> None:
         function = Function.objects.create(name=pair.name, key=pair.name.lower(), bundled_as=pair.name)
     elif function.deleted_at or function.current.author or function.pair == pair:
         return
-    add_revision(function, pair, checked(pair), author="", note="Came with AirScript Console")
+    add_revision(function, checked(pair), author="", note="Came with AirScript Console")
     OPERATOR.audit("function.load", pair.name, revision=function.current.number)

@@ -9,15 +9,16 @@ from django.utils import timezone
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import function_subject, move_drafts
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
-from functions_app.actions.inputs import one_line
+from functions_app.actions.inputs import note_text
 from functions_app.actions.variables import create_missing_variables
+from functions_app.actions.vetting import Vetted, checked, cleaned, tested, vet
+from functions_app.agents import spec_of
 from functions_app.catalogue import agents_using, find_function, origin_of
+from functions_app.formats.agent_checks import check_agent
 from functions_app.formats.definition import name_problem, with_name
-from functions_app.formats.pair import Pair, PairReport, check_pair
+from functions_app.formats.pair import Pair, check_pair
 from functions_app.formats.starter import starter_pair
-from functions_app.formats.text import clean_text
-from functions_app.models import Agent, Attachment, Function, Role
-from functions_app.problems import has_errors
+from functions_app.models import Agent, Attachment, Function, Revision, Role
 
 
 def get_function(actor: Actor, name: str) -> Function:
@@ -34,45 +35,76 @@ def get_own_function(actor: Actor, name: str) -> Function:
     return function
 
 
-def save_function(actor: Actor, *, pair: Pair, base_revision: int | None = None, note: str = "") -> Function:
-    """Adds a revision. A service that saves a global gets its own copy; no change writes nothing."""
+def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
+    """For a save that brings no tests: it keeps those that the name has now, a global's too."""
+    existing = None if name_problem(pair.name) else find_function(actor.scope, pair.name)
+    return replace(pair, tests=existing.current.tests) if existing else pair
+
+
+def save_function(
+    actor: Actor,
+    *,
+    pair: Pair,
+    base_revision: int | None = None,
+    note: str = "",
+    ignore_failed_tests: bool = False,
+    based_on: Revision | None = None,
+) -> Function:
+    """Adds a revision. A service that saves a global gets its own copy; no change writes nothing.
+
+    `based_on` is the global revision whose changes a copy now holds.
+    """
     actor.require(Role.EDITOR)
-    pair = replace(pair, code=clean_text(pair.code), definition=clean_text(pair.definition))
-    report = checked(pair)
+    pair = cleaned(pair)
+    # Asked twice: now, to spare the tests, and again under the lock.
+    if existing := _unchanged(actor, pair, base_revision, based_on):
+        return existing
+    vetted = vet(actor, pair, ignore_failed_tests=ignore_failed_tests)
     with actor.writing():
-        existing = find_function(actor.scope, pair.name)
-        if existing and existing.name != pair.name:
-            raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
-        if existing and existing.pair == pair:
-            return existing
-        _require_fresh(existing, base_revision)
-        function = existing if existing and existing.service == actor.scope else _start(actor, pair, existing)
-        add_revision(function, pair, report, author=actor.label, note=note)
-        actor.audit("function.save", pair.name, revision=function.current.number)
-        return function
+        existing = _unchanged(actor, pair, base_revision, based_on)
+        return existing or store_function(actor, vetted, note=note, based_on=based_on)
 
 
 def save_functions(actor: Actor, *, pairs: Sequence[Pair], note: str = "") -> list[Function]:
-    """All of them or, with every problem listed, none."""
+    """All of them or, with every problem listed, none. One that brings no tests keeps those it has."""
     actor.require(Role.EDITOR)
-    problems = [problem for pair in pairs for problem in check_pair(pair).problems]
-    if has_errors(problems):
+    pairs = [cleaned(pair if pair.tests else with_saved_tests(actor, pair)) for pair in pairs]
+    vetted = [tested(actor, pair, check_pair(pair)) for pair in pairs]
+    if problems := [problem for each in vetted for problem in each.stoppers(ignore_failed_tests=False)]:
         raise Invalid("Nothing was saved, because of these problems.", problems)
     with actor.writing():
-        return [save_function(actor, pair=pair, note=note) for pair in pairs]
+        return [_unchanged(actor, each.pair) or store_function(actor, each, note=note) for each in vetted]
+
+
+def store_function(
+    actor: Actor, vetted: Vetted, *, note: str = "", based_on: Revision | None = None
+) -> Function:
+    """Call it within `actor.writing`."""
+    name = vetted.pair.name
+    existing = find_function(actor.scope, name)
+    if existing and existing.name != name:
+        raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
+    function = existing if existing and existing.service == actor.scope else _start(actor, name, existing)
+    function.based_on = based_on or function.based_on
+    add_revision(function, vetted, author=actor.label, note=note)
+    actor.audit("function.save", name, revision=function.current.number)
+    if vetted.failed:
+        failed = [outcome.test.name for outcome in vetted.failed]
+        actor.audit("function.ignore_failed_tests", name, revision=function.current.number, tests=failed)
+    return function
 
 
 def create_function(actor: Actor, *, name: str, description: str) -> Function:
     with actor.writing():
         _require_free_name(actor, name)
-        return save_function(actor, pair=starter_pair(name, description))
+        return store_function(actor, checked(starter_pair(name, description)))
 
 
 def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
     with actor.writing():
         original = get_function(actor, name)
         _require_free_name(actor, new_name)
-        return save_function(actor, pair=_renamed(original.pair, new_name), note=f"Cloned from {name}")
+        return store_function(actor, checked(renamed(original.pair, new_name)), note=f"Cloned from {name}")
 
 
 def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
@@ -85,11 +117,12 @@ def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
             _require_free_name(actor, new_name)
             if function.is_global and Function.objects.filter(key=new_name.lower(), deleted_at=None).exists():
                 raise Invalid(f"A service has its own function named {new_name}. Choose another name.")
-        pair = _renamed(function.pair, new_name)
+        vetted = checked(renamed(function.pair, new_name))
         users = _touch_agents(function)
         Attachment.objects.filter(agent__in=users, key=function.key).update(key=new_name.lower())
         function.name, function.key, function.based_on = new_name, new_name.lower(), None
-        add_revision(function, pair, checked(pair), author=actor.label, note=f"Renamed from {name}")
+        add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
+        _require_undeclared(users, new_name)
         move_drafts(actor, subject=function_subject(name), to=function_subject(new_name))
         actor.audit("function.rename", name, new_name=new_name)
         return function
@@ -108,14 +141,8 @@ def delete_function(actor: Actor, *, name: str) -> None:
         actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
 
 
-def checked(pair: Pair) -> PairReport:
-    report = check_pair(pair)
-    if has_errors(report.problems):
-        raise Invalid(f"{pair.name} has errors to mend first.", report.problems)
-    return report
-
-
-def add_revision(function: Function, pair: Pair, report: PairReport, *, author: str, note: str = "") -> None:
+def add_revision(function: Function, vetted: Vetted, *, author: str, note: str = "") -> None:
+    report = vetted.report
     assert report.definition is not None
     # A copy counts on from its global, so that one number never means both to someone who is editing.
     numbers = [function.revisions.aggregate(last=Max("number"))["last"] or 0]
@@ -123,33 +150,49 @@ def add_revision(function: Function, pair: Pair, report: PairReport, *, author: 
         numbers.append(function.based_on.number)
     function.head = function.revisions.create(
         number=max(numbers) + 1,
-        code=pair.code,
-        definition=pair.definition,
+        **vetted.pair.parts,
+        based_on=function.based_on,
         description=report.definition.description.replace("\0", ""),
         variables=[asdict(use) for use in report.variables],
         author=author,
-        note=note.strip() and one_line(note, what="The note", max_length=500),
+        note=note_text(note),
     )
     function.save()
     create_missing_variables(agents_using(function))
 
 
-def _start(actor: Actor, pair: Pair, copied: Function | None) -> Function:
-    """A name that was deleted carries on its old history."""
-    key = pair.name.lower()
-    function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
-    function = function or Function(service=actor.scope, key=key)
-    function.name, function.deleted_at, function.based_on = pair.name, None, copied.head if copied else None
-    function.save()
-    return function
+def renamed(pair: Pair, name: str) -> Pair:
+    return replace(pair, name=name, definition=with_name(pair.definition, name))
 
 
-def _require_fresh(existing: Function | None, base_revision: int | None) -> None:
+def require_fresh(existing: Function | None, base_revision: int | None) -> None:
     if base_revision is None or base_revision == (existing.current.number if existing else 0):
         return
     if existing is None:
         raise Conflict("This function was deleted or renamed since you opened it.")
     raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
+
+
+def _unchanged(
+    actor: Actor, pair: Pair, base_revision: int | None = None, based_on: Revision | None = None
+) -> Function | None:
+    """The function, if saving would change nothing. A change must start from its latest revision."""
+    existing = None if name_problem(pair.name) else find_function(actor.scope, pair.name)
+    if existing and existing.pair == pair and (existing.is_global or based_on in (None, existing.based_on)):
+        return existing
+    require_fresh(existing, base_revision)
+    return None
+
+
+def _start(actor: Actor, name: str, copied: Function | None) -> Function:
+    """A name that was deleted carries on its old history."""
+    key = name.lower()
+    function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
+    function = function or Function(service=actor.scope, key=key)
+    function.name, function.deleted_at, function.dismissed = name, None, None
+    function.based_on = copied.head if copied else None
+    function.save()
+    return function
 
 
 def _require_free_name(actor: Actor, name: str) -> None:
@@ -160,8 +203,12 @@ def _require_free_name(actor: Actor, name: str) -> None:
         raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
 
 
-def _renamed(pair: Pair, name: str) -> Pair:
-    return replace(pair, name=name, definition=with_name(pair.definition, name))
+def _require_undeclared(agent_ids: list[int], name: str) -> None:
+    for agent in Agent.objects.filter(pk__in=agent_ids):
+        if any(problem.code == "name_collision" for problem in check_agent(spec_of(agent))):
+            raise Invalid(
+                f"{agent.name} has a function named {name} in a functions.yaml. Choose another name."
+            )
 
 
 def _touch_agents(function: Function) -> list[int]:

@@ -7,9 +7,9 @@ from typing import Any
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import checked
 from functions_app.actions.inputs import one_line
 from functions_app.actions.runs import record_run
+from functions_app.actions.vetting import checked
 from functions_app.agents import yaml_heads
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.catalogue import find_function
@@ -99,7 +99,7 @@ async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallRes
 
 
 def _of_pair(actor: Actor, pair: Pair, arguments: Any, agent: str, typed: Mapping[str, str]) -> _Rehearsal:
-    checked(pair)
+    pair = checked(replace(pair, tests="")).pair
     call = CallInput(arguments, conversation=CONVERSATION, tenant=actor.scope.slug if actor.scope else "")
     if agent:
         toolbox = get_toolbox(actor, agent)
@@ -111,7 +111,7 @@ def _of_pair(actor: Actor, pair: Pair, arguments: Any, agent: str, typed: Mappin
             value, (name in variables and variables[name].secret) or is_secret_name(name)
         )
     saved = find_function(actor.scope, pair.name)
-    revision = saved.current if saved and saved.pair == pair else None
+    revision = saved.current if saved and replace(saved.pair, tests="") == pair else None
     return _Rehearsal(script_tool(pair), replace(call, variables=variables), agent, revision)
 
 

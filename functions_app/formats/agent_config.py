@@ -11,11 +11,11 @@ from functions_app.formats.transfer import FIELDS, Transfer, read_transfer
 from functions_app.formats.yaml_entries import dump_yaml
 from functions_app.formats.yaml_source import YamlSource, nearest, shown
 from functions_app.formats.yaml_tree import Node
+from functions_app.formats.yaml_values import SWITCH
 
 MAX_NAME = 100
 MAX_VARIABLE_NAME = 128
 _KEYS = ("name", "time_zone", "functions", "steps", "transfer", "variables")
-_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def read_config(source: YamlSource, slug: str, step_folders: list[str]) -> tuple[AgentSpec, dict[str, str]]:
@@ -125,7 +125,7 @@ def _transfer(source: YamlSource, node: Node) -> Transfer | None:
     errors_before = source.error_count
     fields = _fields(source, node, "transfer", FIELDS[:1], FIELDS[1:])
     data = {key: _plain(value) for key, value in fields.items() if key in FIELDS}
-    data["enabled"] = _SWITCH.get(str(data.get("enabled", "false")).lower())
+    data["enabled"] = SWITCH.get(str(data.get("enabled", "false")).lower())
     # Each part is tried alone first, so that every mistake lands on its own line.
     for place, part in _transfer_parts(fields, data):
         _try_transfer(source, place, {"enabled": False, **part})

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 
 from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
@@ -10,7 +11,7 @@ from functions_app.formats.agent_checks import check_agent, slug_problem
 from functions_app.formats.agent_config import read_config, write_config
 from functions_app.formats.folder_paths import file_problem, is_hidden, is_top_folder, sort_paths
 from functions_app.formats.json_source import SURROGATE
-from functions_app.formats.pair import SUFFIXES, Pair, check_pair
+from functions_app.formats.pair import PARTS, SUFFIXES, Pair, check_pair, split_name
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
 from functions_app.formats.yaml_source import YamlSource
 from functions_app.limits import limits
@@ -40,26 +41,33 @@ def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
 
 def write_folder(folder: Folder) -> dict[str, str]:
     """An optional file with nothing in it is left out."""
-    files = {}
+    files: dict[str, str] = {}
     for pair in folder.pairs:
-        files[f"functions/{pair.name}.py"] = pair.code
-        files[f"functions/{pair.name}.function"] = pair.definition
+        files |= {f"functions/{file}": text for file, text in pair.files.items()}
     for spec in folder.agents:
-        files[f"agents/{spec.slug}/config.yaml"] = write_config(spec, folder.variables.get(spec.slug, {}))
-        optional = {_prompt_path(spec.slug): spec.prompt, yaml_path(spec.slug): spec.functions_yaml}
+        files[config_path(spec.slug)] = write_config(spec, folder.variables.get(spec.slug, {}))
+        optional = {prompt_path(spec.slug): spec.prompt, yaml_path(spec.slug): spec.functions_yaml}
         for step in spec.steps:
             files[yaml_path(spec.slug, step.slug)] = step.functions_yaml
-            optional[_prompt_path(spec.slug, step.slug)] = step.prompt
+            optional[prompt_path(spec.slug, step.slug)] = step.prompt
         files.update({path: text for path, text in optional.items() if text})
     return dict(sorted(files.items()))
 
 
-def _prompt_path(agent: str, step: str = "") -> str:
+def digest_of(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def config_path(agent: str) -> str:
+    return f"agents/{agent}/config.yaml"
+
+
+def prompt_path(agent: str, step: str = "") -> str:
     return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
 
 
 def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
-    stems = {path.rpartition(".")[0] for path in texts if path.startswith("functions/")}
+    stems = {named[0] for path in texts if path.startswith("functions/") and (named := split_name(path))}
     first_names: dict[str, str] = {}
     for stem in sorted(stems):
         name = stem.removeprefix("functions/")
@@ -70,7 +78,7 @@ def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
             message = f"{name}{missing[0]} is missing. A function needs both {name}.py and {name}.function."
             problems.append(file_problem(stem + missing[0], "missing_file", message))
             continue
-        pair = Pair(name, texts[f"{stem}.py"], texts[f"{stem}.function"])
+        pair = Pair(name, **{part: texts.get(stem + suffix, "") for part, suffix in PARTS.items()})
         problems += [replace(each, file=f"functions/{each.file}") for each in check_pair(pair).problems]
         yield pair
 
@@ -84,13 +92,12 @@ def _by_agent(texts: dict[str, str]) -> dict[str, dict[str, str]]:
 
 
 def _agent(slug: str, texts: dict[str, str], problems: list[Problem]) -> tuple[AgentSpec, dict[str, str]]:
-    config_path = f"agents/{slug}/config.yaml"
-    config = YamlSource(texts.get(config_path, ""), file=config_path)
+    config = YamlSource(texts.get(config_path(slug), ""), file=config_path(slug))
     step_folders = sorted({parts[3] for path in texts if len(parts := path.split("/")) == 5})
     bare, variables = read_config(config, slug, step_folders)
     spec = replace(
         bare,
-        prompt=texts.get(_prompt_path(slug), ""),
+        prompt=texts.get(prompt_path(slug), ""),
         functions_yaml=texts.get(yaml_path(slug), ""),
         steps=tuple(_filled_step(slug, step, texts) for step in bare.steps),
     )
@@ -105,7 +112,7 @@ def _agent(slug: str, texts: dict[str, str], problems: list[Problem]) -> tuple[A
 
 
 def _filled_step(agent: str, step: StepSpec, texts: dict[str, str]) -> StepSpec:
-    prompt = texts.get(_prompt_path(agent, step.slug), "")
+    prompt = texts.get(prompt_path(agent, step.slug), "")
     return replace(step, prompt=prompt, functions_yaml=texts.get(yaml_path(agent, step.slug), ""))
 
 

@@ -8,7 +8,7 @@ from functions_app.problems import Problem, Severity
 
 _PART = re.compile(
     r"""
-      functions/[^/]+\.(?:py|function)
+      functions/[^/]+\.(?:py|function|tests\.yaml)
     | agents/[^/]+/(?:config\.yaml|(?:steps/[^/]+/)?(?:prompt\.md|functions\.yaml))
     """,
     re.VERBOSE,
@@ -16,7 +16,7 @@ _PART = re.compile(
 _ESCAPING = re.compile(r"\A(?:/|[A-Za-z]:)|(?:\A|/)\.\.(?:/|\Z)|[\x00-\x1f]")
 _TOP = re.compile(r"(agent|function)s?(?=/|\Z)", re.IGNORECASE)
 _AGENT_FILE = re.compile(r"(function|config|prompt)s?(?:\.(?:ya?ml|md|markdown|txt|json))*", re.IGNORECASE)
-_PAIR_FILE = re.compile(r".+\.(?:py|function|functions)(?:\.(?:txt|json))?", re.IGNORECASE)
+_PAIR_FILE = re.compile(r".+\.(?:py|function|functions|tests?\.ya?ml)(?:\.(?:txt|json))?", re.IGNORECASE)
 _PLACES = {
     "function": "agents/AGENT/functions.yaml or agents/AGENT/steps/STEP/functions.yaml",
     "prompt": "agents/AGENT/prompt.md or agents/AGENT/steps/STEP/prompt.md",
@@ -72,7 +72,8 @@ def _near_miss(path: str) -> Problem | None:
         return file_problem(path, "misplaced_file", message)
     if (top and _PAIR_FILE.fullmatch(name)) or (tidy == name and name.endswith(".function")):
         message = (
-            "This file is not read. A function is exactly functions/NAME.py and functions/NAME.function."
+            "This file is not read. A function is exactly functions/NAME.py and functions/NAME.function, "
+            "and its tests are functions/NAME.tests.yaml."
         )
         return file_problem(path, "misplaced_file", message, "warning")
     return None

@@ -1,16 +1,21 @@
-"""A function's two files, NAME.py and NAME.function, checked together."""
+"""A function's files, NAME.py, NAME.function and the optional NAME.tests.yaml, checked together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from functions_app.airscript.checker import check_code
 from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.formats import saved_tests
 from functions_app.formats.definition import Definition, name_problem, read_definition
+from functions_app.formats.merging import conflict_problems
+from functions_app.formats.saved_tests import SavedTest, read_tests
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
 from functions_app.limits import limits
 from functions_app.problems import Problem
 
 SUFFIXES = (".py", ".function")
+# Each text of a Pair, and the end of its file's name.
+PARTS = {"code": ".py", "definition": ".function", "tests": saved_tests.SUFFIX}
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,16 @@ class Pair:
     # NAME.tests.yaml, or blank.
     tests: str = ""
 
+    @property
+    def parts(self) -> dict[str, str]:
+        return {part: getattr(self, part) for part in PARTS}
+
+    @property
+    def files(self) -> dict[str, str]:
+        """By file name. No tests means no file for them."""
+        parts = self.parts.items()
+        return {self.name + PARTS[part]: text for part, text in parts if text or part != "tests"}
+
 
 @dataclass(frozen=True)
 class PairReport:
@@ -28,10 +43,26 @@ class PairReport:
     # None when the .function file has an error.
     definition: Definition | None
     variables: list[VariableUse]
+    tests: list[SavedTest] = field(default_factory=list)
+
+
+def split_name(file: str) -> tuple[str, str] | None:
+    """The function that a file belongs to, and the part that it holds."""
+    return next(((file.removesuffix(end), part) for part, end in PARTS.items() if file.endswith(end)), None)
 
 
 def check_pair(pair: Pair) -> PairReport:
+    """While a merge has conflicts, they are all that is reported: the rest would be their noise."""
+    files = pair.files.items()
+    if marks := [each for file, text in files for each in conflict_problems(clean_text(text), file=file)]:
+        return PairReport(marks, None, [])
     definition, problems = _check_definition(pair)
+    tests, test_problems = read_tests(
+        pair.tests,
+        file=pair.name + saved_tests.SUFFIX,
+        parameters=definition.parameters if definition else None,
+    )
+    problems += test_problems
     file = f"{pair.name}.py"
     variables = []
     if too_big := _size_problem(pair.code, file):
@@ -41,7 +72,7 @@ def check_pair(pair: Pair) -> PairReport:
         problems += check_code(code, file=file, declared=definition.argument_names if definition else None)
         variables = scan_variables(code)
     problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
-    return PairReport(problems, definition, variables)
+    return PairReport(problems, definition, variables, tests)
 
 
 def _check_definition(pair: Pair) -> tuple[Definition | None, list[Problem]]:
@@ -58,14 +89,16 @@ def _size_problem(text: str, file: str) -> Problem | None:
     return size_problem(len(text.encode(errors="replace")), file=file)
 
 
-def load_pair(path: Path) -> Pair:
-    """Either file names the pair."""
-    if path.suffix not in SUFFIXES:
+def load_pair(path: Path, *, with_tests: bool = True) -> Pair:
+    """Any of its files names the pair."""
+    if (named := split_name(path.name)) is None or not named[0]:
         raise _file_error(
             path, "not_a_pair", "A function's files end in .py and .function. Name one of them."
         )
-    code, definition = (_read(path.with_suffix(suffix)) for suffix in SUFFIXES)
-    return Pair(path.stem, code, definition)
+    code, definition, tests = (path.with_name(named[0] + suffix) for suffix in PARTS.values())
+    return Pair(
+        named[0], _read(code), _read(definition), _read(tests) if with_tests and tests.exists() else ""
+    )
 
 
 def _read(path: Path) -> str:

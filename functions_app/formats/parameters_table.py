@@ -135,7 +135,7 @@ def _edited(schema: Any, old: Row | None, row: Row, strict: bool) -> Schema:
         schema = _with_null(schema, nullable)
     if row.description != (old.description if old else ""):
         schema["description"] = row.description
-    return schema
+    return dict(schema)
 
 
 def _retyped(schema: Schema, row: Row) -> Schema:

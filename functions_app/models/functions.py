@@ -51,7 +51,7 @@ class Function(models.Model):
 
     @property
     def pair(self) -> Pair:
-        return Pair(self.name, self.current.code, self.current.definition, self.current.tests)
+        return self.current.as_pair(self.name)
 
 
 class BaseRevision(models.Model):
@@ -80,12 +80,17 @@ class Revision(BaseRevision):
     definition = models.TextField()
     # Blank when it has no saved tests.
     tests = models.TextField(blank=True, default="")
+    # Its function's `based_on` at the time, which comes back when this revision is restored.
+    based_on = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # Read from the two files when they were saved, so that lists need not parse them.
     description = models.TextField()
     variables = models.JSONField(default=list)
 
     class Meta(BaseRevision.Meta):
         constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]
+
+    def as_pair(self, name: str) -> Pair:
+        return Pair(name, self.code, self.definition, self.tests)
 
     @property
     def variable_uses(self) -> list[VariableUse]:

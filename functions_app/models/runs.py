@@ -45,6 +45,7 @@ class Run(models.Model):
     # CallResult.as_json()
     result = models.JSONField()
     trace = models.JSONField()
+    inputs = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["-started_at", "-id"]

@@ -57,15 +57,20 @@ class HostAir:
 
     @property
     def history(self) -> list[dict[str, str]]:
-        return [{"role": turn["role"], "content": turn["content"]} for turn in self._call.input.history]
+        turns = [{"role": turn["role"], "content": turn["content"]} for turn in self._call.input.history]
+        self._call.inputs["history"] = turns
+        return turns
 
     @property
     def chat_history_html(self) -> str:
-        return helpers.history_html(self._call.input.history)
+        return helpers.history_html(self.history)
 
     @property
     def context(self) -> dict[str, Any]:
         conversation = self._call.input.conversation
+        self._call.inputs.update(
+            caller=conversation.caller, step=conversation.step, saved=conversation.variables
+        )
         return {
             "conversation_id": conversation.id,
             "caller": conversation.caller,
@@ -121,6 +126,8 @@ class HostAir:
 
     async def time(self, value: Any, time_zone: str, days: float, minutes: float) -> datetime:
         start = self._call.effects.now() if value is None else helpers.read_time(value)
+        if value is None:
+            self._call.inputs.setdefault("now", start.isoformat())
         return helpers.shifted(start, time_zone, days=days, minutes=minutes)
 
     async def find_all(self, pattern: str, text: Any) -> Any:

@@ -62,6 +62,8 @@ class Call:
         self.loop_back = False
         # The variables that the function read, and needed, while they were empty.
         self.missing_variables: list[str] = []
+        # What it read of its surroundings, under the names that a saved test gives them.
+        self.inputs: dict[str, Any] = {}
         self._uses = {use.name: use for use in uses}
         self._empty_variables: set[str] = set()
         self._spent: Counter[str] = Counter()
@@ -83,6 +85,8 @@ class Call:
             )
         if not variable.value:
             self._note_empty(name, needed=not optional and (use is None or use.required))
+        else:
+            self.inputs.setdefault("variables", {})[name] = None if variable.secret else variable.value
         return well_formed(variable.value)
 
     def reply(self, text: str) -> None:

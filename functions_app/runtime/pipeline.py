@@ -98,6 +98,7 @@ def _result(call: Call, error: CallError | None) -> CallResult:
         trace=call.trace.finish(interrupted=error is not None),
         duration_ms=call.trace.elapsed_ms,
         saved=outputs.value(steering.saved),
+        inputs=call.trace.fitted(call.inputs),
     )
 
 

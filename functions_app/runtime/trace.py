@@ -63,6 +63,10 @@ class Trace:
                 entry["text"] = self._outputs.text(text).removesuffix("\n")
         return self._entries
 
+    def fitted(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Redacted and bounded like an entry's, for what is kept beside the timeline."""
+        return {name: self._fit(value)[0] for name, value in fields.items()}
+
     def _fit(self, value: Any) -> tuple[Any, bool]:
         length = max(SHORT_FIELD_LENGTH, min(FIELD_LENGTH, self._room))
         if isinstance(value, str):

@@ -91,6 +91,8 @@ class CallResult:
     duration_ms: int
     # The values that this call saved, which are also among the conversation's.
     saved: Mapping[str, Any] = field(default_factory=dict)
+    # Call.inputs, from which a saved test can be made. A secret's value is None.
+    inputs: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,5 @@
 // One file in Ace: its text, its underlined problems and their fixes.
+import { showTab } from "./tabs.js";
 
 // Before any of Ace's modules loads, or it would add inline styles, which the page's policy refuses.
 ace.config.set("useStrictCSP", true);
@@ -33,6 +34,7 @@ export class CodeEditor {
       newLineMode: "unix",
       tabSize: mode === "python" ? 4 : 2,
       wrap: true,
+      placeholder: textarea.placeholder,
       readOnly,
       useWorker: false,
       showPrintMargin: false,
@@ -59,6 +61,18 @@ export class CodeEditor {
     if (text !== this.text) this.ace.session.doc.setValue(text);
   }
 
+  // For text that was added at the end.
+  extendTo(text) {
+    this.text = text;
+    this.showEnd();
+  }
+
+  showEnd() {
+    this.#reveal();
+    this.ace.navigateFileEnd();
+    this.ace.renderer.scrollCursorIntoView();
+  }
+
   onChange(listener) {
     this.ace.session.on("change", listener);
   }
@@ -79,9 +93,16 @@ export class CodeEditor {
   }
 
   goTo(line, column = 1) {
+    this.#reveal();
     this.ace.container.scrollIntoView({ block: "nearest" });
     this.ace.gotoLine(line, this.#point(line, column).column);
     this.ace.focus();
+  }
+
+  #reveal() {
+    const panel = this.ace.container.closest("[role=tabpanel]");
+    if (panel) showTab(panel.id);
+    this.ace.resize(true);
   }
 
   // The server counts characters from 1; Ace counts UTF-16 units from 0.

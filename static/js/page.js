@@ -2,6 +2,11 @@
 import { clearFailure, csrfToken, fadeLater, showFailure } from "./requests.js";
 
 document.querySelectorAll(".toast").forEach(fadeLater);
+// On a phone, a strip of tabs scrolls sideways.
+for (const current of document.querySelectorAll("nav > [aria-current]")) {
+  const strip = current.parentElement;
+  strip.scrollLeft = current.getBoundingClientRect().left - strip.getBoundingClientRect().left - strip.clientWidth / 3;
+}
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
@@ -11,7 +16,7 @@ document.addEventListener("htmx:sendError", () => showFailure(0, ""));
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   clearFailure();
   const refusal = target.id === "content" && target.querySelector("[role=alert], .errorlist");
-  if (!refusal) return;
+  if (!refusal) return target.querySelector("[data-reveal]")?.scrollIntoView();
   // An earlier "Saved" would contradict it.
   document.getElementById("toasts").replaceChildren();
   refusal.scrollIntoView({ block: "center" });

@@ -53,7 +53,7 @@ raw.addEventListener("change", () => {
 
 form.addEventListener("input", ({ target }) => typed.set(keyOf(target), target.value));
 form.addEventListener("panel-replaced", ({ target }) => {
-  for (const input of target.querySelectorAll("input, select, textarea")) {
+  for (const input of target.querySelectorAll(":is(input, select, textarea):not([data-checked-with])")) {
     if (typed.has(keyOf(input))) input.value = typed.get(keyOf(input));
   }
 });

@@ -11,6 +11,7 @@ const RETRY_DELAY = 3000;
 
 const root = document.getElementById("workbench");
 const dialog = document.getElementById("dialog");
+const note = document.getElementById("note");
 const readOnly = "readOnly" in root.dataset;
 const state = JSON.parse(document.getElementById("editor-state").textContent);
 // Holds text that the server has not confirmed, through a reload or a new sign-in.
@@ -27,7 +28,9 @@ export const editors = [...root.querySelectorAll("textarea[data-file]")].map((te
 
 const editorOf = (file) => editors.find((editor) => editor.file === file);
 const files = () => Object.fromEntries(editors.map(({ name, text }) => [name, text]));
-const fields = () => ({ ...files(), base_revision: root.dataset.baseRevision });
+const fields = () => ({ ...files(), base_revision: root.dataset.baseRevision, merged: root.dataset.merged ?? "" });
+// Inputs that a check's panels depend on.
+const choices = () => Object.fromEntries([...root.querySelectorAll("[data-checked-with]")].map(({ name, value }) => [name, value]));
 const isShown = (texts) => editors.every(({ name, text }) => texts[name] === text);
 
 // One write at a time, so that a late check cannot bring back the draft that a save has just dropped.
@@ -37,8 +40,7 @@ function inTurn(work) {
   return queue;
 }
 
-async function whileBusy(buttonId, work) {
-  const button = document.getElementById(buttonId);
+async function whileBusy(button, work) {
   if (button.ariaBusy === "true") return;
   button.ariaBusy = "true";
   await work().finally(() => (button.ariaBusy = "false"));
@@ -61,9 +63,20 @@ function showProblems() {
 }
 
 function showSaveState() {
-  const changed = !isShown(state.saved);
-  document.getElementById("discard").hidden = !changed;
+  const changed = !isShown(state.saved) || Boolean(root.dataset.merged);
+  document.getElementById("discard").hidden = note.hidden = !changed;
   document.getElementById("save-state").textContent = changed ? "Unsaved changes" : "";
+}
+
+// Not over anything that was typed while the answer was on its way.
+function replaceFiles(texts, sent) {
+  const targets = editors.filter(({ name }) => name in texts);
+  if (targets.some(({ name, text }) => text !== sent[name])) {
+    toast("The text changed meanwhile, so nothing was added. Try again.", "error");
+    return false;
+  }
+  for (const editor of targets) editor.extendTo(texts[editor.name]);
+  return true;
 }
 
 function show(answer, sent) {
@@ -73,9 +86,11 @@ function show(answer, sent) {
     if (isShown(sent)) showProblems();
   }
   if (answer.revision !== undefined) {
-    root.dataset.baseRevision = answer.revision;
+    Object.assign(root.dataset, { baseRevision: answer.revision, merged: "" });
     state.saved = sent;
+    note.value = "";
   }
+  if (answer.files && !replaceFiles(answer.files, sent)) return;
   if (answer.show === "dialog") dialog.showModal();
   else if (answer.show) showTab(answer.show);
   if (answer.toast) toast(answer.toast);
@@ -83,12 +98,12 @@ function show(answer, sent) {
   showSaveState();
 }
 
-// Posts the files, with `more`, and shows the answer. Says whether there was one.
+// Posts the files, with `more`, and shows the answer and gives it, if there was one.
 export async function send(url, more = {}) {
-  const sent = { ...fields(), ...more };
-  const response = await post(url, sent);
-  if (response) show(await response.json(), sent);
-  return Boolean(response);
+  const sent = { ...fields(), ...choices(), ...more };
+  const answer = await (await post(url, sent))?.json();
+  if (answer) show(answer, sent);
+  return answer;
 }
 
 // Checking and saving both keep the text on the server.
@@ -104,10 +119,10 @@ function checkSoon(delay) {
   checkTimer = setTimeout(() => inTurn(() => write(root.dataset.check)), delay);
 }
 
-function save({ baseRevision } = {}) {
+function save({ baseRevision, confirm = "" } = {}) {
   dialog.close();
-  const more = baseRevision ? { base_revision: baseRevision } : {};
-  whileBusy("save", () => inTurn(() => write(root.dataset.saveUrl, more)));
+  const more = { note: note.value, confirm, ...(baseRevision && { base_revision: baseRevision }) };
+  whileBusy(document.getElementById("save"), () => inTurn(() => write(root.dataset.saveUrl, more)));
 }
 
 async function discard() {
@@ -133,11 +148,13 @@ const CLICKS = {
   save,
   discard,
   close: () => dialog.close(),
+  show: (data) => showTab(data.show),
+  send: ({ send: url, value = "" }, button) => whileBusy(button, () => send(url, { value })),
 };
 
 root.addEventListener("click", ({ target }) => {
-  const data = target.closest("button")?.dataset ?? {};
-  for (const [name, act] of Object.entries(CLICKS)) if (name in data) act(data);
+  const button = target.closest("button");
+  for (const [name, act] of Object.entries(CLICKS)) if (button && name in button.dataset) act(button.dataset, button);
 });
 
 function onShortcut(event) {
@@ -158,11 +175,13 @@ function startEditing() {
   const unsent = JSON.parse(sessionStorage.getItem(unsentKey));
   for (const editor of editors) editor.onChange(onEdit);
   if (unsent && !isShown(unsent)) {
-    root.dataset.baseRevision = unsent.base_revision;
+    Object.assign(root.dataset, { baseRevision: unsent.base_revision, merged: unsent.merged });
     for (const editor of editors) editor.text = unsent[editor.name] ?? editor.text;
   }
   showSaveState();
-  onRun((url, more) => whileBusy("run", () => send(url, more)));
+  onRun((url, more) => whileBusy(document.getElementById("run"), () => send(url, more)));
+  root.addEventListener("change", ({ target }) => "checkedWith" in target.dataset && checkSoon(0));
+  note.addEventListener("keydown", ({ key }) => key === "Enter" && save());
   addEventListener("keydown", onShortcut, { capture: true });
   addEventListener("beforeunload", (event) => offline && event.preventDefault());
 }
@@ -170,4 +189,5 @@ function startEditing() {
 state.checked = files();
 showProblems();
 if (!readOnly) startEditing();
+if (location.hash === "#tests") editors.find(({ name }) => name === "tests")?.showEnd();
 root.dataset.ready = "";

@@ -9,7 +9,14 @@ SECRET = "sk-live-0123456789"
 def test_a_function_is_saved_read_back_and_deleted(served):
     first, second = files(make_pair()), files(make_pair(body="pass"))
     saved = served.api("PUT", "/functions/greet", json={**first, "note": "First", "base_revision": 0}).json()
-    assert saved == {**first, "name": "greet", "origin": "service", "revision": 1, "note": "First"}
+    assert saved == {
+        **first,
+        "tests": "",
+        "name": "greet",
+        "origin": "service",
+        "revision": 1,
+        "note": "First",
+    }
     assert served.api("GET", "/functions/greet").json() == saved
     assert refusal(served.api("PUT", "/functions/greet", json={**second, "base_revision": 7}))[0] == 409
     broken = served.api("PUT", "/functions/greet", json=files(make_pair(body="import os")))
@@ -22,7 +29,10 @@ def test_a_function_is_saved_read_back_and_deleted(served):
 def test_saving_a_global_makes_an_override_and_deleting_that_brings_it_back(served):
     path = "/functions/get_weather"
     assert refusal(served.api("DELETE", path))[0] == 403
-    assert served.api("PUT", path, json=files(make_pair("get_weather"))).json()["origin"] == "override"
+    assert (
+        served.api("PUT", path, json={**files(make_pair("get_weather")), "tests": ""}).json()["origin"]
+        == "override"
+    )
     served.api("DELETE", path)
     assert served.api("GET", path).json()["origin"] == "global"
 

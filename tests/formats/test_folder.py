@@ -163,7 +163,7 @@ def test_config_rules_hold_at_their_boundaries(passing, failing, code):
 
 def test_files_outside_the_format_are_ignored():
     others = ["README.md", ".git/config", ".github/ci.yml", "config.yaml", "tools/deploy.py"]
-    others += ["functions/hello.tests.yaml", "agents/desk/notes.md", "functions/._hello.py"]
+    others += ["functions/notes.yaml", "agents/desk/notes.md", "functions/._hello.py"]
     assert found(dict.fromkeys(others, "\0")) == []
 
 

@@ -1,0 +1,76 @@
+"""A whole service as files."""
+
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from console.api.bodies import Body
+from console.api.keys import KeyedRequest
+from functions_app.actions import bundles
+
+router = Router(tags=["Bundle"])
+
+
+class Files(Body):
+    files: dict[str, str] = Field(description="The text of each file, by its path in the folder.")
+
+
+class Pulled(Files):
+    deleted: dict[str, str] = Field(
+        description="Files deleted in the console since the last pull or push, each with its SHA-256 then."
+    )
+
+
+class Upload(Files):
+    deleted: dict[str, str] | None = Field(None, description="Ignored, so that a pull can be sent back.")
+
+
+class Notice(BaseModel):
+    file: str
+    line: int
+    column: int
+    severity: str
+    code: str
+    message: str
+
+
+class Pushed(BaseModel):
+    dry_run: bool
+    created: list[str]
+    updated: list[str]
+    deleted: list[str]
+    kept: list[str] = Field(description="In the service but not in the folder. `prune` deletes them.")
+    problems: list[Notice] = Field(description="Warnings.")
+
+
+@router.get("/bundle", response=Pulled)
+def pull(request: KeyedRequest, dry_run: bool = False) -> Pulled:
+    """The service's own functions and its agents. Without `dry_run`, its edits now count as fetched."""
+    pulled = bundles.pull(request.auth, remember=not dry_run)
+    return Pulled(files=pulled.files, deleted=pulled.deleted)
+
+
+@router.put("/bundle", response=Pushed)
+def push(
+    request: KeyedRequest,
+    body: Upload,
+    dry_run: bool = False,
+    prune: bool = False,
+    force: bool = False,
+    ignore_failed_tests: bool = False,
+) -> Pushed:
+    """Stores all the files or none. Overwriting an edit that no pull has fetched needs `force`."""
+    pushed = bundles.push(
+        request.auth,
+        files=body.files,
+        dry_run=dry_run,
+        prune=prune,
+        force=force,
+        ignore_failed_tests=ignore_failed_tests,
+    )
+    kinds = ("created", "updated", "deleted")
+    return Pushed(
+        dry_run=dry_run,
+        **{kind: [change.path for change in pushed.changes if change.kind == kind] for kind in kinds},
+        kept=pushed.kept,
+        problems=[Notice(**warning.as_json()) for warning in pushed.warnings],
+    )

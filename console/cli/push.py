@@ -1,0 +1,75 @@
+"""`airscript push`: makes a service match a folder."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from console.cli import UsageError
+from console.cli.printing import counted, one_line
+from console.cli.remote import Refusal, ask_for_bundle
+from functions_app.formats.folder import load_files, read_folder
+from functions_app.problems import Problem, has_errors
+
+SWITCHES = {
+    "dry_run": "say what would change, and change nothing",
+    "prune": "also delete what the folder lacks",
+    "force": "overwrite edits made in the console that no pull has fetched",
+    "ignore_failed_tests": "push although a saved test fails; this is audited",
+}
+KINDS = ("created", "updated", "deleted")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="holds functions/ and agents/")
+    for name, summary in SWITCHES.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=summary)
+
+
+def main(options: argparse.Namespace) -> int:
+    if not options.folder.is_dir():
+        raise UsageError(f"{options.folder} is not a folder.")
+    files, unread = load_files(options.folder)
+    if not (files or unread or options.prune):
+        raise UsageError(f"{options.folder} holds no service. It needs a folder named agents or functions.")
+    problems = unread + read_folder(files)[1]
+    # A faulty folder still goes, as a dry run, for the problems that only the console can find.
+    switches = {name: getattr(options, name) for name in SWITCHES} | {
+        "dry_run": options.dry_run or has_errors(problems)
+    }
+    try:
+        answer = ask_for_bundle("PUT", params=switches, json={"files": files})
+    except Refusal as refusal:
+        return _refused(options.folder, problems + refusal.problems, unread, str(refusal))
+    problems += [Problem(**each) for each in answer["problems"]]
+    if has_errors(problems):
+        return _refused(options.folder, problems, unread, "Nothing was changed, because of these problems.")
+    _print_problems(options.folder, problems)
+    _print_changes(answer)
+    return 0
+
+
+def _refused(folder: Path, problems: list[Problem], unread: list[Problem], message: str) -> int:
+    # A file that could not be read is not missing too.
+    explained = {problem.file for problem in unread}
+    _print_problems(folder, unread + [problem for problem in problems if problem.file not in explained])
+    print(one_line(message), file=sys.stderr)
+    return 1
+
+
+def _print_problems(folder: Path, problems: Iterable[Problem]) -> None:
+    ordered = sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
+    for line in dict.fromkeys(str(replace(each, file=str(folder / each.file))) for each in ordered):
+        print(one_line(line))
+
+
+def _print_changes(answer: dict[str, Any]) -> None:
+    for kind in (*KINDS, "kept"):
+        for path in answer[kind]:
+            print(one_line(f"{kind:8}{path}"))
+    changed = counted(sum(len(answer[kind]) for kind in KINDS), "file")
+    summary = f"Would change {changed}." if answer["dry_run"] else f"Changed {changed}."
+    kept = " What the folder lacks was kept; --prune deletes it." if answer["kept"] else ""
+    print(summary + kept, file=sys.stderr)

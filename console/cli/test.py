@@ -1,0 +1,65 @@
+"""`airscript test`: runs saved tests, with no database and no network."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from console.cli import UsageError
+from console.cli.printing import counted, one_line
+from functions_app.formats.folder_paths import is_hidden
+from functions_app.formats.pair import check_pair, load_pair, split_name
+from functions_app.formats.saved_tests import SUFFIX
+from functions_app.formats.text import FileError
+from functions_app.problems import Problem
+from functions_app.runtime.saved_tests import Outcome, run_tests
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a function's file, or a folder")
+
+
+def main(options: argparse.Namespace) -> int:
+    # By real path, so that naming a function twice runs it once.
+    files = {file.resolve(): file for path in options.paths for file in _tests_files(path)}
+    passed = failed = unusable = 0
+    for file in files.values():
+        errors, outcomes = _run(file)
+        for problem in errors:
+            print(one_line(str(replace(problem, file=str(file.parent / problem.file)))))
+        for outcome in outcomes:
+            _print(file, outcome)
+        unusable += bool(errors)
+        failed += sum(bool(outcome.differences) for outcome in outcomes)
+        passed += sum(not outcome.differences for outcome in outcomes)
+    rest = f" {counted(unusable, 'function')} had errors and did not run." if unusable else ""
+    print(f"{passed} passed, {failed} failed.{rest}", file=sys.stderr)
+    return int(bool(failed or unusable))
+
+
+def _tests_files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UsageError(f"{path}: No such file or directory.")
+    if path.is_dir():
+        found = path.rglob(f"*{SUFFIX}")
+        return sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
+    if (named := split_name(path.name)) is None:
+        raise UsageError(f"{path} is no function's file. Name NAME.py, NAME{SUFFIX} or a folder.")
+    return [path.with_name(named[0] + SUFFIX)]
+
+
+def _run(file: Path) -> tuple[list[Problem], list[Outcome]]:
+    try:
+        pair = load_pair(file)
+    except FileError as error:
+        return [error.problem], []
+    report = check_pair(pair)
+    errors = [problem for problem in report.problems if problem.severity == "error"]
+    return errors, [] if errors else run_tests(pair, report)
+
+
+def _print(file: Path, outcome: Outcome) -> None:
+    verdict = "FAIL" if outcome.differences else "ok  "
+    print(one_line(f"{verdict} {file}:{outcome.test.line}: {outcome.test.name}"))
+    for difference in outcome.differences:
+        print(one_line(f"     {difference}"))

@@ -1,0 +1,81 @@
+"""Functions: the service's own and the global ones."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.drafts import draft_subjects, function_subject
+from functions_app.actions.history import deleted_functions
+from functions_app.catalogue import visible_functions
+from functions_app.models import Agent, Attachment, Function
+from functions_app.overrides import Override, overrides_of
+
+PAGE_SIZE = 100
+MOST_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    function: Function
+    agents: list[Agent]
+    # Set for both a customised copy and its global.
+    override: Override | None
+    has_draft: bool
+    # On the platform: how many services have a copy that lacks this global's latest revision.
+    behind: int
+
+
+def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    query = request.GET.get("q", "").replace("\0", "").strip()
+    found = _matching(actor, query)
+    # Only the actor's own list can grow long.
+    page = Paginator(found.filter(service=actor.scope), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = _rows(actor, [*page, *(found.filter(service=None) if actor.scope else ())])
+    context = {
+        "query": query,
+        "page": page,
+        "own": [row for row in rows if not row.function.is_global],
+        "globals": [row for row in rows if row.function.is_global],
+        "has_deleted": deleted_functions(actor).exists(),
+    }
+    return render(request, "functions/list.html", context)
+
+
+def _matching(actor: Actor, query: str) -> QuerySet[Function]:
+    functions = Function.objects.filter(deleted_at=None).select_related("head").order_by("key")
+    for word in query.split()[:MOST_WORDS]:
+        functions = functions.filter(Q(name__icontains=word) | Q(head__description__icontains=word))
+    return functions.defer("head__code", "head__definition", "head__tests", "head__variables")
+
+
+def _rows(actor: Actor, functions: list[Function]) -> list[Row]:
+    keys = {function.key for function in functions}
+    copies = overrides_of(list(visible_functions(None).filter(key__in=keys)), scope=actor.scope)
+    overrides = {each.copy.key: each for each in copies} if actor.scope else {}
+    behind = Counter(each.copy.key for each in copies if each.behind and not actor.scope)
+    users, drafts = _users(actor, keys), draft_subjects(actor)
+
+    def row(function: Function) -> Row:
+        override = overrides.get(function.key)
+        wins = not (override and function.is_global)
+        has_draft = wins and function_subject(function.name) in drafts
+        return Row(function, users[function.key] if wins else [], override, has_draft, behind[function.key])
+
+    return list(map(row, functions))
+
+
+def _users(actor: Actor, keys: set[str]) -> dict[str, list[Agent]]:
+    users: dict[str, list[Agent]] = defaultdict(list)
+    for each in Attachment.objects.filter(agent__service=actor.scope, key__in=keys).select_related("agent"):
+        if each.agent not in users[each.key]:
+            users[each.key].append(each.agent)
+    return users
+
+
+routes = [path("", function_list, name="functions")]

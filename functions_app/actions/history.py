@@ -1,0 +1,88 @@
+"""Going back: restoring a revision, which appends, and bringing back a deleted function."""
+
+from typing import TypeVar
+
+from django.db.models import QuerySet
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent, save_yaml
+from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.functions import add_revision, get_own_function, renamed, save_function
+from functions_app.actions.vetting import checked
+from functions_app.catalogue import find_function
+from functions_app.formats.pair import Pair
+from functions_app.models import Function, Revision, YamlRevision
+
+R = TypeVar("R", Revision, YamlRevision)
+
+
+def revision_of(function: Function, number: int) -> Revision:
+    return _numbered(function.revisions.all(), number)
+
+
+def yaml_revisions(actor: Actor, *, slug: str, step: str) -> QuerySet[YamlRevision]:
+    return get_agent(actor, slug).yaml_revisions.filter(step=step)
+
+
+def yaml_revision_of(actor: Actor, *, slug: str, step: str, number: int) -> YamlRevision:
+    return _numbered(yaml_revisions(actor, slug=slug, step=step), number)
+
+
+def restored_pair(function: Function, revision: Revision) -> Pair:
+    """Under the name that the function has now."""
+    return renamed(revision.as_pair(function.name), function.name)
+
+
+def restore_function(
+    actor: Actor,
+    *,
+    name: str,
+    number: int,
+    base_revision: int | None = None,
+    ignore_failed_tests: bool = False,
+) -> Function:
+    function = get_own_function(actor, name)
+    revision = revision_of(function, number)
+    return save_function(
+        actor,
+        pair=restored_pair(function, revision),
+        base_revision=base_revision,
+        note=f"Restored {revision}",
+        ignore_failed_tests=ignore_failed_tests,
+        # So that a copy that goes back behind a merge is offered that merge again.
+        based_on=revision.based_on if function.based_on else None,
+    )
+
+
+def restore_yaml(
+    actor: Actor, *, slug: str, step: str, number: int, base_revision: int | None = None
+) -> None:
+    revision = yaml_revision_of(actor, slug=slug, step=step, number=number)
+    note = f"Restored {revision}"
+    save_yaml(actor, slug=slug, step=step, text=revision.text, note=note, base_revision=base_revision)
+
+
+def deleted_functions(actor: Actor) -> QuerySet[Function]:
+    deleted = Function.objects.filter(service=actor.scope, deleted_at__isnull=False)
+    return deleted.select_related("head").order_by("-deleted_at")
+
+
+def bring_back_function(actor: Actor, *, id: int) -> Function:
+    """Agents that lost it stay without it; those that fell back to a global get the copy again."""
+    with actor.writing():
+        function = deleted_functions(actor).filter(pk=id).first()
+        if function is None:
+            raise NotFound("There is no such deleted function. It may be back already.")
+        taken = find_function(actor.scope, function.name)
+        if taken and (taken.service == actor.scope or taken.name != function.name):
+            raise Invalid(f"There is another function named {taken.name} now. Rename or delete it first.")
+        function.deleted_at = None
+        add_revision(function, checked(function.pair), author=actor.label, note="Brought back")
+        actor.audit("function.bring_back", function.name, revision=function.current.number)
+        return function
+
+
+def _numbered(revisions: QuerySet[R], number: int) -> R:
+    if (revision := revisions.filter(number=number).first()) is None:
+        raise NotFound("There is no such revision.")
+    return revision

@@ -1,0 +1,64 @@
+"""Merging a global function's changes into a customised copy, and finding the conflicts left in a file."""
+
+import re
+from collections.abc import Iterator
+from io import StringIO
+
+from merge3 import Merge3
+
+from functions_app.problems import Fix, Problem
+
+START, MIDDLE, END = "<<<<<<< yours", "=======", ">>>>>>> global"
+_CONFLICT = re.compile(
+    rf"^{START}\n((?:(?!{START}).*\n)*?){MIDDLE}\n((?:(?!{START}|{MIDDLE}\n).*\n)*?){END}$\n?", re.MULTILINE
+)
+_MARK = re.compile(rf"^[ \t]*(?:{START}|{END})", re.MULTILINE)
+# Each is looked for with a search of its own, so a file of nothing but marks must not cost their square.
+_MOST_MARKS = 100
+
+
+def merge_text(base: str, yours: str, theirs: str) -> str:
+    if base == theirs or yours == theirs:
+        return yours
+    if base == yours:
+        return theirs
+    pieces: list[str] = []
+    for kind, *sides in Merge3(_lines(base), _lines(yours), _lines(theirs)).merge_groups():
+        if kind == "conflict":
+            pieces += [f"{START}\n", *sides[1], f"{MIDDLE}\n", *sides[2], f"{END}\n"]
+        else:
+            pieces += sides[0]
+    return "".join(pieces)
+
+
+def _lines(text: str) -> list[str]:
+    # Not splitlines, which also breaks at form feeds and U+2028.
+    return [line.removesuffix("\n") + "\n" for line in StringIO(text, newline="\n")]
+
+
+def conflict_problems(text: str, *, file: str) -> list[Problem]:
+    problems: list[Problem] = []
+    done = 0
+    for mark in list(_MARK.finditer(text))[:_MOST_MARKS]:
+        if mark.start() < done:
+            continue
+        line = text.count("\n", 0, mark.start()) + 1
+        if conflict := _CONFLICT.match(text, mark.start()):
+            problems += _choices(conflict, file, line)
+            done = conflict.end()
+        else:
+            problems.append(_problem(file, line, "This mark is left over from a merge. Remove its line."))
+    return problems
+
+
+def _choices(conflict: re.Match[str], file: str, first: int) -> Iterator[Problem]:
+    last = first + conflict[0].rstrip("\n").count("\n")
+    for line, message, label, kept in (
+        (first, "You and the global both changed these lines. Yours come first.", "Keep yours", 1),
+        (last, "The global's lines end here. Choose a side, or combine them.", "Take the global's", 2),
+    ):
+        yield _problem(file, line, message, Fix(label, first, 1, last + 1, 1, conflict[kept]))
+
+
+def _problem(file: str, line: int, message: str, fix: Fix | None = None) -> Problem:
+    return Problem(file, line, 1, "error", "merge_conflict", message, fix)
