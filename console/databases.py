@@ -10,7 +10,7 @@ from functions_app.limits import SettingError
 
 # Calls keep four of them. Pages and the rest of the API take turns at the others.
 POOL = {"min_size": 1, "max_size": 16, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5}
-# Without these, a machine that vanishes would hold its locks, or be waited for, for hours.
+# Without these, a database whose machine vanishes would be waited for for hours.
 PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 BAD_URL = (
     "AIRSCRIPT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, "

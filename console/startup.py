@@ -98,5 +98,6 @@ def _locked_postgresql() -> Iterator[None]:
         own.autocommit = True
         if own.info.parameter_status("server_encoding") != "UTF8":
             raise DatabaseError("it must be created with the encoding UTF8")
+        engine._configure_connection(own)
         own.execute("SELECT pg_advisory_lock(hashtext('airscript start'))")
         yield

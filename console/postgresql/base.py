@@ -10,6 +10,12 @@ from psycopg.types.string import StrDumperUnknown
 
 from functions_app.runtime.outputs import storable
 
+# Otherwise a machine that loses power in a transaction keeps its locks, and calls waiting, for two hours.
+NOTICE_SILENCE = (
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; "
+    "SET tcp_user_timeout = '30s'"
+)
+
 
 class TextDumper(StrDumperUnknown):
     """PostgreSQL refuses NUL even in a look-up, where it should just match nothing."""
@@ -37,6 +43,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         params: dict[str, Any] = super().get_connection_params()
         params["context"].register_dumper(str, TextDumper)
         return params
+
+    def _configure_connection(self, connection: Any) -> Any:
+        connection.execute(NOTICE_SILENCE)
+        return super()._configure_connection(connection)  # type: ignore[misc]
 
     def get_new_connection(self, conn_params: Any) -> Any:
         # The pool's own check costs a round trip, and sleeps longer after each dead connection.

@@ -46,9 +46,8 @@ class Nginx:
             site = site.replace(documented, ours)
         assert set(re.findall(r"\d+\.\d+\.\d+\.\d+", site)) == {"127.0.0.1"}
         paths = "".join(f"{name}_temp_path {name};" for name in TEMPORARY)
-        (self.folder / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; {paths}\n{site} }}"
-        )
+        alone = "daemon off; master_process off; pid nginx.pid; events {}"
+        (self.folder / "nginx.conf").write_text(f"{alone} http {{ access_log off; {paths}\n{site} }}")
         self.process = subprocess.Popen([self.program, "-p", self.folder, "-c", "nginx.conf", "-e", "log"])
         eventually(self._listens)
 

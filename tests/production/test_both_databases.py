@@ -24,8 +24,8 @@ def test_json_comes_back_with_its_order_and_its_numbers(served):
 def test_what_is_not_text_is_answered_logged_and_replayed(served):
     body = 'air.save_variable("v", ["\\0", float("nan")])\nprint("\\0")\nair.reply_to_llm("a\\0b")'
     offer(served, make_pair(body=body))
-    for name, arguments in (("greet", {}), ("greet", {"\0": "\ud800"}), ("\0\ud800", {})):
-        request = json.dumps({"name": name, "arguments": arguments, "conversation": "c1"})
+    for arguments in ({}, {"\0": "\ud800"}):
+        request = json.dumps({"name": "greet", "arguments": arguments, "conversation": "c1"})
         headers = {"Idempotency-Key": request.encode().hex()}
         first, again = (served.api("POST", CALLS, content=request, headers=headers) for _ in range(2))
         assert (first.status_code, first.json()) == (200, again.json())

@@ -73,7 +73,8 @@ def test_a_server_outlives_the_databases_restart_and_visitors_who_leave(start_co
     def visit(_):
         return call(remote)["ok"] and remote.client.get(f"{remote.url}/s/acme/functions/").is_success
 
-    request = f"GET /s/acme/runs/ HTTP/1.1\r\nHost: 127.0.0.1\r\nCookie: airscript_session={remote.client.cookies['airscript_session']}\r\n\r\n"
+    cookie = f"airscript_session={remote.client.cookies['airscript_session']}"
+    request = f"GET /s/acme/runs/ HTTP/1.1\r\nHost: 127.0.0.1\r\nCookie: {cookie}\r\n\r\n"
     for _ in range(3 * POOL["max_size"]):
         with socket.create_connection(("127.0.0.1", console.port)) as leaving:
             leaving.sendall(request.encode())

@@ -23,8 +23,8 @@ TOKEN = "a-token-for-prometheus"
 def slow(web_server):
     server, release = web_server(), threading.Event()
     server.route("/wait", lambda request: release.wait(30))
-    body = f'air.send_interim_message_to_user()\nawait air.http_get("{server.url}/wait")\nair.reply_to_llm("done")'
-    yield make_pair("slow", body), release
+    wait = f'await air.http_get("{server.url}/wait")\nair.reply_to_llm("done")'
+    yield make_pair("slow", f"air.send_interim_message_to_user()\n{wait}"), release
     release.set()
 
 

@@ -100,16 +100,14 @@ def test_of_saves_from_one_revision_only_one_wins(two):
 
 def test_steps_and_saved_values_follow_a_conversation_across_both(two):
     a, b = Desk(two.a), Desk(two.b)
-    a.script(make_pair("note", "air.save_variable(air.arguments['name'], 1)", name="string"))
+    a.script(make_pair("note", "air.save_variable(air.arguments['key'], 1)", key="string"))
     steps = [
         {"slug": "one", "functions_yaml": builtin("next", "proceed")},
         {"slug": "two", "functions_yaml": builtin("bye", "end_call")},
     ]
     a.put(functions=["note"], steps=steps)
     names = iter("abcdefghi")
-    assert all(
-        each["ok"] for each in at_once(two, 9, lambda to: Desk(to).call("note", {"name": next(names)}))
-    )
+    assert all(each["ok"] for each in at_once(two, 9, lambda to: Desk(to).call("note", {"key": next(names)})))
     conversation = a.call("next")["conversation"]
     assert (conversation["step"], sorted(conversation["variables"])) == ("two", list("abcdefghi"))
     assert b.call("next")["error"]["code"] == "not_available"
@@ -167,11 +165,13 @@ def test_one_sign_in_works_on_both_and_uploads_pass_up_to_the_limit(two):
     assert all(f":{console.port}<" in page for page in pages for console in two.consoles)
     assert "Keys differ" not in pages[0]
 
-    def upload(size):
-        files = {"uploads": ("refunds.txt", b"Refunds take five days." + b"\n" * size)}
-        return two.front.submit("/s/acme/knowledge/upload/", {}, files=files).status_code
+    def upload(name, content):
+        return two.front.submit("/s/acme/knowledge/upload/", {}, files={"uploads": (name, content)})
 
-    assert (upload(49 * MB), upload(50 * MB)) == (302, 413)
+    # Of a kind that the console turns down at once, which shows that it arrived.
+    assert "This is not a PDF" in upload("film.mp4", bytes(50 * MB - 1024)).text
+    assert upload("film.mp4", bytes(50 * MB)).status_code == 413
+    assert upload("refunds.txt", b"Refunds take five days.").status_code == 302
     assert "five days" in two.front.client.get(f"{two.front.url}/s/acme/knowledge/?q=refund").text
     assert two.front.client.get(f"{two.front.url}/metrics").status_code == 404
 
