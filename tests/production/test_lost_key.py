@@ -4,6 +4,7 @@ from html import unescape
 
 import pytest
 
+from functions_app.actions.two_factor import keep_secret
 from functions_app.models import AuditEntry
 from tests.api.scene import call, offer
 from tests.browser.test_screens import faults_of
@@ -78,6 +79,12 @@ def test_with_a_wrong_key_in_the_environment_values_are_simply_entered_again(cas
 def test_an_altered_value_is_listed(cast, web):
     Secret.objects.filter(owner__contains="variable").update(ciphertext=b"x" * 40)
     assert all(text in vault_page(cast) for text in ("1 of 2 values", "was altered", "api_key"))
+
+
+def test_a_lost_two_factor_secret_is_listed_by_its_user(cast, key_file):
+    keep_secret(cast.editor.user, "JBSWY3DPEHPK3PXP")
+    key_file.unlink()
+    assert all(text in vault_page(cast) for text in ("Two-factor", "editor@example.com"))
 
 
 def test_the_way_back_in_a_browser(web_server, start_console, page):

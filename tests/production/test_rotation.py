@@ -4,15 +4,17 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.utils.timezone import now
 
 from functions_app.actions.actors import OPERATOR
+from functions_app.actions.errors import Conflict
 from functions_app.actions.vault import rotate_key
-from tests.api.scene import call, offer
+from tests.api.scene import call, eventually, offer
 from tests.live import Console
 from tests.production.scene import SECRET, Load, Remote, assert_refused, bootstrap, sender, set_secret
-from vault import rotation
+from vault import holders, rotation
 from vault.keyfiles import new_key, prepend_key
-from vault.models import Secret
+from vault.models import KeyHolder, Secret
 from vault.store import reveal, store
 
 MANY = 600
@@ -115,6 +117,19 @@ def test_a_rotation_goes_past_a_value_that_it_cannot_read(db, settings, tmp_path
     Secret.objects.filter(pk=altered.pk).update(ciphertext=b"x" * 40)
     done = rotate_key(OPERATOR)
     assert (done.moved, done.unreadable, Secret.objects.count()) == (1, 1, 2)
+
+
+def test_a_server_counts_for_as_long_as_it_reports(transactional_db, settings, tmp_path, monkeypatch):
+    settings.VAULT_KEY_FILE = tmp_path / "vault.keys"
+    monkeypatch.setattr(holders, "REPORT_SECONDS", 0.02)
+    with holders.holding_keys("alive:8000"):
+        KeyHolder.objects.create(name="killed:8000", key_file="elsewhere", seen_at=now())
+        with pytest.raises(Conflict, match="killed:8000"):
+            rotate_key(OPERATOR)
+        KeyHolder.objects.update(seen_at=now() - 2 * holders.SILENCE)
+        key_id = rotate_key(OPERATOR).key_id
+        eventually(lambda: [each.key_ids for each in holders.running_holders()] == [[key_id]])
+    assert not holders.running_holders()
 
 
 def test_keys_added_at_once_are_all_kept_also_behind_a_link(tmp_path):

@@ -100,7 +100,7 @@ def test_of_saves_from_one_revision_only_one_wins(two):
 
 def test_steps_and_saved_values_follow_a_conversation_across_both(two):
     a, b = Desk(two.a), Desk(two.b)
-    a.script(make_pair("note", "air.save_variable(air.arguments['key'], 1)", key="string"))
+    a.script(make_pair("note", "air.save_variable(air.args['key'], 1)", key="string"))
     steps = [
         {"slug": "one", "functions_yaml": builtin("next", "proceed")},
         {"slug": "two", "functions_yaml": builtin("bye", "end_call")},
