@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.catalogue import functions_of
 from functions_app.models import Agent, Function, Variable
 from functions_app.runtime import values
@@ -35,6 +36,17 @@ def variable_states(agent: Agent, functions: Iterable[Function] | None = None) -
     return sorted(states.values(), key=lambda state: (not state.missing, state.unused, state.variable.is_set))
 
 
+def suggested_hosts(variable: Variable) -> list[str]:
+    """Those that the code which reads it names, itself or through its other variables."""
+    agent, hosts = variable.agent, set()
+    values = dict(agent.variables.values_list("name", "value"))
+    for function in functions_of(agent):
+        if variable.name in (names := [use.name for use in function.current.variable_uses]):
+            hosts |= hosts_in_code(function.current.code)
+            hosts.update(*(hosts_in_text(values.get(name, "")) for name in names))
+    return sorted(hosts)
+
+
 def variable_values(agent: Agent) -> dict[str, values.Variable]:
     return {variable.name: _value(variable) for variable in agent.variables.select_related("secret")}
 
@@ -43,6 +55,6 @@ def _value(variable: Variable) -> values.Variable:
     if variable.secret is None:
         return values.Variable(variable.value, variable.is_secret)
     try:
-        return values.Variable(reveal(variable.vault_owner, variable.secret), secret=True)
+        return values.Variable(reveal(variable.vault_owner, variable.secret), secret=True, lock=variable.lock)
     except VaultError:
         return values.Variable("", secret=True, unreadable=True)

@@ -1,7 +1,7 @@
 """Keeps secrets out of what people and models see."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ MASK = "•" * 12
 
 # A shorter secret occurs by chance in ordinary words, so it is replaced only where it stands alone.
 _SHORTEST_ANYWHERE = 4
+_SHORTEST_IN_ANY_CASE = 8
 
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1
@@ -22,12 +23,20 @@ _OPTIONS.log_errors = False  # The log line would quote the pattern.
 _OPTIONS.max_mem = 256 * 1024 * 1024  # a ceiling, high enough for a whole key file
 
 
-class Redactor:
-    """Replaces each secret, however it is escaped or encoded, by `[redacted NAME]`."""
+def marker_for(name: str) -> str:
+    return f"[redacted {name}]"
 
-    def __init__(self, secrets: Mapping[str, str]) -> None:
+
+class Redactor:
+    """Replaces each secret, however it is escaped or encoded, by its marker."""
+
+    def __init__(self, marked: Iterable[tuple[str, str]]) -> None:
         # Space around a pasted value is often trimmed on its way out.
-        self._secrets = [_Secret(name, value.strip()) for name, value in secrets.items() if value.strip()]
+        self._secrets = [_Secret(value.strip(), marker) for value, marker in marked if value.strip()]
+
+    @classmethod
+    def named(cls, *secrets: Mapping[str, str]) -> "Redactor":
+        return cls((value, marker_for(name)) for each in secrets for name, value in each.items())
 
     def text(self, text: str) -> str:
         if not self._secrets:
@@ -63,14 +72,19 @@ class Redactor:
 
 
 class _Secret:
-    def __init__(self, name: str, value: str) -> None:
-        self.marker = utf8(f"[redacted {name}]")
+    def __init__(self, value: str, marker: str) -> None:
+        self.marker = utf8(marker)
         self.short = len(utf8(value)) < _SHORTEST_ANYWHERE
         self._value = value
 
     @cached_property
     def _spellings(self) -> list[Spelling]:
-        return [escaped(self._value), *([] if self.short else in_base64(self._value))]
+        # Header names and host names come back in another letter case. A short secret might be a word.
+        cased = (
+            (self._value.lower(), self._value.upper()) if len(self._value) >= _SHORTEST_IN_ANY_CASE else ()
+        )
+        typed = map(escaped, dict.fromkeys([self._value, *cased]))
+        return [*typed, *([] if self.short else in_base64(self._value))]
 
     def may_be_in(self, data: bytes) -> bool:
         return any(spelling.clue in data for spelling in self._spellings)

@@ -74,4 +74,11 @@ def _summary(function: Function) -> FunctionSummary:
 
 
 def _files(function: Function) -> FunctionFiles:
-    return FunctionFiles(**dict(_summary(function), **function.pair.parts), note=function.current.note)
+    head = function.current
+    return FunctionFiles(
+        **dict(_summary(function)),
+        code=head.code,
+        definition=head.definition,
+        tests=head.tests,
+        note=head.note,
+    )

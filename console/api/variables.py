@@ -1,6 +1,7 @@
 """An agent's variables. A secret's value goes in and never comes out."""
 
 from datetime import datetime
+from typing import Any
 
 from ninja import Router
 from pydantic import BaseModel, Field
@@ -23,6 +24,8 @@ class Variable(BaseModel):
     set_by: str | None
     set_at: datetime | None
     value: str | None = Field(description="Null for a secret, and while it is not set.")
+    hosts: list[str] = Field(description="Where a locked secret may go. Empty when it is not locked.")
+    place: str | None
 
 
 class Variables(BaseModel):
@@ -32,6 +35,14 @@ class Variables(BaseModel):
 class VariableSetting(Body):
     value: str | None = Field(None, repr=False, description="Null clears it.")
     secret: bool | None = Field(None, description="Making a secret plain clears it.")
+    hosts: list[str] | None = Field(
+        None,
+        description="Locks a secret to these. Widening or lifting a lock clears an omitted value.",
+    )
+    place: str | None = Field(
+        None,
+        description="The header or query parameter that takes it, or `hmac`. Null means `Authorization`.",
+    )
 
 
 @router.get("/agents/{agent}/variables", response=Variables)
@@ -44,8 +55,10 @@ def list_variables(request: KeyedRequest, agent: str) -> Variables:
 def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSetting) -> Variable:
     """Creates the variable if it is absent. Omitted fields stay as they are."""
     owner = get_agent(request.auth, agent)
-    value = (body.value or "") if "value" in body.model_fields_set else None
-    change_variables(request.auth, agent=owner, changes=[VariableChange(name, value, body.secret)])
+    # A null that was sent empties its field.
+    emptiable = body.model_fields_set - {"secret"}
+    given: dict[str, Any] = {field: getattr(body, field) or "" for field in emptiable}
+    change_variables(request.auth, agent=owner, changes=[VariableChange(name, secret=body.secret, **given)])
     return next(_present(state) for state in variable_states(owner) if state.variable.name == name)
 
 
@@ -60,4 +73,6 @@ def _present(state: VariableState) -> Variable:
         set_by=variable.set_by or None,
         set_at=variable.set_at,
         value=variable.value or None,
+        hosts=variable.hosts,
+        place=variable.place or None,
     )

@@ -1,5 +1,6 @@
 """Agents: the list, and each one's name, prompt and functions."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -45,7 +46,11 @@ class PromptForm(forms.Form):
         """The attached ones first and in their order, which a save then keeps."""
         chosen = [key for key in self["functions"].value() or [] if key in self.available]
         others = sorted(self.available.keys() - chosen)
-        return [{"function": self.available[key], "chosen": key in chosen} for key in chosen + others]
+        steps = self.initial.get("steps", {})
+        return [
+            {"function": self.available[key], "chosen": key in chosen, "steps": steps.get(key)}
+            for key in chosen + others
+        ]
 
     @contextmanager
     def saving(self, agent: Agent) -> Iterator[None]:
@@ -73,8 +78,13 @@ class AgentForm(PromptForm):
 
 
 def initial_of(agent: Agent, step: str = "") -> dict[str, Any]:
-    keys = [attachment.key for attachment in agent.attachments.filter(step=step)]
-    return {"functions": keys, "base_revision": agent.revision}
+    keys, elsewhere = [], defaultdict(list)
+    for attachment in agent.attachments.all():
+        if attachment.step == step:
+            keys.append(attachment.key)
+        else:
+            elsewhere[attachment.key].append(attachment.step)
+    return {"functions": keys, "steps": elsewhere, "base_revision": agent.revision}
 
 
 def agent_context(agent: Agent) -> dict[str, Any]:
@@ -110,7 +120,9 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     if form.is_valid():
         with form.saving(agent):
             return saved(request, actor, save_agent(actor, slug=slug, **form.cleaned_data))
-    context = {"form": form, "step_fits": step_fits(get_toolbox(actor, slug)), **agent_context(agent)}
+    toolbox = get_toolbox(actor, slug)
+    declared = [each.definition.name for each in toolbox.functions[""] if each.execution]
+    context = {"form": form, "declared": declared, "step_fits": step_fits(toolbox), **agent_context(agent)}
     return render(request, "agents/edit.html", context)
 
 

@@ -46,7 +46,7 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     pair = replace(function.pair, **draft.files) if draft else function.pair
     if draft and pair == function.pair and not draft.merged:
         draft = None
-    context = {**saved_context(function), **checked_context(actor, check_pair(pair))}
+    context = {**saved_context(function), **checked_context(actor, pair, check_pair(pair))}
     context |= {
         "draft": draft,
         "pair": pair,
@@ -60,8 +60,8 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @require_POST
 def check(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    report = check_pair(keep_typed(request, actor, name))
-    return workbench.panels_response(request, CHECK_PANELS, checked_context(actor, report))
+    pair = keep_typed(request, actor, name)
+    return workbench.panels_response(request, CHECK_PANELS, checked_context(actor, pair, check_pair(pair)))
 
 
 @require_POST
@@ -76,9 +76,9 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             request, conflict, latest=before.head if before else None, diffs=diffs
         )
     except FailedTests as failure:
-        return _ask(request, "tests", outcomes=failure.outcomes)
+        return _ask(request, "tests", outcomes=failure.outcomes, name=name)
     except Invalid as refusal:
-        return refused(request, actor, report, f"Not saved. {refusal}")
+        return refused(request, actor, pair, f"Not saved. {refusal}")
 
 
 def _question(
@@ -117,7 +117,7 @@ def _save(
         based_on=merged if actor.scope else None,
     )
     discard_draft(actor, subject=function_subject(pair.name))
-    context = {**saved_context(function), **checked_context(actor, report)}
+    context = {**saved_context(function), **checked_context(actor, pair, report)}
     toast = _saved_toast(before, function)
     return workbench.panels_response(
         request, SAVE_PANELS, context, revision=function.current.number, toast=toast

@@ -1,6 +1,6 @@
 """Trying the editor's text: one run, its saved tests, and a run made into a test."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from asgiref.sync import sync_to_async
 from django.core import signing
@@ -19,6 +19,7 @@ from functions_app.actions.recordings import with_test_of
 from functions_app.actions.rehearsals import rehearse
 from functions_app.actions.vetting import outcomes_of
 from functions_app.formats.pair import Pair, check_pair
+from functions_app.formats.saved_tests import with_reply
 from functions_app.problems import has_errors
 from functions_app.runtime.recording import Recorded
 
@@ -41,7 +42,7 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             send_mail="send_mail" in request.POST,
         )
     except Invalid as refusal:
-        return await sync_to_async(refused)(request, actor, check_pair(pair), f"Not run. {refusal}")
+        return await sync_to_async(refused)(request, actor, pair, f"Not run. {refusal}")
     # The page keeps it, since a run on the platform is in no log.
     recorded = Recorded(result.arguments, result.inputs, result.as_json(), result.trace)
     context = {
@@ -68,10 +69,20 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     return _tested(request, actor, pair, files={"tests": pair.tests}, toast="Added a test. Save to keep it.")
 
 
+@require_POST
+def accept_reply(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """For a change that was meant: the test on the posted line expects the reply that the code gives now."""
+    pair, line = posted_pair(request, actor, name), workbench.posted_number(request, "value")
+    for outcome in outcomes_of(actor, pair, check_pair(pair)):
+        if outcome.test.line == line and outcome.can_accept_reply:
+            pair = replace(pair, tests=with_reply(pair.tests, outcome.test, outcome.result.reply))
+    return _tested(request, actor, pair, files={"tests": pair.tests})
+
+
 def _tested(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
     report = check_pair(pair)
     if has_errors(report.problems):
-        return refused(request, actor, report, "The tests cannot run until the errors are mended.")
+        return refused(request, actor, pair, "The tests cannot run until the errors are mended.")
     context = {"outcomes": outcomes_of(actor, pair, report), "name": pair.name}
     return workbench.panels_response(request, TEST_PANELS, context, show="tests", **fields)
 
@@ -80,4 +91,5 @@ routes = [
     path("<slug:name>/run/", run, name="run_function"),
     path("<slug:name>/test/", run_tests, name="test_function"),
     path("<slug:name>/keep-as-test/", keep_as_test, name="keep_as_test"),
+    path("<slug:name>/accept-reply/", accept_reply, name="accept_reply"),
 ]

@@ -50,7 +50,9 @@ class VariablesForm(forms.Form):
         self.fields[f"value_{id}"] = forms.CharField(
             required=False, initial=variable.value, widget=self._widget(variable)
         )
-        self.fields[f"secret_{id}"] = forms.BooleanField(required=False, initial=variable.is_secret)
+        self.fields[f"secret_{id}"] = forms.BooleanField(
+            required=False, initial=variable.is_secret, disabled=variable.lock is not None
+        )
         self.fields[f"seen_{id}"] = forms.CharField(
             required=False,
             widget=forms.HiddenInput,

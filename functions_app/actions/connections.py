@@ -93,7 +93,7 @@ def _verified(provider: Provider, values: Mapping[str, Any], before: Account | N
 
 def _learnt(provider: Provider, account: Account) -> Any:
     # Whatever the server says may quote the credentials that it was sent.
-    redactor = Redactor(account.credentials or {})
+    redactor = Redactor.named(account.credentials or {})
     try:
         return _storable(redactor.value(asyncio.run(_verify(provider, account))))
     except CallFailure as failure:

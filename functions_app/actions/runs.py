@@ -38,7 +38,7 @@ def record_run(
         function=function,
         revision=revision if isinstance(revision, Revision) else None,
         yaml_revision=revision if isinstance(revision, YamlRevision) else None,
-        conversation=result.conversation.id or "",
+        conversation="" if source == Run.Source.EDITOR else result.conversation.id or "",
         caller=result.conversation.caller or "",
         source=source,
         actor=actor.label,

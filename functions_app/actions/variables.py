@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import storable_text
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.catalogue import functions_of
 from functions_app.models import Agent, Variable
+from functions_app.runtime.locks import Lock, read_lock
 from functions_app.variables import variable_states
 from vault.masking import MASK
 from vault.store import VaultError, discard, store
@@ -23,6 +24,9 @@ class VariableChange:
     name: str
     value: str | None = field(default=None, repr=False)
     secret: bool | None = None
+    # The lock's. No hosts and no place lifts it.
+    hosts: Sequence[str] | None = None
+    place: str | None = None
 
 
 def create_missing_variables(agents: Iterable[Agent]) -> None:
@@ -53,6 +57,8 @@ def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
             return
         if state.read_by:
             raise Conflict(f"{name} was not removed, because {', '.join(state.read_by)} reads it.")
+        if state.variable.lock:
+            _require_admin(actor, name)
         discard(state.variable.vault_owner)
         state.variable.delete()
         actor.audit("variable.remove", f"{agent.slug}/{name}")
@@ -72,6 +78,8 @@ def _variable(agent: Agent, name: str) -> Variable:
 def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
     secret = variable.is_secret if change.secret is None else change.secret
     given = None if change.value == MASK else change.value
+    if _relock(actor, variable, _wanted_lock(variable, change, secret=secret)):
+        given = given or ""
     if secret == variable.is_secret and given is None:
         return
     # A secret's `value` is blank, so making it plain clears it rather than showing it.
@@ -81,6 +89,41 @@ def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
     variable.save()
     action = "variable.set" if value else "variable.clear"
     actor.audit(action, f"{variable.agent.slug}/{variable.name}", secret=secret)
+
+
+def _wanted_lock(variable: Variable, change: VariableChange, *, secret: bool) -> Lock | None:
+    if change.hosts is None and change.place is None:
+        return variable.lock if secret else None
+    hosts = variable.hosts if change.hosts is None else change.hosts
+    # Emptying the hosts lifts the lock, and its place goes with them.
+    place = change.place if change.place is not None else variable.place if hosts else ""
+    try:
+        lock = read_lock(hosts, place)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    if lock and not secret:
+        raise Invalid(f"Only a secret can be locked. Make {variable.name} a secret first.")
+    return lock
+
+
+def _relock(actor: Actor, variable: Variable, lock: Lock | None) -> bool:
+    """Says whether the old value must go: whoever gave it did not agree to where it could go now."""
+    old = variable.lock
+    if lock == old:
+        return False
+    _require_admin(actor, variable.name)
+    variable.hosts, variable.place = (list(lock.hosts), lock.place) if lock else ([], "")
+    variable.save(update_fields=["hosts", "place"])
+    subject = f"{variable.agent.slug}/{variable.name}"
+    actor.audit(
+        "variable.lock" if lock else "variable.unlock", subject, hosts=variable.hosts, place=variable.place
+    )
+    return old is not None and not (lock and old.covers(lock))
+
+
+def _require_admin(actor: Actor, name: str) -> None:
+    if not actor.can_administer:
+        raise Forbidden(f"Only a service admin can set, change or lift the lock on {name}.")
 
 
 def _put(variable: Variable, value: str, *, secret: bool) -> None:

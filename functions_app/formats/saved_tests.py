@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from functions_app.formats.yaml_entries import dump_yaml
 from functions_app.formats.yaml_source import YamlSource
 from functions_app.formats.yaml_tree import Node
 from functions_app.formats.yaml_values import json_value, read_switch
@@ -37,6 +38,8 @@ class Expectation:
     reply: str | None = None
     # By the names in _CONTAINS.
     contains: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Where `reply` stands in the file, if other text can be put there.
+    reply_span: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,13 @@ def read_tests(
         source.report(nodes[MOST_TESTS], "too_many", f"A function has at most {MOST_TESTS} saved tests.")
     tests = [_Reader(source).test(node, parameters or {}) for node in nodes[:MOST_TESTS]]
     return tests, source.problems
+
+
+def with_reply(text: str, test: SavedTest, reply: str) -> str:
+    """The file that `test` was read from, expecting another reply of it."""
+    assert test.expect.reply_span is not None
+    start, end = test.expect.reply_span
+    return text[:start] + dump_yaml([reply], inline=True).strip()[1:-1] + text[end:]
 
 
 @dataclass(frozen=True)
@@ -139,7 +149,13 @@ class _Reader:
         fields = self._fields(node, "expect", [], ["ok", "error", "reply", *_CONTAINS])
         ok, error = read_switch(self.source, fields.get("ok"), "ok"), self._text(fields, "error")
         contains = {name: self._one_or_more(fields, name) for name in _CONTAINS}
-        return Expectation(error is None if ok is None else ok, error, self._text(fields, "reply"), contains)
+        ok, reply = error is None if ok is None else ok, self._text(fields, "reply")
+        return Expectation(ok, error, reply, contains, self._span(fields.get("reply")))
+
+    def _span(self, node: Node | None) -> tuple[int, int] | None:
+        if node is None or self.source.replacement(node, "") is None:
+            return None
+        return node.start, node.start + len(self.source.text[node.start : node.end].rstrip())
 
     def _fields(self, node: Node, what: str, required: list[str], optional: list[str]) -> dict[str, Node]:
         """An optional key with nothing after it counts as absent."""

@@ -4,6 +4,7 @@ from django.db import models
 
 from functions_app.models.functions import BaseRevision
 from functions_app.models.services import Service
+from functions_app.runtime.locks import Lock
 from vault.models import Secret
 
 
@@ -83,7 +84,7 @@ class Variable(models.Model):
     # A plain variable's value is here, a secret one's in the vault.
     value = models.TextField(blank=True)
     secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
-    # A lock: the hosts that a secret may be sent to, and the one place besides Authorization that takes it.
+    # A lock: the hosts that a secret may be sent to, and where in a request if not in Authorization.
     hosts = models.JSONField(default=list)
     place = models.CharField(max_length=128, blank=True, default="")
     set_by = models.CharField(max_length=254, blank=True)
@@ -105,6 +106,10 @@ class Variable(models.Model):
     @property
     def is_set(self) -> bool:
         return bool(self.value or self.secret_id)
+
+    @property
+    def lock(self) -> Lock | None:
+        return Lock(tuple(self.hosts), self.place) if self.hosts or self.place else None
 
     @property
     def vault_owner(self) -> str:

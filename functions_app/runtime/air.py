@@ -116,6 +116,7 @@ class HostAir:
         return await self._call.send_mail(to, subject, body, html=bool(html), reply_to=reply_to)
 
     async def save_variable(self, name: str, value: Any) -> None:
+        self._call.placeholders.forbid([name, value], "be saved")
         self._call.steering.save({name: value})
 
     async def proceed(self, step: Any) -> None:
@@ -143,9 +144,11 @@ class HostAir:
         return await self._compute(lambda: html.escape(str(text)), small=_is_small(text))
 
     async def base64_encode(self, text: Any) -> Any:
+        self._call.placeholders.forbid_encoding(text)
         return await self._compute(lambda: helpers.base64_encode(text), small=_is_small(text))
 
     async def hmac_sha256(self, key: Any, message: Any, encoding: str) -> Any:
+        key = self._call.placeholders.hmac_key(key, message)
         small = _is_small(key) and _is_small(message)
         return await self._compute(lambda: helpers.hmac_sha256(key, message, encoding), small=small)
 

@@ -16,6 +16,7 @@ from functions_app.runtime.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.runtime.mail import Mail, MailFailure, build_mail
 from functions_app.runtime.messages import render_message
 from functions_app.runtime.outputs import Outputs, byte_size, well_formed
+from functions_app.runtime.placeholders import Placeholders
 from functions_app.runtime.requests import build_request
 from functions_app.runtime.steering import Steering
 from functions_app.runtime.trace import Entry, Trace
@@ -52,7 +53,8 @@ class Call:
         self.run_id = str(uuid.uuid4())
         self.input = call_input
         self.effects = effects
-        self.outputs = Outputs(call_input.variables, credentials)
+        self.placeholders = Placeholders(call_input.variables)
+        self.outputs = Outputs(call_input.variables, credentials, self.placeholders.by_name)
         self.trace = Trace(self.outputs)
         # The pipeline puts the validated arguments here before the function starts.
         self.arguments: Any = call_input.arguments
@@ -87,7 +89,7 @@ class Call:
             self._note_empty(name, needed=not optional and (use is None or use.required))
         else:
             self.inputs.setdefault("variables", {})[name] = None if variable.secret else variable.value
-        return well_formed(variable.value)
+        return self.placeholders.by_name.get(name) or well_formed(variable.value)
 
     def reply(self, text: str) -> None:
         self._spend_bytes("reply", byte_size(text) + bool(self.replies), limits().reply_bytes)
@@ -124,12 +126,13 @@ class Call:
                 request = await off_loop(lambda: _build(method, url, options), small=small)
                 request = replace(request, follow_redirects=follow_redirects, https_only=https_only)
                 return await self._exchange(entry, request)
-            except (HttpFailure, TypeError, ValueError) as failure:
+            except (CallFailure, HttpFailure, TypeError, ValueError) as failure:
                 self.trace.update(entry, error=str(failure))
                 raise
 
     async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, reply_to: str | None) -> bool:
         self._spend_one("mails", limits().mails)
+        self.placeholders.forbid([to, subject, body, reply_to], "go into a mail")
         small = len(subject) + len(body) <= SMALL_TEXT
         clean_subject, clean_body = await off_loop(lambda: self.outputs.value([subject, body]), small=small)
         shown = {
@@ -159,7 +162,7 @@ class Call:
     async def _exchange(self, entry: Entry, request: HttpRequest) -> HttpResponse:
         body = None if request.body is None else request.body.decode(errors="replace")
         self.trace.update(entry, url=request.url, request_headers=request.headers, request_body=body)
-        response = await self.effects.request(request)
+        response = await self._send(request)
         self.trace.update(
             entry,
             status=response.status,
@@ -168,6 +171,16 @@ class Call:
             error=status_error(response),
         )
         return response
+
+    async def _send(self, request: HttpRequest) -> HttpResponse:
+        locked = self.placeholders
+        if not locked.by_name:
+            return await self.effects.request(request)
+        try:
+            response = await self.effects.request(locked.fill(request))
+        except HttpFailure as failure:
+            raise HttpFailure(failure.code, locked.hide_text(str(failure))) from None
+        return await off_loop(lambda: locked.hide(response), small=len(response.text) <= SMALL_TEXT)
 
     async def _post(self, entry: Entry, mail: Mail) -> None:
         if self.effects.mail is not None:

@@ -16,7 +16,10 @@ _WIDEST_ENCODING = 12
 
 class Outputs:
     def __init__(
-        self, variables: Mapping[str, Variable], credentials: Mapping[str, str] | None = None
+        self,
+        variables: Mapping[str, Variable],
+        credentials: Mapping[str, str] | None = None,
+        placeholders: Mapping[str, str] | None = None,
     ) -> None:
         secrets = {
             name: storable(variable.value)
@@ -24,7 +27,7 @@ class Outputs:
             if variable.secret and variable.value
         }
         secrets |= {f"{name} credential": value for name, value in (credentials or {}).items() if value}
-        self._redactor = Redactor(secrets)
+        self._redactor = Redactor.named(secrets, placeholders or {})
         self._longest_secret = _WIDEST_ENCODING * max(map(byte_size, secrets.values()), default=0)
 
     def text(self, text: str) -> str:

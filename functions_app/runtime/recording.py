@@ -12,6 +12,7 @@ from functions_app.formats.yaml_entries import append_entry
 from functions_app.problems import has_errors
 from functions_app.runtime.outputs import plain_json
 from functions_app.runtime.saved_tests import run_tests
+from vault.masking import marker_for
 
 Json = Mapping[str, Any]
 
@@ -84,14 +85,14 @@ def _name(arguments: Any) -> str:
 
 def _made_up(name: str, trace: Sequence[Json]) -> str:
     word = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "value"
-    is_address = any(entry.get("url", "").startswith(f"[redacted {name}]") for entry in trace)
+    is_address = any(entry.get("url", "").startswith(marker_for(name)) for entry in trace)
     return f"https://{word}.example.com/made-up" if is_address else f"made-up-{word}"
 
 
 def _unredacted(value: Any, made_up: Mapping[str, str]) -> Any:
     def mend(text: str) -> str:
         for name, stand_in in made_up.items():
-            text = text.replace(f"[redacted {name}]", stand_in)
+            text = text.replace(marker_for(name), stand_in)
         return text
 
     return plain_json(value, mend)

@@ -19,6 +19,8 @@ from functions_app.runtime.script import script_tool
 from functions_app.runtime.urls import BadUrl, wire_url
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
 
+OTHER_REPLY = "The reply differs."
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -42,6 +44,10 @@ class Outcome:
     result: CallResult
     # None at all means that the test passed.
     differences: list[Difference]
+
+    @property
+    def can_accept_reply(self) -> bool:
+        return bool(self.test.expect.reply_span) and [each.what for each in self.differences] == [OTHER_REPLY]
 
     def as_problem(self) -> Problem:
         message = f"The test {self.test.name!r} fails. {' '.join(map(str, self.differences))}"
@@ -157,7 +163,7 @@ def _unmet(expect: Expectation, result: CallResult, mails: list[Mail]) -> Iterat
         yield Difference("The call failed in another way.", expect.error, error.code)
     # YAML's | ends a text with a line break that nobody means.
     if expect.reply is not None and expect.reply.rstrip("\n") != result.reply.rstrip("\n"):
-        yield Difference("The reply differs.", expect.reply, result.reply)
+        yield Difference(OTHER_REPLY, expect.reply, result.reply)
     seen = {
         "reply_contains": ("The reply", [result.reply]),
         "mail_contains": (

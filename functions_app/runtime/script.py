@@ -1,8 +1,9 @@
 """An AirScript pair as a Tool."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from functions_app.airscript.inspections import Inspection, find_inspections
 from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
 from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
@@ -38,12 +39,16 @@ def script_tool(pair: Pair) -> Tool:
 
 @dataclass(frozen=True)
 class _Script:
+    code: str
     lowered: Lowered
     program: str
     attributes: tuple[str, ...]
 
     async def execute(self, call: Call) -> None:
         air = HostAir(call)
+        if locked := call.placeholders.by_name:
+            for inspection in (each for each in self._inspections if each.variable in locked):
+                call.trace.add("warning", text=inspection.message)
         inputs = {ATTRIBUTES: air.attributes(self.attributes), LONGEST: longest_text()}
         try:
             call.loop_back = await run_program(self.program, inputs, air.answer, call.print) is True
@@ -54,6 +59,10 @@ class _Script:
         except WorkerLost:
             raise CallFailure("sandbox_error", WORKER_LOST) from None
 
+    @cached_property
+    def _inspections(self) -> list[Inspection]:
+        return find_inspections(self.code)
+
     def _user_line(self, error: ScriptError) -> int | None:
         lines = (self.lowered.user_line(line - PREAMBLE.count("\n")) for line in error.lines)
         return next(filter(None, lines), None)
@@ -63,4 +72,4 @@ def _compile(code: str) -> _Script:
     lowered = lower(code)
     members = members_used(code)
     attributes = tuple(member.name for member in members if member.signature is None)
-    return _Script(lowered, f"{PREAMBLE}{lowered.source}\n{driver_for(members)}", attributes)
+    return _Script(code, lowered, f"{PREAMBLE}{lowered.source}\n{driver_for(members)}", attributes)

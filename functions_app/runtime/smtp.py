@@ -44,7 +44,7 @@ class Delivery(EmailBackend):
         try:
             self._deliver(message)
         except (OSError, ValueError, ImproperlyConfigured) as error:
-            redactor = Redactor({"password": self.server["EMAIL_HOST_PASSWORD"]})
+            redactor = Redactor.named({"password": self.server["EMAIL_HOST_PASSWORD"]})
             raise DeliveryFailure(redactor.text(_cause(error))) from None
         finally:
             # A bad goodbye does not undo a mail that the server has taken.

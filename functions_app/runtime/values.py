@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from functions_app.runtime.locks import Lock
+
 
 def is_name(text: str) -> bool:
     """Whether it can be a conversation's id, its caller, or the name of a saved value."""
@@ -16,6 +18,7 @@ class Variable:
     secret: bool = False
     # A secret that the vault's keys cannot open: reading it fails the call.
     unreadable: bool = False
+    lock: Lock | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ class CallResult:
     #   print     text
     #   message   text
     #   variable  name (of one that was read while empty)
+    #   warning   text
     # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Any]]
     duration_ms: int

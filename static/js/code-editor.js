@@ -61,10 +61,14 @@ export class CodeEditor {
     if (text !== this.text) this.ace.session.doc.setValue(text);
   }
 
-  // For text that was added at the end.
-  extendTo(text) {
+  // Sets the text and goes to where it first differs.
+  change(text) {
+    const before = this.text.split("\n");
     this.text = text;
-    this.showEnd();
+    const row = text.split("\n").findIndex((line, at) => line !== before[at]);
+    this.#reveal();
+    this.ace.gotoLine(row + 1);
+    this.ace.scrollToLine(Math.max(row - 1, 0));
   }
 
   showEnd() {

@@ -75,11 +75,18 @@ function replaceFiles(texts, sent) {
     toast("The text changed meanwhile, so nothing was added. Try again.", "error");
     return false;
   }
-  for (const editor of targets) editor.extendTo(texts[editor.name]);
+  for (const editor of targets) editor.change(texts[editor.name]);
   return true;
 }
 
+function showDialog() {
+  // An earlier "Saved" would contradict it.
+  document.getElementById("toasts").replaceChildren();
+  dialog.showModal();
+}
+
 function show(answer, sent) {
+  if (answer.files && !replaceFiles(answer.files, sent)) return;
   showPanels(answer.panels);
   if (answer.problems) {
     Object.assign(state, { problems: answer.problems, words: answer.words, checked: sent });
@@ -90,8 +97,7 @@ function show(answer, sent) {
     state.saved = sent;
     note.value = "";
   }
-  if (answer.files && !replaceFiles(answer.files, sent)) return;
-  if (answer.show === "dialog") dialog.showModal();
+  if (answer.show === "dialog") showDialog();
   else if (answer.show) showTab(answer.show);
   if (answer.toast) toast(answer.toast);
   if (answer.refusal) toast(answer.refusal, "error");
@@ -165,7 +171,15 @@ function onShortcut(event) {
   act();
 }
 
+function markTestsStale() {
+  const line = document.getElementById("tests-state");
+  if (!line) return;
+  Object.assign(line, { className: "warning-text", textContent: "The text has changed since these ran." });
+  shownPanels.delete("tests");
+}
+
 function onEdit() {
+  markTestsStale();
   sessionStorage.setItem(unsentKey, JSON.stringify(fields()));
   showSaveState();
   checkSoon(CHECK_DELAY);

@@ -23,7 +23,7 @@ def upload(person, files):
 def test_a_pair_comes_back_clean_however_it_was_saved(cast, start, line_end):
     upload(cast.editor, [(name, start + data.replace(b"\n", line_end)) for name, data in GOOD])
     archive = zipfile.ZipFile(io.BytesIO(cast.viewer.get("/s/acme/functions/greet/download/").content))
-    assert [(name, archive.read(name)) for name in archive.namelist()] == GOOD
+    assert {name: archive.read(name) for name in archive.namelist()} == dict(GOOD)
 
 
 @pytest.mark.parametrize(

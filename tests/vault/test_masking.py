@@ -14,7 +14,7 @@ from vault.masking import Redactor
 @given(st.text(st.characters(codec="utf-8"), max_size=12), st.sampled_from(["", "u:", "us:", "use:"]))
 def test_every_spelling_is_redacted_once(middle, user):
     secret = f"QZ{middle}ZQ"
-    redactor = Redactor({"key": secret})
+    redactor = Redactor.named({"key": secret})
     for spelled in (secret, quote(secret), quote_plus(secret), html.escape(secret)):
         assert redactor.text(f"<{spelled}>") == "<[redacted key]>"
     for quoted in (json.dumps(secret), repr(secret)):
@@ -26,12 +26,17 @@ def test_every_spelling_is_redacted_once(middle, user):
 
 
 def test_overlapping_secrets_leave_no_tail():
-    assert Redactor({"a": "abcdef", "b": "defghi"}).text("abcdefghi") == "[redacted a][redacted b]"
+    assert Redactor.named({"a": "abcdef", "b": "defghi"}).text("abcdefghi") == "[redacted a][redacted b]"
 
 
 def test_a_short_secret_goes_only_where_it_stands_alone():
-    assert Redactor({"a": "at", "b": ""}).text("cat at") == "cat [redacted a]"
+    assert Redactor.named({"a": "at", "b": ""}).text("cat at") == "cat [redacted a]"
 
 
 def test_keys_and_numbers_are_redacted():
-    assert Redactor({"a": "1234"}).value({"1234": [1234, 5]}) == {"[redacted a]": ["[redacted a]", 5]}
+    assert Redactor.named({"a": "1234"}).value({"1234": [1234, 5]}) == {"[redacted a]": ["[redacted a]", 5]}
+
+
+def test_a_long_secret_is_found_in_upper_and_lower_case_too():
+    redactor = Redactor.named({"long": "Sk-Live-4f9A", "short": "Open"})
+    assert redactor.text("sk-live-4f9a SK-LIVE-4F9A open") == "[redacted long] [redacted long] open"

@@ -1,0 +1,75 @@
+"""Locking a secret to hosts."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from console.links import link
+from console.pages.forms import SecretInput, form_page, posted, refusals_on
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent
+from functions_app.actions.errors import NotFound
+from functions_app.actions.variables import VariableChange, change_variables
+from functions_app.models import Role, Variable
+from functions_app.variables import suggested_hosts
+
+
+class LockForm(forms.Form):
+    hosts = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 3, "class": "code", "spellcheck": "false"})
+    )
+    place = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"class": "code", "placeholder": "Authorization", "spellcheck": "false"}),
+        help_text="Blank for the Authorization header and auth=. Else one header or query parameter, "
+        "such as X-Api-Key, or hmac for a signing key.",
+    )
+    value = forms.CharField(
+        required=False,
+        widget=SecretInput(),
+        help_text="Blank keeps it, unless you widen or lift a lock: that clears the value.",
+    )
+
+    def __init__(self, request: HttpRequest, variable: Variable) -> None:
+        suggested = suggested_hosts(variable)
+        initial: dict[str, Any] = {"hosts": "\n".join(variable.hosts if variable.lock else suggested)}
+        super().__init__(posted(request), initial={**initial, "place": variable.place})
+        named = f" Its functions name {', '.join(suggested)}." if suggested else ""
+        lifting = " Empty both fields to lift the lock." if variable.lock else ""
+        self.fields["hosts"].help_text = f"One name or name:port on each line.{named}{lifting}"
+
+
+def lock(request: HttpRequest, actor: Actor, slug: str, id: int) -> HttpResponse:
+    actor.require(Role.ADMIN)
+    agent, back = get_agent(actor, slug), link(actor, "variables", slug)
+    if (variable := agent.variables.filter(pk=id, is_secret=True).first()) is None:
+        raise NotFound("There is no such secret.")
+    form = LockForm(request, variable)
+    if form.is_valid():
+        with refusals_on(form):
+            hosts, place, value = (form.cleaned_data[name] for name in ("hosts", "place", "value"))
+            change = VariableChange(
+                variable.name, value or None, hosts=hosts.replace(",", " ").split(), place=place
+            )
+            change_variables(actor, agent=agent, changes=[change])
+            messages.success(request, _outcome(variable, agent.variables.get(pk=id)))
+            return redirect(back)
+    intro = (
+        "Functions then get a placeholder. The real value goes in only as a request leaves for one of "
+        "these hosts over HTTPS, so no edit to the code can reveal it."
+    )
+    return form_page(
+        request, form, title=f"Lock {variable.name} to hosts", intro=intro, submit="Save lock", cancel=back
+    )
+
+
+def _outcome(before: Variable, after: Variable) -> str:
+    cleared = " Its value was cleared: enter it again." if before.is_set and not after.is_set else ""
+    return f"{after.name} is {'locked' if after.lock else 'not locked'}.{cleared}"
+
+
+routes = [path("<slug:slug>/variables/<int:id>/lock/", lock, name="lock_variable")]

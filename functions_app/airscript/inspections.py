@@ -1,0 +1,76 @@
+"""Finds where code looks into a variable's text, which makes no sense for a locked secret."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from functions_app.airscript.program import UNPARSABLE, Program, read_program
+from functions_app.airscript.scanner import config_reads
+from functions_app.problems import Problem
+
+# These leave a placeholder whole.
+_HARMLESS = {"strip", "lstrip", "rstrip", "encode"}
+_LOOKING = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "map", "int", "float"}
+_LOOKING_METHODS = {"find_all", "join", "loads"}
+
+
+@dataclass(frozen=True)
+class Inspection:
+    variable: str
+    line: int
+    column: int
+
+    @property
+    def message(self) -> str:
+        return (
+            f"Line {self.line} looks into the text of {self.variable}. That secret is locked, "
+            "so the code sees only a placeholder. Pass it on whole."
+        )
+
+    def as_problem(self, file: str) -> Problem:
+        return Problem(file, self.line, self.column, "warning", "locked_secret", self.message)
+
+
+def find_inspections(code: str) -> list[Inspection]:
+    """The first for each variable."""
+    try:
+        program = read_program(code)
+    except UNPARSABLE:
+        return []
+    reads: dict[ast.AST, list[str]] = {
+        call: program.texts(name) or [] for call, name in config_reads(program)
+    }
+    found: dict[str, Inspection] = {}
+    subjects = (subject for node in program.nodes if reads for subject in _looked_into(node))
+    for subject in sorted(subjects, key=lambda node: (node.lineno, node.col_offset)):
+        for name in (name for origin in _origins(program, subject) for name in reads.get(origin, ())):
+            found.setdefault(name, Inspection(name, subject.lineno, subject.col_offset + 1))
+    return list(found.values())
+
+
+def _origins(program: Program, node: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
+    for origin in program.origins(node):
+        match origin:
+            case ast.Call(func=ast.Attribute(value=value, attr=method)) if method in _HARMLESS and depth:
+                yield from _origins(program, value, depth - 1)
+            case _:
+                yield origin
+
+
+def _looked_into(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Subscript(value=value) | ast.For(iter=value) | ast.comprehension(iter=value):
+            return [value]
+        case ast.Call(func=ast.Name(id=name), args=args) if name in _LOOKING:
+            return args
+        case ast.Call(func=ast.Attribute(attr=name), args=args) if name in _LOOKING_METHODS:
+            return args
+        case ast.Attribute(value=value, attr=name) if name not in _HARMLESS:
+            return [value]
+        case ast.Compare(left=left, comparators=others) if not any(map(_is_nothing, [left, *others])):
+            return [left, *others]
+    return []
+
+
+def _is_nothing(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value in (None, "")

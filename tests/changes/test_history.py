@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+from functions_app.catalogue import find_function
+from functions_app.models import Function
+from tests.api.scene import call, offer
+from tests.cast import make_pair
+from tests.steps.entries import builtin
+
+FIRST, SECOND, THIRD = (
+    make_pair(body=f'air.reply_to_llm("{word} " + air.get_config("api_key")[:2])')
+    for word in ("one", "two", "<b>")
+)
+
+
+def test_any_two_revisions_compare_and_restoring_appends(cast, served):
+    offer(served, FIRST)
+    cast.editor.edit("save", SECOND, 1, note="Say <two>")
+    cast.editor.edit("save", THIRD, 2)
+    served.api("PUT", "/agents/desk/variables/api_key", json={"value": "hush-4f9a71"})
+    page = cast.viewer.page("/functions/greet/history/?old=1&new=3")
+    assert "Say &lt;two&gt;" in page and "editor@example.com" in page and "Restore" not in page
+    assert (
+        "<del>    air.reply_to_llm(&quot;one" in page and "<ins>    air.reply_to_llm(&quot;&lt;b&gt;" in page
+    )
+
+    assert "has changed since" in cast.editor.send("/functions/greet/history/1/", base_revision=2).text
+    assert cast.editor.send("/functions/greet/history/1/", base_revision=3).status_code == 302
+    head = served.api("GET", "/functions/greet").json()
+    assert (head["revision"], head["note"], call(served)["reply"]) == (4, "Restored revision 1", "one hu")
+
+
+def test_a_revision_from_before_a_rename_is_restored_under_the_new_name(cast):
+    cast.editor.edit("save", FIRST)
+    cast.editor.edit("save", SECOND, 1)
+    cast.editor.send("/functions/greet/rename/", name="welcome")
+    cast.editor.send("/functions/welcome/history/1/", base_revision=3)
+    pair = find_function(cast.editor.actor.scope, "welcome").pair
+    assert pair.code == FIRST.code and '"name": "welcome"' in pair.definition
+
+
+def test_restoring_a_revision_that_fails_its_tests_asks_first(cast):
+    cast.editor.edit("save", replace(FIRST, tests="- {name: t, expect: {reply: other}}"), confirm="tests")
+    cast.editor.edit("save", SECOND, 1, tests="")
+    assert "Restore anyway" in cast.editor.send("/functions/greet/history/1/", base_revision=2).text
+    assert (
+        cast.editor.send("/functions/greet/history/1/", base_revision=2, ignore_failed_tests="on").status_code
+        == 302
+    )
+
+
+def test_a_service_cannot_restore_a_global(cast):
+    assert cast.admin.send("/functions/get_weather/history/1/", base_revision=1).status_code == 403
+
+
+def test_a_deleted_function_comes_back_with_its_history_unless_its_name_is_taken(cast):
+    cast.editor.edit("save", FIRST)
+    cast.editor.send("/functions/greet/delete/")
+    path = f"/functions/-/deleted/{Function.objects.get(key='greet').pk}/"
+    assert "greet" in cast.viewer.page("/functions/-/deleted/")
+    assert cast.stranger.send(path).status_code == 404
+
+    cast.editor.edit("save", make_pair("other"))
+    cast.editor.send("/functions/other/rename/", name="greet")
+    assert "another function named greet" in cast.editor.get(cast.editor.send(path).url).text
+    cast.editor.send("/functions/greet/rename/", name="other")
+    cast.editor.send(path)
+    back = find_function(cast.editor.actor.scope, "greet")
+    assert (back.pair, back.revisions.count()) == (FIRST, 2)
+
+
+def test_a_steps_file_has_a_history_of_its_own(cast, served):
+    texts = [f"# {name}\n" + builtin(name, "end_call") for name in ("first", "second")]
+    for text in texts:
+        served.api("PUT", "/agents/desk", json={"steps": [{"slug": "greet", "functions_yaml": text}]})
+    history = "/agents/desk/steps/greet/functions.yaml/history/"
+    assert "<del># first</del>" in cast.viewer.page(history)
+    assert "Never saved" in cast.viewer.page("/agents/desk/functions.yaml/history/")
+    cast.editor.send(f"{history}1/", base_revision=2)
+    assert served.api("GET", "/agents/desk").json()["steps"][0]["functions_yaml"] == texts[0]
+    assert "Restored revision 1" in cast.viewer.page(history)

@@ -1,0 +1,54 @@
+"""Settings > Export and import."""
+
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from functions_app.actions.agents import save_agent
+from functions_app.formats.archive import unzip_files, zip_files
+from functions_app.models import Agent, SyncedFile
+from tests.cast import make_pair
+
+
+def send(person, data, **fields):
+    return person.send("/settings/folder/", upload=SimpleUploadedFile("service.zip", data), **fields)
+
+
+def fingerprint(preview):
+    return re.search('name="previewed" value="([^"]+)"', preview.text)[1]
+
+
+def exported(person):
+    return person.get(f"{person.home}/settings/folder/export/").content
+
+
+def test_an_export_is_imported_elsewhere_once_it_has_been_previewed(cast):
+    cast.editor.edit("save", make_pair())
+    save_agent(cast.editor.actor, slug="desk", prompt="Be <brief>.", functions=["greet"])
+    data = exported(cast.viewer)
+    preview = send(cast.stranger, data)
+    assert "functions/greet.py" in preview.text and unzip_files(exported(cast.stranger))[0] == {}
+    assert send(cast.stranger, data, previewed=fingerprint(preview)).status_code == 302
+    assert exported(cast.stranger) == data and not SyncedFile.objects.exists()
+
+
+def test_import_shows_the_preview_again_if_it_would_now_do_something_else(cast):
+    data = zip_files({"agents/desk/prompt.md": "From the zip"})
+    first = fingerprint(send(cast.editor, data))
+    save_agent(cast.admin.actor, slug="desk", prompt="<Typed> meanwhile")
+    assert "<del>&lt;Typed&gt; meanwhile</del>" in send(cast.editor, data, previewed=first).text
+    assert Agent.objects.get().prompt == "<Typed> meanwhile"
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"../agents/desk/prompt.md": "x"}, "leads out of the folder"),
+        ({"agents/desk/prompt.md": "x", "padding": "0" * 200_000}, "larger than the limit"),
+        ({"agents/desk/prompt.md": "x", "functions/half.py": ""}, "half.function is missing"),
+    ],
+)
+def test_a_bad_zip_is_refused(cast, set_limits, files, reason):
+    set_limits(upload_bytes=100_000)
+    assert reason in send(cast.editor, zip_files(files)).text and not Agent.objects.exists()
