@@ -34,9 +34,12 @@ def secret_owner(user: User, name: str) -> str:
     return f"{user.vault_owner}/two-factor/{name}"
 
 
-def discard_unused_secrets(user: User) -> None:
+def discard_unused_secrets(user: User) -> bool:
+    """Says whether there were any."""
     kept = Authenticator.objects.filter(user=user).values_list("data", flat=True)
     used = {data.get("secret") or data.get("seed") for data in kept}
     held = Secret.objects.filter(owner__startswith=secret_owner(user, "")).values_list("owner", flat=True)
-    for owner in set(held) - used:
+    unused = set(held) - used
+    for owner in unused:
         discard(owner)
+    return bool(unused)

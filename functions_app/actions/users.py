@@ -72,9 +72,10 @@ def create_reset_key(actor: Actor, *, id: int) -> str:
 def turn_off_two_factor(actor: Actor, *, id: int) -> None:
     with actor.writing(Role.PLATFORM_ADMIN):
         user = get_user(actor, id)
-        if not Authenticator.objects.filter(user=user).delete()[0]:
+        removed, _ = Authenticator.objects.filter(user=user).delete()
+        # A set-up that was never finished has left a secret too.
+        if not discard_unused_secrets(user) and not removed:
             raise Conflict(f"{user.email} does not have two-factor on.")
-        discard_unused_secrets(user)
         actor.audit("two_factor.turn_off", user.email)
 
 
@@ -90,6 +91,14 @@ def changing_own_account(user: User, action: str) -> Iterator[None]:
         yield
         discard_unused_secrets(user)
         audit_own(user, action)
+
+
+def replace_password(*, user: User, password: str) -> None:
+    """Only the one that was checked, so that a change under way cannot undo a reset."""
+    unchanged = User.objects.filter(pk=user.pk, password=user.password)
+    user.set_password(password)
+    if not unchanged.update(password=user.password):
+        raise Conflict("This account's password was changed a moment ago, so yours was not saved.")
 
 
 def reclaim_account(*, user: User) -> None:

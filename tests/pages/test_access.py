@@ -1,4 +1,4 @@
-"""First run, signing in, roles and strangers."""
+"""First run, signing in, roles and strangers. test_every_route.py walks all the routes."""
 
 import pytest
 from django.core import signing
@@ -9,18 +9,17 @@ from console.pages.first_run import SALT, setup_path
 from functions_app.actions.agents import create_agent
 from functions_app.actions.bundled import load_bundled_functions
 from functions_app.actions.functions import save_function
-from functions_app.models import AuditEntry, Draft, Service, User
+from functions_app.models import Service, User
 from tests.cast import HTMX, PASSWORD, make_pair
 
 SETUP = {"email": "First@Example.com", "password": PASSWORD, "service_name": "Acme", "with_sample": "on"}
-READS = ["/functions/", "/functions/greet/", "/functions/greet/download/", "/agents/", "/agents/support/"]
-READS += ["/agents/support/variables/"]
+READS = ["/functions/", "/functions/greet/", "/agents/", "/agents/support/"]
+READS += ["/agents/support/variables/", "/settings/members/"]
 FORMS = [
     f"/functions/{page}/" for page in ("-/new", "-/upload", "greet/clone", "greet/rename", "greet/delete")
 ]
 FORMS += ["/agents/-/new/", "/agents/support/delete/", "/agents/support/variables/paste/"]
-WRITES = [f"/functions/greet/{verb}/" for verb in ("check", "save", "run", "discard")]
-WRITES += [*FORMS, "/agents/support/", "/agents/support/variables/"]
+FORMS += ["/settings/members/invite/", "/settings/audit/"]
 
 
 @pytest.fixture
@@ -28,10 +27,6 @@ def scene(cast):
     save_function(cast.editor.actor, pair=make_pair())
     create_agent(cast.editor.actor, name="Support", functions=["greet"])
     return cast
-
-
-def statuses(send, paths):
-    return {send("/s/acme" + path).status_code for path in paths}
 
 
 def sign_in(client, password=PASSWORD, **more):
@@ -79,36 +74,19 @@ def test_nobody_can_sign_up(cast, client):
     assert "sign up" not in client.get("/accounts/login/").text.lower()
 
 
-def test_a_signed_out_visitor_gets_nothing(scene, client):
-    assert statuses(client.get, READS + FORMS) == statuses(client.post, WRITES) == {302}
+def test_a_signed_out_script_is_told_so_and_not_redirected(scene, client):
     assert client.post("/s/acme/functions/greet/save/", headers=HTMX).status_code == 401
 
 
-def test_a_viewer_reads_but_changes_and_runs_nothing(scene):
-    entries = AuditEntry.objects.count()
-    assert statuses(scene.viewer.get, READS) == {200}
-    assert statuses(scene.viewer.get, FORMS) == statuses(scene.viewer.post, WRITES) == {403}
-    assert (AuditEntry.objects.count(), Draft.objects.count()) == (entries, 0)
-    shown = "".join(scene.viewer.page(path) for path in READS if "download" not in path)
+def test_a_viewer_is_offered_no_form(scene):
+    shown = "".join(scene.viewer.page(path) for path in READS)
     assert [path for path in FORMS if path in shown] == []
 
 
-def test_a_stranger_finds_nothing(scene):
-    stranger = scene.stranger
-    assert statuses(stranger.get, READS + FORMS) == statuses(stranger.post, WRITES) == {404}
-    assert stranger.get("/s/globex/functions/greet/").status_code == 404
-    assert stranger.send("/functions/greet/run/", vars(make_pair()), agent="support").status_code == 404
-    assert "greet" not in stranger.page("/functions/")
+def test_a_stranger_cannot_name_our_agent_in_a_form(scene):
+    response = scene.stranger.send("/functions/greet/run/", vars(make_pair()), agent="support")
+    assert response.status_code == 404
 
 
-def test_only_the_platform_admin_reaches_the_platform(cast):
-    for path in ("/platform/", "/platform/services/new/", "/platform/functions/lookup_order/delete/"):
-        assert cast.admin.get(path).status_code == cast.admin.post(path).status_code == 403
-        assert cast.owner.get(path).status_code == 200
+def test_a_second_service_of_one_name_gets_its_own_address(cast):
     assert cast.owner.post("/platform/services/new/", {"name": "Acme"}).url == "/s/acme-2/functions/"
-
-
-def test_a_form_from_another_site_is_refused(scene):
-    browser = Client(enforce_csrf_checks=True)
-    browser.force_login(scene.editor.user)
-    assert statuses(browser.post, WRITES) == {403}

@@ -25,7 +25,9 @@ def log(cast):
 
 
 def test_a_service_sees_its_own_entries_as_text(log):
-    assert subjects(log.admin) == subjects(log.admin, where="globex") == ["Website", "&lt;i&gt;greet&lt;/i&gt;"]
+    assert (
+        subjects(log.admin) == subjects(log.admin, where="globex") == ["Website", "&lt;i&gt;greet&lt;/i&gt;"]
+    )
     page = log.admin.page("/settings/audit/")
     assert "agents: a, b · revision: 3 · secret: yes" in page and "agent.delete" not in page
 

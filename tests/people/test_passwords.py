@@ -1,10 +1,13 @@
 from datetime import datetime, timedelta
 
 import httpx2
+import pytest
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.test import Client
 
-from functions_app.models import AuditEntry
+from functions_app.actions.errors import Conflict
+from functions_app.actions.users import replace_password
+from functions_app.models import AuditEntry, User
 from tests.api.scene import eventually
 from tests.cast import PASSWORD
 from tests.people.visiting import (
@@ -66,7 +69,11 @@ def test_without_a_mail_server_a_platform_admin_gives_the_link(cast):
 
 def test_a_cut_or_day_old_link_is_dead(cast, client, monkeypatch):
     link = shown_link(manage(cast.owner, EDITOR, "reset-link"))
-    for bad in (link[:-3] + "/", f"/accounts/password/reset/{'z' * 13}-x/", "/accounts/password/reset/1-%00/"):
+    for bad in (
+        link[:-3] + "/",
+        f"/accounts/password/reset/{'z' * 13}-x/",
+        "/accounts/password/reset/1-%00/",
+    ):
         assert "no longer works" in client.get(bad).text
     monkeypatch.setattr(PasswordResetTokenGenerator, "_now", lambda _: datetime.now() + timedelta(hours=25))
     assert "no longer works" in client.get(link).text
@@ -79,6 +86,14 @@ def test_changing_the_password_keeps_only_this_session(cast):
     assert cast.editor.post("/accounts/password/", {"oldpassword": PASSWORD, **fields}).url == "/accounts/"
     assert signed_in(cast.editor) and not signed_in(other)
     assert audited(EDITOR).count("password.change") == 1
+
+
+def test_a_change_under_way_cannot_undo_a_reset(cast):
+    as_checked = User.objects.get(email=EDITOR)
+    reset_password(shown_link(manage(cast.owner, EDITOR, "reset-link")))
+    with pytest.raises(Conflict):
+        replace_password(user=as_checked, password=PASSWORD)
+    assert signed_in(sign_in(EDITOR, NEW_PASSWORD))
 
 
 def test_another_host_header_gives_no_more_guesses(cast, client):

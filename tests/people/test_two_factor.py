@@ -3,6 +3,8 @@ from allauth.mfa.models import Authenticator
 from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 
+from functions_app.actions.actors import OPERATOR
+from functions_app.actions.vault import rotate_key
 from functions_app.models import AuditEntry
 from tests.cast import PASSWORD
 from tests.people.visiting import (
@@ -20,7 +22,7 @@ from tests.people.visiting import (
     turn_on_two_factor,
 )
 from vault.models import Secret
-from vault.store import reveal, store
+from vault.store import reveal
 
 EDITOR = "editor@example.com"
 CODE = "/accounts/two-factor/code/"
@@ -79,8 +81,7 @@ def test_it_outlives_the_key_that_encrypted_it(cast, settings):
     settings.VAULT_KEYS = [old]
     key, codes = turn_on_two_factor(cast.editor)
     settings.VAULT_KEYS = [new, old]
-    for secret in Secret.objects.all():
-        store(secret.owner, reveal(secret.owner, secret))
+    rotate_key(OPERATOR)
     settings.VAULT_KEYS = [new]
     assert gets_in(app_code(key)) and gets_in(codes[0])
 
@@ -134,3 +135,11 @@ def test_a_platform_admin_turns_off_one_users_two_factor(cast):
     assert signed_in(sign_in(EDITOR)) and not signed_in(sign_in("viewer@example.com"))
     assert Secret.objects.count() == 2
     assert AuditEntry.objects.get(action="two_factor.turn_off").actor == "owner@example.com"
+
+
+def test_an_abandoned_set_up_can_be_cleared(cast):
+    confirm(cast.editor)
+    shown_key(cast.editor)
+    assert signed_in(sign_in(EDITOR)) and Secret.objects.count() == 1
+    assert manage(cast.owner, EDITOR, "two-factor-off").status_code == 302
+    assert not Secret.objects.exists()

@@ -1,0 +1,178 @@
+"""Every page and API route, as everyone. What each should answer is in expectations.py."""
+
+from itertools import product
+
+import pytest
+from django.apps import apps
+from django.conf import settings
+from django.test import Client
+
+from functions_app.models import Service
+from tests.pages.expectations import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM
+from tests.pages.walking import CODE, PRIVATE, Scene, routes
+
+PAGE_ROUTES = routes("console.urls")
+# MCP and the metrics are served beside the URLconfs.
+API_PATHS = [*dict.fromkeys(path for _, path in routes("console.api.urls")), "mcp/<agent>", "metrics"]
+FUNCTION_PAGES = {path.removeprefix("s/<service>/") for _, path in PAGE_ROUTES if "/functions/" in path}
+PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+
+
+@pytest.fixture
+def scene(cast, served, calcom):
+    return Scene(cast, served, calcom)
+
+
+def needs(name, path):
+    if path.startswith("platform/") and path.removeprefix("platform/") in FUNCTION_PAGES:
+        service_needs = PAGES.get(name.replace("platform:", "service:"))
+        return service_needs and service_needs._replace(get=service_needs.get and PLATFORM.get, post="owner")
+    return PAGES.get(name)
+
+
+def page_requests(*, allowed):
+    for name, path in PAGE_ROUTES:
+        if need := needs(name, path):
+            for method, least in (("GET", need.get or need.post), ("POST", need.post)):
+                first = PEOPLE.index(least)
+                # Above the editor, only the first who is allowed.
+                admitted = PEOPLE[first : max(first, PEOPLE.index("editor")) + 1]
+                for who in admitted if allowed else PEOPLE[:first]:
+                    yield who, method, path, need
+
+
+def everything_stored():
+    models = [model for app in ("functions_app", "vault") for model in apps.get_app_config(app).get_models()]
+    return {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
+
+
+def acmes_stamp():
+    """Every write to a service replaces it."""
+    return Service.objects.get(slug="acme").stamp
+
+
+def test_every_route_has_an_expectation():
+    missing = [f'PAGES: "{name}": …,  # /{path}' for name, path in PAGE_ROUTES if not needs(name, path)]
+    missing += [f'API: "{path}": …,' for path in API_PATHS if path not in API]
+    assert not missing, "Say who may use these, in tests/pages/expectations.py:\n" + "\n".join(missing)
+    gone = {*PAGES, *API} - {*dict(PAGE_ROUTES), *API_PATHS}
+    assert not gone, f"These routes are gone, so remove them from tests/pages/expectations.py: {gone}"
+    assert len(dict(PAGE_ROUTES)) == len(PAGE_ROUTES), "Give each page's route a name of its own."
+
+
+def test_pages_refuse_whoever_lacks_the_role(scene, cast):
+    scene.fill("")
+    before, faults, anonymous = everything_stored(), [], Client()
+    for who, method, path, need in page_requests(allowed=False):
+        response = getattr(cast, who, anonymous).generic(method, scene.fill(path))
+        if who == "anonymous":
+            refused = response.get("Location", "").startswith("/accounts/login/?next=")
+        elif who == "stranger" and path.startswith("s/"):
+            refused = response.status_code == 404
+        else:
+            refused = response.status_code in ((403, 405) if method == "GET" and not need.get else (403,))
+        if not refused or PRIVATE in response.text:
+            faults.append(f"{method} /{path} must refuse {who}, but gave {response.status_code}")
+    assert not faults, "\n".join(faults)
+    assert everything_stored() == before
+
+
+def test_pages_admit_whoever_has_the_role(scene, cast):
+    """So the refusals above are for want of the role, not of the thing. An empty form is no crash either."""
+    faults, anonymous = [], Client()
+    for who, method, path, need in page_requests(allowed=True):
+        browser = getattr(cast, who, anonymous)
+        browser.raise_request_exception = False
+        response = browser.generic(method, scene.fill(path))
+        if path == "accounts/logout/" and who != "anonymous":
+            browser.force_login(browser.user)
+        fine = {"GET": (200, 302) if need.get else (405,), "POST": (200, 302, 400, 405, 409, 422)}[method]
+        sent_away = response.get("Location", "").startswith("/accounts/login/?next=")
+        if sent_away or response.status_code not in (*fine, need.answer):
+            crash = repr(response.exc_info[1]) if response.exc_info else ""
+            faults.append(f"{method} /{path} must admit {who}, but gave {response.status_code} {crash}")
+    assert not faults, "\n".join(faults)
+
+
+def test_a_stranger_reaches_nothing_of_acmes_through_their_own_service(scene, cast):
+    faults = []
+    for method, path in product(("GET", "POST"), (path for _, path in PAGE_ROUTES if path.startswith("s/"))):
+        address, stamp = scene.fill(path).replace("/s/acme/", "/s/globex/"), acmes_stamp()
+        response = cast.stranger.generic(method, address)
+        if path.count("<") == 1:
+            fine = PRIVATE.encode() not in response.content
+        elif method == "POST" and "functions/<name>/" in path:
+            # The editor works on the posted text, under any name that is free in the stranger's service.
+            fine = CODE.encode() not in response.content
+        else:
+            fine = response.status_code in (404, 405, 422)
+        if not fine or acmes_stamp() != stamp:
+            faults.append(f"{method} /{path} gave {response.status_code}")
+    assert not faults, "\n".join(faults)
+
+
+def test_a_form_from_another_site_is_refused(scene, cast):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(cast.owner.user)
+    assert [path for _, path in PAGE_ROUTES if browser.post(scene.fill(path)).status_code != 403] == []
+
+
+class ApiWalk:
+    def __init__(self, scene):
+        self.scene, self.served = scene, scene.served
+
+    def send(self, method, path, key=None, **headers):
+        body = PING if path.startswith("mcp/") else {}
+        headers["Accept"] = "application/json, text/event-stream" if body else "application/json"
+        return self.served.api(method, self.served.url + self.scene.fill(path), key, headers, json=body)
+
+    def requests(self, *needed):
+        for path in (path for path in API_PATHS if API.get(path) in needed):
+            methods = "POST" if path.startswith("mcp/") else self.send("OPTIONS", path).headers.get("Allow")
+            yield from ((method.strip(), path) for method in (methods or "GET").split(","))
+
+
+@pytest.fixture
+def api(scene):
+    return ApiWalk(scene)
+
+
+def test_the_api_takes_no_session_in_place_of_a_key(api, cast):
+    cookie = settings.SESSION_COOKIE_NAME
+    sessions = {who: getattr(cast, who).cookies[cookie].value for who in PEOPLE[1:]}
+    for method, path in api.requests(CALL_KEY, MANAGE_KEY):
+        for who, session in {"anonymous": "", **sessions}.items():
+            assert api.send(method, path, Cookie=f"{cookie}={session}").status_code == 401, (
+                method,
+                path,
+                who,
+            )
+    for method, path in api.requests(OPEN):
+        response = api.send(method, path)
+        assert response.status_code in (200, 404) and PRIVATE not in response.text, (method, path)
+
+
+def test_the_api_admits_only_a_key_with_the_scope(api, cast):
+    fine = (200, 201, 204, 400, 409, 422)
+    for method, path in api.requests(CALL_KEY):
+        assert api.send(method, path, cast.call_key).status_code in fine, (method, path)
+    for method, path in api.requests(MANAGE_KEY):
+        assert api.send(method, path, cast.call_key).status_code == 403, (method, path)
+        assert api.send(method, path, cast.manage_key).status_code in fine, (method, path)
+
+
+def test_a_strangers_key_neither_reads_nor_changes_anything_of_acmes(api, cast):
+    # Lists first, before the stranger has things of the same names.
+    for method, path in sorted(api.requests(CALL_KEY, MANAGE_KEY), key=lambda request: "<" in request[1]):
+        api.scene.fill(path)
+        stamp = acmes_stamp()
+        response = api.send(method, path, cast.stranger_key)
+        assert acmes_stamp() == stamp, (method, path)
+        if "<" not in path:
+            assert PRIVATE.encode() not in response.content, (method, path)
+        elif method != "PUT" or path.count("<") > 1:
+            # A PUT of a new name makes the stranger's own thing. Bodies are checked before names.
+            assert response.status_code in ((404,) if method in ("GET", "DELETE") else (404, 422)), (
+                method,
+                path,
+            )
