@@ -45,6 +45,12 @@ class Program(Scopes):
             isinstance(each, ast.arg) and (each in self._air or each.arg == "air") for each in origins
         )
 
+    def is_json(self, node: ast.AST) -> bool:
+        if not (isinstance(node, ast.Name) and node.id == "json"):
+            return False
+        variable = self.variable(node)
+        return not variable or all(isinstance(each, ast.alias) for each in variable.bindings)
+
     def member(self, node: ast.AST) -> str | None:
         """The name of the member of `air` that `node` is, also through an alias."""
         match self.origins(node):

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from types import UnionType
+from typing import Any, Protocol, get_args, get_origin
 
 
 class Air(Protocol):
@@ -49,7 +50,13 @@ class Air(Protocol):
         """Straight to the user. It may hold HTML, which is sanitised."""
 
     async def http_get(
-        self, url: str, headers: Any = None, *, params: Any = None, auth: Any = None, timeout: float = 10
+        self,
+        url: str,
+        headers: Any = None,
+        *,
+        params: Any = None,
+        auth: Any = None,
+        timeout: float | None = 10,
     ) -> str | None:
         """The body as text, or None on any failure or non-2xx status, with the cause in the timeline."""
 
@@ -62,7 +69,7 @@ class Air(Protocol):
         data: Any = None,
         params: Any = None,
         auth: Any = None,
-        timeout: float = 10,
+        timeout: float | None = 10,
     ) -> str | None:
         """Like `http_get`, with a `json` or form `data` body. Keywords mean what they do in `requests`."""
 
@@ -76,7 +83,7 @@ class Air(Protocol):
         data: Any = None,
         params: Any = None,
         auth: Any = None,
-        timeout: float = 10,
+        timeout: float | None = 10,
     ) -> dict[str, Any]:
         """Any method. Gives `{ok, status, headers, text, error}`, with header names in lower case."""
 
@@ -134,6 +141,8 @@ class Member:
     is_async: bool
     # Without `self` or annotations; None for an attribute.
     signature: inspect.Signature | None
+    # The type of its value or result, leaving None aside.
+    gives: Any
 
     @property
     def usage(self) -> str:
@@ -145,10 +154,15 @@ class Member:
 def _describe(name: str, member: Any) -> Member:
     summary = inspect.getdoc(member) or ""
     if isinstance(member, property):
-        return Member(name, summary, is_async=False, signature=None)
+        return Member(name, summary, is_async=False, signature=None, gives=_gives(member.fget))
     _self, *parameters = inspect.signature(member).parameters.values()
     signature = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-    return Member(name, summary, inspect.iscoroutinefunction(member), signature)
+    return Member(name, summary, inspect.iscoroutinefunction(member), signature, _gives(member))
+
+
+def _gives(function: Any) -> Any:
+    hint = inspect.signature(function).return_annotation
+    return get_args(hint)[0] if isinstance(hint, UnionType) else get_origin(hint) or hint
 
 
 MEMBERS = {name: _describe(name, member) for name, member in vars(Air).items() if not name.startswith("_")}

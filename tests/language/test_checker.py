@@ -175,7 +175,8 @@ def codes_reported_in(file):
 def test_the_docs_list_exactly_the_codes_in_use():
     patterns = ["functions_app/airscript/checks/*.py", "console/cli/check.py"]
     patterns += [
-        f"functions_app/formats/{name}*.py" for name in ("pair", "text", "json", "definition", "schema")
+        f"functions_app/formats/{name}*.py"
+        for name in ("pair", "text", "json", "definition", "schema", "merging")
     ]
     used = {code for pattern in patterns for file in ROOT.glob(pattern) for code in codes_reported_in(file)}
     assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/checks.md").read_text(), re.M)) == used

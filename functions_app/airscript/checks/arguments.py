@@ -120,8 +120,7 @@ def _report_unquoted(program: Program, report: Report, part: ast.AST) -> None:
     names = (name for each in scope.visible() for name in each.variables)
     air = next((name for name in names if _names_air(program, part, name)), None)
     holder = program.parent[part]
-    # Before Python 3.12, positions inside an f-string of several lines cannot be trusted.
-    if air and not getattr(holder, "format_spec", None) and _is_where_it_says(report, part):
+    if air and not getattr(holder, "format_spec", None) and report.is_where_it_says(part):
         fix = report.replace(part, f"{air}.url_quote({report.source(part)})", "Quote it")
     message = (
         "This argument goes into a URL as it is, so a / ? or # in it would change the address. "
@@ -137,10 +136,3 @@ def _names_air(program: Program, at: ast.AST, name: str) -> bool:
         and isinstance(variable.bindings[0], ast.arg)
         and program.is_air(variable.bindings[0])
     )
-
-
-def _is_where_it_says(report: Report, node: ast.AST) -> bool:
-    try:
-        return ast.dump(ast.parse(report.source(node), mode="eval").body) == ast.dump(node)
-    except SyntaxError:
-        return False

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from functools import cached_property
 
 from functions_app.airscript.checks.report import Report
 from functions_app.airscript.program import Program
@@ -11,6 +12,7 @@ from functions_app.problems import Fix
 
 _COLLECTIONS = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.SetComp | ast.DictComp
 _SEQUENCES = ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp
+_PLAIN_VALUES = _COLLECTIONS | ast.Constant | ast.JoinedStr | ast.BinOp | ast.UnaryOp | ast.Compare
 _COLLECTING_METHODS = {"append", "insert", "add", "setdefault"}
 
 
@@ -21,8 +23,11 @@ def check_awaiting(program: Program, report: Report) -> None:
             _report_missing(program, report, call, name)
         if program.air_calls.get(call) == "gather":
             _check_gathered(program, report, call)
+    helpers = _PlainHelpers(program)
     for node in program.nodes:
-        if isinstance(node, ast.Await) and (name := _sync_name(program, node.value)):
+        if isinstance(node, ast.Await) and (
+            name := _sync_name(program, node.value) or helpers.name(node.value)
+        ):
             start = report.range(node)[0]
             fix = report.replace(node, report.source(node).removeprefix("await").lstrip(), "Remove `await`")
             at = (start, (start[0], start[1] + len("await")))
@@ -44,10 +49,60 @@ def _async_name(program: Program, call: ast.Call) -> str | None:
 
 def _sync_name(program: Program, node: ast.expr) -> str | None:
     if isinstance(node, ast.Call):
+        if isinstance(node.func, ast.Attribute) and program.is_json(node.func.value):
+            return f"json.{node.func.attr}"
         name = program.air_calls.get(node)
         return f"air.{name}" if name and not MEMBERS[name].is_async else None
     name = program.member(node)
     return f"air.{name}" if name and MEMBERS[name].signature is None else None
+
+
+class _PlainHelpers:
+    """A plain `def` may hand on what an async call gave it. This finds those that cannot."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._async_names = {name for name, member in MEMBERS.items() if member.is_async}
+        self._async_names |= {node.name for node in program.nodes if isinstance(node, ast.AsyncFunctionDef)}
+        self._known: dict[ast.AST, bool] = {}
+
+    def name(self, call: ast.expr) -> str | None:
+        if not isinstance(call, ast.Call) or self._may_be_async(call.func) or call in self._program.air_calls:
+            return None
+        function = self._program.callee(call)
+        if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+            return None
+        if function not in self._known:
+            self._known[function] = self._gives_plain_values(function)
+        return function.name if self._known[function] else None
+
+    def _gives_plain_values(self, function: ast.FunctionDef) -> bool:
+        inside = list(ast.walk(function))
+        if any(isinstance(node, ast.Await) or self._may_be_async(node) for node in inside):
+            return False  # It returns a call, or it lacks `async`, which is reported where it awaits.
+        returned = (node.value for node in inside if isinstance(node, ast.Return) and node.value)
+        origins = (origin for value in returned for origin in self._program.origins(value))
+        return self._all_awaited_at_once or all(isinstance(origin, _PLAIN_VALUES) for origin in origins)
+
+    @cached_property
+    def _all_awaited_at_once(self) -> bool:
+        """Then there is nothing that a helper could hand on."""
+        return all(map(self._is_awaited_at_once, filter(self._may_be_async, self._program.nodes)))
+
+    def _is_awaited_at_once(self, name: ast.AST) -> bool:
+        call = self._program.parent[name]
+        if not (isinstance(call, ast.Call) and call.func is name) or self._program.builtin(name):
+            return False
+        user = self._program.parent[call]
+        is_gathered = isinstance(user, ast.Call) and self._program.air_calls.get(user) == "gather"
+        return is_gathered or isinstance(user, ast.Await)
+
+    def _may_be_async(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Name):
+            return node.id in self._async_names or node.id == "getattr"
+        if isinstance(node, ast.AsyncFunctionDef):
+            return bool(node.decorator_list)
+        return isinstance(node, ast.Attribute) and node.attr in self._async_names
 
 
 class _Fates:
@@ -105,7 +160,10 @@ class _Fates:
         if not isinstance(call, ast.Call):
             return False
         method = self._program.air_calls.get(call) or getattr(call.func, "attr", None)
-        is_stored = method in _COLLECTING_METHODS or self._program.callee(call) is not None
+        function = self._program.callee(call)
+        if isinstance(function, ast.FunctionDef) and isinstance(self._program.parent[call], ast.Await):
+            return True
+        is_stored = method in _COLLECTING_METHODS or function is not None
         return method == "gather" or (is_stored and self._awaits_stored_results)
 
 

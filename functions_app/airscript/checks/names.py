@@ -1,8 +1,9 @@
-"""Imports, names that are not defined, and what the sandbox lacks."""
+"""Imports, names and attributes that are not defined, and what the sandbox lacks."""
 
 import ast
 import builtins
 
+from functions_app.airscript.checks.attributes import check_attributes
 from functions_app.airscript.checks.report import Report, nearest
 from functions_app.airscript.lowering.gaps import BUILTINS, find_gaps
 from functions_app.airscript.program import Program, positional
@@ -31,11 +32,18 @@ _FORBIDDEN = {
     "exec": "Write the code out instead.",
     "__import__": "AirScript has no imports.",
 }
-_OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "none": "None", "nil": "None"}
+_OTHER_LANGUAGES = {
+    "true": "True",
+    "false": "False",
+    "null": "None",
+    "none": "None",
+    "nil": "None",
+    "JSON": "json",
+}
 
 
 def check_names(program: Program, report: Report) -> None:
-    reported: set[ast.AST] = set()
+    reported = check_attributes(program, report)
     imports_all = any(isinstance(node, ast.alias) and node.name == "*" for node in program.nodes)
     for node in program.nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):

@@ -53,6 +53,13 @@ class Report:
         lines[-1] = lines[-1][: end_column - 1]
         return "\n".join(lines)[column - 1 :]
 
+    def is_where_it_says(self, node: ast.AST) -> bool:
+        """Before Python 3.12, positions inside an f-string of several lines cannot be trusted."""
+        try:
+            return ast.unparse(ast.parse(f"({self.source(node)})", mode="eval")) == ast.unparse(node)
+        except SyntaxError:
+            return False
+
     def replace(self, at: ast.AST | Range, text: str, label: str) -> Fix:
         start, end = self.range(at)
         return Fix(label, *start, *end, text)

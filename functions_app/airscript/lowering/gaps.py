@@ -125,7 +125,7 @@ class _Finder:
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
-        self.attributes = set(_own_attributes(scopes))
+        self.attributes = set(own_attributes(scopes))
         self.has_mixins = any(isinstance(node, ast.ClassDef) and node.bases[1:] for node in scopes.nodes)
 
     def _is_called(self, node: ast.AST) -> bool:
@@ -244,7 +244,7 @@ def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
-def _own_attributes(scopes: Scopes) -> Iterator[str]:
+def own_attributes(scopes: Scopes) -> Iterator[str]:
     for scope in set(scopes.scope_of.values()):
         if isinstance(scope.node, ast.ClassDef):
             yield from scope.variables
