@@ -1,6 +1,6 @@
 """Real servers on loopback, for tests of anything that sends requests or mail.
 
-server = web_server()                      # or web_server(allowed=False)
+server = web_server()                      # or web_server(allowed=False), web_server(tls=an SSLContext)
 server.route("/stock", {"count": 4})       # text, bytes or JSON; status=, headers=, delay=, drip=
 server.route("/echo", lambda request: Reply(request.body, status=201))
 server.hang("/dead")
@@ -50,10 +50,12 @@ class Reply:
 class WebServer(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.address = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.address}"
+        self.url = f"{'https' if tls else 'http'}://{self.address}"
         self.requests = []
         self.routes = {}
         self.stopped = threading.Event()
@@ -125,8 +127,8 @@ def web_server(monkeypatch):
     """Each call starts a WebServer, which joins AIRSCRIPT_ALLOW_PRIVATE unless `allowed` is False."""
     servers = []
 
-    def start(allowed=True):
-        servers.append(server := WebServer())
+    def start(allowed=True, tls=None):
+        servers.append(server := WebServer(tls))
         if allowed:
             entries = [os.environ.get("AIRSCRIPT_ALLOW_PRIVATE"), server.address]
             monkeypatch.setenv("AIRSCRIPT_ALLOW_PRIVATE", ",".join(filter(None, entries)))
@@ -138,9 +140,13 @@ def web_server(monkeypatch):
 
 
 class MailServer:
-    """Keeps each mail in `messages` as an EmailMessage. Refuses the recipients in `unknown`."""
+    """Keeps each mail in `messages` as an EmailMessage. Refuses the recipients in `unknown`.
 
-    def __init__(self):
+    With the SSLContext `tls` it speaks TLS from the first byte. `options` are those of aiosmtpd's SMTP.
+    """
+
+    def __init__(self, tls=None, **options):
+        self._tls, self._options = tls, options
         self.messages = []
         self.unknown = set()
         started = threading.Event()
@@ -150,7 +156,9 @@ class MailServer:
 
     async def _serve(self, started):
         self._loop, self._stopped = asyncio.get_running_loop(), asyncio.Event()
-        server = await self._loop.create_server(lambda: SMTP(self, hostname="localhost"), "127.0.0.1", 0)
+        server = await self._loop.create_server(
+            lambda: SMTP(self, hostname="localhost", **self._options), "127.0.0.1", 0, ssl=self._tls
+        )
         self.address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
         self.url = f"smtp://{self.address}"
         started.set()

@@ -16,6 +16,8 @@ from functions_app.runtime.urls import BadUrl, wire_url
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _FRAMING_HEADERS = {"content-length", "expect", "te", "trailer", "transfer-encoding", "upgrade"}
+# The call's own limit ends a request far sooner; this only keeps a huge number out of the clock's sums.
+_LONGEST_WAIT = 86_400
 
 
 def build_request(
@@ -145,9 +147,10 @@ def _basic(auth: Any) -> str:
 
 
 def _seconds(timeout: object) -> float:
+    if timeout is None:
+        return _LONGEST_WAIT
     if isinstance(timeout, bool) or not isinstance(timeout, int | float):
-        raise _wrong_type("timeout", "a number of seconds", timeout)
+        raise _wrong_type("timeout", "a number of seconds or None", timeout)
     if not 0 < timeout < inf:
         raise TypeError("timeout must be a number of seconds above zero.")
-    # The call's own limit ends it far sooner; this only keeps a huge integer out of the clock's sums.
-    return min(timeout, 86_400)
+    return min(timeout, _LONGEST_WAIT)

@@ -8,6 +8,7 @@ from functions_app.limits import SettingError
 from functions_app.runtime.addresses import is_public, parse_address, parse_allowances
 from functions_app.runtime.http import HttpFailure, send
 from functions_app.runtime.requests import build_request
+from tests.runtime.calling import call, value_of
 
 
 def get(url, **keywords):
@@ -94,3 +95,12 @@ def test_limits_end_a_loop_a_drip_and_a_bomb(web_server):
     assert (failure(server.url + "/loop").code, len(server.requests)) == ("http_error", 6)
     assert failure(server.url + "/drip", timeout=0.1).code == "timeout"
     assert failure(server.url + "/bomb").code == "limit_exceeded"
+
+
+def test_a_timeout_of_none_leaves_only_the_calls_own_limit(web_server, set_limits):
+    server = web_server()
+    server.route("/", "here")
+    server.hang("/dead")
+    assert value_of(f"await air.http_post({server.url!r}, timeout=None)") == "here"
+    set_limits(call_seconds=0.5)
+    assert call(f"await air.http_get('{server.url}/dead', timeout=None)").error.code == "timeout"
