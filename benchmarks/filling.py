@@ -32,14 +32,17 @@ CODE = 'async def run(air):\n    air.reply_to_llm("Hello")\n'
 ADD_RUNS = """
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %(runs)s)
     INSERT INTO functions_app_run (run_id, service_id, agent, function, conversation, caller, source, actor,
-        started_at, duration_ms, outcome, error_code, arguments, result, trace)
-    SELECT lower(hex(randomblob(16))), %(service)s, 'agent-' || (n %% %(agents)s), 'function_' || (n %% %(functions)s),
+        started_at, duration_ms, outcome, error_code, arguments, result, trace, inputs)
+    SELECT lower(hex(randomblob(16))), %(service)s,
+        'agent-' || (n %% %(agents)s), 'function_' || (n %% %(functions)s),
         'c' || (n / 5), '', 'api', 'key', datetime(%(start)s + n * %(gap)s, 'unixepoch'), n %% 300,
-        iif(n %% 47, 'ok', 'failed'), iif(n %% 47, '', 'timeout'), '{}', '{"ok": true, "reply": "Hello"}', '[]'
+        iif(n %% 47, 'ok', 'failed'), iif(n %% 47, '', 'timeout'), '{}',
+        '{"ok": true, "reply": "Hello"}', '[]', '{}'
     FROM numbers
 """
 ADD_TOTALS = """
-    INSERT INTO functions_app_runtotal (service_id, agent, function, hour, outcome, calls, total_ms, slowest_ms)
+    INSERT INTO functions_app_runtotal
+        (service_id, agent, function, hour, outcome, calls, total_ms, slowest_ms)
     SELECT service_id, {}, {}, strftime('%Y-%m-%d %H:00:00', started_at), outcome,
         count(*), sum(duration_ms), max(duration_ms)
     FROM functions_app_run GROUP BY 1, 2, 3, 4, 5

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from functions_app.airscript.moves import steps_named
 from functions_app.catalogue import functions_of
 from functions_app.connections import accounts_of
 from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
@@ -46,12 +47,13 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
     accounts = accounts_of(agent) if agent else []
     stored = yaml_files(spec_of(agent)) if agent else {}
     unchanged = {file for file, text in yaml_files(spec).items() if stored.get(file) == text}
+    advice = "" if agent and agent.revision else " A new agent is saved without this function until then."
 
     def connection_problem(file: str, execution: Builtin) -> str | None:
         try:
             choose_account(accounts, execution)
         except CallFailure as failure:
-            return None if file in unchanged else str(failure)
+            return None if file in unchanged else f"{failure}{advice}"
         return None
 
     return check_agent(spec, connection_problem=connection_problem)
@@ -60,3 +62,12 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
 def yaml_files(spec: AgentSpec) -> dict[str, str]:
     steps = {yaml_path(spec.slug, step.slug): step.functions_yaml for step in spec.steps}
     return {yaml_path(spec.slug): spec.functions_yaml, **steps}
+
+
+def scripted_moves(agent: Agent) -> dict[str, list[str]]:
+    """By step, the AirScript functions that name it in `air.proceed`."""
+    moves = defaultdict(list)
+    for function in functions_of(agent):
+        for step in steps_named(function.current.code):
+            moves[step].append(function.name)
+    return dict(moves)

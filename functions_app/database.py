@@ -1,10 +1,13 @@
 """How async code reaches the database without holding a connection while it waits."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Generic, ParamSpec, TypeVar
 
 from django.db import Error, connection
 
@@ -17,6 +20,43 @@ _threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="database")
 
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     return await asyncio.get_running_loop().run_in_executor(_threads, _run, partial(work, *args, **kwargs))
+
+
+@dataclass(eq=False)
+class _Waiting(Generic[T]):
+    item: T
+    written: bool = False
+
+
+class Batches(Generic[T]):
+    """Writes together whatever arrived during the last write, so that busy calls share a transaction."""
+
+    def __init__(self, write: Callable[[list[T]], None], *, most: int) -> None:
+        self._write, self._most = write, most
+        self._waiting: deque[_Waiting[T]] = deque()
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="batches")
+
+    async def add(self, item: T) -> None:
+        """Returns once the item is committed."""
+        self._waiting.append(waiting := _Waiting(item))
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._see_written, waiting)
+
+    def _see_written(self, own: _Waiting[T]) -> None:
+        if own.written:
+            return
+        taken = (self._waiting.popleft() for _ in range(min(self._most, len(self._waiting))))
+        batch = [each for each in taken if each is not own and not each.written]
+        # If one item spoils its batch, each is tried alone below, and only that one's caller hears of it.
+        if batch:
+            with suppress(Error):
+                self._commit([own, *batch])
+        if not own.written:
+            self._commit([own])
+
+    def _commit(self, batch: list[_Waiting[T]]) -> None:
+        _run(partial(self._write, [each.item for each in batch]))
+        for each in batch:
+            each.written = True
 
 
 def _run(work: Callable[[], T]) -> T:

@@ -1,19 +1,22 @@
 """What saving a function would do to the agents that use it."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
 from functions_app.catalogue import agents_using, find_function
 from functions_app.formats.arguments import InvalidArguments, check_arguments
-from functions_app.formats.definition import Definition, read_definition
-from functions_app.formats.pair import Pair, PairReport
+from functions_app.formats.definition import Definition, name_problem, read_definition
+from functions_app.formats.pair import Pair, PairReport, check_pair
 from functions_app.models import Agent, Function, Run, Service
+from functions_app.problems import has_errors
 from functions_app.runs import kept_runs
+from functions_app.runtime.locks import Lock
 
 # For each service: enough to meet most shapes of call, and few enough to replay while someone waits.
 RECENT_CALLS = 200
@@ -25,6 +28,8 @@ class Impact:
     # Each agent with the required variables that it has no value for.
     unfilled: list[tuple[Agent, list[str]]]
     new_hosts: list[str]
+    # The locked secrets that may not go to one of those.
+    locked_out: list[str]
     new_secrets: list[str]
     replayed: int
     # Why the new schema would reject recent calls, with how many for each reason.
@@ -38,10 +43,16 @@ class Impact:
         return bool(self.unfilled or self.new_hosts or self.new_secrets or self.rejections)
 
 
-def impact_of(scope: Service | None, pair: Pair, report: PairReport) -> Impact | None:
-    """Only what the save itself brings about; for a global, across services. `report` has no errors."""
-    function = find_function(scope, pair.name)
-    if function is None or report.definition is None:
+def impacts_of(scope: Service | None, pairs: Iterable[Pair]) -> dict[str, Impact]:
+    return {pair.name: impact for pair in pairs if (impact := impact_of(scope, pair))}
+
+
+def impact_of(scope: Service | None, pair: Pair, report: PairReport | None = None) -> Impact | None:
+    """Only what the save itself brings about; for a global, across services."""
+    if name_problem(pair.name) or (function := find_function(scope, pair.name)) is None:
+        return None
+    report = report or check_pair(pair)
+    if report.definition is None or has_errors(report.problems):
         return None
     agents = list(_users(scope, function).prefetch_related("variables"))
     before = {use.name: use for use in function.current.variable_uses}
@@ -50,11 +61,13 @@ def impact_of(scope: Service | None, pair: Pair, report: PairReport) -> Impact |
     verdicts = list(
         _replay(function, report.definition, {scope} if scope else {agent.service for agent in agents})
     )
+    new_hosts = sorted(
+        _hosts(pair, report.variables, agents) - _hosts(function.pair, [*before.values()], agents)
+    )
     impact = Impact(
         unfilled=[(agent, names) for agent in agents if (names := _unfilled(agent, required))],
-        new_hosts=sorted(
-            _hosts(pair, report.variables, agents) - _hosts(function.pair, [*before.values()], agents)
-        ),
+        new_hosts=new_hosts,
+        locked_out=sorted(_locked_out(report.variables, agents, new_hosts)),
         new_secrets=[use.name for use in added if _is_secret(use, agents)],
         replayed=len(verdicts),
         rejections=Counter(filter(None, verdicts)).most_common(),
@@ -84,6 +97,12 @@ def _hosts(pair: Pair, uses: list[VariableUse], agents: list[Agent]) -> set[str]
     return hosts_in_code(pair.code).union(*map(hosts_in_text, values))
 
 
+def _locked_out(uses: list[VariableUse], agents: list[Agent], hosts: list[str]) -> set[str]:
+    names = {use.name for use in uses}
+    read = (each for agent in agents for each in agent.variables.all() if each.name in names)
+    return {each.name for each in read if each.hosts and not all(map(Lock(each.hosts).lists, hosts))}
+
+
 def _is_secret(use: VariableUse, agents: list[Agent]) -> bool:
     flagged = (each.is_secret for agent in agents for each in agent.variables.all() if each.name == use.name)
     return use.secret or any(flagged)
@@ -94,14 +113,18 @@ def _replay(function: Function, new: Definition, services: set[Service]) -> Iter
     saved = read_definition(function.pair.definition, name=function.name)[0]
     if saved is None or saved.parameters == new.parameters:
         return
-    for arguments in (each for service in services for each in _recent_arguments(service, function.name)):
+    for arguments in (each for service in services for each in _recent_arguments(service, function)):
         if _rejection(saved, arguments) is None:
             yield _rejection(new, arguments)
 
 
-def _recent_arguments(service: Service, name: str) -> Iterator[object]:
+def _recent_arguments(service: Service, function: Function) -> Iterator[object]:
+    its_own = Q(function=function.name)
+    definitions = function.revisions.order_by().values_list("definition", flat=True).distinct()
+    if old_names := {json.loads(text)["name"] for text in definitions} - {function.name}:
+        its_own |= Q(function__in=old_names, revision__function=function)
     for outcome in Run.Outcome.values:
-        runs = kept_runs(service).filter(function=name, outcome=outcome, source__in=REAL_SOURCES)
+        runs = kept_runs(service).filter(its_own, outcome=outcome, source__in=REAL_SOURCES)
         yield from runs.values_list("arguments", flat=True)[:RECENT_CALLS]
 
 

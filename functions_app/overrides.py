@@ -45,3 +45,13 @@ def overrides_of(originals: list[Function], *, scope: Service | None = None) -> 
     copies = copies.filter(service=scope) if scope else copies
     copies = copies.select_related("service", "based_on").order_by("service__name")
     return [Override(copy, by_key[copy.key]) for copy in copies]
+
+
+def global_within(function: Function | None, number: int) -> Revision | None:
+    """The global revision whose changes are in the text that was opened as revision `number`."""
+    if function is None:
+        return None
+    if not function.is_global and (own := function.revisions.filter(number=number).first()):
+        return own.based_on if function.based_on_id else None
+    original = find_function(None, function.name)
+    return original.revisions.filter(number=number).first() if original else None

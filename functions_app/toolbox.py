@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -35,6 +35,14 @@ class Offered:
     make_tool: Callable[[], Tool]
     # None for AirScript.
     execution: Builtin | Custom | None = None
+
+    @cached_property
+    def tool(self) -> Tool:
+        return self.make_tool()
+
+    @property
+    def is_compiled(self) -> bool:
+        return "tool" in vars(self)
 
 
 @dataclass(frozen=True)
@@ -87,13 +95,31 @@ class Toolbox:
         return transfer.to if transfer and transfer.is_open(now(), self.spec.time_zone) else None
 
 
+# By service and agent, each with the service's stamp and the vault's keys as they were before it was loaded.
+_kept: dict[tuple[int, str], tuple[object, Toolbox]] = {}
+
+
+def kept_toolbox(service: Service, slug: str) -> Toolbox | None:
+    """Without a query, so it is only as fresh as `service`."""
+    version, toolbox = _kept.get((service.pk, slug), (None, None))
+    return toolbox if version == _version(service.stamp) else None
+
+
 def find_toolbox(service: Service, slug: str) -> Toolbox | None:
-    stamp = Service.objects.values_list("stamp", flat=True).get(pk=service.pk)
-    return _load(service.pk, slug, stamp, tuple(key.id for key in key_ring()))
+    version = _version(Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first())
+    kept_version, toolbox = _kept.get((service.pk, slug), (None, None))
+    if kept_version != version:
+        _kept.pop((service.pk, slug), None)
+        if toolbox := _load(service.pk, slug):
+            _kept[service.pk, slug] = version, toolbox
+    return toolbox
 
 
-@lru_cache(maxsize=512)
-def _load(service_id: int, slug: str, stamp: UUID, vault_keys: tuple[str, ...]) -> Toolbox | None:
+def _version(stamp: UUID | None) -> object:
+    return stamp, [key.id for key in key_ring()]
+
+
+def _load(service_id: int, slug: str) -> Toolbox | None:
     agent = Agent.objects.select_related("service").filter(service=service_id, slug=slug).first()
     if agent is None:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
+from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.catalogue import functions_of
 from functions_app.models import Agent, Function, Variable
 from functions_app.runtime import values
@@ -44,7 +44,7 @@ def suggested_hosts(variable: Variable) -> list[str]:
         if variable.name in (names := [use.name for use in function.current.variable_uses]):
             hosts |= hosts_in_code(function.current.code)
             hosts.update(*(hosts_in_text(values.get(name, "")) for name in names))
-    return sorted(hosts)
+    return sorted(host for host in hosts if UNKNOWN not in host)
 
 
 def variable_values(agent: Agent) -> dict[str, values.Variable]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
 from functions_app.actions import bundles
+from functions_app.actions.syncing import shared_digests
 
 router = Router(tags=["Bundle"])
 
@@ -15,13 +16,9 @@ class Files(Body):
 
 
 class Pulled(Files):
-    deleted: dict[str, str] = Field(
-        description="Files deleted in the console since the last pull or push, each with its SHA-256 then."
+    shared: dict[str, list[str]] | None = Field(
+        None, description="On request: by path, the SHA-256 of each text that a pull or push has carried."
     )
-
-
-class Upload(Files):
-    deleted: dict[str, str] | None = Field(None, description="Ignored, so that a pull can be sent back.")
 
 
 class Notice(BaseModel):
@@ -42,17 +39,17 @@ class Pushed(BaseModel):
     problems: list[Notice] = Field(description="Warnings.")
 
 
-@router.get("/bundle", response=Pulled)
-def pull(request: KeyedRequest, dry_run: bool = False) -> Pulled:
+@router.get("/bundle", response=Pulled, exclude_none=True)
+def pull(request: KeyedRequest, dry_run: bool = False, shared: bool = False) -> Pulled:
     """The service's own functions and its agents. Without `dry_run`, its edits now count as fetched."""
-    pulled = bundles.pull(request.auth, remember=not dry_run)
-    return Pulled(files=pulled.files, deleted=pulled.deleted)
+    files = bundles.pull(request.auth, remember=not dry_run)
+    return Pulled(files=files, shared=shared_digests(request.auth.service) if shared else None)
 
 
 @router.put("/bundle", response=Pushed)
 def push(
     request: KeyedRequest,
-    body: Upload,
+    body: Files,
     dry_run: bool = False,
     prune: bool = False,
     force: bool = False,

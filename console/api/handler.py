@@ -1,23 +1,24 @@
 """Serves the API without the pages' middleware, and without Django's thread for each request."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from inspect import iscoroutinefunction
 from io import BytesIO
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.db import close_old_connections
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
+from starlette.requests import ClientDisconnect, Request
 
 from console.api.errors import REFUSALS, error_response, refusal
 from console.body_limit import Scope
+from console.leaving import until_client_leaves
 from functions_app.actions.errors import Invalid
 
 URLCONF = "console.api.urls"
@@ -31,17 +32,9 @@ class ApiHandler(ASGIHandler):
         """Keys need no session, CSRF token or host check."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        try:
-            with await self.read_body(receive) as spooled:
-                body = spooled.read()
-        except RequestAborted:
-            return
-        async with asyncio.TaskGroup() as tasks:
-            serving = tasks.create_task(self._serve(scope, body, send))
-            # After the body, the only event is the client's leaving.
-            leaving = asyncio.ensure_future(receive())
-            leaving.add_done_callback(lambda _: serving.cancel())
-            serving.add_done_callback(lambda _: leaving.cancel())
+        with suppress(ClientDisconnect):
+            body = await Request(scope, receive).body()
+            await until_client_leaves(self._serve(scope, body, send), receive)
 
     async def _serve(self, scope: Scope, body: bytes, send: Any) -> None:
         try:

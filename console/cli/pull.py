@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from console.cli.printing import counted, one_line
@@ -17,11 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    changed = 0
     try:
         options.folder.mkdir(parents=True, exist_ok=True)
-        local = _local_files(options.folder)
-        answer = ask_for_bundle("GET")
-        changed = _write(options.folder, local, answer["files"]) + _remove(options.folder, local, answer)
+        # The console's edits count as fetched only on the second round, once they are safely on disk.
+        for dry_run in (True, False):
+            answer = ask_for_bundle("GET", params={"dry_run": dry_run, "shared": True})
+            for verb, what in _bring(options.folder, answer["files"], answer.get("shared", {})):
+                changed += verb != "kept"
+                if verb != "kept" or not dry_run:
+                    print(one_line(f"{verb:8}{what}"))
     except Refusal as refusal:
         print(one_line(str(refusal)), file=sys.stderr)
         return 1
@@ -32,6 +38,22 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
+def _bring(
+    folder: Path, files: Mapping[str, str], shared: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[str, str]]:
+    """Makes the folder hold `files`. Only a text that the console has had may be lost."""
+    if set(sort_paths(files)[0]) != set(files):
+        raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
+    local = _local_files(folder)
+    spent = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
+    for path, text in files.items():
+        if local.get(path) != text:
+            yield _write(folder, path, text, is_spent=path in spent)
+    for path in sorted(local.keys() - files.keys()):
+        # A pull leaves out an empty file that a push carried.
+        yield _remove(folder, path) if path in spent and local[path] else ("kept", path)
+
+
 def _local_files(folder: Path) -> dict[str, str]:
     files, problems = load_files(folder)
     # Writing through a link would change a file outside the folder.
@@ -40,31 +62,24 @@ def _local_files(folder: Path) -> dict[str, str]:
     return files
 
 
-def _write(folder: Path, local: Mapping[str, str], files: Mapping[str, str]) -> int:
-    if set(sort_paths(files)[0]) != set(files):
-        raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
-    changed = [path for path, text in files.items() if local.get(path) != text]
-    for path in changed:
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(files[path].encode())
-        print(one_line(f"{'updated' if path in local else 'created':8}{path}"))
-    return len(changed)
+def _write(folder: Path, path: str, text: str, *, is_spent: bool) -> tuple[str, str]:
+    file = folder / path
+    verb = "updated" if file.exists() else "created"
+    if file.exists() and not is_spent:
+        path += f" (your text is now {_set_aside(file).name})"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text.encode())
+    return verb, path
 
 
-def _remove(folder: Path, local: Mapping[str, str], answer: Mapping[str, Mapping[str, str]]) -> int:
-    """Only files that the console once had just so: any other may be work that was never pushed."""
-    removed = 0
-    for path in sorted(local.keys() - answer["files"].keys()):
-        if _is_spent(path, local[path], answer["deleted"]):
-            (folder / path).unlink()
-            for parent in Path(path).parents[:-1]:
-                with suppress(OSError):
-                    (folder / parent).rmdir()
-            removed += 1
-        print(one_line(f"{'kept' if (folder / path).exists() else 'deleted':8}{path}"))
-    return removed
+def _set_aside(file: Path) -> Path:
+    names = (file.with_name(f"{file.name}.mine{number or ''}") for number in count())
+    return file.rename(next(name for name in names if not name.exists()))
 
 
-def _is_spent(path: str, text: str, deleted: Mapping[str, str]) -> bool:
-    # The console keeps only the normal form of a config.yaml, so its digest cannot be compared.
-    return path in deleted and (path.endswith("/config.yaml") or deleted[path] == digest_of(text))
+def _remove(folder: Path, path: str) -> tuple[str, str]:
+    (folder / path).unlink()
+    for parent in Path(path).parents[:-1]:
+        with suppress(OSError):
+            (folder / parent).rmdir()
+    return "deleted", path

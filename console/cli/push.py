@@ -10,7 +10,7 @@ from typing import Any
 from console.cli import UsageError
 from console.cli.printing import counted, one_line
 from console.cli.remote import Refusal, ask_for_bundle
-from functions_app.formats.folder import load_files, read_folder
+from functions_app.formats.folder import load_files, with_unread
 from functions_app.problems import Problem, has_errors
 
 SWITCHES = {
@@ -34,27 +34,23 @@ def main(options: argparse.Namespace) -> int:
     files, unread = load_files(options.folder)
     if not (files or unread or options.prune):
         raise UsageError(f"{options.folder} holds no service. It needs a folder named agents or functions.")
-    problems = unread + read_folder(files)[1]
-    # A faulty folder still goes, as a dry run, for the problems that only the console can find.
-    switches = {name: getattr(options, name) for name in SWITCHES} | {
-        "dry_run": options.dry_run or has_errors(problems)
-    }
+    switches = {name: getattr(options, name) for name in SWITCHES}
+    # A folder that could not be read whole still goes, as a dry run, for its other problems.
+    switches["dry_run"] |= has_errors(unread)
     try:
         answer = ask_for_bundle("PUT", params=switches, json={"files": files})
     except Refusal as refusal:
-        return _refused(options.folder, problems + refusal.problems, unread, str(refusal))
-    problems += [Problem(**each) for each in answer["problems"]]
+        return _refused(options.folder, with_unread(refusal.problems, unread), str(refusal))
+    problems = with_unread((Problem(**each) for each in answer["problems"]), unread)
     if has_errors(problems):
-        return _refused(options.folder, problems, unread, "Nothing was changed, because of these problems.")
+        return _refused(options.folder, problems, "Nothing was changed, because of these problems.")
     _print_problems(options.folder, problems)
     _print_changes(answer)
     return 0
 
 
-def _refused(folder: Path, problems: list[Problem], unread: list[Problem], message: str) -> int:
-    # A file that could not be read is not missing too.
-    explained = {problem.file for problem in unread}
-    _print_problems(folder, unread + [problem for problem in problems if problem.file not in explained])
+def _refused(folder: Path, problems: list[Problem], message: str) -> int:
+    _print_problems(folder, problems)
     print(one_line(message), file=sys.stderr)
     return 1
 

@@ -45,7 +45,9 @@ def _tests_files(path: Path) -> list[Path]:
         return sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
     if (named := split_name(path.name)) is None:
         raise UsageError(f"{path} is no function's file. Name NAME.py, NAME{SUFFIX} or a folder.")
-    return [path.with_name(named[0] + SUFFIX)]
+    if not (file := path.with_name(named[0] + SUFFIX)).exists():
+        print(one_line(f"{path} has no tests: there is no {file.name}."), file=sys.stderr)
+    return [file]
 
 
 def _run(file: Path) -> tuple[list[Problem], list[Outcome]]:

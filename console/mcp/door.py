@@ -1,10 +1,13 @@
 """What comes before the protocol: the key, the agent and the body."""
 
+import asyncio
+
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from console.leaving import until_client_leaves
 from console.mcp.server import Visitor, server
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
@@ -12,6 +15,7 @@ from functions_app.actions.errors import NotFound
 from functions_app.actions.keys import key_actor
 from functions_app.database import in_database
 from functions_app.limits import limits
+from functions_app.toolbox import kept_toolbox
 
 _NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
 
@@ -29,7 +33,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         return await _refusal(404, "not_found", str(error))(scope, receive, send)
     except ClientDisconnect:
         return None
-    return await _serve({**scope, "user": visitor}, _replaying(body, receive), send)
+    return await until_client_leaves(_serve({**scope, "user": visitor}, body, send), receive)
 
 
 async def _admit(request: Request) -> Visitor | None:
@@ -42,7 +46,7 @@ async def _admit(request: Request) -> Visitor | None:
 
 
 def _actor_for(key: str, agent: str) -> Actor | None:
-    if actor := key_actor(key):
+    if (actor := key_actor(key)) and not kept_toolbox(actor.service, agent):
         get_agent(actor, agent)
     return actor
 
@@ -52,22 +56,23 @@ def _header(request: Request, name: str) -> str | None:
     return request.headers.get(name, "").encode("latin-1").decode(errors="replace") or None
 
 
-async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
+async def _serve(scope: Scope, body: bytes, send: Send) -> None:
     # A manager for each request needs no lifespan event, and its end cancels whatever the client left.
     manager = StreamableHTTPSessionManager(
-        server, stateless=True, max_request_body_size=limits().request_bytes
+        server,
+        stateless=True,
+        # A stream costs far more, and has nothing to carry unless the client asks for progress.
+        json_response=b"progressToken" not in body,
+        max_request_body_size=limits().request_bytes,
     )
     async with manager.run():
-        await manager.handle_request(scope, receive, send)
+        await manager.handle_request(scope, _replaying(body), send)
 
 
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay
+def _replaying(body: bytes) -> Receive:
+    unread: asyncio.Queue[Message] = asyncio.Queue()
+    unread.put_nowait({"type": "http.request", "body": body})
+    return unread.get
 
 
 def _refusal(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:

@@ -15,7 +15,7 @@ from console.pages.diffs import compare
 from console.pages.forms import download_response, posted, refusals_on
 from functions_app.actions import bundles
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid
+from functions_app.actions.errors import Conflict, Invalid
 from functions_app.formats.archive import unzip_files, zip_files
 from functions_app.problems import has_errors
 
@@ -44,15 +44,19 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
                 count = len(bundles.push(actor, **options).changes)
                 messages.success(request, f"Imported the zip: {count} file{pluralize(count)} changed.")
                 return redirect(link(actor, "bundle"))
+            if "previewed" in request.POST:
+                raise Conflict(
+                    "Nothing was imported: the zip or the service has changed. Look it over again."
+                )
     return render(request, "settings/bundle.html", {"form": form, **preview})
 
 
 def _options(data: dict[str, Any]) -> dict[str, Any]:
     files, problems = unzip_files(data["upload"].read())
-    if has_errors(problems):
+    if has_errors(problems) and not files:
         raise Invalid("Nothing was imported, because of these problems.", problems)
     switches = {name: data[name] for name in ("prune", "ignore_failed_tests")}
-    return {"files": files, "from_zip": True, **switches}
+    return {"files": files, "unread": problems, "from_zip": True, **switches}
 
 
 def _preview(pushed: bundles.Pushed) -> dict[str, Any]:
@@ -66,9 +70,7 @@ def _preview(pushed: bundles.Pushed) -> dict[str, Any]:
 
 
 def export(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return download_response(
-        f"{actor.service.slug}.zip", zip_files(bundles.pull(actor, remember=False).files)
-    )
+    return download_response(f"{actor.service.slug}.zip", zip_files(bundles.pull(actor, remember=False)))
 
 
 routes = [path("folder/", bundle, name="bundle"), path("folder/export/", export, name="export_bundle")]

@@ -1,6 +1,7 @@
 """Connect: snippets that call an agent's functions from outside."""
 
 import json
+import secrets
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +14,12 @@ from django.urls import path
 
 from console.pages.agents import agent_context
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import get_agent
-from functions_app.catalogue import functions_of
-from functions_app.formats.definition import read_definition
+from functions_app.actions.agents import get_agent, get_toolbox
+from functions_app.formats.declared import Builtin
 from functions_app.formats.samples import fits, sample_arguments
-from functions_app.models import Function, Role
+from functions_app.models import Role
+from functions_app.runtime.values import Conversation
+from functions_app.toolbox import Offered
 
 _SNIPPETS = ("tools.sh", "call.sh", "openai.py", "mcp.py", "mcp.json")
 
@@ -27,36 +29,41 @@ class Sample:
     name: str
     arguments: dict[str, Any]
     fits: bool
+    is_builtin: bool
 
 
 def connect(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
-    samples = [sample for function in functions_of(agent) if (sample := _sample(function))]
+    toolbox = get_toolbox(actor, slug)
+    samples = list(map(_sample, toolbox.on_offer(toolbox.placed(Conversation())).values()))
     context = {**agent_context(agent), "samples": samples, "can_make_keys": actor.role >= Role.ADMIN}
     if samples:
         wanted = request.GET.get("function")
         sample = max(samples, key=lambda each: (each.name == wanted, each.fits))
         origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-        context |= {"sample": sample, "snippets": _snippets(origin, agent.slug, sample)}
+        steers = bool(toolbox.steps) or sample.is_builtin
+        context |= {"sample": sample, "snippets": _snippets(origin, agent.slug, sample, steers)}
     return render(request, "agents/connect.html", context)
 
 
-def _sample(function: Function) -> Sample | None:
-    definition, _ = read_definition(function.pair.definition, name=function.name)
-    if definition is None:
-        return None
+def _sample(offered: Offered) -> Sample:
+    definition = offered.definition
     arguments = sample_arguments(definition.parameters)
-    return Sample(definition.name, arguments, fits(definition.parameters, arguments))
+    is_builtin = isinstance(offered.execution, Builtin)
+    return Sample(definition.name, arguments, fits(definition.parameters, arguments), is_builtin)
 
 
-def _snippets(origin: str, slug: str, sample: Sample) -> dict[str, str]:
+def _snippets(origin: str, slug: str, sample: Sample, steers: bool) -> dict[str, str]:
     """Each value is quoted here for the language that it goes into. The page then escapes it as HTML."""
     api, mcp = f"{origin}/api/v1/agents/{slug}", f"{origin}/mcp/{slug}"
-    call = json.dumps({"name": sample.name, "arguments": sample.arguments}, ensure_ascii=False)
+    # Saving a value or changing step needs a named conversation. A new one starts in the first step.
+    named = {"conversation": f"try-{secrets.token_hex(3)}"} if steers else {}
+    call = json.dumps({"name": sample.name, "arguments": sample.arguments, **named}, ensure_ascii=False)
     question = f"Use {sample.name} with {json.dumps(sample.arguments, ensure_ascii=False)}."
     shell = {"tools": f"{api}/tools?format=openai", "calls": f"{api}/calls", "call": call}
     python = {"api": api, "mcp": mcp, "name": sample.name, "arguments": sample.arguments, "ask": question}
     values = {
+        **named,
         "shell": {key: shlex.quote(value) for key, value in shell.items()},
         "python": {key: _python_literal(value) for key, value in python.items()},
         "json": {"slug": json.dumps(slug), "mcp": json.dumps(mcp)},

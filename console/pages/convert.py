@@ -21,6 +21,7 @@ from functions_app.actions.functions import save_functions
 from functions_app.catalogue import resolve
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
 from functions_app.formats.text import FileError
+from functions_app.impact import Impact, impact_of
 from functions_app.limits import limits
 from functions_app.models import Function, Role
 
@@ -34,6 +35,7 @@ class Choice:
     effect: Effect
     # Covers the pair and what it would replace, so that nothing is saved but what was shown.
     token: str
+    impact: Impact | None
 
     @property
     def is_open(self) -> bool:
@@ -111,7 +113,8 @@ def _choice(actor: Actor, converted: Converted, existing: Function | None) -> Ch
     else:
         effect = "replaces" if existing.service_id == (actor.scope and actor.scope.pk) else "customises"
     digest = sha256(repr((pair, existing and existing.head_id)).encode()).hexdigest()[:16]
-    return Choice(converted, existing, effect, f"{pair.name}:{digest}")
+    impact = impact_of(actor.scope, pair) if effect in ("replaces", "customises") else None
+    return Choice(converted, existing, effect, f"{pair.name}:{digest}", impact)
 
 
 def _add(actor: Actor, choices: list[Choice], chosen: set[str], file: str) -> str:

@@ -29,7 +29,7 @@ from functions_app.catalogue import agents_using, find_function
 from functions_app.formats.pair import Pair, PairReport, check_pair
 from functions_app.impact import impact_of
 from functions_app.models import Function
-from functions_app.problems import has_errors
+from functions_app.overrides import global_within
 
 SAVE_PANELS = {
     **CHECK_PANELS,
@@ -50,6 +50,7 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     context |= {
         "draft": draft,
         "pair": pair,
+        "saved_revision": function.current.number,
         "base_revision": draft.base_revision if draft else function.current.number,
         "state": {**workbench.editor_state(context), "saved": function.pair.parts},
         "members": MEMBERS.values(),
@@ -84,11 +85,9 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def _question(
     request: HttpRequest, actor: Actor, pair: Pair, report: PairReport, before: Function | None
 ) -> HttpResponse | None:
-    if "impact" in _confirmed(request) or has_errors(report.problems):
+    if "impact" in _confirmed(request) or (impact := impact_of(actor.scope, pair, report)) is None:
         return None
-    if (impact := impact_of(actor.scope, pair, report)) is None:
-        return None
-    require_fresh(before, workbench.posted_revision(request))
+    require_fresh(before, workbench.replaced_revision(request))
     return _ask(request, "impact", impact=impact)
 
 
@@ -99,7 +98,7 @@ def _confirmed(request: HttpRequest) -> list[str]:
 def _ask(request: HttpRequest, topic: str, **context: Any) -> HttpResponse:
     context |= {
         "confirm": " ".join([*_confirmed(request), topic]),
-        "base_revision": workbench.posted_revision(request),
+        "over": workbench.replaced_revision(request),
     }
     return workbench.panels_response(request, {"dialog": "editor/impact.html"}, context, show="dialog")
 
@@ -111,10 +110,12 @@ def _save(
     function = save_function(
         actor,
         pair=pair,
-        base_revision=workbench.posted_revision(request),
+        base_revision=workbench.replaced_revision(request),
         note=request.POST.get("note", "").strip() or (f"Merged the global's {merged}" if merged else ""),
         ignore_failed_tests="tests" in _confirmed(request),
-        based_on=merged if actor.scope else None,
+        based_on=(merged or global_within(before, workbench.posted_revision(request)))
+        if actor.scope
+        else None,
     )
     discard_draft(actor, subject=function_subject(pair.name))
     context = {**saved_context(function), **checked_context(actor, pair, report)}

@@ -65,6 +65,6 @@ def download_response(name: str, zipped: bytes) -> HttpResponse:
 def form_page(
     request: HttpRequest, form: forms.BaseForm | None, *, title: str, submit: str, cancel: str, **more: Any
 ) -> HttpResponse:
-    """A page that asks one thing. `more` may hold `intro`, `danger` and a list of `agents`."""
+    """A page that asks one thing. `more` may hold `intro`, `danger`, `agents`, `impacts` and `seen`."""
     context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
     return render(request, "form_page.html", context)

@@ -13,8 +13,10 @@ from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import functions
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft, function_subject
-from functions_app.catalogue import agents_using, origin_of
+from functions_app.catalogue import agents_using
+from functions_app.impact import impacts_of
 from functions_app.models import Function, Role
+from functions_app.overrides import override_of, overrides_of
 
 
 class NameForm(forms.Form):
@@ -63,9 +65,16 @@ def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         act=lambda new_name: functions.rename_function(actor, name=name, new_name=new_name),
         verb="Rename",
         suggestion=name,
-        intro="Agents that use it will call it by the new name.",
+        intro=f"Agents that use it will call it by the new name.{_fate_of_copies(function)}",
         agents=agents_using(function),
     )
+
+
+def _fate_of_copies(function: Function) -> str:
+    if not (function.is_global and (copies := overrides_of([function]))):
+        return ""
+    services = ", ".join(str(each.copy.service) for each in copies)
+    return f" Customised copies stay as they are, and no longer follow it: those of {services}."
 
 
 def _ask_for_name(
@@ -90,7 +99,8 @@ def _ask_for_name(
 def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
-    is_copy = origin_of(function) == "override"
+    override = override_of(function)
+    is_copy = override is not None
     if request.method == "POST":
         functions.delete_function(actor, name=name)
         discard_draft(actor, subject=function_subject(name))
@@ -101,7 +111,9 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         request,
         None,
         title=f"Delete your copy of {name}?" if is_copy else f"Delete {name}?",
-        intro=f"Agents that use it {fate}. You can bring it back from the deleted functions.",
+        intro=f"Agents that use it {fate}.{_fate_of_copies(function)} "
+        "You can bring it back from the deleted functions.",
+        impacts=impacts_of(actor.scope, [override.original.pair] if override else []),
         agents=agents_using(function),
         submit="Delete",
         danger=True,

@@ -15,17 +15,15 @@ from django.views.decorators.http import require_POST
 
 from console.links import link, yaml_link
 from console.pages.diffs import compare_files
-from console.pages.forms import posted, refusals_on
+from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import history
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import get_function, get_own_function
 from functions_app.actions.vetting import FailedTests
-from functions_app.formats.pair import check_pair
-from functions_app.impact import impact_of
+from functions_app.impact import impact_of, impacts_of
 from functions_app.models import Role
-from functions_app.problems import has_errors
 
 PAGE_SIZE = 25
 
@@ -107,14 +105,13 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
     actor.require(Role.EDITOR)
     function = get_own_function(actor, name)
     pair = history.restored_pair(function, history.revision_of(function, number))
-    report = check_pair(pair)
     return _restore(
         request,
         _function(actor, name),
         number,
         pair.files,
         lambda **fields: history.restore_function(actor, name=name, number=number, **fields),
-        impact=None if has_errors(report.problems) else impact_of(actor.scope, pair, report),
+        impact=impact_of(actor.scope, pair),
     )
 
 
@@ -143,7 +140,13 @@ def _restore(
         with refusals_on(form):
             try:
                 restore(**form.cleaned_data)
-                messages.success(request, f"Restored revision {number} as a new revision.")
+                is_new = subject.revisions[0] != latest
+                done = (
+                    f"Restored revision {number} as a new revision."
+                    if is_new
+                    else "That text is live already."
+                )
+                messages.success(request, done)
                 return redirect(subject.editor_url)
             except FailedTests as failure:
                 context["outcomes"] = failure.outcomes
@@ -160,6 +163,19 @@ def deleted(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @require_POST
 def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    pairs = [each.pair for each in history.deleted_functions(actor).filter(pk=id)]
+    if "seen" not in request.POST and (impacts := impacts_of(actor.scope, pairs)):
+        return form_page(
+            request,
+            None,
+            title=f"Bring back {pairs[0].name}?",
+            intro="It takes the place of the global function again.",
+            impacts=impacts,
+            seen="impact",
+            submit="Bring back",
+            cancel=link(actor, "deleted_functions"),
+        )
     try:
         function = history.bring_back_function(actor, id=id)
     except Invalid as refusal:

@@ -11,7 +11,13 @@ from django.urls import path
 from console.links import link
 from console.pages.forms import FilesField, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
-from functions_app.actions.knowledge import NewDocument, add_document, add_documents, delete_document, get_document
+from functions_app.actions.knowledge import (
+    NewDocument,
+    add_document,
+    add_documents,
+    delete_document,
+    get_document,
+)
 from functions_app.formats.documents import KINDS, Reading, read_documents
 from functions_app.limits import limits
 from functions_app.models import Role

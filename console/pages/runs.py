@@ -16,7 +16,6 @@ from console.links import link, yaml_link
 from console.pages.run_charts import chart
 from functions_app.actions.actors import Actor
 from functions_app.actions.recordings import draft_test, function_of, get_run
-from functions_app.catalogue import visible_functions
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs
@@ -42,7 +41,9 @@ PERIODS = {
 
 class FilterForm(forms.Form):
     agent = forms.CharField(required=False, widget=forms.Select)
-    function = forms.CharField(required=False, widget=forms.Select)
+    function = forms.CharField(
+        required=False, widget=forms.TextInput({"placeholder": "Any", "list": "function-names"})
+    )
     outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Run.Outcome.choices])
     conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
     period = forms.ChoiceField(required=False, choices=[(key, each.label) for key, each in PERIODS.items()])
@@ -53,15 +54,9 @@ class FilterForm(forms.Form):
 
     def __init__(self, query: QueryDict, service: Service) -> None:
         super().__init__(query)
-        self._offer("agent", dict(service.agents.values_list("slug", "name")))
-        self._offer(
-            "function", {name: name for name in visible_functions(service).values_list("name", flat=True)}
-        )
-
-    def _offer(self, field: str, labels: dict[str, str]) -> None:
-        # Runs outlive their agents and functions, so a link may name one that has gone.
-        chosen = self.data.get(field, "")
-        self.fields[field].widget.choices = list({chosen: chosen, "": "Any", **labels}.items())
+        # Runs outlive their agents, so a link may name one that has gone.
+        chosen, agents = query.get("agent", ""), dict(service.agents.values_list("slug", "name"))
+        self.fields["agent"].widget.choices = list({chosen: chosen, "": "Any", **agents}.items())
 
     def clean_until(self) -> datetime | None:
         until: datetime | None = self.cleaned_data["until"]
@@ -95,6 +90,7 @@ def _found(
     return {
         "runs": found[:PAGE_SIZE],
         "older": _cursor_text(found[PAGE_SIZE - 1]) if len(found) > PAGE_SIZE else None,
+        "names": sorted({each.function for each in found}),
         "wanted": wanted,
         "narrowed": until or any(fields.values()),
         "period": span,
@@ -123,10 +119,15 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "result": {**found.result, "trace": found.trace},
         "function": function_of(actor, found),
         "revision": found.revision or declared,
-        "yaml_url": declared and yaml_link(actor, declared.agent.slug, declared.step),
+        "yaml_url": declared and _yaml_url(actor, declared),
         "lines": text.rstrip("\n").split("\n"),
     }
     return render(request, "runs/run.html", context)
+
+
+def _yaml_url(actor: Actor, revision: YamlRevision) -> str | None:
+    is_gone = revision.step and not revision.agent.steps.filter(slug=revision.step).exists()
+    return None if is_gone else yaml_link(actor, revision.agent.slug, revision.step)
 
 
 @require_POST

@@ -14,6 +14,7 @@ from functions_app.actions import steps
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.actions.errors import Invalid
+from functions_app.agents import scripted_moves
 from functions_app.models import Agent, Role
 
 
@@ -40,7 +41,9 @@ class StepForm(PromptForm):
 def step_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     toolbox = get_toolbox(actor, slug)
     rows = [(step, toolbox.functions[step.slug]) for step in toolbox.spec.steps]
-    return render(request, "agents/steps.html", {"rows": rows, **agent_context(get_agent(actor, slug))})
+    agent = get_agent(actor, slug)
+    lost = sorted(move for move in scripted_moves(agent).items() if move[0] not in toolbox.steps)
+    return render(request, "agents/steps.html", {"rows": rows, "lost": lost, **agent_context(agent)})
 
 
 def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -76,7 +79,7 @@ def move(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpRespon
 
 def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
     actor.require(Role.EDITOR)
-    get_agent(actor, slug, step=step)
+    agent = get_agent(actor, slug, step=step)
     form, back = forms.Form(posted(request)), link(actor, "steps", slug)
     if form.is_valid():
         with refusals_on(form):
@@ -84,6 +87,8 @@ def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResp
             messages.success(request, f"Deleted the step {step}.")
             return redirect(back)
     intro = "Its prompt and functions.yaml go with it. Conversations in it go back to the first step."
+    if movers := scripted_moves(agent).get(step):
+        intro += f" The code of {', '.join(movers)} moves to it by name, and will fail there."
     return form_page(
         request,
         form,

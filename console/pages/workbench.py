@@ -35,6 +35,12 @@ def posted_revision(request: HttpRequest) -> int:
     return number
 
 
+def replaced_revision(request: HttpRequest) -> int:
+    """The one that was opened, unless its editor has agreed to save over a later one."""
+    over = posted_number(request, "over")
+    return posted_revision(request) if over is None else over
+
+
 def sync_draft(
     request: HttpRequest,
     actor: Actor,

@@ -90,6 +90,7 @@ def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Htt
     context |= {
         "text": text,
         "draft": draft,
+        "saved_revision": file.number,
         "base_revision": draft.base_revision if draft else file.number,
         "state": {**workbench.editor_state(context), "saved": {"text": file.text}},
         **entry_choices(file.agent),
@@ -108,7 +109,7 @@ def check(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Http
 def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
     file = _file(actor, slug, step)
     text, note = _keep_typed(request, actor, file), request.POST.get("note", "")
-    context, base = _checked_context(request, file, text), workbench.posted_revision(request)
+    context, base = _checked_context(request, file, text), workbench.replaced_revision(request)
     try:
         saved = replace(
             file, head=save_yaml(actor, slug=slug, step=step, text=text, note=note, base_revision=base)

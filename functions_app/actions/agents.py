@@ -159,11 +159,19 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec, note: str) -> None:
     agent.yaml = head_for("", spec.functions_yaml)
     agent.revision += 1
     agent.save()
+    _leave_steps(agent, {step.slug for step in agent.steps.all()} - {step.slug for step in spec.steps})
     agent.steps.all().delete()
     for position, step in enumerate(spec.steps):
         head = head_for(step.slug, step.functions_yaml)
         agent.steps.create(slug=step.slug, position=position, prompt=step.prompt, yaml=head)
     _attach(agent, spec)
+
+
+def _leave_steps(agent: Agent, deleted: set[str]) -> None:
+    """So that a later step of the same name starts with no conversation or draft."""
+    agent.conversations.filter(step__in=deleted).update(step="")
+    subjects = [yaml_subject(agent.pk, step) for step in deleted]
+    Draft.objects.filter(service=agent.service, subject__in=subjects).delete()
 
 
 def _attach(agent: Agent, spec: AgentSpec) -> None:

@@ -1,6 +1,6 @@
 """Pulling a service as files, and pushing files into one: all of them or none."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -8,27 +8,21 @@ from typing import Literal
 from django.db import transaction
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import delete_agent, replace_agent
+from functions_app.actions.agents import delete_agent, get_agent, replace_agent
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import delete_function, store_function
+from functions_app.actions.syncing import note_shared, note_synced, settle_push
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted, tested
+from functions_app.catalogue import resolve
 from functions_app.folders import digests_of, folder_of, keeping_the_rest
 from functions_app.formats.agent import AgentSpec
-from functions_app.formats.folder import Folder, config_path, read_folder, write_folder
+from functions_app.formats.agent_checks import check_agent
+from functions_app.formats.folder import Folder, config_path, parse_folder, with_unread, write_folder
 from functions_app.formats.folder_paths import file_problem
 from functions_app.formats.pair import Pair, check_pair, split_name
-from functions_app.models import Role, SyncedFile
+from functions_app.models import Role
 from functions_app.problems import Problem, has_errors
-
-EDITED = "This was changed in the console, and no pull has fetched that. Pull first, or push with force."
-
-
-@dataclass(frozen=True)
-class Pulled:
-    files: dict[str, str]
-    # The digest that each file had at the last pull or push, if it has been deleted in the console since.
-    deleted: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -51,38 +45,38 @@ class Pushed:
     warnings: list[Problem]
 
 
-def pull(actor: Actor, *, remember: bool = True) -> Pulled:
+def pull(actor: Actor, *, remember: bool = True) -> dict[str, str]:
     """With `remember`, the console's edits count as fetched, so that a push may overwrite them."""
     actor.require(Role.VIEWER)
     if not remember:
-        return Pulled(write_folder(folder_of(actor.service)), {})
+        return write_folder(folder_of(actor.service))
     with actor.writing():
-        folder, synced = folder_of(actor.service), _synced(actor)
-        digests = digests_of(folder)
-        _remember(actor, digests)
+        files = write_folder(folder := folder_of(actor.service))
+        note_synced(actor.service, digests_of(folder))
+        note_shared(actor.service, files)
         actor.audit("bundle.pull", actor.service.slug)
-    gone = {path: digest for path, digest in synced.items() if path not in digests and "#" not in path}
-    return Pulled(write_folder(folder), gone)
+    return files
 
 
 def push(
     actor: Actor,
     *,
     files: Mapping[str, str],
+    unread: Sequence[Problem] = (),
     dry_run: bool = False,
     prune: bool = False,
     force: bool = False,
     ignore_failed_tests: bool = False,
     from_zip: bool = False,
 ) -> Pushed:
-    """A zip is no synced folder: importing one counts as an edit in the console."""
+    """`unread` is what went wrong in getting the files. Importing a zip counts as an edit in the console."""
     actor.require(Role.EDITOR)
-    folder, problems = read_folder(files)
-    if prune and not force and not (folder.pairs or folder.agents or problems):
-        raise Invalid(
-            "The folder holds no function or agent, so pruning would delete them all. That needs force."
-        )
     seen = folder_of(actor.service)
+    folder, problems = _read(actor, files, None if prune else seen)
+    problems = with_unread(problems, unread)
+    if prune and not force and not (folder.pairs or folder.agents or has_errors(problems)):
+        way_out = "Choose another zip." if from_zip else "That needs force."
+        raise Invalid(f"No function or agent is in these files, so this would delete them all. {way_out}")
     vetted = _vet_changed(actor, (folder if prune else keeping_the_rest(folder, seen, files)), seen)
     for each in vetted.values():
         stoppers = each.stoppers(ignore_failed_tests=ignore_failed_tests)
@@ -100,13 +94,21 @@ def push(
             raise Invalid("Nothing was changed, because of these problems.", problems)
         after = folder_of(actor.service)
         if not from_zip:
-            _settle(actor, folder, before, after, force=force)
+            settle_push(actor.service, folder, before, after, force=force)
+            note_shared(actor.service, files)
         pushed = _outcome(write_folder(before), write_folder(after), files, problems)
         if pushed.changes:
             action = "bundle.import" if from_zip else "bundle.push"
             actor.audit(action, actor.service.slug, files=len(pushed.changes), prune=prune, force=force)
         transaction.set_rollback(dry_run)
     return pushed
+
+
+def _read(actor: Actor, files: Mapping[str, str], kept: Folder | None) -> tuple[Folder, list[Problem]]:
+    """Each agent is checked as it would stand, with the steps and files that it keeps."""
+    folder, problems = parse_folder(files, other_functions=resolve(actor.service if kept else None).keys())
+    agents = (keeping_the_rest(folder, kept, files) if kept else folder).agents
+    return folder, problems + [problem for spec in agents for problem in check_agent(spec)]
 
 
 def _vet_changed(actor: Actor, folder: Folder, stored: Folder) -> dict[str, Vetted]:
@@ -141,9 +143,16 @@ class _Laying:
 
     def _prune(self, wanted: Folder, stored: Folder) -> None:
         for slug in {spec.slug for spec in stored.agents} - {spec.slug for spec in wanted.agents}:
+            self._warn_of_loss(slug)
             delete_agent(self.actor, slug=slug)
         for name in _names(stored.pairs) - _names(wanted.pairs):
             delete_function(self.actor, name=name)
+
+    def _warn_of_loss(self, slug: str) -> None:
+        agent = get_agent(self.actor, slug)
+        if agent.variables.exclude(secret=None).exists() or agent.connections.exists():
+            message = f"The secrets and connections of {slug} go with it, and no folder can bring them back."
+            self.problems.append(file_problem(config_path(slug), "secrets_deleted", message, "warning"))
 
     def _agent(self, spec: AgentSpec, values: Mapping[str, str]) -> None:
         agent = replace_agent(self.actor, spec=spec, note=self.note)
@@ -177,36 +186,6 @@ def _without(spec: AgentSpec, faulty: set[str]) -> AgentSpec:
 
     steps = tuple(replace(step, functions=sound(step.functions)) for step in spec.steps)
     return replace(spec, functions=sound(spec.functions), steps=steps)
-
-
-def _settle(actor: Actor, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:
-    """Refuses to overwrite what no pull has fetched, and notes what the folder and the service now share."""
-    synced, old, new = _synced(actor), digests_of(before), digests_of(after)
-    touched = {path for path in old | new if old.get(path) != new.get(path)}
-    if not force and (edited := sorted(path for path in touched if old.get(path) != synced.get(path))):
-        message = "This would overwrite edits made in the console. Pull first, or push with force."
-        raise Conflict(message, [_edited(path) for path in edited])
-    shared = touched | {path for path, digest in digests_of(pushed).items() if new.get(path) == digest}
-    rest = {path: digest for path, digest in synced.items() if path not in shared}
-    _remember(actor, rest | {path: digest for path, digest in new.items() if path in shared})
-
-
-def _edited(path: str) -> Problem:
-    file, _, variable = path.partition("#")
-    return file_problem(
-        file, "edited_in_console", f"The variable {variable}: {EDITED}" if variable else EDITED
-    )
-
-
-def _synced(actor: Actor) -> dict[str, str]:
-    return dict(actor.service.synced_files.values_list("path", "digest"))
-
-
-def _remember(actor: Actor, digests: Mapping[str, str]) -> None:
-    actor.service.synced_files.all().delete()
-    SyncedFile.objects.bulk_create(
-        SyncedFile(service=actor.service, path=path, digest=digest) for path, digest in digests.items()
-    )
 
 
 def _outcome(

@@ -14,15 +14,15 @@ from functions_app.actions.conversations import apply_changes, count_text, open_
 from functions_app.actions.expiry import sweep_if_due
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.actions.rehearsals import live_effects
-from functions_app.actions.runs import record_run
-from functions_app.database import in_database
+from functions_app.actions.runs import new_run, record_runs
+from functions_app.database import Batches, in_database
 from functions_app.formats.definition import Definition
 from functions_app.models import Revision, Run, YamlRevision
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Message
-from functions_app.toolbox import Toolbox
+from functions_app.toolbox import Toolbox, kept_toolbox
 
 RETRY_POLL_SECONDS = 0.1
 
@@ -69,14 +69,28 @@ async def call_function(
 ) -> dict[str, Any]:
     """The call result as JSON, once the run is recorded. An ActionError comes before anything has run."""
     actor.require_calling()
-    while isinstance(call := await in_database(_resolve, actor, request), retries.Earlier):
+    call: _Resolved | retries.Earlier | None = _resolve_from_memory(actor, request)
+    if call is None:
+        call = await in_database(_resolve, actor, request)
+    while isinstance(call, retries.Earlier):
         if call.result is not None:
             return call.result
         await asyncio.sleep(RETRY_POLL_SECONDS)
+        call = await in_database(_resolve, actor, request)
+    return await _run(actor, request, call, deliver)
+
+
+async def _run(
+    actor: Actor, request: CallRequest, call: _Resolved, deliver: Callable[[Message], None] | None
+) -> dict[str, Any]:
     answer: dict[str, Any] = {}
 
     async def record(result: CallResult) -> None:
-        answer.update(await in_database(_record, actor, request, call, result))
+        if request.idempotency_key or result.saved or result.events:
+            run = await in_database(_record_with_changes, actor, request, call, result)
+        else:
+            await _plain_runs.add(run := _new_run(actor, request, call, result))
+        answer.update(run.result)
 
     if isinstance(call.tool, str):
         await record(failed_call(call.input, "not_available", call.tool))
@@ -103,18 +117,32 @@ def _offer(actor: Actor, slug: str, id: str | None, caller: str | None) -> Offer
     )
 
 
+def _resolve_from_memory(actor: Actor, request: CallRequest) -> _Resolved | None:
+    """A key's actor was read for this very request, so its service says whether a toolbox is stale."""
+    if actor.user or request.conversation or request.idempotency_key:
+        return None
+    if (toolbox := kept_toolbox(actor.service, request.agent)) is None:
+        return None
+    conversation = open_conversation(toolbox, None, request.caller)
+    offered = toolbox.on_offer(conversation).get(request.name)
+    return _resolved(toolbox, request, conversation) if offered and offered.is_compiled else None
+
+
 def _resolve(actor: Actor, request: CallRequest) -> _Resolved | retries.Earlier:
     toolbox = get_toolbox(actor, request.agent)
-    conversation = open_conversation(toolbox, request.conversation, request.caller)
-    on_offer = toolbox.on_offer(conversation)
-    offered = on_offer.get(request.name)
-    tool = offered.make_tool() if offered else _refusal(request.name, list(on_offer), conversation)
+    call = _resolved(toolbox, request, open_conversation(toolbox, request.conversation, request.caller))
     if request.idempotency_key:
         body = [request.name, request.arguments, request.conversation, request.caller, request.history]
-        if earlier := retries.claim(toolbox.agent, request.idempotency_key, body):
-            return earlier
+        return retries.claim(toolbox.agent, request.idempotency_key, body) or call
+    return call
+
+
+def _resolved(toolbox: Toolbox, request: CallRequest, conversation: Conversation) -> _Resolved:
+    on_offer = toolbox.on_offer(conversation)
     call_input = toolbox.call_input(request.arguments, conversation, request.history)
-    return _Resolved(toolbox, tool, offered.revision if offered else None, call_input)
+    if offered := on_offer.get(request.name):
+        return _Resolved(toolbox, offered.tool, offered.revision, call_input)
+    return _Resolved(toolbox, _refusal(request.name, list(on_offer), conversation), None, call_input)
 
 
 def _refusal(name: str, on_offer: list[str], conversation: Conversation) -> str:
@@ -124,14 +152,27 @@ def _refusal(name: str, on_offer: list[str], conversation: Conversation) -> str:
     return f"There is no function named {name[:200]!r} on offer now. {advice}"
 
 
-def _record(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> dict[str, Any]:
-    agent, function = call.toolbox.agent, UNSTORABLE.sub("\ufffd", request.name[:200])
+def _new_run(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> Run:
+    agent, function = call.toolbox.agent.slug, UNSTORABLE.sub("\ufffd", request.name[:200])
+    return new_run(
+        actor, result, source=request.source, agent=agent, function=function, revision=call.revision
+    )
+
+
+def _record_with_changes(actor: Actor, request: CallRequest, call: _Resolved, result: CallResult) -> Run:
     with transaction.atomic():
-        result = apply_changes(call.toolbox, result)
-        record_run(
-            actor, result, source=request.source, agent=agent.slug, function=function, revision=call.revision
-        )
+        run = _new_run(actor, request, call, apply_changes(call.toolbox, result))
         if request.idempotency_key:
-            retries.settle(agent, request.idempotency_key, result.as_json())
+            retries.settle(call.toolbox.agent, request.idempotency_key, run.result)
+        record_runs([run])
     sweep_if_due()
-    return result.as_json()
+    return run
+
+
+def _record_plain(runs: list[Run]) -> None:
+    # Before the write, since a batch that fails is written again.
+    sweep_if_due()
+    record_runs(runs)
+
+
+_plain_runs = Batches(_record_plain, most=50)

@@ -86,7 +86,9 @@ def store_function(
         raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
     function = existing if existing and existing.service == actor.scope else _start(actor, name, existing)
     function.based_on = based_on or function.based_on
-    add_revision(function, vetted, author=actor.label, note=note)
+    add_revision(
+        function, vetted, author=actor.label, note=note, after=existing.current.number if existing else 0
+    )
     actor.audit("function.save", name, revision=function.current.number)
     if vetted.failed:
         failed = [outcome.test.name for outcome in vetted.failed]
@@ -141,11 +143,11 @@ def delete_function(actor: Actor, *, name: str) -> None:
         actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
 
 
-def add_revision(function: Function, vetted: Vetted, *, author: str, note: str = "") -> None:
+def add_revision(function: Function, vetted: Vetted, *, author: str, note: str = "", after: int = 0) -> None:
     report = vetted.report
     assert report.definition is not None
     # A copy counts on from its global, so that one number never means both to someone who is editing.
-    numbers = [function.revisions.aggregate(last=Max("number"))["last"] or 0]
+    numbers = [after, function.revisions.aggregate(last=Max("number"))["last"] or 0]
     if function.based_on:
         numbers.append(function.based_on.number)
     function.head = function.revisions.create(

@@ -2,18 +2,25 @@
 
 import secrets
 from datetime import timedelta
+from functools import lru_cache
 from hashlib import sha256
 
+from django.db import connection
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
 from functions_app.actions.inputs import one_line
-from functions_app.models import ApiKey, Role
+from functions_app.models import ApiKey, Role, Service
 
 # Lets people and secret scanners recognise a key that has leaked.
 PREFIX = "air_"
 ROLES: dict[str, Role] = {ApiKey.Scope.CALL: Role.CALLER, ApiKey.Scope.MANAGE: Role.ADMIN}
+# Every call makes this query, and the ORM takes ten times as long to write it as the database to answer.
+FIND_KEY = """
+    SELECT k.id, k.name, k.scope, k.last_used_at > %s, s.id, s.stamp
+    FROM functions_app_apikey k JOIN functions_app_service s ON s.id = k.service_id WHERE k.digest = %s
+"""
 
 
 def create_key(actor: Actor, *, name: str, scope: str) -> str:
@@ -40,14 +47,23 @@ def revoke_key(actor: Actor, *, id: int) -> None:
 
 def key_actor(key: str) -> Actor | None:
     """Looked up for every request, so that a revoked key stops at once."""
-    try:
-        found = ApiKey.objects.select_related("service").get(digest=digest(key))
-    except ApiKey.DoesNotExist:
-        return None
     now = timezone.now()
-    if found.last_used_at is None or now - found.last_used_at > timedelta(minutes=1):
-        ApiKey.objects.filter(pk=found.pk).update(last_used_at=now)
-    return Actor(f"key: {found.name}", ROLES[found.scope], found.service)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            FIND_KEY, [connection.ops.adapt_datetimefield_value(now - timedelta(minutes=1)), digest(key)]
+        )
+        if (row := cursor.fetchone()) is None:
+            return None
+    id, name, scope, used_lately, service_id, stamp = row
+    if not used_lately:
+        ApiKey.objects.filter(pk=id).update(last_used_at=now)
+    service = _service(service_id, stamp)
+    return Actor(f"key: {name}", ROLES[scope], service) if service else None
+
+
+@lru_cache(maxsize=512)
+def _service(id: int, stamp: object) -> Service | None:
+    return Service.objects.filter(pk=id).first()
 
 
 def digest(text: str) -> str:

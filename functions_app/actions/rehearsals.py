@@ -8,7 +8,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import one_line
-from functions_app.actions.runs import record_run
+from functions_app.actions.runs import new_run, record_runs
 from functions_app.actions.vetting import checked
 from functions_app.agents import yaml_heads
 from functions_app.airscript.credentials import is_secret_name
@@ -84,8 +84,7 @@ async def _uncounted(change: int) -> bool:
 
 async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallResult:
     async def record(result: CallResult) -> None:
-        await in_database(
-            record_run,
+        run = new_run(
             actor,
             result,
             source=Run.Source.EDITOR,
@@ -93,6 +92,7 @@ async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallRes
             function=rehearsal.tool.definition.name,
             revision=rehearsal.revision,
         )
+        await in_database(record_runs, [run])
 
     # The run log is a service's; the platform has none.
     return await run_call(rehearsal.tool, rehearsal.input, effects, record=record if actor.scope else None)

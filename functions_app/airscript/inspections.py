@@ -41,7 +41,7 @@ def find_inspections(code: str) -> list[Inspection]:
         call: program.texts(name) or [] for call, name in config_reads(program)
     }
     found: dict[str, Inspection] = {}
-    subjects = (subject for node in program.nodes if reads for subject in _looked_into(node))
+    subjects = (subject for node in program.nodes if reads for subject in _looked_into(program, node))
     for subject in sorted(subjects, key=lambda node: (node.lineno, node.col_offset)):
         for name in (name for origin in _origins(program, subject) for name in reads.get(origin, ())):
             found.setdefault(name, Inspection(name, subject.lineno, subject.col_offset + 1))
@@ -50,15 +50,29 @@ def find_inspections(code: str) -> list[Inspection]:
 
 def _origins(program: Program, node: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
     for origin in program.origins(node):
-        match origin:
-            case ast.Call(func=ast.Attribute(value=value, attr=method)) if method in _HARMLESS and depth:
-                yield from _origins(program, value, depth - 1)
-            case _:
-                yield origin
+        yield origin
+        for part in _carried_by(origin) if depth else ():
+            yield from _origins(program, part, depth - 1)
 
 
-def _looked_into(node: ast.AST) -> list[ast.expr]:
+def _carried_by(node: ast.AST) -> list[ast.expr]:
+    """The values that are still whole within this one."""
     match node:
+        case ast.Call(func=ast.Attribute(value=value, attr=method)) if method in _HARMLESS:
+            return [value]
+        case ast.Call(func=ast.Name(id="str"), args=args):
+            return args
+        case ast.JoinedStr(values=[ast.FormattedValue(value=value)]):
+            return [value]
+    return []
+
+
+def _looked_into(program: Program, node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Call(args=args) if program.air_calls.get(node) == "replace":
+            return args[2:]
+        case ast.FormattedValue(value=value, format_spec=ast.JoinedStr()):
+            return [value]
         case ast.Subscript(value=value) | ast.For(iter=value) | ast.comprehension(iter=value):
             return [value]
         case ast.Call(func=ast.Name(id=name), args=args) if name in _LOOKING:

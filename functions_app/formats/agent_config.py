@@ -18,15 +18,17 @@ MAX_VARIABLE_NAME = 128
 _KEYS = ("name", "time_zone", "functions", "steps", "transfer", "variables")
 
 
-def read_config(source: YamlSource, slug: str, step_folders: list[str]) -> tuple[AgentSpec, dict[str, str]]:
-    """The agent with bare steps, and its plain variables."""
+def read_config(
+    source: YamlSource, slug: str, step_folders: list[str], known: set[str] | None = None
+) -> tuple[AgentSpec, dict[str, str]]:
+    """The agent with bare steps, and its plain variables. `known` holds function names in lower case."""
     fields = _fields(source, source.root, "config.yaml", (), _KEYS)
-    steps = _steps(source, fields["steps"], step_folders) if "steps" in fields else None
+    steps = _steps(source, fields["steps"], step_folders, known) if "steps" in fields else None
     spec = AgentSpec(
         slug,
         _name(source, fields.get("name")) or slug,
         time_zone=_time_zone(source, fields.get("time_zone")),
-        functions=_functions(source, fields.get("functions")),
+        functions=_functions(source, fields.get("functions"), known),
         steps=tuple(map(StepSpec, step_folders) if steps is None else steps),
         transfer=_transfer(source, fields["transfer"]) if "transfer" in fields else None,
     )
@@ -80,26 +82,31 @@ def _time_zone(source: YamlSource, node: Node | None) -> str:
     return zone or "UTC"
 
 
-def _functions(source: YamlSource, node: Node | None) -> tuple[str, ...]:
+def _functions(source: YamlSource, node: Node | None, known: set[str] | None) -> tuple[str, ...]:
     names: dict[str, str] = {}
     for item in source.items_of(node, "functions") or ():
         if (name := source.text_of(item, "A function's name")) is None:
             continue
         if problem := name_problem(name):
             source.report(item, "bad_name", problem)
+        elif known is not None and name.lower() not in known:
+            advice = f" Did you mean {near}?" if (near := nearest(name, sorted(known))) else ""
+            source.report(item, "unknown_function", f"There is no function named {name!r}.{advice}")
         else:
             names.setdefault(name.lower(), name)
     return tuple(names.values())
 
 
-def _steps(source: YamlSource, node: Node, folders: list[str]) -> list[StepSpec] | None:
+def _steps(
+    source: YamlSource, node: Node, folders: list[str], known: set[str] | None
+) -> list[StepSpec] | None:
     if (items := source.items_of(node, "steps")) is None:
         return None
     steps: dict[str, StepSpec] = {}
     for item in items:
         is_slug = isinstance(item.value, str)
         fields = {"slug": item} if is_slug else _fields(source, item, "This step", ["slug"], ["functions"])
-        functions = _functions(source, fields.get("functions"))
+        functions = _functions(source, fields.get("functions"), known)
         if (slug := source.text_of(fields.get("slug"), "A slug")) is None:
             continue
         if slug in steps:

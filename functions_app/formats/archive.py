@@ -7,6 +7,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from functions_app.formats.folder_paths import escape_problem, file_problem, is_hidden, sort_paths
+from functions_app.formats.pair import split_name
 from functions_app.formats.text import FileError, decode_file
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
@@ -94,7 +95,9 @@ def _unpack(archive: ZipFile) -> tuple[dict[str, str], list[Problem]]:
 
 
 def _unwrapped(entries: dict[str, ZipInfo]) -> dict[str, ZipInfo]:
-    """Without the one folder that holds everything, whatever its name."""
+    """Without the one folder that holds everything, whatever its name. Bare pairs go into functions/."""
+    if all("/" not in path and split_name(path) for path in entries):
+        return {f"functions/{path}": entry for path, entry in entries.items()}
     tops = {path.partition("/")[0] for path in entries}
     if len(tops) != 1 or sort_paths(entries)[0]:
         return entries

@@ -9,7 +9,7 @@ from jsonschema import ValidationError
 
 from functions_app.formats.json_source import SURROGATE, JsonPath
 from functions_app.formats.schema import shorten
-from functions_app.formats.validator import TooCostly, find_errors
+from functions_app.formats.validator import BUDGET_SECONDS, TooCostly, find_errors
 from functions_app.limits import limits
 
 MOST_VALUES = 50_000
@@ -38,7 +38,13 @@ class InvalidArguments(Exception):
     """Its text is written for the model."""
 
 
-def check_arguments(parameters: dict[str, Any], arguments: Any) -> dict[str, Any]:
+class SlowArguments(InvalidArguments):
+    """They could not be checked in the time given."""
+
+
+def check_arguments(
+    parameters: dict[str, Any], arguments: Any, *, seconds: float = BUDGET_SECONDS
+) -> dict[str, Any]:
     """`parameters` has passed `read_definition`. `arguments` is an object or its JSON text."""
     if arguments is None or isinstance(arguments, str):
         arguments = _parse(arguments or "")
@@ -46,11 +52,9 @@ def check_arguments(parameters: dict[str, Any], arguments: Any) -> dict[str, Any
         raise InvalidArguments("The arguments must be one JSON object, with a key for each argument.")
     _require_plain_json(arguments)
     try:
-        errors = find_errors(parameters, arguments, most=_MOST_ERRORS)
+        errors = find_errors(parameters, arguments, most=_MOST_ERRORS, seconds=seconds)
     except TooCostly:
-        raise InvalidArguments(
-            "The arguments take too long to check. Send smaller or simpler ones."
-        ) from None
+        raise SlowArguments("The arguments take too long to check. Send smaller or simpler ones.") from None
     if errors:
         raise InvalidArguments(" ".join(dict.fromkeys(map(_explain, errors))))
     return arguments

@@ -82,7 +82,14 @@ def _ask_worker(kind: str, data: bytes, deadline: float) -> Any:
         return {"refusal": "busy"}
     seconds = max(0, deadline - time.monotonic())
     # -P: a file in the server's working folder must not pass for a module.
-    command = [sys.executable, "-P", "-m", "functions_app.formats.document_worker", kind, str(ceil(seconds) + 1)]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "functions_app.formats.document_worker",
+        kind,
+        str(ceil(seconds) + 1),
+    ]
     try:
         done = subprocess.run(
             command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=seconds

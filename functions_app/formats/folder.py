@@ -1,7 +1,7 @@
 """A service as a folder: its own functions and its agents, as paths and text."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -28,15 +28,30 @@ class Folder:
 
 def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
     """Makes every check that needs no database. With an error, the folder is only what could be read."""
+    folder, problems = parse_folder(files)
+    problems += [problem for spec in folder.agents for problem in check_agent(spec)]
+    return folder, sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
+
+
+def parse_folder(
+    files: Mapping[str, str], *, other_functions: Collection[str] | None = None
+) -> tuple[Folder, list[Problem]]:
+    """Without `check_agent`. Given `other_functions`, agents may attach only those and the folder's own."""
     paths, problems = sort_paths(files)
     texts = {path: clean_text(files[path]) for path in paths}
     pairs = tuple(_pairs(texts, problems))
+    known = None if other_functions is None else {name.lower() for name in (*other_functions, *_names(texts))}
     agents, variables = [], {}
     for slug, own in _by_agent(texts).items():
-        spec, variables[slug] = _agent(slug, own, problems)
+        spec, variables[slug] = _agent(slug, own, known, problems)
         agents.append(spec)
-    problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
     return Folder(pairs, tuple(agents), variables), problems
+
+
+def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[Problem]:
+    """A file that could not be read is not missing too."""
+    explained = {problem.file for problem in unread}
+    return [*unread, *(problem for problem in problems if problem.file not in explained)]
 
 
 def write_folder(folder: Folder) -> dict[str, str]:
@@ -66,11 +81,15 @@ def prompt_path(agent: str, step: str = "") -> str:
     return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
 
 
+def _names(paths: Iterable[str]) -> set[str]:
+    files = (path.removeprefix("functions/") for path in paths if path.startswith("functions/"))
+    return {named[0] for named in map(split_name, files) if named}
+
+
 def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
-    stems = {named[0] for path in texts if path.startswith("functions/") and (named := split_name(path))}
     first_names: dict[str, str] = {}
-    for stem in sorted(stems):
-        name = stem.removeprefix("functions/")
+    for name in sorted(_names(texts)):
+        stem = f"functions/{name}"
         if (first := first_names.setdefault(name.casefold(), name)) != name:
             message = f"{name} and {first} differ only in letter case. Rename one of them."
             problems.append(file_problem(f"{stem}.py", "name_collision", message))
@@ -91,10 +110,12 @@ def _by_agent(texts: dict[str, str]) -> dict[str, dict[str, str]]:
     return dict(sorted(agents.items()))
 
 
-def _agent(slug: str, texts: dict[str, str], problems: list[Problem]) -> tuple[AgentSpec, dict[str, str]]:
+def _agent(
+    slug: str, texts: dict[str, str], known: set[str] | None, problems: list[Problem]
+) -> tuple[AgentSpec, dict[str, str]]:
     config = YamlSource(texts.get(config_path(slug), ""), file=config_path(slug))
     step_folders = sorted({parts[3] for path in texts if len(parts := path.split("/")) == 5})
-    bare, variables = read_config(config, slug, step_folders)
+    bare, variables = read_config(config, slug, step_folders, known)
     spec = replace(
         bare,
         prompt=texts.get(prompt_path(slug), ""),
@@ -107,7 +128,7 @@ def _agent(slug: str, texts: dict[str, str], problems: list[Problem]) -> tuple[A
         message = "Every step needs a functions.yaml. Create this file; it may hold just []."
         problems.append(file_problem(path, "missing_file", message))
     prompts = (_prompt_problem(path, text) for path, text in texts.items() if path.endswith("/prompt.md"))
-    problems += [*config.problems, *filter(None, prompts), *check_agent(spec)]
+    problems += [*config.problems, *filter(None, prompts)]
     return spec, variables
 
 

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from functions_app.formats import argument_rules
 from functions_app.formats.json_source import JsonSource
-from functions_app.formats.schema import Schema, types_of
+from functions_app.formats.schema import Schema, fits, types_of, without
 
 KINDS = {
     "string": "Text",
@@ -21,6 +23,12 @@ KINDS = {
 # The kind of an argument whose type only the JSON can express.
 OTHER = "other"
 _NUMBERS = {"integer": r"-?(0|[1-9][0-9]{0,17})", "number": r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?"}
+_NUMBER_RULES = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_TEXT_RULES = ("pattern", "minLength", "maxLength", "contentEncoding", "contentMediaType")
+_RULES = {"string": _TEXT_RULES, "integer": _NUMBER_RULES, "number": _NUMBER_RULES, "boolean": ()}
+_VALUE_RULES = ("enum", "format", *_TEXT_RULES, *_NUMBER_RULES)
+_LIST_RULES = ("items", "prefixItems", "unevaluatedItems", "minItems", "maxItems", "uniqueItems")
+_CONTAINS_RULES = ("contains", "minContains", "maxContains")
 
 
 class TableError(Exception):
@@ -69,8 +77,9 @@ def _source(text: str) -> JsonSource:
 
 def _rows(fields: dict[str, Any]) -> dict[str, Row]:
     root, strict = fields.get("parameters") or {}, fields.get("strict") is True
+    required = argument_rules.always_required(root)
     return {
-        name: _row(name, schema if isinstance(schema, dict) else {}, name in root.get("required", []), strict)
+        name: _row(name, schema if isinstance(schema, dict) else {}, name in required, strict)
         for name, schema in root.get("properties", {}).items()
     }
 
@@ -86,12 +95,10 @@ def _row(name: str, schema: Schema, listed: bool, strict: bool) -> Row:
 
 def _kind(schema: Schema) -> str:
     types, items = [each for each in types_of(schema) if each != "null"], schema.get("items")
-    kind = (
-        f"{items.get('type')} list"
-        if types == ["array"] and isinstance(items, dict)
-        else "|".join(map(str, types))
-    )
-    if kind not in KINDS or "const" in schema:
+    is_list = types == ["array"] and isinstance(items, dict)
+    item_type = str(schema["items"].get("type")) if is_list else "|".join(types)
+    kind = item_type + " list" * is_list
+    if item_type not in _RULES or kind not in KINDS or "const" in schema:
         return OTHER
     options = _holder(schema, kind).get("enum", [])
     fits_a_line = isinstance(options, list) and all(
@@ -114,25 +121,47 @@ def _check_names(rows: Sequence[Row]) -> None:
 
 
 def _parameters(fields: dict[str, Any], rows: Sequence[Row]) -> Schema:
-    root, strict, before = fields.get("parameters") or {}, fields.get("strict") is True, _rows(fields)
+    root, strict, before = (
+        deepcopy(fields.get("parameters") or {}),
+        fields.get("strict") is True,
+        _rows(fields),
+    )
+    kept = {row.original: row for row in rows if row.original is not None and row.original in before}
+    _update_rules(root, before, kept, strict)
     properties = {}
     for row in rows:
-        old = before.get(row.original) if row.original is not None else None
-        schema = root["properties"][old.name] if old else {}
+        old = before[row.original] if row.original in kept and kept[row.original] is row else None
+        schema = root["properties"][row.name] if old else {}
         unchanged = old == replace(row, name=row.original or "")
         properties[row.name] = schema if unchanged else _edited(schema, old, row, strict)
     required = [row.name for row in rows if row.required or strict]
+    # Such as the arguments that "allOf" describes.
+    required += [name for name in root.get("required", []) if name not in list(properties)]
     closed = {"additionalProperties": False} if strict else {}
     return {"type": "object", **root, "properties": properties, "required": required, **closed}
+
+
+def _update_rules(root: Schema, before: dict[str, Row], kept: dict[str, Row], strict: bool) -> None:
+    try:
+        for name, old in before.items():
+            if name not in kept:
+                argument_rules.remove(root, name)
+            elif old.required and not kept[name].required and not strict:
+                argument_rules.make_optional(root, name)
+        argument_rules.rename(root, {name: row.name for name, row in kept.items() if row.name != name})
+    except argument_rules.RuleInTheWay as name:
+        raise TableError(
+            f"A rule that the table cannot show names {name}. Make this change in the JSON."
+        ) from None
 
 
 def _edited(schema: Any, old: Row | None, row: Row, strict: bool) -> Schema:
     schema = dict(schema) if isinstance(schema, dict) else {}
     nullable = not row.required if strict else "null" in types_of(schema)
     if old is None or (old.kind, old.choices) != (row.kind, row.choices):
-        schema = _with_null(_retyped(schema, row), nullable)
+        schema = _with_fitting_samples(_with_null(_retyped(schema, row), nullable))
     elif strict and old.required != row.required:
-        schema = _with_null(schema, nullable)
+        schema = _with_fitting_samples(_with_null(schema, nullable))
     if row.description != (old.description if old else ""):
         schema["description"] = row.description
     return dict(schema)
@@ -146,10 +175,21 @@ def _retyped(schema: Schema, row: Row) -> Schema:
         _choice(line.strip(), item_type, row.name) for line in row.choices.splitlines() if line.strip()
     ]
     typed = {"type": item_type, **({"enum": list(dict.fromkeys(choices))} if choices else {})}
+    was_list = "array" in types_of(schema) and isinstance(schema.get("items"), dict)
+    old = schema["items"] if was_list else schema
+    # Rules for one value follow it into a list, and out of one.
+    fitting = (*_RULES[item_type], *["format"] * (item_type in types_of(old)))
+    value = {**typed, **{key: each for key, each in old.items() if key in fitting}}
     if not is_list:
-        return {**_without(schema, "enum", "items"), **typed}
-    items = schema["items"] if isinstance(schema.get("items"), dict) else {}
-    return {**_without(schema, "enum"), "type": "array", "items": {**_without(items, "enum"), **typed}}
+        return _replaced(schema, value, (*_VALUE_RULES, *_LIST_RULES, *_CONTAINS_RULES))
+    items = _with_fitting_samples(_replaced(old, value, _VALUE_RULES)) if was_list else value
+    stale = () if item_type in types_of(old) else ("prefixItems", *_CONTAINS_RULES)
+    return _replaced(schema, {"type": "array", "items": items}, (*_VALUE_RULES, *stale))
+
+
+def _replaced(schema: Schema, new: Schema, stale: Sequence[str]) -> Schema:
+    """Keys that stay keep their places."""
+    return without(schema, *(key for key in stale if key not in new)) | new
 
 
 def _choice(text: str, kind: str, name: str) -> Any:
@@ -173,8 +213,18 @@ def _with_null(schema: Schema, nullable: bool) -> Schema:
     return changed
 
 
-def _without(schema: Schema, *keys: str) -> Schema:
-    return {key: value for key, value in schema.items() if key not in keys}
+def _with_fitting_samples(schema: Schema) -> Schema:
+    kept = without(schema, *(key for key in ("default", "example") if not _allows(schema, schema.get(key))))
+    if isinstance(examples := kept.get("examples"), list):
+        kept["examples"] = [each for each in examples if _allows(schema, each)]
+    return kept if kept.get("examples") else without(kept, "examples")
+
+
+def _allows(schema: Schema, value: Any) -> bool:
+    choices, items = schema.get("enum"), schema.get("items")
+    if not fits(value, types_of(schema)) or (isinstance(choices, list) and value not in choices):
+        return False
+    return not (isinstance(value, list) and isinstance(items, dict)) or all(_allows(items, v) for v in value)
 
 
 def _with_field(text: str, key: str, value: Any) -> str:

@@ -15,7 +15,7 @@ from functions_app.problems import Problem
 SUFFIX = ".tests.yaml"
 MOST_TESTS = 100
 _SURROUNDINGS = ("variables", "http", "now", "caller", "history", "search", "saved", "step", "mail_fails")
-_ANSWER = ("method", "status", "body", "headers", "request_contains", "error")
+_ANSWER = ("method", "status", "body", "headers", "request_contains", "required", "error")
 _CONTAINS = ("reply_contains", "mail_contains", "message_contains")
 
 
@@ -24,6 +24,7 @@ class Exchange:
     method: str
     url: str
     request_contains: tuple[str, ...]
+    required: bool
     status: int
     headers: Mapping[str, str]
     body: str
@@ -110,6 +111,8 @@ class _Reader:
             method=(self._text(fields, "method") or "GET").upper(),
             url=url or "",
             request_contains=self._one_or_more(fields, "request_contains"),
+            required=read_switch(self.source, fields.get("required"), "required")
+            or "request_contains" in fields,
             status=self._status(fields),
             headers={name.lower(): value for name, value in self._texts(fields, "headers").items()},
             body=_body_text(body) if body else "",

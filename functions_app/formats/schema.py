@@ -1,7 +1,7 @@
 """What the save-time checks and the call-time validator both know of a JSON Schema's structure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -43,6 +43,10 @@ def subschemas(schema: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Sch
             yield from subschemas(child, path + step)
 
 
+def pointer(path: JsonPath) -> str:
+    return "#/" + "/".join(str(part).replace("~", "~0").replace("/", "~1") for part in path)
+
+
 class Targets:
     """Everything that a local `$ref` may point to. Nothing else is ever looked up."""
 
@@ -53,12 +57,26 @@ class Targets:
                 if keyword in schema:
                     self._targets[f"#{schema[keyword]}"] = schema
             for step, child in children(schema):
-                parts = (str(part).replace("~", "~0").replace("/", "~1") for part in path + step)
                 if isinstance(child, dict | bool):
-                    self._targets["#/" + "/".join(parts)] = child
+                    self._targets[pointer(path + step)] = child
 
     def find(self, reference: str) -> Schema | bool | None:
         return self._targets.get(unquote(reference))
+
+
+def branches(
+    root: Schema, targets: Targets | None = None, keywords: Container[str] = IN_PLACE
+) -> list[Schema]:
+    """`root` and the schemas under `keywords` that describe the same value. `targets` follows references."""
+    found, seen = [root], {id(root)}
+    for schema in found:
+        inner = [child for step, child in children(schema) if step[0] in keywords]
+        inner += [targets.find(str(schema[key])) for key in REFERENCES if targets and key in schema]
+        for each in inner:
+            if isinstance(each, dict) and id(each) not in seen:
+                seen.add(id(each))
+                found.append(each)
+    return found
 
 
 @lru_cache(maxsize=256)
@@ -75,8 +93,19 @@ def compile_pattern(pattern: str) -> Any:
 
 
 def types_of(schema: Schema) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
+    """Also of a schema that has not been checked, whose `type` may be anything."""
+    types = schema.get("type")
+    return [each for each in (types if isinstance(types, list) else [types]) if isinstance(each, str)]
+
+
+def fits(value: Any, types: list[str]) -> bool:
+    kinds = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+    kind = "integer" if isinstance(value, float) and value.is_integer() else kinds.get(type(value), "null")
+    return not types or kind in types or (kind == "integer" and "number" in types)
+
+
+def without(schema: Schema, *keys: str) -> Schema:
+    return {key: value for key, value in schema.items() if key not in keys}
 
 
 def shorten(text: str, length: int = 80) -> str:

@@ -13,7 +13,7 @@ from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, v
 
 from functions_app.formats.schema import REFERENCES, Schema, Targets, compile_pattern, subschemas
 
-_BUDGET_SECONDS = 0.5
+BUDGET_SECONDS = 0.5
 # One RE2 match cannot be interrupted, and at worst costs the text's length times the pattern's size.
 _MATCH_STEPS = 100_000_000
 _deadline: ContextVar[float] = ContextVar("deadline")
@@ -31,9 +31,11 @@ class _Link:
         self.target = False if target is None else target
 
 
-def find_errors(schema: Schema, value: Any, *, most: int) -> list[ValidationError]:
+def find_errors(
+    schema: Schema, value: Any, *, most: int, seconds: float = BUDGET_SECONDS
+) -> list[ValidationError]:
     validator = _validator(json.dumps(schema))
-    _deadline.set(time.thread_time() + _BUDGET_SECONDS)
+    _deadline.set(time.thread_time() + seconds)
     try:
         return list(islice(validator.iter_errors(value), most))
     except RecursionError:

@@ -7,7 +7,7 @@ from functions_app.models.knowledge import Document, Passage
 from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run, RunTotal
 from functions_app.models.services import AuditEntry, Invitation, Membership, Role, Service, User
-from functions_app.models.sync import SyncedFile
+from functions_app.models.sync import SharedText, SyncedFile
 
 __all__ = [
     "Agent",
@@ -30,6 +30,7 @@ __all__ = [
     "Run",
     "RunTotal",
     "Service",
+    "SharedText",
     "Step",
     "SyncedFile",
     "User",

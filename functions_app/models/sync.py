@@ -1,4 +1,4 @@
-"""What a service's folder held at its last pull or push."""
+"""What a service has shared with its folders."""
 
 from django.db import models
 
@@ -14,6 +14,20 @@ class SyncedFile(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["service", "path"], name="one_synced_path")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class SharedText(models.Model):
+    """A text that a pull or push has carried, and that a later pull may therefore overwrite."""
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="shared_texts")
+    path = models.CharField(max_length=255)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["service", "path", "digest"], name="one_shared_text")]
 
     def __str__(self) -> str:
         return self.path

@@ -29,17 +29,25 @@ class Lock:
         name = _name_of(url)
         return name in self.hosts or f"{name}:{url.port}" in self.hosts
 
+    def lists(self, host: str) -> bool:
+        return host in self.hosts or re.sub(r":[0-9]+\Z", "", host) in self.hosts
+
     def takes_header(self, name: str) -> bool:
-        wanted = self.place.removeprefix("header:") or "authorization"
-        return self.place != HMAC and name.lower() == wanted.lower()
+        return f"header:{name.lower()}" in self._spots
 
     def takes_parameter(self, name: str) -> bool:
-        return self.place not in ("", HMAC) and name == self.place.removeprefix("query:")
+        return f"query:{name}" in self._spots
 
     def covers(self, other: "Lock") -> bool:
         """Whether `other` allows nothing that this does not."""
-        within = (host in self.hosts or re.sub(r":[0-9]+\Z", "", host) in self.hosts for host in other.hosts)
-        return self.place == other.place and all(within)
+        return other._spots <= self._spots and all(map(self.lists, other.hosts))
+
+    @property
+    def _spots(self) -> set[str]:
+        if self.place == HMAC:
+            return {HMAC}
+        kind, _, name = (self.place or "header:authorization").rpartition(":")
+        return {spot for spot in (f"header:{name.lower()}", f"query:{name}") if spot.startswith(kind)}
 
     @property
     def usage(self) -> str:

@@ -4,13 +4,15 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from functions_app.formats.arguments import InvalidArguments, check_arguments
+from functions_app.formats.arguments import InvalidArguments, SlowArguments, check_arguments
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
-from functions_app.runtime.call import Call, off_loop
+from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.failures import CallFailure, reply_for
 from functions_app.runtime.steering import Steering
@@ -20,6 +22,7 @@ from functions_app.runtime.values import CallError, CallInput, CallResult
 logger = logging.getLogger(__name__)
 
 LONGEST_ERROR = 2 * KB
+MOMENT_SECONDS = 0.002
 CANCELLED = CallError("cancelled", "The caller left before the function had finished.")
 INTERNAL_ERROR = CallError("internal_error", "The server met an unexpected error. Its log has the details.")
 
@@ -51,9 +54,7 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
     try:
         with admitted(call.input.tenant):
             async with deadline:
-                # Even small arguments can use up the validator's whole budget.
-                check = partial(check_arguments, tool.definition.parameters, call.input.arguments)
-                call.arguments = await off_loop(check)
+                call.arguments = await _validated(tool, call.input.arguments)
                 await tool.execute(call)
     except InvalidArguments as error:
         return CallError("invalid_arguments", str(error))
@@ -69,6 +70,22 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
         )
         return INTERNAL_ERROR
     return None
+
+
+async def _validated(tool: Tool, arguments: Any) -> Any:
+    """Even small arguments can use up the validator's whole budget, so the loop gives them only a moment."""
+    check = partial(check_arguments, tool.definition.parameters, arguments)
+    if _is_small(arguments):
+        with suppress(SlowArguments):
+            return check(seconds=MOMENT_SECONDS)
+    return await off_loop(check)
+
+
+def _is_small(arguments: Any) -> bool:
+    if not isinstance(arguments, dict):
+        return isinstance(arguments, str) and len(arguments) <= SMALL_TEXT
+    is_flat = len(arguments) < 50 and not any(isinstance(each, dict | list) for each in arguments.values())
+    return is_flat and sum(len(each) for each in arguments.values() if isinstance(each, str)) <= SMALL_TEXT
 
 
 def _blame_variables(error: CallError, missing: list[str]) -> CallError:

@@ -1,9 +1,11 @@
 """Turning what a call did into a saved test."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.pair import Pair, check_pair
@@ -17,7 +19,9 @@ from vault.masking import marker_for
 Json = Mapping[str, Any]
 
 _LONGEST_REQUIRED_BODY = 1000
-# What nearly every server sends and no function reads.
+# What each keeps of a URL: all of it, its path, its path but for the last segment, its host.
+_URL_FORMS = (r".*", r"[^?]*\??", r"[^?]*/", r"[^/]*//[^/?]*/?")
+# What nearly every server sends and few functions read.
 _NOISE = re.compile(
     r"date|server|connection|keep-alive|vary|via|expires|alt-svc|cache-control|set-cookie|transfer-encoding"
     r"|content-(?:length|encoding|security-policy)|strict-transport-security|(?:access-control|cf)-.*"
@@ -38,12 +42,25 @@ class Recorded:
     trace: Sequence[Json]
 
 
+class _Fit(NamedTuple):
+    """How closely a test holds the function to its run."""
+
+    url_form: str
+    same_bodies: bool
+    same_reply: bool
+
+
 def as_test(run: Recorded, ran: Pair) -> dict[str, Any]:
     """As exact a test as the code that `ran` can pass: it may make up ids, or have lost its mail server."""
     if any({"url", "response_body", "results"} & set(entry.get("cut", ())) for entry in run.trace):
         raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
-    exact, loose = _test(run, exact=True), _test(run, exact=False)
-    return loose if not _passes(exact, ran) and _passes(loose, ran) else exact
+    tests = (_test(run, ran.code, _Fit(*fit)) for fit in product(_URL_FORMS, (True, False), (True, False)))
+    if (test := next((each for each in tests if _passes(each, ran)), None)) is None:
+        raise NotRecordable(
+            "The function does not repeat this run, so its test would fail at once. "
+            "Run it again, or write the test by hand."
+        )
+    return test
 
 
 def _passes(test: Json, pair: Pair) -> bool:
@@ -52,14 +69,16 @@ def _passes(test: Json, pair: Pair) -> bool:
     return not has_errors(report.problems) and not run_tests(pair, report)[0].differences
 
 
-def _test(run: Recorded, *, exact: bool) -> dict[str, Any]:
+def _test(run: Recorded, code: str, fit: _Fit) -> dict[str, Any]:
     variables = run.inputs.get("variables", {})
     made_up = {name: _made_up(name, run.trace) for name, value in variables.items() if value is None}
     mails = _entries(run, "mail")
+    # The others were refused before they could leave.
+    requests = (each for each in _entries(run, "request") if re.match(r"(?i)https?://|\[", each["url"]))
     surroundings = {
         **run.inputs,
         "variables": {**variables, **made_up},
-        "http": [_exchange(entry, exact=exact) for entry in _entries(run, "request")],
+        "http": [_exchange(_unredacted(entry, made_up), code, fit) for entry in requests],
         "search": next((entry["results"] for entry in _entries(run, "search")), None),
         "mail_fails": any(entry["error"] for entry in mails),
     }
@@ -67,14 +86,21 @@ def _test(run: Recorded, *, exact: bool) -> dict[str, Any]:
     shown = {name: value for name, value in made_up.items() if not is_secret_name(name)}
     return {
         "name": _name(run.arguments),
-        "args": run.arguments,
+        "args": _arguments(run),
         **_unredacted({name: value for name, value in surroundings.items() if value}, made_up),
-        "expect": _unredacted(_expectation(run.result, mails, exact=exact), shown),
+        "expect": _unredacted(_expectation(run.result, mails, exact=fit.same_reply), shown),
     }
 
 
 def _entries(run: Recorded, kind: str) -> list[Json]:
     return [entry for entry in run.trace if entry["kind"] == kind]
+
+
+def _arguments(run: Recorded) -> Any:
+    """Refused ones stay JSON text, since a tests file would read 5 as "5" where the schema wants text."""
+    is_refused = (run.result["error"] or {}).get("code") == "invalid_arguments"
+    is_parsed = not isinstance(run.arguments, str)
+    return json.dumps(run.arguments, ensure_ascii=False) if is_refused and is_parsed else run.arguments
 
 
 def _name(arguments: Any) -> str:
@@ -98,16 +124,18 @@ def _unredacted(value: Any, made_up: Mapping[str, str]) -> Any:
     return plain_json(value, mend)
 
 
-def _exchange(entry: Json, *, exact: bool) -> dict[str, Any]:
-    sent = entry["request_body"] or ""
+def _exchange(entry: Json, code: str, fit: _Fit) -> dict[str, Any]:
+    url, sent, headers = entry["url"], entry["request_body"] or "", entry["response_headers"]
+    kept = start[0] if (start := re.match(fit.url_form, url)) else url
+    quoted = re.findall(r"(?<=['\"])[\w-]+(?=['\"])", code)
+    contains = sent if fit.same_bodies and len(sent) <= _LONGEST_REQUIRED_BODY else None
     fields = {
         "method": entry["method"],
-        "url": entry["url"],
-        "request_contains": sent if exact and len(sent) <= _LONGEST_REQUIRED_BODY else None,
+        "url": url if kept == url else f"{kept}*",
+        "request_contains": contains,
+        "required": bool(entry["status"]) and not contains,
         "status": entry["status"],
-        "headers": {
-            name: each for name, each in entry["response_headers"].items() if not _NOISE.fullmatch(name)
-        },
+        "headers": {name: headers[name] for name in headers if name in quoted or not _NOISE.fullmatch(name)},
         "body": entry["response_body"],
         "error": None if entry["status"] else entry["error"],
     }

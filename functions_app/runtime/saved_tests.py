@@ -85,7 +85,7 @@ class _World:
         return replace(effects, now=lambda: now) if now else effects
 
     def differences(self) -> list[Difference]:
-        required = (each for each in self._unused if each.request_contains)
+        required = (each for each in self._unused if each.required)
         return self._surprises or [Difference(f"No request went to {each.url}.") for each in required]
 
     async def _request(self, request: HttpRequest) -> HttpResponse:

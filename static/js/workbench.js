@@ -125,9 +125,9 @@ function checkSoon(delay) {
   checkTimer = setTimeout(() => inTurn(() => write(root.dataset.check)), delay);
 }
 
-function save({ baseRevision, confirm = "" } = {}) {
+function save({ over = "", confirm = "" } = {}) {
   dialog.close();
-  const more = { note: note.value, confirm, ...(baseRevision && { base_revision: baseRevision }) };
+  const more = { note: note.value, confirm, over };
   whileBusy(document.getElementById("save"), () => inTurn(() => write(root.dataset.saveUrl, more)));
 }
 

@@ -78,3 +78,13 @@ def test_a_steps_file_has_a_history_of_its_own(cast, served):
     cast.editor.send(f"{history}1/", base_revision=2)
     assert served.api("GET", "/agents/desk").json()["steps"][0]["functions_yaml"] == texts[0]
     assert "Restored revision 1" in cast.viewer.page(history)
+
+
+def test_a_restore_says_what_it_did_and_a_draft_says_that_it_is_behind(cast):
+    cast.editor.edit("save", FIRST)
+    cast.editor.edit("save", SECOND, 1)
+    cast.editor.edit("check", THIRD, 2)
+    same = cast.editor.send("/functions/greet/history/2/", base_revision=2)
+    assert "live already" in cast.editor.get(same.url).text
+    restored = cast.editor.send("/functions/greet/history/1/", base_revision=2)
+    assert "Revision 3 has been saved since" in cast.editor.get(restored.url).text

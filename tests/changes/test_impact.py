@@ -1,11 +1,15 @@
 """What the editor says before a save, and how providers take a function."""
 
 import json
+import re
 from dataclasses import replace
 
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import strip_tags
 
 from functions_app.actions.agents import save_agent
+from functions_app.airscript.hosts import hosts_in_code
 from functions_app.catalogue import find_function
 from tests.api.scene import call, offer
 from tests.cast import HTMX, make_pair
@@ -40,6 +44,61 @@ def test_a_globals_impact_spans_the_services_that_use_it_and_a_copys_does_not(ca
     answer = cast.owner.post(f"/platform/functions/{pair.name}/save/", fields, headers=HTMX).json()
     assert "Ours in Acme: region" in question(answer) and "Theirs in Globex: region" in question(answer)
     assert "Theirs" not in question(cast.editor.edit("save", pair, 1))
+
+
+def test_calls_from_before_a_rename_are_replayed(cast, served):
+    offer(served, make_pair(count="number"))
+    call(served, arguments={"count": 2.5})
+    cast.editor.send("/functions/greet/rename/", name="welcome")
+    assert "reject 1 of 1" in question(cast.editor.edit("save", make_pair("welcome", count="integer"), 2))
+
+
+@pytest.mark.parametrize(
+    ("body", "hosts"),
+    [
+        ('await air.http_get(f"https://{air.uuid()}.crm.test/x")', {"*.crm.test"}),
+        ('await air.http_get(f"https://api.{air.uuid()}.test:8443")', {"api.*.test:8443"}),
+        ('await air.http_get("https://crm.test" + air.uuid())', {"crm.test"}),
+        (
+            'host = "a.test" if air.args else "b.test"\nawait air.http_get("https://" + host)',
+            {"a.test", "b.test"},
+        ),
+        ('air.reply_to_llm(await air.http_get("https://crm.test") + "https://said.test")', {"crm.test"}),
+        ('"""See https://docs.test"""\nair.reply_to_llm(f"Visit https://said.test/{1}")', set()),
+    ],
+)
+def test_hosts_are_found_where_a_request_could_go(body, hosts):
+    assert hosts_in_code(make_pair(body=body).code) == hosts
+
+
+def test_a_new_host_that_a_lock_shuts_out_is_pointed_out(cast, served):
+    def asking(host):
+        return make_pair(body=f'await air.http_get("https://{host}", auth=("me", air.get_config("api_key")))')
+
+    offer(served, asking("a.test"))
+    served.api("PUT", "/agents/desk/variables/api_key", json={"value": "hush", "hosts": ["a.test", "b.test"]})
+    assert "locked" not in question(cast.editor.edit("save", asking("b.test"), 1))
+    assert "api_key is locked to other hosts" in question(cast.editor.edit("save", asking("c.test"), 1))
+
+
+def test_an_upload_a_reset_and_a_return_show_their_impact_first(cast):
+    warning, scope = "would lack a required variable", cast.editor.actor.scope
+    save_agent(cast.admin.actor, slug="desk", functions=["lookup_order"])
+    pair = replace(make_pair("lookup_order", 'air.reply_to_llm(air.get_config("shop"))'), tests="[]")
+
+    def upload(**more):
+        uploads = [SimpleUploadedFile(name, text.encode()) for name, text in pair.files.items()]
+        return cast.editor.send("/functions/-/upload/", uploads=uploads, **more)
+
+    asked = upload(seen="other files").text
+    assert warning in asked and find_function(scope, "lookup_order").is_global
+    upload(seen=re.search('name="seen" value="([^"]+)"', asked)[1])
+    back = f"/functions/-/deleted/{find_function(scope, 'lookup_order').pk}/"
+    assert "orders_api_key" in cast.editor.page("/functions/lookup_order/delete/")
+    cast.editor.send("/functions/lookup_order/delete/")
+    assert warning in cast.editor.send(back).text
+    cast.editor.send(back, seen="impact")
+    assert find_function(scope, "lookup_order").pair == pair
 
 
 def test_each_provider_has_a_badge_with_its_reason_and_its_json(cast):

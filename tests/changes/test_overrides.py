@@ -109,3 +109,23 @@ def test_a_conflict_blocks_even_inside_a_string_and_each_fix_takes_one_side():
     ]
     half_resolved = replace(pair, code=pair.code.replace("<<<<<<< yours\n", ""))
     assert [problem.code for problem in check_pair(half_resolved).problems] == ["merge_conflict"]
+
+
+def test_saving_over_a_newer_global_does_not_count_as_having_its_changes(cast, publish):
+    publish(version(c="fixed"))
+    assert "Save mine over it" in cast.stranger.edit("save", version(a="theirs"), 1)["panels"]["dialog"]
+    assert cast.stranger.edit("save", version(a="theirs"), 1, over=2)["revision"] == 3
+    assert BADGE in cast.stranger.page("/functions/")
+
+
+def test_saving_over_a_colleagues_merge_offers_it_again(cast, publish):
+    publish(version(c="fixed"))
+    cast.editor.send("/functions/greet/merge/")
+    save_merge(cast.editor)
+    cast.admin.edit("save", version(a="older tab"), 2, over=3)
+    assert BADGE in cast.viewer.page("/functions/")
+
+
+def test_renaming_or_deleting_a_global_says_whose_copies_stop_following(cast, publish):
+    for act in ("rename", "delete"):
+        assert "those of Acme" in cast.owner.get(f"/platform/functions/greet/{act}/").text

@@ -40,6 +40,21 @@ def test_widening_or_lifting_clears_a_value_that_is_not_given_again(served, lock
     assert AuditEntry.objects.filter(action__in=["variable.lock", "variable.unlock"]).count() == 2
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ("header:X-Key", "header:x-key", True),
+        ("X-Key", "query:X-Key", True),
+        ("", "header:Authorization", True),
+        ("X-Key", "x-key", False),
+        ("header:X-Key", "X-Key", False),
+    ],
+)
+def test_respelling_or_narrowing_the_place_keeps_the_value(served, locked, old, new, kept):
+    served.api("PUT", KEY, json={"place": old, "value": "again-77c1"})
+    assert served.api("PUT", KEY, json={"place": new}).json()["is_set"] is kept
+
+
 def test_a_bad_lock_changes_nothing(served, locked):
     assert "wildcards" in refusal(served.api("PUT", KEY, json={"hosts": ["*.test"]}))[1]
     assert (
@@ -78,8 +93,12 @@ def test_the_form_suggests_hosts_and_an_editor_cannot_point_the_secret_elsewhere
     assert "is locked" in answer["panels"]["result"] and wrong.requests == []
 
 
-def test_the_editor_warns_where_code_looks_into_a_locked_secret(cast, locked):
-    pair = make_pair(body='key = air.get_config("api_key").strip()\nair.reply_to_llm(key.startswith("sk"))')
+@pytest.mark.parametrize(
+    "look",
+    ['key.startswith("sk")', "str(key)[:2]", 'f"{key}"[-4:]', 'f"{key:.4}"', 'air.replace("a", "b", key)'],
+)
+def test_the_editor_warns_where_code_looks_into_a_locked_secret(cast, locked, look):
+    pair = make_pair(body=f'key = air.get_config("api_key").strip()\nair.reply_to_llm({look})')
     assert [(each["code"], each["line"]) for each in cast.editor.edit("check", pair)["problems"]] == [
         ("locked_secret", 3)
     ]

@@ -1,6 +1,7 @@
 import html
 import json
 import re
+import shlex
 import shutil
 import sys
 from dataclasses import replace
@@ -9,10 +10,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from functions_app.formats.samples import fits, sample_arguments
+from tests.api.scene import CALLS
 from tests.cast import make_pair
 from tests.clients import run_client, support_agent
 from tests.live import require
 from tests.model_server import scripted_model
+from tests.steps.entries import builtin
 
 AWKWARD = """it's "$(echo no)" `echo no` \\n\n</pre> {{ x }} 東京 !!"""
 
@@ -89,3 +92,15 @@ def test_sample_arguments_fit_their_schema(schema):
     point = {"type": "object", "properties": {"x": {"const": 3}}, "required": ["x"]}
     parameters = {"type": "object", "properties": {"a": schema}, "required": ["a"], "$defs": {"point": point}}
     assert fits(parameters, sample_arguments(parameters))
+
+
+def test_a_stepped_agent_gets_a_call_that_its_first_step_takes(cast, served):
+    steps = [
+        {"slug": "greet", "functions_yaml": builtin("keep", "save_variable", city="string")},
+        {"slug": "later", "functions": ["search_knowledge_base"], "functions_yaml": "[]"},
+    ]
+    served.api("PUT", "/agents/desk", json={"steps": steps}).raise_for_status()
+    body = shlex.split(snippets_on(cast.viewer.page("/agents/desk/connect/"))["call"])[-1]
+    assert list(served.api("POST", CALLS, json=json.loads(body)).json()["conversation"]["variables"]) == [
+        "city"
+    ]

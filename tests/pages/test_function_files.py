@@ -35,7 +35,7 @@ def test_a_pair_comes_back_clean_however_it_was_saved(cast, start, line_end):
         ([("other.py", b""), DEFINITION], "other.py, line 1"),
         ([("other.py", b"#" * 300_000), DEFINITION], "limit of 256 KB"),
         ([DEFINITION], "Choose other.py too"),
-        ([("other.zip", b"PK\x03\x04\xff")], "Unpack a download first"),
+        ([("other.zip", b"PK\x03\x04\xff")], "not a zip file"),
         ([("greet.py", OTHER.code.encode())], "More than one file is named greet.py"),
     ],
 )
@@ -47,3 +47,9 @@ def test_one_bad_file_stops_the_whole_upload_and_is_named(cast, files, reason):
 def test_more_text_than_a_request_may_carry_is_refused(cast):
     response = cast.editor.send("/functions/lookup_order/check/", code="#" * 3_000_000)
     assert (response.status_code, "more text than one request" in response.text) == (413, True)
+
+
+def test_a_download_can_be_uploaded_as_it_is(cast):
+    upload(cast.editor, GOOD)
+    upload(cast.stranger, [("greet.zip", cast.viewer.get("/s/acme/functions/greet/download/").content)])
+    assert find_function(cast.stranger.actor.scope, "greet").pair == PAIR

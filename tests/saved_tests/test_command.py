@@ -146,3 +146,10 @@ def test_a_file_that_is_not_utf_8_says_so(run):
 )
 def test_urls_match(pattern, url, expected):
     assert matches(pattern, url) is expected
+
+
+def test_naming_a_function_without_tests_says_so(tmp_path, capsys):
+    for name, text in make_pair().files.items():
+        (tmp_path / name).write_text(text)
+    assert main(["test", str(tmp_path / "greet.py")]) == 0
+    assert "there is no greet.tests.yaml" in capsys.readouterr().err

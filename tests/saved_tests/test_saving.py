@@ -88,3 +88,36 @@ def test_a_run_on_the_platform_becomes_a_test_that_passes(cast, body, expected):
     fields["value"] = re.search('data-value="([^"]+)"', result)[1]
     answer = cast.owner.post("/platform/functions/greet/keep-as-test/", fields, headers=HTMX).json()
     assert answer["files"]["tests"].endswith(expected) and "Passed" in answer["panels"]["tests"]
+
+
+@pytest.mark.parametrize(
+    ("request_made", "arguments", "expected"),
+    [
+        ('await air.http_get(URL + "/a?b=1")', {"zip": "1"}, "required: true"),
+        ('await air.http_get(URL + "/a", params={"id": air.uuid()})', {"zip": "1"}, "/a?*"),
+        ('await air.http_get(URL + "/a/" + air.uuid())', {"zip": "1"}, "/a/*"),
+        ("await air.http_post(URL, json=air.context)", {"zip": "1"}, "reply: hello"),
+        ('(await air.http_request("GET", URL))["headers"]["set-cookie"]', {"zip": "1"}, "set-cookie: a=1"),
+        ('await air.http_get("nowhere")', {"zip": "1"}, "reply: hello"),
+        ("pass", {"zip": 1}, "error: invalid_arguments"),
+    ],
+)
+def test_a_kept_run_passes_whatever_it_cannot_repeat(
+    cast, served, web_server, request_made, arguments, expected
+):
+    server = web_server()
+    server.route("*", "fine", headers={"Set-Cookie": "a=1"})
+    pair = make_pair(body=f'URL = "{server.url}"\n{request_made}\nair.reply_to_llm("hello")', zip="string")
+    offer(served, pair)
+    cast.editor.send(f"/runs/{call(served, arguments=arguments, conversation='c1')['run_id']}/keep-as-test/")
+    tests = Draft.objects.get().files["tests"]
+    assert expected in tests and cast.editor.edit("save", replace(pair, tests=tests), 1)["revision"] == 2
+    if "required" in tests:
+        silent = replace(make_pair(zip="string"), tests=tests)
+        assert "No request went to" in cast.editor.edit("save", silent, 2)["panels"]["dialog"]
+
+
+def test_a_run_that_cannot_be_repeated_at_all_adds_no_test(cast, served):
+    offer(served, make_pair(body='assert air.context["conversation_id"] == "c1"'))
+    refused = cast.editor.send(f"/runs/{call(served, conversation='c1')['run_id']}/keep-as-test/")
+    assert "does not repeat this run" in refused.text and not Draft.objects.exists()

@@ -107,3 +107,20 @@ def test_a_function_is_not_renamed_to_a_declared_name(cast, desk):
     desk.put(functions=["greet"], functions_yaml=builtin("bye", "end_call"))
     assert "in a functions.yaml" in cast.editor.send("/functions/greet/rename/", name="bye").text
     assert desk.names() == ["greet", "bye"]
+
+
+def test_a_deleted_step_leaves_nothing_behind_and_code_that_names_it_is_pointed_out(cast, desk, steps):
+    cast.editor.edit("save", make_pair("go", 'air.proceed("book")'))
+    desk.put(functions=["go"])
+    book = "/agents/desk/steps/book/"
+    post(cast.editor, f"{book}functions.yaml/save/", builtin("keep", "save_variable", city="string"), 1)
+    post(cast.editor, f"{book}functions.yaml/check/", "# Unsaved", 2)
+    desk.call("go")
+    run = desk.call("keep", {"city": "Bern"})["run_id"]
+    assert "The code of go moves to it" in cast.editor.page(f"{book}delete/")
+
+    cast.editor.send(f"{book}delete/")
+    assert "There is no step <code>book</code>" in cast.viewer.page("/agents/desk/steps/")
+    assert book not in cast.viewer.page(f"/runs/{run}/") and not Draft.objects.exists()
+    cast.editor.send("/agents/desk/steps/-/new/", step="book")
+    assert desk.tools()["step"] == "greet"

@@ -9,6 +9,7 @@ from console.cli import main
 from functions_app.models import AuditEntry
 from tests.cast import make_pair
 from tests.steps.conftest import Desk
+from tests.steps.entries import builtin
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "receptionist"
 AGENT = "agents/receptionist"
@@ -85,7 +86,13 @@ def test_one_bad_file_changes_nothing_and_every_problem_is_listed(served, sync, 
     (folder / "agents/other/config.yaml").write_text("functions: [broken, nothing]")
     status, out = sync("push", folder)
     assert status == 1 and stored(served) == {} and not AuditEntry.objects.filter(action="function.save")
-    for problem in ("broken.py:2", "test_failed", "not UTF-8", "no Cal.com connection", "named 'nothing'."):
+    for problem in (
+        "broken.py:2",
+        "test_failed",
+        "not UTF-8",
+        "no Cal.com connection",
+        "yaml:1:21: error unknown_f",
+    ):
         assert problem in out
 
 
@@ -183,6 +190,50 @@ def test_a_pull_removes_what_the_console_deleted_but_no_local_work(served, sync,
     } <= set(left)
 
 
+def test_every_checkout_learns_of_a_deletion_and_none_loses_its_own_work(served, sync, folder, tmp_path):
+    write(folder, make_pair("old"))
+    sync("push", folder)
+    second = shutil.copytree(folder, tmp_path / "second")
+    served.api("DELETE", "/functions/old")
+    Desk(served, "receptionist").put(prompt="From the console.")
+    assert sync("pull", folder)[0] == 0 and not list(folder.rglob("*.mine"))
+
+    for typed in (b"Mine", b"Z\xfcrich"):
+        (second / AGENT / "prompt.md").write_bytes(typed)
+        assert "prompt.md (your text is now prompt.md.mine" in sync("pull", second)[1]
+    kept = {f"{AGENT}/prompt.md.mine": b"Mine", f"{AGENT}/prompt.md.mine1": b"Z\xfcrich"}
+    assert contents(second) == {**contents(folder), **kept} and "functions/old.py" not in contents(second)
+    assert sync("push", second) == (0, "Changed 0 files.\n")
+
+
+def test_a_pull_that_cannot_write_has_fetched_nothing(served, sync, folder, tmp_path):
+    sync("push", folder)
+    Desk(served, "receptionist").put(prompt="From the console.")
+    (tmp_path / "blocked").mkdir()
+    (tmp_path / "blocked" / "agents").touch()
+    assert sync("pull", tmp_path / "blocked")[0] == 1
+    assert "edited_in_console" in sync("push", folder)[1]
+    assert served.api("GET", "/bundle").json().keys() == {"files"}
+
+
+def test_a_part_of_an_agent_is_checked_with_the_steps_that_it_keeps(sync, folder, tmp_path):
+    sync("push", folder)
+    part = tmp_path / "part" / AGENT
+    part.mkdir(parents=True)
+    (part / "functions.yaml").write_text(builtin("skip", "proceed", "book"))
+    assert sync("push", tmp_path / "part")[0] == 0
+    assert "unknown_step" in sync("push", tmp_path / "part", "--prune")[1]
+
+
+def test_pruning_warns_of_secrets_and_a_warning_does_not_let_an_empty_folder_through(served, sync, folder):
+    sync("push", folder)
+    served.api("PUT", f"/{AGENT}/variables/api_key", json={"value": "hush-4f9a71"})
+    stray = served.api("PUT", "/bundle?prune=true", json={"files": {"greet.function": ""}})
+    assert stray.status_code == 422 and stored(served)
+    shutil.rmtree(folder / "agents")
+    assert "warning secrets_deleted" in sync("push", folder, "--prune", "--dry-run")[1]
+
+
 def test_a_pull_writes_through_no_link(sync, folder, tmp_path):
     sync("push", folder)
     (folder / BOOK).unlink()
@@ -206,7 +257,7 @@ def test_a_wrong_key_or_address_is_a_message(cast, sync, folder, web_server, mon
     assert "scope `manage`" in sync("push", folder, key=cast.call_key)[1]
     assert sync("pull", folder, key="")[0] == 2
     server = web_server()
-    server.route("*", {"files": {"../escape.py": "x"}, "deleted": {}})
+    server.route("*", {"files": {"../escape.py": "x"}})
     monkeypatch.setenv("AIRSCRIPT_URL", server.url)
     assert "Nothing was written" in sync("pull", folder)[1]
     server.route("*", "<html>")

@@ -37,7 +37,8 @@ def test_import_shows_the_preview_again_if_it_would_now_do_something_else(cast):
     data = zip_files({"agents/desk/prompt.md": "From the zip"})
     first = fingerprint(send(cast.editor, data))
     save_agent(cast.admin.actor, slug="desk", prompt="<Typed> meanwhile")
-    assert "<del>&lt;Typed&gt; meanwhile</del>" in send(cast.editor, data, previewed=first).text
+    again = send(cast.editor, data, previewed=first).text
+    assert "<del>&lt;Typed&gt; meanwhile</del>" in again and "Nothing was imported" in again
     assert Agent.objects.get().prompt == "<Typed> meanwhile"
 
 
@@ -52,3 +53,10 @@ def test_import_shows_the_preview_again_if_it_would_now_do_something_else(cast):
 def test_a_bad_zip_is_refused(cast, set_limits, files, reason):
     set_limits(upload_bytes=100_000)
     assert reason in send(cast.editor, zip_files(files)).text and not Agent.objects.exists()
+
+
+def test_the_preview_lists_every_problem_and_warning(cast):
+    files = {"agents/desk/prompt.md": "x", "functions/greet.py.txt": ""}
+    assert "This file is not read" in send(cast.editor, zip_files(files)).text
+    page = send(cast.editor, zip_files({**files, "agents/desk/config.yml": "", "functions/half.py": ""})).text
+    assert "must be exactly" in page and "half.function is missing" in page

@@ -3,12 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
 from functions_app.formats.convert.drafts import Unreadable
+from functions_app.formats.convert.reading_yaml import yaml_documents
 from functions_app.formats.json_source import JsonSource
 from functions_app.formats.text import FileError, decode_text
 from functions_app.formats.yaml_source import shown
@@ -18,9 +18,6 @@ from functions_app.problems import Problem
 
 _JSON_START = re.compile(r"\s*([{\[]|//|/\*|```json)")
 _VALUE_START = re.compile(r"\S")
-# OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.
-_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})(\.[0-9]*)?([eE][-+]?[0-9]+)?")
-_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
 class Document:
@@ -80,69 +77,9 @@ class Document:
     def _yaml(self, text: str) -> list[tuple[int, Any]]:
         try:
             try:
-                return self._documents(yaml.parse(text, Loader=yaml.CSafeLoader))
+                return yaml_documents(yaml.parse(text, Loader=yaml.CSafeLoader), self._object)
             except yaml.YAMLError:
                 # Reads tabs and explains faults, but holds every event in memory.
-                return self._documents(placed.event for placed in parse_yaml(text))
+                return yaml_documents((placed.event for placed in parse_yaml(text)), self._object)
         except BadYaml as failure:
             raise self.error(failure.code, failure.message, text.count("\n", 0, failure.start) + 1) from None
-
-    def _documents(self, events: Iterable[Any]) -> list[tuple[int, Any]]:
-        builder = _YamlBuilder(events, self._object)
-        starts = (event for event in builder.events if isinstance(event, yaml.NodeEvent))
-        return [(event.start_mark.line + 1, builder.value(event)) for event in starts]  # type: ignore[union-attr]
-
-
-class _YamlBuilder:
-    """Unlike `yaml_tree`, gives typed values and takes files of many megabytes."""
-
-    def __init__(self, events: Iterable[Any], make_object: Any) -> None:
-        self.events, self._make_object = iter(events), make_object
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._size = 0
-
-    def value(self, event: Any, *, is_key: bool = False) -> Any:
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
-        before = self._size
-        self._size += 1
-        if isinstance(event, yaml.ScalarEvent):
-            self._size += len(event.value)
-            is_text = is_key or event.style or event.tag == "tag:yaml.org,2002:str"
-            value = event.value if is_text else _scalar(event.value)
-        else:
-            value = self._collection(isinstance(event, yaml.MappingStartEvent))
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._size - before
-        return value
-
-    def _alias(self, event: Any) -> Any:
-        at = event.start_mark.index
-        if event.anchor not in self._anchors:
-            message = "This * refers to no finished &anchor above it. If it is text, put it in quotes."
-            raise BadYaml(at, at, "yaml_alias", message)
-        value, size = self._anchors[event.anchor]
-        self._size += size
-        if self._size > limits().convert_bytes:
-            limit = size_text(limits().convert_bytes)
-            message = f"With its aliases written out, this file is larger than the limit of {limit}."
-            raise BadYaml(at, at, "too_big", message)
-        return value
-
-    def _collection(self, is_mapping: bool) -> Any:
-        items: list[Any] = []
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            items.append(self.value(event, is_key=is_mapping and len(items) % 2 == 0))
-        if not is_mapping:
-            return items
-        own = self._make_object(list(zip(map(str, items[::2]), items[1::2], strict=True)))
-        merged = own.pop("<<", [])
-        for other in merged if isinstance(merged, list) else [merged]:
-            own = {**other, **own} if isinstance(other, dict) else own
-        return own
-
-
-def _scalar(text: str) -> Any:
-    if number := _NUMBER.fullmatch(text):
-        return int(text) if number.group(2, 3) == (None, None) else float(text)
-    return _WORDS.get(text.lower(), text)
