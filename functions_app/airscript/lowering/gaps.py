@@ -116,6 +116,7 @@ _CHECKS = {
     "Constant": "constant",
     **dict.fromkeys(("List", "Tuple", "Set", "Dict"), "literal"),
     "GeneratorExp": "generator",
+    "NamedExpr": "assignment",
     "comprehension": "loop",
 }
 
@@ -238,6 +239,12 @@ class _Finder:
     def loop(self, node: ast.comprehension) -> Gaps:
         if node.is_async:
             yield node.target, _CONSTRUCTS["AsyncFor"]
+        if any(isinstance(each, ast.Attribute | ast.Subscript) for each in ast.walk(node.target)):
+            yield node.target, "This `for` can assign only to names. Use a `for` statement."
+
+    def assignment(self, node: ast.NamedExpr) -> Gaps:
+        if isinstance(self.scopes.scope_of[node].node, ast.ClassDef):
+            yield node, "`:=` is not available directly in a class. Write `name = value` on its own line."
 
 
 def _is_special(name: str) -> bool:

@@ -68,11 +68,7 @@ class Rewriter(ast.NodeTransformer):
             return [statement for each in target.elts for statement in self._deletions(each)]
         if not isinstance(target, ast.Subscript):
             return [ast.Delete([target])]
-        key = target.slice
-        if isinstance(key, ast.Slice):
-            key = self._call(
-                "slice", *(each or ast.Constant(None) for each in (key.lower, key.upper, key.step))
-            )
+        key = self._slice_call(target.slice) if isinstance(target.slice, ast.Slice) else target.slice
         return [ast.Expr(self._call("_delete", self.visit(target.value), self.visit(key)))]
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
@@ -93,6 +89,15 @@ class Rewriter(ast.NodeTransformer):
         return block.body
 
     # Expressions
+
+    def visit_Slice(self, node: ast.Slice) -> ast.AST:
+        # Monty overlooks the names that a lambda captures inside `[a:b]`, and then crashes.
+        has_lambda = any(isinstance(each, ast.Lambda) for each in ast.walk(node))
+        return self.generic_visit(self._slice_call(node) if has_lambda else node)
+
+    def _slice_call(self, node: ast.Slice) -> ast.Call:
+        bounds = (node.lower, node.upper, node.step)
+        return self._call("slice", *(each or ast.Constant(None) for each in bounds))
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         # Python 3.11 cannot print every f-string that has rewritten code inside.
@@ -191,7 +196,8 @@ class Rewriter(ast.NodeTransformer):
                 "map",
                 "filter",
             ):
-                if any(isinstance(node, ast.NamedExpr | ast.Starred) for node in ast.walk(source)):
+                unpacks = any(isinstance(each, ast.Starred) for each in source.args)
+                if unpacks or any(isinstance(node, ast.NamedExpr) for node in ast.walk(source)):
                     return None
                 function, item = self._name("function"), self._name("item")
                 result = ast.Call(function, [item], [])
