@@ -35,7 +35,7 @@ def remove_member(actor: Actor, *, id: int) -> None:
 
 def _keep_an_admin(leaving: Membership) -> None:
     admins = Membership.objects.filter(service=leaving.service_id, role=Role.ADMIN, user__is_active=True)
-    if leaving.role == Role.ADMIN and not admins.exclude(pk=leaving.pk).exists():
+    if list(admins) == [leaving]:
         raise Conflict(
             f"{leaving.user.email} is this service's last admin. Make someone else a service admin first."
         )

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from functions_app.actions.actors import OPERATOR, Actor, service_actor
+from functions_app.actions.deleting import hold_back_calls
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, one_line, require_slug
 from functions_app.actions.sample import add_sample
@@ -45,6 +46,7 @@ def rename_service(actor: Actor, *, slug: str, name: str) -> None:
 def delete_service(actor: Actor, *, slug: str) -> None:
     with actor.writing(Role.PLATFORM_ADMIN):
         service = get_service(actor, slug)
+        hold_back_calls()
         for agent in service.agents.all():
             discard(agent.vault_owner)
         service.delete()

@@ -8,7 +8,10 @@ from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.db import transaction
+from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, NotFound
@@ -46,10 +49,18 @@ def set_active(actor: Actor, *, id: int, active: bool) -> None:
         user = get_user(actor, id)
         if not active:
             _keep_an_admin(user)
+            _sign_out_everywhere(user)
         user.is_active = active
         user.save(update_fields=["is_active"])
         actor.audit("user.reactivate" if active else "user.deactivate", user.email)
         revoke_unbacked_invitations(actor, user)
+
+
+def _sign_out_everywhere(user: User) -> None:
+    """Django only ignores an inactive user's sessions, so a reactivation would bring them back."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 def _keep_an_admin(leaving: User) -> None:

@@ -125,3 +125,15 @@ def test_a_deleted_service_leaves_no_row_and_no_secret(served, cast):
     assert counts() == before
     assert served.api("GET", "/agents").status_code == 401
     assert audited("acme") == ["service.create", "service.delete"]
+
+
+def test_an_only_admin_who_is_deactivated_can_be_removed(cast):
+    manage(cast.owner, ADMIN, "deactivate")
+    assert cast.owner.send(member_page(ADMIN, "remove")).status_code == 302
+    assert roles(ADMIN) == {}
+
+
+def test_a_reactivation_does_not_bring_old_sessions_back(cast):
+    manage(cast.owner, EDITOR, "deactivate")
+    manage(cast.owner, EDITOR, "reactivate")
+    assert (signed_in(cast.editor), signed_in(cast.viewer), signed_in(sign_in(EDITOR))) == (False, True, True)

@@ -1,0 +1,15 @@
+"""Deleting what calls under way still write to."""
+
+from django.db import connection
+
+from functions_app.models import Conversation, Retry, Run, RunTotal
+
+# In the order in which a call writes to them, so that neither waits for what the other holds.
+WRITTEN_BY_CALLS = ", ".join(model._meta.db_table for model in (Conversation, Retry, Run, RunTotal))
+
+
+def hold_back_calls() -> None:
+    """Until the transaction ends, as on SQLite. A row added meanwhile would make the deletion fail."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"LOCK TABLE {WRITTEN_BY_CALLS} IN EXCLUSIVE MODE")
