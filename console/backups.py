@@ -8,12 +8,15 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 
 from console.cli import UsageError
+from console.startup import is_from_newer_version
 from vault.keyfiles import draft_of, give_to_folders_owner, put_in_place
 
 SQLITE_HEADER = b"SQLite format 3\0"
+# Bytes 18 and 19 of a backup. A console's own database has a write-ahead log, and says so there.
+WITHOUT_LOG = b"\1\1"
+OWN_TABLES = {"django_migrations", "vault_secret"}
 # A session in a backup would sign its reader in, and the servers that ran then are not running.
 TRANSIENT_TABLES = ("django_session", "vault_keyholder")
 
@@ -30,21 +33,24 @@ def database_path() -> Path:
 
 def write_backup(target: Path) -> None:
     source, target = database_path(), target.resolve()
+    no_console = UsageError(f"There is no console in {source.parent}. Set AIRSCRIPT_DATA_DIR to its folder.")
     if not source.exists():
-        raise UsageError(f"There is no console in {source.parent}. Set AIRSCRIPT_DATA_DIR to its folder.")
+        raise no_console
     if target.is_relative_to(source.parent) and target.name.startswith((source.name, "vault.", "secret.")):
         raise UsageError(f"{target} is one of the console's own files. Choose another.")
-    if target.exists() and (not target.is_file() or _start_of(target) not in (b"", SQLITE_HEADER)):
+    if target.exists() and not _may_be_replaced(target):
         raise UsageError(f"{target} exists and is not an earlier backup. Name a new file.")
     with draft_of(target) as draft:
         _copy(source, draft)
+        if not _holds_a_console(draft):
+            raise no_console
         put_in_place(draft, target)
 
 
 def restore_backup(source: Path) -> Path | None:
     """Gives the folder that now holds the database which was there before."""
     target = database_path()
-    if _start_of(source) != SQLITE_HEADER:
+    if not _start_of(source).startswith(SQLITE_HEADER):
         raise BackupError(f"{source} is not a file from `airscript backup`. If it is compressed, unpack it.")
     with draft_of(target) as draft:
         _copy(source.resolve(), draft)
@@ -57,7 +63,20 @@ def restore_backup(source: Path) -> Path | None:
 
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(len(SQLITE_HEADER))
+        return file.read(20)
+
+
+def _may_be_replaced(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    start = _start_of(file)
+    return not start or (start.endswith(WITHOUT_LOG) and _holds_a_console(file))
+
+
+def _holds_a_console(file: Path) -> bool:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
+        return _tables(database) >= OWN_TABLES
+    return False
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -82,12 +101,11 @@ def _tables(database: sqlite3.Connection) -> set[str]:
 
 
 def _require_known_migrations(copy: Path, source: Path) -> None:
+    if not _holds_a_console(copy):
+        raise BackupError(f"{source} is the database of another program.")
     with closing(sqlite3.connect(copy)) as database:
-        if not {"django_migrations", "vault_secret"} <= _tables(database):
-            raise BackupError(f"{source} is the database of another program.")
         applied = set(database.execute("SELECT app, name FROM django_migrations"))
-    known = MigrationLoader(None).disk_migrations
-    if any(each not in known for each in applied if each[0] in ("functions_app", "vault")):
+    if is_from_newer_version(applied):
         raise BackupError(f"{source} is from a newer AirScript Console. Upgrade this one first.")
 
 

@@ -4,20 +4,39 @@ import ipaddress
 import os
 import re
 from contextlib import suppress
+from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_data_path
 
-from functions_app.limits import SettingError
+from functions_app.limits import Limits, SettingError
 from vault.keyfiles import SHORTEST_KEY, create_key_file
 
 SHORTEST_TOKEN = 16
 ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]+")
+SETTINGS = (
+    *("DATA_DIR", "DATABASE_URL", "PUBLIC_URL", "SECRET_KEY", "VAULT_KEYS", "ALLOW_PRIVATE"),
+    *("EMAIL_URL", "EMAIL_FROM", "TRUSTED_PROXIES", "METRICS_TOKEN", "LOG_FORMAT", "LOG_LEVEL"),
+    *("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_NAME", "TWILIO_URL"),
+    *("URL", "API_KEY", "ADMIN_PASSWORD"),
+)
+
+
+def unknown_settings() -> list[str]:
+    """A warning for each, since a mistyped name would leave its default in force unnoticed."""
+    known = [*SETTINGS, *(f"LIMIT_{field.name.upper()}" for field in fields(Limits))]
+    given = {name.removeprefix("AIRSCRIPT_") for name in os.environ if name.startswith("AIRSCRIPT_")}
+    return [
+        f"AIRSCRIPT_{name} is not a setting."
+        + "".join(f" Did you mean AIRSCRIPT_{close}?" for close in get_close_matches(name, known, n=1))
+        for name in sorted(given.difference(known))
+    ]
 
 
 def data_folder() -> Path:
-    chosen = os.environ.get("AIRSCRIPT_DATA_DIR")
+    chosen = os.environ.get("AIRSCRIPT_DATA_DIR", "").strip()
     folder = Path(chosen).expanduser().resolve() if chosen else user_data_path("airscript-console")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -28,7 +47,7 @@ def data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
-    if chosen := os.environ.get("AIRSCRIPT_SECRET_KEY"):
+    if chosen := os.environ.get("AIRSCRIPT_SECRET_KEY", "").strip():
         return chosen
     path = folder / "secret.key"
     with suppress(OSError, UnicodeDecodeError):

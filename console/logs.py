@@ -2,10 +2,20 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
 from typing import Any
 
 from console.environment import choice
+
+# The addresses that hold a token: invitations, the first run and password resets.
+LINK = re.compile(r"(?<= )(/invitations/|/setup/|/accounts/password/reset/)[^/\s]+")
+
+
+def without_links(record: logging.LogRecord) -> bool:
+    """Django names the address of a page that failed, and its link still works afterwards."""
+    record.msg, record.args = LINK.sub(r"\1[redacted]", record.getMessage()), None
+    return True
 
 
 class JsonFormatter(logging.Formatter):
@@ -36,5 +46,9 @@ def log_settings() -> dict[str, Any]:
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": formatter}},
         # Libraries stay at warnings, since below that they log addresses, which may hold secrets.
         "root": {"handlers": ["stderr"], "level": "WARNING"},
-        "loggers": {"django": {"handlers": [], "level": "ERROR"}, "functions_app": {"level": level.upper()}},
+        "loggers": {
+            "django": {"handlers": [], "level": "ERROR"},
+            "django.request": {"filters": [without_links]},
+            "functions_app": {"level": level.upper()},
+        },
     }

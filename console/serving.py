@@ -1,6 +1,7 @@
 """Running uvicorn until it is told to stop, and then until its calls have finished."""
 
 import math
+import multiprocessing
 import os
 import shutil
 import signal
@@ -39,12 +40,20 @@ def serve_on(listener: socket.socket, workers: int) -> None:
         server_header=False,
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
         timeout_graceful_shutdown=math.ceil(limits().call_seconds) + GRACE_SECONDS,
+        callback_notify=_stop_if_orphaned,
+        timeout_notify=0,
     )
     if workers > 1:
         Supervisor(config, [listener]).run()
     else:
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+async def _stop_if_orphaned() -> None:
+    """uvicorn asks each second. The workers of a killed server would keep its port from the next one."""
+    if (supervisor := multiprocessing.parent_process()) and not supervisor.is_alive():
+        signal.raise_signal(signal.SIGTERM)
 
 
 def exit_on_sigterm() -> None:

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
@@ -10,6 +10,8 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from functions_app.limits import SettingError, limits
 from functions_app.runtime.addresses import allowed_private
@@ -30,6 +32,7 @@ def prepare_data() -> None:
     from vault.store import ensure_key
 
     with _turn_at_database():
+        _refuse_newer_database()
         call_command("migrate", verbosity=0)
         call_command("createcachetable", verbosity=0)
         ensure_key()
@@ -41,6 +44,7 @@ def require_data() -> None:
     from django.db.migrations.executor import MigrationExecutor
 
     with _turn_at_database():
+        _refuse_newer_database()
         executor = MigrationExecutor(connection)
         if not executor.loader.applied_migrations:
             raise SettingError(
@@ -51,13 +55,27 @@ def require_data() -> None:
             raise SettingError("The database is from an older version. Start `airscript serve` first.")
 
 
+def is_from_newer_version(applied: Iterable[tuple[str, str]]) -> bool:
+    known = MigrationLoader(None).disk_migrations
+    return any(each not in known for each in applied if each[0] in ("functions_app", "vault"))
+
+
+def _refuse_newer_database() -> None:
+    if is_from_newer_version(MigrationRecorder(connection).applied_migrations()):
+        raise SettingError(
+            "The database is from a newer version. Upgrade this one, or restore a backup from before."
+        )
+
+
 def key_warning() -> str | None:
+    from vault.keyring import key_file_fault
     from vault.status import secrets_without_key
 
+    fault = key_file_fault()
     if not (count := secrets_without_key().count()):
-        return None
+        return fault
     source = "AIRSCRIPT_VAULT_KEYS" if settings.VAULT_KEYS else settings.VAULT_KEY_FILE
-    return (
+    return (f"{fault} " if fault else "") + (
         f"The vault's key is missing for {count:,} of its values, and calls that need one of them fail. "
         f"Put the key back in {source}, or enter the values again: see Platform, Vault."
     )

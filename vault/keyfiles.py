@@ -21,6 +21,7 @@ def create_key_file(path: Path) -> None:
         return
     with draft_of(path) as draft, suppress(FileExistsError):
         draft.write_text(new_key() + "\n")
+        give_to_folders_owner(draft)
         flush(draft)
         path.hardlink_to(draft)
         flush(path.parent)

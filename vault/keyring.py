@@ -21,12 +21,31 @@ def key_ring() -> list[Key]:
     return [_derive(text) for text in settings.VAULT_KEYS or _keys_on_file()]
 
 
+def key_file_fault() -> str | None:
+    """Why a key file that is there gives no key."""
+    try:
+        if settings.VAULT_KEYS or _read_key_file():
+            return None
+        fault = f"holds no key of {SHORTEST_KEY} characters or more"
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        fault = f"cannot be read by this server: {error.strerror}"
+    except UnicodeDecodeError:
+        fault = "is not UTF-8 text"
+    return f"{settings.VAULT_KEY_FILE} {fault}."
+
+
 def _keys_on_file() -> list[str]:
     # Read each time, so that a key file that is put back takes effect without a restart.
     try:
-        text = settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig")
+        return _read_key_file()
     except (OSError, UnicodeDecodeError):
         return []
+
+
+def _read_key_file() -> list[str]:
+    text = settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig")
     # A note, or what is left of a damaged file, must not become the key that encrypts.
     lines = [line.partition("#")[0].replace(",", " ") for line in text.splitlines()]
     return [word for line in lines for word in line.split() if len(word) >= SHORTEST_KEY]

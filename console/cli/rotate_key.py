@@ -28,10 +28,10 @@ def main(options: argparse.Namespace) -> int:
     require_data()
     from functions_app.actions.actors import OPERATOR
     from functions_app.actions.vault import rotate_key
-    from vault.keyring import key_ring
+    from vault.keyring import key_file_fault, key_ring
 
     if not key_ring() and not options.replace_lost_key:
-        raise UsageError(NO_KEY)
+        raise UsageError(f"{key_file_fault() or ''} {NO_KEY}".lstrip())
     if len(settings.VAULT_KEYS) == 1:
         raise UsageError(NO_NEW_KEY)
     try:

@@ -9,8 +9,10 @@ from django.conf import settings
 from django.db import connection
 
 from console.cli import UsageError
+from console.environment import unknown_settings
 from console.serving import exit_on_sigterm, metrics_folder, serve_on
 from console.startup import key_warning, prepare_data, start_django, using_data
+from vault.keyfiles import SHORTEST_KEY
 
 logger = logging.getLogger("console.serve")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -59,6 +61,12 @@ def _warn(host: str) -> None:
     from vault.holders import disagreements, running_holders
 
     warnings = [key_warning(), *(each for holder in running_holders() for each in disagreements(holder))]
+    warnings += unknown_settings()
+    if len(settings.SECRET_KEY) < SHORTEST_KEY:
+        warnings.append(
+            "AIRSCRIPT_SECRET_KEY is short, and whoever guesses it can forge the console's links. "
+            f"Give it at least {SHORTEST_KEY} random characters."
+        )
     if host not in LOOPBACK and not settings.PUBLIC_URL:
         warnings.append("Set AIRSCRIPT_PUBLIC_URL, or browsers on other machines will be refused.")
     unset = [name for name in ("AIRSCRIPT_SECRET_KEY", "AIRSCRIPT_VAULT_KEYS") if not os.environ.get(name)]

@@ -17,6 +17,7 @@ from functions_app.actions.vault import replace_lost_key
 from functions_app.integrations import PROVIDERS
 from functions_app.models import Agent, Connection, PlaygroundModel, User, Variable
 from vault.holders import disagreements, running_holders
+from vault.keyring import key_file_fault
 from vault.models import Secret
 from vault.status import key_uses, secrets_without_key, unreadable_secret_ids
 
@@ -39,6 +40,7 @@ def vault(request: HttpRequest, actor: Actor) -> HttpResponse:
         "has_key": any(key.newest for key in keys),
         "key_is_lost": any(key.lost for key in keys),
         "key_file": None if settings.VAULT_KEYS else settings.VAULT_KEY_FILE,
+        "key_file_fault": key_file_fault(),
         "unreadable": len(unreadable),
         "values": values,
         "unlisted": len(unreadable[MOST_LISTED:]),

@@ -132,3 +132,21 @@ def test_bad_files_and_places_are_refused_and_change_nothing(tmp_path, sqlite):
     assert good.read_bytes() == whole
     assert console.run("restore", "good").returncode == 0
     assert query(database, "SELECT slug FROM functions_app_service") == [("acme",)]
+
+
+def test_a_backup_replaces_only_a_backup_and_only_with_a_console(tmp_path, sqlite):
+    console, other = Console(tmp_path, **sqlite), Console(tmp_path / "other", **sqlite)
+    bootstrap(console)
+    assert [console.run("backup", "good").returncode for _ in range(2)] == [0, 0]
+    whole = (tmp_path / "good").read_bytes()
+    # Any command leaves an empty database in a mistyped folder.
+    other.run("rotate-key")
+    assert_refused(other.run("backup", tmp_path / "good"), 2, "There is no console in")
+    assert (tmp_path / "good").read_bytes() == whole
+
+    bootstrap(other)
+    query(tmp_path / "foreign", "CREATE TABLE notes (text)")
+    for file in (tmp_path / "foreign", other.data / "console.sqlite3"):
+        before = file.read_bytes()
+        assert_refused(console.run("backup", file), 2, "not an earlier backup")
+        assert file.read_bytes() == before

@@ -4,6 +4,7 @@ from html import unescape
 
 import pytest
 
+from console.startup import key_warning
 from functions_app.actions.two_factor import keep_secret
 from functions_app.models import AuditEntry
 from tests.api.scene import call, offer
@@ -114,3 +115,20 @@ def test_the_way_back_in_a_browser(web_server, start_console, page):
     page.get_by_text("The vault holds 1 value").wait_for()
     assert faults + faults_of(page) == []
     assert call(remote, "send")["ok"] and web.requests[-1].json() == "a-new-value"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda file, key: file.write_text(key, encoding="utf-16"), "is not UTF-8 text"),
+        (lambda file, key: file.write_text(key[:20]), "holds no key"),
+        # Stands for a file of another owner, which would not stop tests that run as root.
+        (lambda file, key: file.mkdir(), "cannot be read by this server: Is a directory"),
+    ],
+)
+def test_a_key_file_that_is_there_but_no_use_is_told_from_a_missing_one(cast, web, key_file, spoil, cause):
+    key = key_file.read_text()
+    key_file.unlink()
+    assert f"{key_file} " not in vault_page(cast)
+    spoil(key_file, key)
+    assert f"{key_file} {cause}" in vault_page(cast) and f"{key_file} {cause}" in key_warning()

@@ -1,16 +1,19 @@
 """What is particular to serving from PostgreSQL."""
 
+import re
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from console.databases import POOL, database_settings
 from functions_app.limits import SettingError
 from tests import postgres
 from tests.api.scene import call, eventually, offer
 from tests.live import Console, database_for
+from tests.production.nginx import DOCS
 from tests.production.scene import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
 
 
@@ -87,6 +90,29 @@ def test_a_server_outlives_the_databases_restart_and_visitors_who_leave(start_co
         assert len(server.query(end, [name])) > 4
         assert all(pool.map(visit, range(16)))
     eventually(lambda: len(remote.run_ids()) == 32)
+
+
+def test_a_crowd_at_every_door_shares_the_connections_that_the_docs_promise(start_console, postgresql):
+    most = int(re.search(r"Each worker opens at most (\d+) connections", DOCS.read_text())[1])
+    server, name = (
+        postgres.shared_postgres(),
+        conninfo_to_dict(postgresql["AIRSCRIPT_DATABASE_URL"])["dbname"],
+    )
+    console = start_console(**postgresql)
+    remote = Remote(console.url, bootstrap(console))
+    offer(remote)
+    remote.sign_in()
+    visits = [
+        lambda: call(remote)["ok"],
+        lambda: call(remote, conversation="c")["ok"],
+        lambda: remote.api("GET", "/functions").is_success,
+        lambda: remote.client.get(f"{remote.url}/s/acme/functions/").is_success,
+    ]
+    with ThreadPoolExecutor(3 * most) as pool:
+        assert all(pool.map(lambda visit: visit(), visits * 2 * most))
+    # The pool keeps what it has opened for a minute.
+    [(opened,)] = server.query("SELECT count(*) FROM pg_stat_activity WHERE datname = %s", [name])
+    assert 5 < opened <= most == POOL["max_size"]
 
 
 def test_pg_dump_takes_the_place_of_backup(start_console, postgresql, web_server, tmp_path):

@@ -63,6 +63,17 @@ def test_a_stopping_server_takes_no_new_request_and_finishes_its_calls(slow, sta
     assert remote.run_ids() == {result["run_id"]}
 
 
+def test_workers_do_not_outlive_a_killed_server(start_console):
+    console = start_console("--workers", "2")
+    remote = Remote(console.url, bootstrap(console))
+    offer(remote)
+    console.process.kill()
+    eventually(lambda: refuses_connections(console))
+    console.process.communicate(timeout=60)
+    console.start()
+    assert call(remote)["ok"]
+
+
 @pytest.mark.parametrize(
     ("proxies", "believed"), [({}, True), ({"AIRSCRIPT_TRUSTED_PROXIES": "127.0.0.9"}, False)]
 )
