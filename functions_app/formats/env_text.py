@@ -7,7 +7,7 @@ from dotenv.parser import Binding, parse_stream
 from functions_app.formats.text import clean_text
 from functions_app.problems import Problem
 
-CURLY_QUOTES = ("\u201c", "\u201d", "\u2018", "\u2019")
+CURLY_QUOTES = ("\u201c", "\u201d", "\u201e", "\u2018", "\u2019")
 
 
 def read_env_text(text: str) -> tuple[dict[str, str], list[Problem]]:
@@ -23,6 +23,10 @@ def read_env_text(text: str) -> tuple[dict[str, str], list[Problem]]:
 
 
 def _complaint(binding: Binding, earlier: dict[str, str]) -> str | None:
+    if binding.original.string.lstrip().startswith("```"):
+        return "Remove the ``` lines that were copied along with the text."
+    if binding.key and not binding.key.isprintable():
+        return "The name holds an invisible character. Type it again."
     if binding.error or (binding.key and binding.value is None):
         return "Write it as NAME=value, and close any quote that you open."
     if binding.value and binding.value.startswith(CURLY_QUOTES):

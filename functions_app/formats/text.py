@@ -26,7 +26,7 @@ def decode_text(data: bytes, *, file: str) -> str:
     try:
         return clean_text(data.decode())
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = clean_text(data[: error.start].decode()).count("\n") + 1
         message = "This file is not UTF-8 text. Save it again with the encoding UTF-8."
         raise FileError(Problem(file, line, 1, "error", "encoding", message)) from None
 

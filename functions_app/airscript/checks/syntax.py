@@ -12,6 +12,7 @@ _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 _CAUSES = {
     "U\\+201[89CDE]": "Code needs straight quotes, not curly quotes. Type them again.",
     "non-printable": "There is an invisible character here. Delete it or type a plain space.",
+    "after line continuation": "Nothing may follow a `\\` that continues a line, not even a space.",
     "tabs and spaces": "This line mixes tabs and spaces with the lines above. Indent them all the same way.",
     "'await' outside": "`await` works only inside an `async def`. Make this function async.",
 }
@@ -59,4 +60,6 @@ def _report_syntax(error: SyntaxError, report: Report, *, in_bytes: bool) -> Non
     stop = (line, end) if error.end_lineno == line and end > start else (line + 1, 1)
     causes = (message for sign, message in _CAUSES.items() if re.search(sign, error.msg))
     message = next(causes, f"Python cannot read this line: {error.msg}" + "." * (not error.msg.endswith("?")))
+    if report.lines[line - 1].lstrip().startswith("```"):
+        message = "Remove the ``` lines that were copied along with the code."
     report.error(((line, start), stop), "syntax", message)
