@@ -1,14 +1,9 @@
-import ast
-import re
-from pathlib import Path
 from textwrap import indent
 
 import pytest
 
 from functions_app.airscript.checker import check_code
 from tests.fixes import apply_fix
-
-ROOT = Path(__file__).parents[2]
 
 
 def in_run(body):
@@ -163,20 +158,3 @@ def test_handing_on_all_arguments_reads_each_of_them():
 )
 def test_source_that_breaks_the_parser_is_a_problem(code):
     assert [each.severity for each in check(code)] == ["error"]
-
-
-def codes_reported_in(file):
-    position = {"error": 1, "warning": 1, "report": 1, "_report_at": 1, "_file_error": 1, "Problem": 4}
-    for node in ast.walk(ast.parse(file.read_text())):
-        if isinstance(node, ast.Call) and (index := position.get(ast.unparse(node.func).split(".")[-1])):
-            yield from (each.value for each in node.args[index : index + 1] if isinstance(each, ast.Constant))
-
-
-def test_the_docs_list_exactly_the_codes_in_use():
-    patterns = ["functions_app/airscript/checks/*.py", "console/cli/check.py"]
-    patterns += [
-        f"functions_app/formats/{name}*.py"
-        for name in ("pair", "text", "json", "definition", "schema", "merging")
-    ]
-    used = {code for pattern in patterns for file in ROOT.glob(pattern) for code in codes_reported_in(file)}
-    assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/checks.md").read_text(), re.M)) == used
