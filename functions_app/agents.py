@@ -9,7 +9,7 @@ from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.agent_checks import check_agent
 from functions_app.formats.declared import Builtin
 from functions_app.formats.transfer import read_transfer
-from functions_app.integrations import choose_account
+from functions_app.integrations import choose_account, sms_sender
 from functions_app.models import Agent, YamlRevision
 from functions_app.problems import Problem
 from functions_app.runtime.failures import CallFailure
@@ -47,7 +47,7 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
     accounts = accounts_of(agent) if agent else []
     stored = yaml_files(spec_of(agent)) if agent else {}
     unchanged = {file for file, text in yaml_files(spec).items() if stored.get(file) == text}
-    advice = "" if agent and agent.revision else " A new agent is saved without this function until then."
+    advice = "" if agent and agent.revision else " If the agent is new, create it in the console for that."
 
     def connection_problem(file: str, execution: Builtin) -> str | None:
         try:
@@ -56,7 +56,10 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
             return None if file in unchanged else f"{failure}{advice}"
         return None
 
-    return check_agent(spec, connection_problem=connection_problem)
+    withheld = {} if sms_sender(accounts) else {"send_sms": "connect an SMS sender"}
+    if not (spec.transfer and spec.transfer.enabled):
+        withheld["human_transfer"] = "turn on transfers"
+    return check_agent(spec, connection_problem=connection_problem, withheld=withheld)
 
 
 def yaml_files(spec: AgentSpec) -> dict[str, str]:

@@ -13,6 +13,7 @@ from functions_app.catalogue import agents_using, find_function
 from functions_app.formats.arguments import InvalidArguments, check_arguments
 from functions_app.formats.definition import Definition, name_problem, read_definition
 from functions_app.formats.pair import Pair, PairReport, check_pair
+from functions_app.formats.starter import STARTER_CODE
 from functions_app.models import Agent, Function, Run, Service
 from functions_app.problems import has_errors
 from functions_app.runs import kept_runs
@@ -55,6 +56,9 @@ def impact_of(scope: Service | None, pair: Pair, report: PairReport | None = Non
     if report.definition is None or has_errors(report.problems):
         return None
     agents = list(_users(scope, function).prefetch_related("variables"))
+    if not agents and function.pair.code == STARTER_CODE:
+        # Everything is new in a function's first real text, and nobody depends on it yet.
+        return None
     before = {use.name: use for use in function.current.variable_uses}
     added = [use for use in report.variables if use.name not in before]
     required = [use.name for use in report.variables if use.required and not _requires(before, use.name)]

@@ -14,7 +14,18 @@ from functions_app.actions.errors import Conflict, Invalid
 from functions_app.formats.text import FileError
 
 
+class _HouseStyleField(forms.BoundField):
+    """allauth's fields have labels in title case, and repeat them as placeholders."""
+
+    def __init__(self, form: forms.BaseForm, field: forms.Field, name: str) -> None:
+        super().__init__(form, field, name)
+        if field.widget.attrs.get("placeholder") == self.label:
+            del field.widget.attrs["placeholder"]
+        self.label = self.label.replace(" Password", " password")
+
+
 class Renderer(TemplatesSetting):
+    bound_field_class = _HouseStyleField
     form_template_name = "forms/form.html"
     field_template_name = "forms/field.html"
 

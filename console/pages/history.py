@@ -22,6 +22,7 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import get_function, get_own_function
 from functions_app.actions.vetting import FailedTests
+from functions_app.catalogue import find_function
 from functions_app.impact import impact_of, impacts_of
 from functions_app.models import Role
 
@@ -164,7 +165,8 @@ def deleted(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_POST
 def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.EDITOR)
-    pairs = [each.pair for each in history.deleted_functions(actor).filter(pk=id)]
+    deleted = history.deleted_functions(actor).filter(pk=id)
+    pairs = [each.pair for each in deleted if _would_replace_a_global(actor, each.name)]
     if "seen" not in request.POST and (impacts := impacts_of(actor.scope, pairs)):
         return form_page(
             request,
@@ -183,6 +185,11 @@ def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         return redirect(link(actor, "deleted_functions"))
     messages.success(request, f"{function.name} is back.")
     return redirect(link(actor, "editor", function.name))
+
+
+def _would_replace_a_global(actor: Actor, name: str) -> bool:
+    holder = find_function(actor.scope, name)
+    return holder is not None and holder.service != actor.scope
 
 
 routes = [

@@ -92,7 +92,7 @@ def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResp
     return form_page(
         request,
         form,
-        title=f"Delete the step {step}?",
+        title=f"Delete the step “{step}”?",
         intro=intro,
         submit="Delete",
         danger=True,

@@ -22,7 +22,13 @@ class _File:
     position: int | None
 
 
-def check_agent(spec: AgentSpec, *, connection_problem: ConnectionProblem | None = None) -> list[Problem]:
+def check_agent(
+    spec: AgentSpec,
+    *,
+    connection_problem: ConnectionProblem | None = None,
+    withheld: Mapping[str, str] | None = None,
+) -> list[Problem]:
+    """`withheld` names the operations that the agent is not set up for, each with what to do about it."""
     own = _read(spec.functions_yaml, yaml_path(spec.slug), None)
     steps = [
         _read(step.functions_yaml, yaml_path(spec.slug, step.slug), position)
@@ -33,6 +39,7 @@ def check_agent(spec: AgentSpec, *, connection_problem: ConnectionProblem | None
         for entry in file.entries:
             _check_target(file, entry, [step.slug for step in spec.steps])
             _check_connection(file.source, entry, connection_problem)
+            _warn_if_withheld(file.source, entry, withheld or {})
     return [*_step_problems(spec), *(problem for file in (own, *steps) for problem in file.source.problems)]
 
 
@@ -115,3 +122,9 @@ def _check_connection(source: YamlSource, entry: Entry, ask: ConnectionProblem |
         return
     if message := ask(source.file, execution):
         source.report(entry.node, "connection", message)
+
+
+def _warn_if_withheld(source: YamlSource, entry: Entry, withheld: Mapping[str, str]) -> None:
+    if isinstance(entry.execution, Builtin) and (advice := withheld.get(entry.execution.operation)):
+        message = f"The model is not offered this function until you {advice} on the Integrations tab."
+        source.report(entry.node, "not_offered", message, severity="warning")

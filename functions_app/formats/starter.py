@@ -4,7 +4,7 @@ import json
 
 from functions_app.formats.pair import Pair
 
-CODE = """\
+STARTER_CODE = """\
 async def run(air):
     # air.args holds the arguments that the .function file declares.
     topic = air.args["topic"]
@@ -25,4 +25,4 @@ def starter_pair(name: str, description: str) -> Pair:
         },
         "strict": True,
     }
-    return Pair(name, CODE, json.dumps(definition, indent=2, ensure_ascii=False) + "\n")
+    return Pair(name, STARTER_CODE, json.dumps(definition, indent=2, ensure_ascii=False) + "\n")

@@ -125,10 +125,12 @@ function checkSoon(delay) {
   checkTimer = setTimeout(() => inTurn(() => write(root.dataset.check)), delay);
 }
 
-function save({ over = "", confirm = "" } = {}) {
+async function save({ over = "", confirm = "" } = {}) {
   dialog.close();
   const more = { note: note.value, confirm, over };
-  whileBusy(document.getElementById("save"), () => inTurn(() => write(root.dataset.saveUrl, more)));
+  await whileBusy(document.getElementById("save"), () => inTurn(() => write(root.dataset.saveUrl, more)));
+  // The save took a waiting check's turn, and may have answered with a question alone.
+  if (!offline && !isShown(state.checked)) checkSoon(0);
 }
 
 async function discard() {

@@ -132,3 +132,17 @@ def test_the_table_edits_the_schema_and_a_new_secret_is_pointed_out(page, consol
     press(page, "Save anyway")
     expect(page.locator("#toasts")).to_contain_text("Saved as your own copy")
     assert not faults
+
+
+def test_a_save_that_asks_first_still_brings_the_problems_up_to_date(page, console):
+    page.goto(console.url + COPY)
+    code = Editor(page)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1"))
+    code.replace(
+        "    order_id =", '    print(air.get_config("crm_token"), air.args.get("speed"))\n    order_id ='
+    )
+    page.keyboard.press("Control+s")
+    expect(page.get_by_role("dialog")).to_contain_text("crm_token")
+    page.clock.resume()
+    expect(page.locator("#problems")).to_contain_text('"speed" is not among the parameters')

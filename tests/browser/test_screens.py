@@ -1,60 +1,31 @@
-"""Every screen, wide and at phone width, light and dark."""
+"""Every screen, wide and at phone width, light and dark: new and empty, and full of long names."""
 
 from itertools import product
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.live import Editor, set_up
+from tests.live import Editor, set_up, sign_in
+from tests.pages.walking import Scene, routes
 
 # Preloading copies the stylesheets into inline styles, which the content policy refuses.
 AXE_OPTIONS = {"resultTypes": ["violations"], "preload": False}
-SERVICE_SCREENS = [
-    "functions/",
-    "functions/-/new/",
-    "functions/-/upload/",
-    "functions/lookup_order/",
-    "functions/lookup_order/clone/",
-    "functions/-/deleted/",
-    "agents/",
-    "agents/-/new/",
-    "agents/support/",
-    "agents/support/variables/",
-    "agents/support/variables/paste/",
-    "agents/support/delete/",
-    "agents/support/variables/2/lock/",
-    "agents/support/steps/-/new/",
-    "agents/support/functions.yaml/history/",
-    "agents/support/connect/",
-    "runs/",
-    "settings/keys/",
-    "settings/keys/new/",
-    "knowledge/upload/",
-    "knowledge/",
-    "knowledge/?q=refund",
-    "knowledge/1/",
-]
-SCREENS = [
-    *(f"/s/acme/{path}" for path in SERVICE_SCREENS),
-    "/platform/",
-    "/platform/services/new/",
-    "/platform/functions/",
-    "/platform/functions/lookup_order/",
-    "/platform/functions/lookup_order/compare/",
-    "/platform/functions/lookup_order/rename/",
-    "/platform/functions/lookup_order/delete/",
-    "/accounts/password/",
-]
+PATHS = [path for _, path in routes("console.urls")]
+EMPTY_SCREENS = ["functions/", "functions/-/deleted/", "agents/", "knowledge/", "runs/", "settings/keys/"]
 
 
 def faults_of(page):
     """Each fault of the page as it stands, with where it shows."""
     faults = []
+    page.evaluate(Axe().axe_script)
     for width, scheme in product((390, 1440), ("dark", "light")):
         page.set_viewport_size({"width": width, "height": 900})
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         found = [
             f"{violation['id']} at {node['target']}"
-            for violation in Axe().run(page, options=AXE_OPTIONS).response["violations"]
+            for violation in page.evaluate(
+                "async options => (await axe.run(options)).violations", AXE_OPTIONS
+            )
             for node in violation["nodes"]
         ]
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
@@ -63,22 +34,46 @@ def faults_of(page):
     return faults
 
 
-def test_every_screen_passes_axe_and_fits_its_width(page, start_console):
-    console = start_console()
-    page.goto(console.link)
-    faults = faults_of(page)
-    set_up(page, console, sample=True)
-    page.goto(f"{console.url}/s/acme/agents/-/new/")
-    page.get_by_label("Name", exact=True).fill("Support")
-    page.get_by_role("checkbox", name="lookup_order").check()
-    page.get_by_role("button", name="Create agent").click()
-    page.wait_for_url("**/variables/")
+def faults_at(page, url):
+    page.goto(url)
+    if page.locator("#workbench").count():
+        Editor(page)
+    return faults_of(page)
 
-    for path in SCREENS:
-        assert page.goto(console.url + path).ok, path
-        if page.locator("#workbench").count():
-            Editor(page)
-        faults += faults_of(page)
+
+def is_screen(page, url):
+    """Not a redirect, a download, a fragment or a route that takes only posts."""
+    response = page.request.get(url, max_redirects=0)
+    return response.ok and response.body().lstrip().lower().startswith(b"<!doctype html")
+
+
+@pytest.fixture
+def urls(cast, served, calcom):
+    scene = Scene(cast, served, calcom, name_ending="andmuchmore" * 4)
+    return [served.url + scene.fill(path) for path in PATHS]
+
+
+def test_every_route_that_shows_a_screen_passes_axe_and_fits_long_names(urls, served, page):
+    page.goto(f"{served.url}/accounts/login/")
+    sign_in(page)
+    screens = [url for url in urls if is_screen(page, url)]
+    faults = [fault for url in screens for fault in faults_at(page, url)]
+    assert len(screens) > 60 and not faults, "\n".join(faults)
+
+
+def test_a_new_console_passes_axe_when_empty_and_with_errors(page, start_console):
+    console = start_console()
+    faults = faults_at(page, console.link)
+    set_up(page, console)
+    for path in EMPTY_SCREENS:
+        faults += faults_at(page, f"{console.url}/s/acme/{path}")
+
+    page.goto(f"{console.url}/s/acme/functions/-/new/")
+    page.get_by_label("Name").fill("not a name")
+    page.get_by_label("Description").fill("Refused.")
+    page.get_by_role("button", name="Create function").click()
+    page.get_by_role("alert").wait_for()
+    faults += faults_of(page)
 
     page.goto(f"{console.url}/s/acme/functions/search_knowledge_base/")
     Editor(page).replace("async def", "ratio = 1 / 0\nasync def")
@@ -87,7 +82,6 @@ def test_every_screen_passes_axe_and_fits_its_width(page, start_console):
     faults += faults_of(page)
 
     page.context.clear_cookies()
-    for path in ("/accounts/login/", "/nothing-here/"):
-        page.goto(console.url + path)
-        faults += faults_of(page)
+    for path in ("/accounts/login/", "/accounts/password/reset/", "/nothing-here/"):
+        faults += faults_at(page, console.url + path)
     assert not faults, "\n".join(faults)

@@ -120,3 +120,12 @@ def test_the_agents_page_adds_up_its_tools(cast):
     save_agent(cast.admin.actor, slug="desk", functions=["get_weather", "lookup_order", "create_ticket"])
     page = cast.viewer.page("/agents/desk/")
     assert "3 of 128 tools" in page and "2 of 20 strict tools" in page
+
+
+def test_the_first_text_of_a_new_function_is_not_questioned_unless_an_agent_uses_it(cast):
+    for name in ("unused", "used"):
+        cast.editor.send("/functions/-/new/", name=name, description="New.")
+    save_agent(cast.editor.actor, slug="desk", functions=["used"])
+    body = 'air.reply_to_llm(air.get_config("crm_token"))'
+    assert cast.editor.edit("save", make_pair("unused", body), 1)["revision"] == 2
+    assert "crm_token" in question(cast.editor.edit("save", make_pair("used", body), 1))

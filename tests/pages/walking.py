@@ -47,13 +47,13 @@ def routes(urlconf):
 class Scene:
     """One of everything in Acme. After a request that changed something, it is made afresh."""
 
-    def __init__(self, cast, served, calcom):
-        self.cast, self.served, self.calcom = cast, served, calcom
+    def __init__(self, cast, served, calcom, *, name_ending=""):
+        self.cast, self.served, self.calcom, self.name_ending = cast, served, calcom, name_ending
         self.numbers, self.entries = count(), None
 
     def fill(self, path):
         if self.entries != AuditEntry.objects.count():
-            self.values = self._make(f"{PRIVATE}{next(self.numbers)}")
+            self.values = self._make(f"{PRIVATE}{next(self.numbers)}{self.name_ending}")
             self.entries = AuditEntry.objects.count()
         return "/" + PARAMETER.sub(lambda found: self._value(path, found), path)
 

@@ -51,8 +51,10 @@ def test_a_step_that_a_function_leads_to_stays_where_it_is(cast, steps):
     assert steps() == ["greet", "book"]
 
 
-def test_the_form_appends_a_correct_entry_of_every_kind(cast, desk, steps, calcom):
+def test_the_form_appends_a_correct_entry_of_every_kind(cast, desk, steps, calcom, twilio):
     desk.connect(calcom)
+    desk.connect(twilio)
+    desk.put(transfer={"enabled": True, "to": "+442079460000"})
     text = "# Ours\n[]\n"
     argument = {"name:1": "city", "type:1": "string", "description:1": "no", "name:2": "", "type:2": "string"}
     for number, kind in enumerate(kinds()):
@@ -124,3 +126,16 @@ def test_a_deleted_step_leaves_nothing_behind_and_code_that_names_it_is_pointed_
     assert book not in cast.viewer.page(f"/runs/{run}/") and not Draft.objects.exists()
     cast.editor.send("/agents/desk/steps/-/new/", step="book")
     assert desk.tools()["step"] == "greet"
+
+
+def test_a_function_that_would_never_be_offered_gets_a_warning(cast, desk, twilio):
+    text = builtin("text", "send_sms", to="string", message="string") + builtin("person", "human_transfer")
+    desk.put()
+    problems = post(cast.editor, f"{OWN}check/", text)["problems"]
+    assert [(each["code"], each["severity"], each["line"]) for each in problems] == [
+        ("not_offered", "warning", 1),
+        ("not_offered", "warning", 2),
+    ]
+    desk.connect(twilio)
+    desk.put(transfer={"enabled": True, "to": "+442079460000"})
+    assert post(cast.editor, f"{OWN}check/", text)["problems"] == []

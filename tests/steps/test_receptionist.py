@@ -22,11 +22,10 @@ def set_clock(monkeypatch):
 def test_a_caller_books_a_repair(served, calcom, twilio, set_clock):
     phone, files = Desk(served, "receptionist"), load_files(EXAMPLE)[0]
     assert served.api("PUT", "/bundle", json={"files": files}).status_code == 422
-    unconnected = {**files, "agents/receptionist/steps/book/functions.yaml": "[]\n"}
-    assert served.api("PUT", "/bundle", json={"files": unconnected}).status_code == 200
+    phone.put(name="Receptionist")
     phone.connect(calcom)
     phone.connect(twilio)
-    assert served.api("PUT", "/bundle", json={"files": files}).status_code == 200
+    assert served.api("PUT", "/bundle?force=true", json={"files": files}).status_code == 200
 
     set_clock(2030, 1, 7, 8, 59)
     assert phone.names(caller=CALLER) == ["hang_up", "save_name", "start_booking"]
