@@ -20,10 +20,8 @@ async def main(names: list[str]) -> None:
     print("| Work | Measured | Target | Holds |\n|---|---|---|---|")
     for name in names:
         async for figure in BENCHMARKS[name]():
-            print(
-                f"| {figure.work} | {figure.measured} | {figure.target} | {'yes' if figure.holds else 'NO'} |",
-                flush=True,
-            )
+            holds = "yes" if figure.holds else "NO"
+            print(f"| {figure.work} | {figure.measured} | {figure.target} | {holds} |", flush=True)
 
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
