@@ -10,6 +10,7 @@ import pytest
 
 TEXT, FLAG = {"type": "string"}, {"type": "boolean"}
 TEXTS, OBJECT = {"type": "array", "items": TEXT}, {"type": "object"}
+COUNT, FORM = {"type": "integer"}, "application/x-www-form-urlencoded"
 
 
 @pytest.fixture
@@ -279,3 +280,136 @@ paths:
     schema = {**TEXT, "enum": ["NO", "2024-01-01", "12:30", "007"], "maxLength": 10}
     assert result.definition("get_a_b")["parameters"]["properties"] == {"on": schema}
     assert json.dumps({"Accept": "application/json"}) in (result.out / "get_a_b.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("schema", "choices"),
+    [
+        ("{type: string, enum: [1.10, 1.1, TRUE]}", ["1.10", "1.1", "TRUE"]),
+        ("{enum: [1.9, 1.10]}", ["1.9", "1.10"]),
+        ("{allOf: [{type: string}], enum: [1.10]}", ["1.10"]),
+        ("{type: number, enum: [1.10, 2]}", [1.1, 2]),
+    ],
+)
+def test_a_yaml_choice_keeps_its_spelling_unless_it_is_a_number(convert, schema, choices):
+    operation = f"{{operationId: act, parameters: [{{name: v, in: query, schema: {schema}}}]}}"
+    result = convert(f"openapi: 3.0.0\npaths:\n  /a:\n    get: {operation}\n")
+    assert result.definition("act")["parameters"]["properties"]["v"]["enum"] == choices
+
+
+def parameter(name, place, schema=TEXT, **more):
+    return {"name": name, "in": place, "schema": schema, **more}
+
+
+def test_an_integer_written_with_a_point_goes_without_it(send):
+    counts = {"type": "array", "items": COUNT}
+    parameters = [parameter(place, place, COUNT) for place in ("path", "query", "header", "cookie")]
+    parameters += [parameter("ids", "query", counts, explode=False)]
+    schema = {"properties": {"n": COUNT, "lines": counts, "price": {"type": "number"}}}
+    document = api({"parameters": parameters, **body("application/json", schema)}, path="/{path}")
+    arguments = {"path": 5.0, "query": -5.0, "header": 1e20, "cookie": 0.0, "ids": [1.0, 2]}
+    request = send(document, arguments | {"n": 5.0, "lines": [3.0], "price": 2.5})
+    assert unquote(request.target) == "/5?query=-5&ids=1,2"
+    assert (request.headers["header"], request.headers["cookie"]) == (str(10**20), "cookie=0")
+    assert request.body == b'{"n": 5, "lines": [3], "price": 2.5}'
+
+
+@pytest.mark.parametrize(
+    ("media_type", "schema", "arguments", "sent"),
+    [
+        (FORM, {"properties": {"n": COUNT}}, {"n": 5.0}, b"n=5"),
+        ("application/json", {"type": "array", "items": COUNT}, {"body": [5.0]}, b"[5]"),
+    ],
+)
+def test_integers_in_other_bodies(send, media_type, schema, arguments, sent):
+    assert send(api(body(media_type, schema)), arguments).body == sent
+
+
+def test_null_is_never_sent_as_a_word(send, convert, server):
+    maybe = {**TEXT, "nullable": True}
+    several = {"type": "array", "items": maybe}
+    parameters = [parameter(place, place, maybe) for place in ("path", "query", "header", "cookie")]
+    parameters += [parameter("list", "cookie", several), parameter("ids", "query", several, explode=False)]
+    parameters += [parameter("open", "path", {})]
+    document = api({"parameters": parameters}, path="/{path}/{open}")
+    given = {"path": "a", "open": 1, "query": None, "header": None, "cookie": None}
+    request = send(document, given | {"list": [], "ids": [None, "b"]})
+    assert request.target == "/a/1?ids=b" and not {"header", "cookie"} & set(request.headers)
+    for name in ("path", "open"):
+        result = convert(document).call("act", given | {name: None}, shop_url=server.url)
+        assert result["error"]["code"] == "invalid_arguments"
+
+
+STORED = {"properties": {"id": {**TEXT, "readOnly": True}, "name": TEXT}}
+BOTH = {"required": ["id", "name"]}
+
+
+@pytest.mark.parametrize(
+    ("schema", "arguments"),
+    [
+        ({"allOf": [STORED, BOTH]}, {"name": "a"}),
+        ({"allOf": [{"allOf": [STORED]}], **BOTH}, {"name": "a"}),
+        ({"allOf": [{"properties": {"id": TEXT}, **BOTH}, STORED]}, {"name": "a"}),
+        ({"allOf": [{"properties": {"pet": STORED}}, {"properties": {"pet": BOTH}}]}, {"pet": {"name": "a"}}),
+        ({**STORED, "oneOf": [BOTH]}, {"body": {"name": "a"}}),
+        ({**BOTH, "oneOf": [STORED]}, {"body": {"name": "a"}}),
+    ],
+)
+def test_a_read_only_field_is_not_asked_for_wherever_it_is_required(send, convert, schema, arguments):
+    document = api(body("application/json", schema))
+    assert send(document, arguments).json() == arguments.get("body", arguments)
+    parameters = json.dumps(convert(document).definition("act")["parameters"])
+    assert '"id"' not in parameters and '"required": ["name"]' in parameters
+
+
+@pytest.mark.parametrize(
+    ("media_type", "rules", "arguments"),
+    [
+        ("application/json", {"required": ["api_key"]}, {"to": "a"}),
+        ("application/json", {}, {"to": "a"}),
+        ("application/json", {"required": ["api_key"], "additionalProperties": True}, {"body": {"to": "a"}}),
+        (FORM, {"required": ["api_key"]}, {"to": "a"}),
+    ],
+)
+def test_a_key_in_the_body_is_kept_from_the_model(send, convert, media_type, rules, arguments):
+    document = api(body(media_type, {"properties": {"api_key": TEXT, "to": TEXT}, **rules}))
+
+    def fields(**variables):
+        request = send(document, arguments, **variables)
+        return dict(parse_qsl(request.body.decode())) if media_type == FORM else request.json()
+
+    assert fields(shop_api_key="k3y-1") == {"to": "a", "api_key": "k3y-1"}
+    assert "api_key" not in json.dumps(convert(document).definition("act"))
+    if not rules:
+        assert fields() == {"to": "a"}
+
+
+def test_only_the_callers_own_key_becomes_a_variable(convert):
+    parameters = [parameter(name, "query") for name in ("revoked_api_key", "customerApiKey", "shop_api_key")]
+    parameters += [parameter(name, "header") for name in ("X-Old-Api-Key", "DD-API-KEY")]
+    parameters += [parameter("api_key", "query", FLAG)]
+    schema = {"properties": {"new_api_key": TEXT, "authorization": TEXT}}
+    result = convert(api({"parameters": parameters, **body("application/json", schema)}))
+    kept = ["revoked_api_key", "customerApiKey", "X-Old-Api-Key", "api_key", "new_api_key", "authorization"]
+    assert list(result.definition("act")["parameters"]["properties"]) == kept
+    variables = {each["name"] for each in result.check()["variables"]}
+    assert variables == {"shop_url", "shop_api_key", "shop_dd_api_key"}
+
+
+@pytest.mark.parametrize(
+    ("path", "parameters", "target", "required"),
+    [
+        ("/s?q={q}", [parameter("q", "query")], "/s?q=a%26b", []),
+        ("/s?q={q}", [parameter("q", "path")], "/s?q=a%26b", ["q"]),
+        ("/s?q={q}", [], "/s?q=a%26b", ["q"]),
+        ("/s?q={text}#2", [parameter("text", "query", required=True)], "/s?q=a%26b", ["q"]),
+        ("/s?q={q}&all&v=2", [parameter("q", "query"), parameter("v", "query")], "/s?all&v=2&q=a%26b", []),
+        ("/s?q=name:{q}", [parameter("q", "query")], "/s?q=name:a%26b", ["q"]),
+        ("/s{?q}", [], "/s?q=a%26b", []),
+    ],
+)
+def test_a_query_written_into_the_path_is_sent_once(send, convert, path, parameters, target, required):
+    document = api({"parameters": parameters}, path=path)
+    assert send(document, {"q": "a&b"}).target == target
+    schema = convert(document).definition("act")["parameters"]
+    assert (list(schema["properties"]), schema["required"]) == (["q"], required)

@@ -1,6 +1,5 @@
 """An OpenAPI 3 document's operations, as drafts whose code makes the request."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -18,19 +17,25 @@ from functions_app.formats.convert.drafts import (
 from functions_app.formats.convert.names import local_name, snake_case
 from functions_app.formats.convert.openapi_access import Access
 from functions_app.formats.convert.openapi_body import add_body, kind_of
+from functions_app.formats.convert.openapi_path import (
+    PLACEHOLDER,
+    Parameters,
+    forbid_blank,
+    lift_query,
+    unlisted,
+)
 from functions_app.formats.convert.openapi_references import request_schema, resolve
-from functions_app.formats.convert.openapi_request import Argument, Request
-from functions_app.formats.convert.openapi_values import field_entry, kinds_of, path_value, single_value
+from functions_app.formats.convert.openapi_request import Request
+from functions_app.formats.convert.openapi_values import cookie_value, field_entry, path_value, single_value
 from functions_app.formats.convert.python_text import literal, whole
 from functions_app.formats.convert.schemas import mend_schema
-from functions_app.formats.schema import shorten
+from functions_app.formats.schema import Schema, shorten
 from functions_app.formats.yaml_source import shown
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 # OpenAPI says to ignore the first two, and the rest are the HTTP client's.
 _NOT_ARGUMENTS = {"accept", "content-type", "content-length", "host", "transfer-encoding", "accept-encoding"}
 _LONGEST_DESCRIPTION = 1024
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _Object = dict[str, Any]
 
 
@@ -65,7 +70,7 @@ def _draft(access: Access, method: str, path: str, item: _Object, operation: _Ob
     _add_path(request, document, path, parameters)
     for (place, name), parameter in parameters.items():
         _add_parameter(request, access, place, name, parameter)
-    add_body(request, document, resolve(document, operation.get("requestBody")))
+    add_body(request, access, resolve(document, operation.get("requestBody")))
     _add_accept(request, document, operation)
     if operation.get("deprecated") is True:
         request.notes.append("The document marks it as deprecated.")
@@ -73,23 +78,14 @@ def _draft(access: Access, method: str, path: str, item: _Object, operation: _Ob
     return Draft(description, request.parameters(), request.code(), notes=request.notes)
 
 
-def _add_path(
-    request: Request, document: _Object, path: str, parameters: dict[tuple[str, str], _Object]
-) -> None:
-    # A fragment only tells two operations apart. The first slash keeps the path out of the host's name.
-    pieces = _PLACEHOLDER.split("/" + path.partition("#")[0].removeprefix("/"))
+def _add_path(request: Request, document: _Object, path: str, parameters: Parameters) -> None:
+    # The first slash keeps the path out of the host's name.
+    pieces = PLACEHOLDER.split("/" + lift_query(path, parameters, request.notes).removeprefix("/"))
     locals_ = {}
     for name in dict.fromkeys(pieces[1::2]):
-        if (parameter := parameters.pop(("path", name), None)) is None:
-            parameter = {"schema": {"type": "string"}}
-            request.notes.append(
-                f"Declared {shown(name)}, which the path holds but the document does not list."
-            )
-        argument = _argument(request, document, "path", name, parameter)
-        # An empty value would address the collection instead of one of its members.
-        for kind, keyword in (("string", "minLength"), ("any", "minLength"), ("array", "minItems")):
-            if kind in kinds_of(argument.schema) and not argument.schema.keys() & {"enum", keyword}:
-                argument.schema[keyword] = 1
+        parameter = parameters.pop(("path", name), None) or unlisted(name, request.notes)
+        forbid_blank(schema := _schema(request, document, name, parameter))
+        argument = request.add_argument(name, schema, place="path", required=True)
         locals_[name] = request.locals.claim(local_name(name))
         request.setup.append(f"{locals_[name]} = {path_value(request, name, argument, parameter)}")
     request.path = "".join(
@@ -101,29 +97,31 @@ def _add_path(
 def _add_parameter(request: Request, access: Access, place: str, name: str, parameter: _Object) -> None:
     if place == "path" or (place == "header" and name.lower() in _NOT_ARGUMENTS):
         request.notes.append(f"Left out the {place} value {shown(name)}, which is not the model's to send.")
-    elif place not in request.entries or not name:
+        return
+    if place not in request.entries or not name:
         raise Unconvertible(
             f"Its parameter {shown(name)} is in {shown(place)}, not the path, query, header or cookie."
         )
-    elif not access.add_if_credential(request, place, name, required=parameter.get("required") is True):
-        argument = _argument(request, access.document, place, name, parameter)
-        if place == "query":
-            request.entries[place].append(field_entry(request, name, argument, parameter))
-            return
-        value = single_value(request, argument, parameter)
-        if place == "cookie":
-            value = f"air.url_quote({value}) if {literal(argument.name)} in air.args else None"
-        request.put(place, name, value)
+    if (place, name.lower()) in request.filled:
+        return
+    schema, required = _schema(request, access.document, name, parameter), parameter.get("required") is True
+    if access.is_credential(place, name, schema):
+        request.put(place, name, access.fill(request, place, name, required=required))
+        return
+    argument = request.add_argument(name, schema, place=place, required=required)
+    if place == "query":
+        request.entries[place].append(field_entry(request, name, argument, parameter))
+    else:
+        write = cookie_value if place == "cookie" else single_value
+        request.put(place, name, write(request, argument, parameter))
 
 
-def _argument(request: Request, document: _Object, place: str, name: str, parameter: _Object) -> Argument:
+def _schema(request: Request, document: _Object, name: str, parameter: _Object) -> Schema:
     media = as_dict(next(iter(as_dict(parameter.get("content")).values()), None))
     schema = request_schema(document, parameter.get("schema") or media.get("schema"), request.notes)
     if description := as_text(parameter.get("description")):
         schema["description"] = description
-    mended = mend_schema({"properties": {name: schema}}, request.notes)["properties"][name]
-    required = place == "path" or parameter.get("required") is True
-    return request.add_argument(name, mended, place=place, required=required)
+    return as_dict(mend_schema({"properties": {name: schema}}, request.notes)["properties"][name])
 
 
 def _add_accept(request: Request, document: _Object, operation: _Object) -> None:

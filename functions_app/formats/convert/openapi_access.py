@@ -8,11 +8,14 @@ from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list
 from functions_app.formats.convert.names import Names, snake_case
 from functions_app.formats.convert.openapi_references import resolve
 from functions_app.formats.convert.openapi_request import Request
+from functions_app.formats.convert.openapi_values import kinds_of
 from functions_app.formats.convert.python_text import bracketed, literal
+from functions_app.formats.schema import Schema
 from functions_app.formats.yaml_source import shown
 
 _FILLER = {"api", "apis", "openapi", "swagger", "rest", "the", "specification", "documentation", "reference"}
-_CREDENTIAL_PARAMETER = re.compile(r"(x_)?(authorization|(\w+_)?api_?key|(access|auth|api|private)_?token)")
+_CREDENTIAL = re.compile(r"(?:x_)?(?:(?:(\w+)_)?api_?key|authorization|(?:access|auth|api|private)_?token)")
+_ANOTHER_KEY = re.compile(r"\w+ed|new|old|next|previous|other|target")
 
 
 class Access:
@@ -20,9 +23,9 @@ class Access:
 
     def __init__(self, document: dict[str, Any], prefix: str) -> None:
         self.document = document
-        self.prefix = snake_case(prefix)[:40] or _prefix_from(
-            as_text(as_dict(document.get("info")).get("title"))
-        )
+        title = as_text(as_dict(document.get("info")).get("title"))
+        self.prefix = snake_case(prefix)[:40] or _prefix_from(title)
+        self._own_words = set(snake_case(f"{self.prefix} {title} {title.lower()}").split("_"))
         self.notes: list[str] = []
         self._schemes = as_dict(as_dict(document.get("components")).get("securitySchemes"))
         self._names = Names()
@@ -58,19 +61,27 @@ class Access:
         if reasons and all(ways):
             raise reasons[0]
 
-    def add_if_credential(self, request: Request, place: str, name: str, *, required: bool) -> bool:
-        """A parameter that carries a credential comes from a variable: the model must not know it."""
-        if (place, name.lower()) in request.filled:
-            return True
-        declared = (as_dict(each) for each in self._schemes.values())
-        is_declared = any(
+    def is_credential(self, place: str, name: str, schema: Schema) -> bool:
+        """Whether a plain parameter or field signs the caller in, as `revoked_api_key` does not."""
+        declared = map(as_dict, self._schemes.values())
+        if any(
             (each.get("in"), as_text(each.get("name")).lower()) == (place, name.lower()) for each in declared
-        )
-        if place == "path" or not (is_declared or _CREDENTIAL_PARAMETER.fullmatch(snake_case(name))):
+        ):
+            return True
+        named = _CREDENTIAL.fullmatch(snake_case(name))
+        if not named or not kinds_of(schema) <= {"string", "any"}:
             return False
-        self._add_key(request, place, name, optional=not required)
+        qualifiers = named[1].split("_") if named[1] else []
+        if place in ("header", "cookie"):
+            # Vendors put any short form of their name here: DD-API-KEY.
+            return not any(map(_ANOTHER_KEY.fullmatch, set(qualifiers) - self._own_words))
+        # In a body, "authorization" is mostly a payment's.
+        return self._own_words.issuperset(qualifiers) and (place, named[0]) != ("body", "authorization")
+
+    def fill(self, request: Request, place: str, name: str, *, required: bool) -> str:
+        """Reads a credential from a variable: the model must not know it."""
         request.notes.append(f"The {place} value {shown(name)} comes from a variable, not from the model.")
-        return True
+        return self._key(request, place, name, optional=not required)
 
     def _scheme(self, name: str) -> dict[str, Any]:
         if name not in self._schemes:
@@ -86,7 +97,8 @@ class Access:
 
     def _add_scheme(self, request: Request, name: str, scheme: dict[str, Any], *, optional: bool) -> None:
         if scheme["type"] == "apikey":
-            self._add_key(request, scheme["in"], as_text(scheme["name"]), optional=optional)
+            place, field = scheme["in"], as_text(scheme["name"])
+            request.put(place, field, self._key(request, place, field, optional=optional))
         elif ("header", "authorization") not in request.filled:
             request.filled.add(("header", "authorization"))
             if scheme["type"] == "basic":
@@ -94,17 +106,13 @@ class Access:
             else:
                 self._add_bearer(request, name, scheme["type"], optional=optional)
 
-    def _add_key(self, request: Request, place: str, name: str, *, optional: bool) -> None:
+    def _key(self, request: Request, place: str, name: str, *, optional: bool) -> str:
         ending = snake_case(name).removeprefix("x_").removeprefix(f"{self.prefix}_")[:40]
         ending = ending if is_secret_name(ending) else f"{ending}_key".lstrip("_")
         meaning = f"the whole value of the {place} field {shown(name)}."
         variable = self._variable((place, name.lower()), ending, meaning)
-        request.put(
-            place,
-            name,
-            f'air.get_config({variable}, "") or None' if optional else f"air.get_config({variable})",
-        )
         request.filled.add((place, name.lower()))
+        return f'air.get_config({variable}, "") or None' if optional else f"air.get_config({variable})"
 
     def _add_bearer(self, request: Request, name: str, kind: str, *, optional: bool) -> None:
         meaning = "a bearer token." if kind == "bearer" else "an OAuth access token. Nothing here renews it."

@@ -5,12 +5,14 @@ from typing import Any
 from urllib.parse import quote
 
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list, as_text
+from functions_app.formats.convert.names import local_name
+from functions_app.formats.convert.openapi_access import Access
 from functions_app.formats.convert.openapi_references import request_schema
 from functions_app.formats.convert.openapi_request import Argument, Request
 from functions_app.formats.convert.openapi_values import field_entry, kinds_of
 from functions_app.formats.convert.python_text import bracketed, literal, whole
 from functions_app.formats.convert.schemas import mend_schema
-from functions_app.formats.schema import IN_PLACE, Schema, shorten, subschemas
+from functions_app.formats.schema import IN_PLACE, Schema, shorten, subschemas, without
 from functions_app.formats.yaml_source import shown
 
 _UPLOAD = "It uploads a file, and a model can pass only text."
@@ -29,7 +31,7 @@ def kind_of(media_type: str) -> str | None:
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, bare)), None)
 
 
-def add_body(request: Request, document: dict[str, Any], body: dict[str, Any]) -> None:
+def add_body(request: Request, access: Access, body: dict[str, Any]) -> None:
     if not (content := as_dict(body.get("content"))):
         return
     chosen = next(((kind, each) for kind in _KINDS for each in content if kind_of(each) == kind), None)
@@ -37,17 +39,18 @@ def add_body(request: Request, document: dict[str, Any], body: dict[str, Any]) -
         raise Unconvertible(f"Its body is {shorten(', '.join(content))}. {_UPLOAD}")
     kind, media_type = chosen
     media = as_dict(content[media_type])
-    inlined = request_schema(document, media.get("schema"), request.notes)
+    inlined = request_schema(access.document, media.get("schema"), request.notes)
     schema = mend_schema({"properties": {"body": inlined}}, request.notes)["properties"]["body"]
     if _is_file(schema):
         raise Unconvertible(_UPLOAD)
     if kind in ("form", "multipart"):
-        _add_form(request, body, schema, as_dict(media.get("encoding")), is_multipart=kind == "multipart")
+        encoding = as_dict(media.get("encoding"))
+        _add_form(request, access, body, schema, encoding, is_multipart=kind == "multipart")
         return
     if kind != "json" and "*" not in media_type:
         request.put("header", "Content-Type", literal(media_type))
     if kind != "text":
-        _add_json(request, body, schema)
+        _add_json(request, access, body, schema)
     elif kinds_of(schema) <= {"string", "any"}:
         request.keywords.append(f"data={_whole(request, body, {**schema, 'type': 'string'}).read}")
     else:
@@ -87,10 +90,39 @@ def _fields(request: Request, body: dict[str, Any], schema: Schema) -> dict[str,
     }
 
 
-def _add_json(request: Request, body: dict[str, Any], schema: Schema) -> None:
-    if not _has_only_fields(schema):
+def _take_credentials(request: Request, access: Access, schema: Schema) -> dict[str, str]:
+    """Removes them from `schema`. Gives the expression for each by its name."""
+    properties, required = as_dict(schema.get("properties")), as_list(schema.get("required"))
+    credentials = {
+        name: access.fill(request, "body", name, required=name in required)
+        for name, each in properties.items()
+        if re.fullmatch(r"[\w-]+", name) and access.is_credential("body", name, as_dict(each))
+    }
+    if credentials:
+        schema["properties"] = without(properties, *credentials)
+        schema["required"] = [name for name in required if name not in credentials]
+    return credentials
+
+
+def _add_json(request: Request, access: Access, body: dict[str, Any], schema: Schema) -> None:
+    has_only_fields = _has_only_fields(schema)
+    credentials = _take_credentials(request, access, schema)
+    if has_only_fields:
+        _add_json_fields(request, body, schema)
+    elif credentials:
+        request.body.append(
+            f"body = dict({_whole(request, body, {**schema, 'type': 'object'}).read} or {{}})"
+        )
+    else:
         request.keywords.append(f"json={_whole(request, body, schema).read}")
         return
+    for name, expression in credentials.items():
+        key = request.locals.claim(local_name(name))
+        request.body += [f"{key} = {expression}", f"if {key}:", f"    body[{literal(name)}] = {key}"]
+    request.keywords.append(f"json={request.with_integers('body', schema)}")
+
+
+def _add_json_fields(request: Request, body: dict[str, Any], schema: Schema) -> None:
     fields = _fields(request, body, schema)
     same = [literal(name) for name, argument in fields.items() if name == argument.name]
     request.body += bracketed("fields = [", same, "]")
@@ -99,16 +131,23 @@ def _add_json(request: Request, body: dict[str, Any], schema: Schema) -> None:
         if name != argument.name:
             key = literal(argument.name)
             request.body += [f"if {key} in air.args:", f"    body[{literal(name)}] = air.args[{key}]"]
-    request.keywords.append("json=body")
 
 
 def _add_form(
-    request: Request, body: dict[str, Any], schema: Schema, encoding: dict[str, Any], *, is_multipart: bool
+    request: Request,
+    access: Access,
+    body: dict[str, Any],
+    schema: Schema,
+    encoding: dict[str, Any],
+    *,
+    is_multipart: bool,
 ) -> None:
     if is_multipart:
         schema = _without_files(request, schema)
     if schema.get("properties"):
-        entries = [
+        credentials = _take_credentials(request, access, schema)
+        entries = [f"{literal(name)}: {expression}" for name, expression in credentials.items()]
+        entries += [
             _form_entry(request, name, argument, as_dict(encoding.get(name)), is_multipart=is_multipart)
             for name, argument in _fields(request, body, schema).items()
         ]

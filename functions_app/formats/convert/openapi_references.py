@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list
 from functions_app.formats.references import map_children
-from functions_app.formats.schema import Schema, shorten
+from functions_app.formats.schema import IN_PLACE, Schema, branches, children, shorten, without
 from functions_app.formats.yaml_source import shown
 
 # A large API's schemas reach nearly all the others. Deeper levels are given up until the rest is this small.
@@ -53,7 +53,8 @@ def request_schema(document: dict[str, Any], schema: Any, notes: list[str]) -> S
         except _TooBig:
             continue
         notes += inliner.notes
-        return as_dict(inlined)
+        _drop_read_only(inlined := as_dict(inlined), set(), notes)
+        return inlined
     raise Unconvertible("Its schema has too many parts.")
 
 
@@ -83,7 +84,7 @@ class _Inliner:
         parts = as_list(schema.get("allOf"))
         own = map_children(_trimmed(schema), lambda child: self.inline(child, depth + 1, around))
         merged = _merged([*(as_dict(self.inline(part, depth, around)) for part in parts), own])
-        return _writable(merged, self.notes)
+        return _loosened(merged, self.notes)
 
 
 def _outline(schema: Schema) -> Schema:
@@ -121,12 +122,27 @@ def _merged(parts: list[Schema]) -> Schema:
     return merged
 
 
-def _writable(schema: Schema, notes: list[str]) -> Schema:
+def _drop_read_only(schema: Schema, inherited: set[str], notes: list[str]) -> None:
+    """After merging, as one part may require what another marks. `inherited` is marked further out."""
+    unsent = inherited.union(*map(_read_only, branches(schema)))
+    if isinstance(schema.get("required"), list):
+        schema["required"] = [name for name in schema["required"] if str(name) not in unsent]
+    if own := _read_only(schema):
+        notes.append(f"Left out what is read-only: {shorten(', '.join(own), 300)}.")
+    if isinstance(schema.get("properties"), dict):
+        schema["properties"] = without(schema["properties"], *own, *inherited)
+    for step, child in children(schema):
+        # In a condition, a missing name would change what is asked.
+        if isinstance(child, dict) and step[0] not in ("not", "if"):
+            _drop_read_only(child, inherited.union(own) if step[0] in IN_PLACE else set(), notes)
+
+
+def _read_only(schema: Schema) -> list[str]:
     properties = as_dict(schema.get("properties"))
-    if read_only := [name for name, each in properties.items() if as_dict(each).get("readOnly") is True]:
-        schema["properties"] = {name: each for name, each in properties.items() if name not in read_only}
-        schema["required"] = [name for name in as_list(schema.get("required")) if name not in read_only]
-        notes.append(f"Left out what is read-only: {shorten(', '.join(read_only), 300)}.")
+    return [name for name, each in properties.items() if as_dict(each).get("readOnly") is True]
+
+
+def _loosened(schema: Schema, notes: list[str]) -> Schema:
     if "oneOf" in schema and "anyOf" not in schema:
         # Forms that only a discriminator told apart, or that were left open, may now overlap.
         schema["anyOf"] = schema.pop("oneOf")

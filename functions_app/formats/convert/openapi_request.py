@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from functions_app.formats.convert.names import Names, argument_name
 from functions_app.formats.convert.python_text import bracketed, literal, run_function
-from functions_app.formats.schema import Schema
+from functions_app.formats.schema import Schema, subschemas, types_of
 from functions_app.formats.yaml_source import shown
 
 # Each goes below `run` in the functions that need it, itself or through a helper above it here.
@@ -13,8 +13,8 @@ HELPERS = {
 def joined(value, separator):
     """A list's items, or an object's names and values, as one text."""
     if isinstance(value, dict):
-        value = [part for pair in value.items() for part in pair]
-    return separator.join([as_text(item) for item in value]) if value else None
+        value = [part for pair in value.items() if pair[1] is not None for part in pair]
+    return separator.join([as_text(item) for item in value or [] if item is not None]) or None
 ''',
     "repeated": '''\
 def repeated(value):
@@ -46,6 +46,15 @@ def multipart(fields, boundary):
                 text += f"{head}\\r\\n\\r\\n{item}\\r\\n"
     return f"{text}--{boundary}--\\r\\n"
 """,
+    "whole_numbers": '''\
+def whole_numbers(value):
+    """A model may write the integer 5 as 5.0, which many APIs refuse."""
+    if isinstance(value, dict):
+        return {name: whole_numbers(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [whole_numbers(item) for item in value]
+    return int(value) if isinstance(value, float) and value % 1 == 0 else value
+''',
     "as_json": """\
 def as_json(value):
     return None if value is None else json.dumps(value)
@@ -77,10 +86,8 @@ class Argument:
     name: str
     schema: Schema
     required: bool
-
-    @property
-    def read(self) -> str:
-        return f"air.args[{literal(self.name)}]" if self.required else f"air.args.get({literal(self.name)})"
+    # The expression that gives its value.
+    read: str
 
 
 @dataclass
@@ -109,8 +116,13 @@ class Request:
             usable = Names(taken).claim(argument_name(f"{place}_{usable}"))
         if usable != name:
             self.notes.append(f'The {place} value {shown(name)} is the argument "{usable}".')
-        self.arguments.append(Argument(usable, schema, required))
+        read = f"air.args[{literal(usable)}]" if required else f"air.args.get({literal(usable)})"
+        self.arguments.append(Argument(usable, schema, required, self.with_integers(read, schema)))
         return self.arguments[-1]
+
+    def with_integers(self, expression: str, schema: Schema) -> str:
+        has_integers = any("integer" in types_of(each) for _, each in subschemas(schema))
+        return self.call("whole_numbers", expression) if has_integers else expression
 
     def put(self, place: str, name: str, expression: str) -> None:
         self.entries[place].append(f"{literal(name)}: {expression}")

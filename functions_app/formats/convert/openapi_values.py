@@ -61,6 +61,14 @@ def single_value(request: Request, argument: Argument, rules: dict[str, Any]) ->
     return request.call("as_text", argument.read)
 
 
+def cookie_value(request: Request, argument: Argument, rules: dict[str, Any]) -> str:
+    """Empty, and so not sent, when the argument is absent or null."""
+    value = single_value(request, argument, rules)
+    if value == argument.read and kinds_of(argument.schema) != {"string"}:
+        value = request.call("as_text", value)
+    return f'air.url_quote({value} or "")'
+
+
 def path_value(request: Request, name: str, argument: Argument, rules: dict[str, Any]) -> str:
     style, kinds = rules.get("style"), kinds_of(argument.schema)
     start = "." if style == "label" else f";{name}=" if style == "matrix" else ""

@@ -56,6 +56,8 @@ def _children(schema: Schema, path: JsonPath, changes: Changes) -> None:
 
 def _from_shorthand(given: Any, path: JsonPath, changes: Changes) -> Schema:
     changes.note(path, "Wrote a schema in place of a plain value")
+    if isinstance(given, list) and len(given) == 1 and (isinstance(given[0], dict) or read_type(given)):
+        return {"type": "array", "items": given[0]}
     if not isinstance(given, str):
         return {} if given is None else {"examples": [given]}
     # "Path or URL" reads as a type, but says more than that.
@@ -80,7 +82,9 @@ def _type(schema: Schema, path: JsonPath, changes: Changes) -> None:
         return
     if read:
         schema.update({**read, **schema, "type": read["type"]})
-        changes.note(path, f"Changed the type {as_json(spelt)} to {as_json(read['type'])}")
+        changes.note(
+            path, f"Changed the type {as_json(spelt)} to {as_json(read if len(read) > 1 else read['type'])}"
+        )
         return
     del schema["type"]
     changes.note(path, f"Allowed any value for the type {as_json(spelt)}")

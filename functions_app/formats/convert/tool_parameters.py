@@ -8,6 +8,7 @@ from functions_app.formats.convert.schema_layout import (
     SWITCHES,
     is_argument_list,
     is_foreign,
+    is_typed,
     may_be_object,
     required_names,
 )
@@ -21,7 +22,7 @@ from functions_app.formats.yaml_source import shown
 SCHEMA_KEYS = ["parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"]
 SCHEMA_KEYS += ["args_schema", "schema", "arguments", "args", "params"]
 # What belongs in the schema, but is often written beside it.
-SCHEMA_PARTS = ["properties", "required", "additionalProperties", *DEFINITIONS]
+SCHEMA_PARTS = ["properties", "required", "additionalProperties", "additional_properties", *DEFINITIONS]
 _STRUCTURE = {"properties", "patternProperties", "additionalProperties", *IN_PLACE, *DEFINITIONS}
 _EMPTY_SCHEMA_KEYS = {"type", "title", "description", "$schema", *SWITCHES}
 
@@ -38,6 +39,9 @@ def take_parameters(tool: dict[str, Any], notes: list[str]) -> Schema:
     for key in full[1:]:
         if tool.pop(key) != given:
             notes.append(f'Took the arguments from "{full[0]}" and left out "{key}", which differs.')
+    for key in [key for key in keys if full and key not in full]:
+        del tool[key]
+        notes.append(f'Took the arguments from "{full[0]}", as "{key}" is empty.')
     schema = _as_schema(given, notes)
     if may_be_object(schema):
         schema = _with_parts_beside(schema, tool, notes)
@@ -96,12 +100,18 @@ def _arguments(given: Schema) -> Schema:
 
 
 def _is_bare_map(given: Schema) -> bool:
-    """Whether the arguments stand where the schema should: {"city": {"type": "string"}} or {"city": "Where"}."""
-    if given.keys() & REFERENCES or any(isinstance(given.get(key), dict | list) for key in _STRUCTURE):
-        return False
+    """Whether arguments stand where the schema should: {"city": {"type": "string"}} or {"city": "Where"}."""
     arguments = _arguments(given)
+    has_foreign = any(map(is_foreign, arguments))
+    # Beside other arguments, "properties": {"type": "object"} is one more.
+    is_argument = has_foreign and "type" not in given and is_typed(given.get("properties"))
+    structure = _STRUCTURE - {"properties"} if is_argument else _STRUCTURE
+    if given.keys() & REFERENCES or any(isinstance(given.get(key), dict | list) for key in structure):
+        return False
     if read_type(given.get("type")) or given.get("type") == "any":
-        return not may_be_object(given) and any(map(is_foreign, arguments))
+        # No title or description is just "string".
+        has_typed_text = any(given.get(key) in ("string", "str") for key in ("title", "description"))
+        return not may_be_object(given) and (has_foreign or has_typed_text)
     return any(each is not None or is_foreign(key) for key, each in arguments.items())
 
 

@@ -48,6 +48,8 @@ def _wrapped_in(value: dict[str, Any]) -> list[Any]:
         keys = ["name", "description", "strict", *SCHEMA_KEYS, *SCHEMA_PARTS]
         beside = {key: value[key] for key in keys if key in value}
         empty = [key for key in SCHEMA_KEYS if key in beside and is_empty(function.get(key))]
+        if isinstance(beside.get("required"), list) and isinstance(function.get("required"), list):
+            function = {**function, "required": function["required"] + beside["required"]}
         return [beside | without(function, *empty)]
     if "name" in value and value.keys() & SCHEMA_KEYS:
         return []

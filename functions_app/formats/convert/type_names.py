@@ -52,6 +52,8 @@ def _named(name: str, inner: list[str]) -> Schema:
 
 
 def _literal(spellings: list[str]) -> Schema:
+    if any(re.fullmatch(r"[A-Za-z_]\w*(\.\w+)+", each) for each in spellings):
+        return {}  # The value of a member such as Color.RED is not known.
     values = list(map(_value, spellings))
     kinds = ("string", "boolean", "integer", "number", "null")
     return _either([{"type": next(k for k in kinds if fits(each, [k])), "enum": [each]} for each in values])
