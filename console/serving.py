@@ -1,5 +1,6 @@
 """Running uvicorn until it is told to stop, and then until its calls have finished."""
 
+import gc
 import math
 import multiprocessing
 import os
@@ -9,11 +10,13 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 import uvicorn
 from django.conf import settings
 from uvicorn.supervisors import Multiprocess
 
+from console.body_limit import Application
 from functions_app.limits import limits
 
 # Beyond the limit for one call, for recording it and answering.
@@ -30,7 +33,8 @@ class Supervisor(Multiprocess):
 
 def serve_on(listener: socket.socket, workers: int) -> None:
     config = uvicorn.Config(
-        "console.asgi:application",
+        "console.serving:load_application",
+        factory=True,
         workers=workers,
         lifespan="off",
         ws="none",
@@ -48,6 +52,17 @@ def serve_on(listener: socket.socket, workers: int) -> None:
     else:
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def load_application() -> Application:
+    from console.asgi import application
+
+    import_module(settings.ROOT_URLCONF)
+    # The garbage collector would otherwise walk all the loaded code every few requests, for 100 ms or more.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
+    return application
 
 
 async def _stop_if_orphaned() -> None:

@@ -24,7 +24,7 @@ from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, Conversation, Variable
 from functions_app.variables import variable_values
-from vault.keyring import key_ring
+from vault.keyring import key_ring_version
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def find_toolbox(service: Service, slug: str) -> Toolbox | None:
 
 
 def _version(stamp: UUID | None) -> object:
-    return stamp, [key.id for key in key_ring()]
+    return stamp, key_ring_version()
 
 
 def _load(service_id: int, slug: str) -> Toolbox | None:

@@ -21,6 +21,17 @@ def key_ring() -> list[Key]:
     return [_derive(text) for text in settings.VAULT_KEYS or _keys_on_file()]
 
 
+def key_ring_version() -> object:
+    """Changes when the keys may have. For every call to ask, since it opens no file."""
+    try:
+        if settings.VAULT_KEYS:
+            return tuple(settings.VAULT_KEYS)
+        found = settings.VAULT_KEY_FILE.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns
+
+
 def key_file_fault() -> str | None:
     """Why a key file that is there gives no key."""
     try:

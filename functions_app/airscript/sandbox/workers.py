@@ -127,7 +127,9 @@ async def _retire_if_large(session: AsyncMontySession) -> None:
 
 def _resident_bytes(pid: int) -> int:
     try:
-        return int(Path(f"/proc/{pid}/statm").read_bytes().split()[1]) * resource.getpagesize()
+        # Unbuffered, which halves the system calls. Each lets another thread take the interpreter's lock.
+        with Path(f"/proc/{pid}/statm").open("rb", buffering=0) as figures:
+            return int(figures.read(200).split()[1]) * resource.getpagesize()
     except OSError:  # Only Linux has /proc; elsewhere a worker is replaced after its thousand calls.
         return 0
 
