@@ -172,7 +172,7 @@ def test_a_repeated_key_is_reported(convert):
         ("name: a\n  description: b: c\n", ":2:1: error yaml_"),
         ('{"name": "a"}'.encode("utf-16"), "not UTF-8"),
         ('// Ours\n{"name": "a"}', "JSON allows no comments"),
-        ("[" * 5000, "nested deeper"),
+        ("[" * 5000 + "]" * 5000, "nested deeper"),
         ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "aliases"),
         ('{"swagger": "2.0"}', "Export it as OpenAPI 3"),
         ('{"openapi": "3.1.0"}', "no operations"),

@@ -40,7 +40,7 @@ def test_only_name_and_description_are_needed():
         ('"description": NaN', "NaN"),
         ('"description": 1e999', "number"),
         ('"description": "\\ud800"', "surrogate"),
-        ('"description": ' + "[" * 5000, "64 levels"),
+        ('"description": ' + "[" * 5000 + "]" * 5000, "64 levels"),
         ('"description": " "', "description"),
         ('"description": "F.", "type": "tool"', '"function"'),
         ('"description": "F.", "parameters": {"type": "array"}', "object"),

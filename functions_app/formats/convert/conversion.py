@@ -79,7 +79,7 @@ def _candidates(document: Document, access: Access | None) -> list[Candidate]:
     try:
         found = list(islice(operation_candidates(access) if access else tools, MOST_FUNCTIONS + 1))
     except RecursionError:
-        raise document.error("too_deep", "This file is nested too deeply. Make it flatter.") from None
+        raise document.too_deep() from None
     if len(found) > MOST_FUNCTIONS:
         raise document.error("too_big", f"This file holds more than {MOST_FUNCTIONS} functions. Split it.")
     if not found:

@@ -34,10 +34,13 @@ class Document:
         try:
             self.values = self._json(text) if _JSON_START.match(text) else self._yaml(text)
         except RecursionError:
-            raise self.error("too_deep", too_deep(0).message) from None
+            raise self.too_deep() from None
 
     def error(self, code: str, message: str, line: int = 1) -> FileError:
         return FileError(Problem(self.file, line, 1, "error", code, message))
+
+    def too_deep(self) -> FileError:
+        return self.error("too_deep", too_deep(0).message)
 
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(value := dict(pairs)) < len(pairs):
