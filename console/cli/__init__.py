@@ -1,6 +1,7 @@
 """The `airscript` command. Exit status: 0 fine, 1 problems or a failed call, 2 wrong usage."""
 
 import argparse
+import io
 import sys
 from importlib import import_module
 
@@ -29,6 +30,9 @@ class UsageError(Exception):
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Like the files that it reports on, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     name = _choose_command(argv[:1])
     # Imported late, so that `check` does not pay for Django.
     command = import_module(f"{__name__}.{name.replace('-', '_')}")
