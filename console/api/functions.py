@@ -55,7 +55,8 @@ def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> Fun
     pair = Pair(name, body.code, body.definition, body.tests or "")
     function = functions.save_function(
         request.auth,
-        pair=functions.with_saved_tests(request.auth, pair) if body.tests is None else pair,
+        pair=pair,
+        keep_tests=body.tests is None,
         base_revision=body.base_revision,
         note=body.note or "",
         ignore_failed_tests=bool(body.ignore_failed_tests),

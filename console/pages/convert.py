@@ -17,7 +17,7 @@ from console.links import link
 from console.pages.forms import posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import save_functions
+from functions_app.actions.functions import Save, save_functions
 from functions_app.catalogue import resolve
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
 from functions_app.formats.text import FileError
@@ -126,7 +126,9 @@ def _add(actor: Actor, choices: list[Choice], chosen: set[str], file: str) -> st
             "Nothing was added: the file, or a function of the same name, has changed. "
             "Look through the list again."
         )
-    save_functions(actor, pairs=pairs, note=f"Converted from {file}")
+    save_functions(
+        actor, saves=[Save(pair, keep_tests=True) for pair in pairs], note=f"Converted from {file}"
+    )
     return f"Added {pairs[0].name}." if len(pairs) == 1 else f"Added {len(pairs)} functions."
 
 

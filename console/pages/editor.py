@@ -87,7 +87,8 @@ def _question(
 ) -> HttpResponse | None:
     if "impact" in _confirmed(request) or (impact := impact_of(actor.scope, pair, report)) is None:
         return None
-    require_fresh(before, workbench.replaced_revision(request))
+    is_fresh = before and before.current.number == workbench.replaced_revision(request)
+    require_fresh(before, None if is_fresh else 0)
     return _ask(request, "impact", impact=impact)
 
 

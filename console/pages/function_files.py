@@ -14,7 +14,7 @@ from console.links import link
 from console.pages.forms import FilesField, download_response, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import get_function, save_functions
+from functions_app.actions.functions import Save, get_function, save_functions
 from functions_app.actions.vetting import cleaned
 from functions_app.formats.archive import unzip_files, zip_files
 from functions_app.formats.folder import digest_of
@@ -47,7 +47,8 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
             impacts = impacts_of(actor.scope, map(cleaned, pairs))
             seen = digest_of(ascii(pairs)) if impacts else ""
             if seen in ("", request.POST.get("seen")):
-                saved = save_functions(actor, pairs=pairs, note="Uploaded")
+                saves = [Save(pair, keep_tests=not pair.tests) for pair in pairs]
+                saved = save_functions(actor, saves=saves, note="Uploaded")
                 messages.success(request, f"Uploaded {', '.join(function.name for function in saved)}.")
                 return redirect(link(actor, "functions"))
     return form_page(

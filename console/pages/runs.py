@@ -15,7 +15,8 @@ from django.views.decorators.http import require_POST
 from console.links import link, yaml_link
 from console.pages.run_charts import chart
 from functions_app.actions.actors import Actor
-from functions_app.actions.recordings import draft_test, function_of, get_run
+from functions_app.actions.draft_tests import draft_test
+from functions_app.actions.recordings import function_of, get_run
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs

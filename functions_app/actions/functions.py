@@ -1,7 +1,8 @@
 """Saving, cloning, renaming and deleting functions, in the actor's service or among the globals."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 
 from django.db.models import F, Max
 from django.utils import timezone
@@ -11,18 +12,21 @@ from functions_app.actions.drafts import function_subject, move_drafts
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import note_text
 from functions_app.actions.variables import create_missing_variables
-from functions_app.actions.vetting import Vetted, checked, cleaned, tested, vet
+from functions_app.actions.vetting import Vetted, checked, cleaned, vet
 from functions_app.agents import spec_of
 from functions_app.catalogue import agents_using, find_function, origin_of
 from functions_app.formats.agent_checks import check_agent
 from functions_app.formats.definition import name_problem, with_name
-from functions_app.formats.pair import Pair, check_pair
+from functions_app.formats.pair import Pair
 from functions_app.formats.starter import starter_pair
 from functions_app.models import Agent, Attachment, Function, Revision, Role
 
+MOST_TRIES = 3
+NO_SUCH_REVISION = -1
+
 
 def get_function(actor: Actor, name: str) -> Function:
-    function = None if name_problem(name) else find_function(actor.scope, name)
+    function = _holder(actor, name)
     if function is None:
         raise NotFound("There is no function by that name.")
     return function
@@ -35,10 +39,17 @@ def get_own_function(actor: Actor, name: str) -> Function:
     return function
 
 
-def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
-    """For a save that brings no tests: it keeps those that the name has now, a global's too."""
-    existing = None if name_problem(pair.name) else find_function(actor.scope, pair.name)
-    return replace(pair, tests=existing.current.tests) if existing else pair
+@dataclass(frozen=True)
+class Save:
+    """One function's new text, and what it started from."""
+
+    pair: Pair
+    # The id of the revision that it may replace: 0 for none, and None for whichever is there.
+    base_id: int | None = None
+    # It brings no tests, and takes those that the name has when it is stored, a global's too.
+    keep_tests: bool = False
+    # The global revision whose changes the text holds, if that is not the one that its copy has now.
+    based_on: Revision | None = None
 
 
 def save_function(
@@ -46,34 +57,42 @@ def save_function(
     *,
     pair: Pair,
     base_revision: int | None = None,
+    keep_tests: bool = False,
     note: str = "",
     ignore_failed_tests: bool = False,
     based_on: Revision | None = None,
 ) -> Function:
-    """Adds a revision. A service that saves a global gets its own copy; no change writes nothing.
+    """Saves one function. `base_revision` is the number that it started from, and 0 for a new name."""
+    save = Save(pair, _id_of_number(actor, pair.name, base_revision), keep_tests, based_on)
+    return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
 
-    `based_on` is the global revision whose changes a copy now holds.
+
+def save_functions(
+    actor: Actor, *, saves: Sequence[Save], note: str = "", ignore_failed_tests: bool = False
+) -> list[Function]:
+    """Adds a revision to each function or, with every problem listed, to none.
+
+    A service that saves a global gets its own copy. No change writes nothing.
     """
     actor.require(Role.EDITOR)
-    pair = cleaned(pair)
-    # Asked twice: now, to spare the tests, and again under the lock.
-    if existing := _unchanged(actor, pair, base_revision, based_on):
-        return existing
-    vetted = vet(actor, pair, ignore_failed_tests=ignore_failed_tests)
-    with actor.writing():
-        existing = _unchanged(actor, pair, base_revision, based_on)
-        return existing or store_function(actor, vetted, note=note, based_on=based_on)
+    for _ in range(MOST_TRIES):
+        # The tests take long, so they run before the lock, and the plan is made again under it.
+        plan = _changes(actor, saves)
+        pairs = [each.pair for each in plan]
+        vetted = vet(actor, pairs, ignore_failed_tests=ignore_failed_tests)
+        with actor.writing() if plan else nullcontext():
+            if _changes(actor, saves) != plan:
+                continue
+            for save, each in zip(plan, vetted, strict=True):
+                store_function(actor, each, note=note, based_on=save.based_on)
+            return [get_function(actor, save.pair.name) for save in saves]
+    raise Conflict("Someone kept saving while the tests ran. Nothing was changed: try again.")
 
 
-def save_functions(actor: Actor, *, pairs: Sequence[Pair], note: str = "") -> list[Function]:
-    """All of them or, with every problem listed, none. One that brings no tests keeps those it has."""
-    actor.require(Role.EDITOR)
-    pairs = [cleaned(pair if pair.tests else with_saved_tests(actor, pair)) for pair in pairs]
-    vetted = [tested(actor, pair, check_pair(pair)) for pair in pairs]
-    if problems := [problem for each in vetted for problem in each.stoppers(ignore_failed_tests=False)]:
-        raise Invalid("Nothing was saved, because of these problems.", problems)
-    with actor.writing():
-        return [_unchanged(actor, each.pair) or store_function(actor, each, note=note) for each in vetted]
+def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
+    """Gives the pair with the tests that its name has now, a global's too."""
+    existing = _holder(actor, pair.name)
+    return replace(pair, tests=existing.current.tests) if existing else pair
 
 
 def store_function(
@@ -167,23 +186,45 @@ def renamed(pair: Pair, name: str) -> Pair:
     return replace(pair, name=name, definition=with_name(pair.definition, name))
 
 
-def require_fresh(existing: Function | None, base_revision: int | None) -> None:
-    if base_revision is None or base_revision == (existing.current.number if existing else 0):
+def require_fresh(existing: Function | None, base_id: int | None) -> None:
+    """Refuses a change that did not start from the function's latest revision."""
+    if base_id is None or base_id == (existing.head_id if existing else 0):
         return
     if existing is None:
         raise Conflict("This function was deleted or renamed since you opened it.")
     raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
 
 
-def _unchanged(
-    actor: Actor, pair: Pair, base_revision: int | None = None, based_on: Revision | None = None
-) -> Function | None:
-    """The function, if saving would change nothing. A change must start from its latest revision."""
-    existing = None if name_problem(pair.name) else find_function(actor.scope, pair.name)
-    if existing and existing.pair == pair and (existing.is_global or based_on in (None, existing.based_on)):
-        return existing
-    require_fresh(existing, base_revision)
-    return None
+def _holder(actor: Actor, name: str) -> Function | None:
+    return None if name_problem(name) else find_function(actor.scope, name)
+
+
+def _id_of_number(actor: Actor, name: str, number: int | None) -> int | None:
+    if not number:
+        return number
+    existing = _holder(actor, name)
+    if existing and existing.current.number == number:
+        return existing.head_id
+    return NO_SUCH_REVISION
+
+
+def _changes(actor: Actor, saves: Sequence[Save]) -> list[Save]:
+    """Gives the saves that change something, each with the text that would be stored now."""
+    changes = []
+    for save in saves:
+        existing, pair = _holder(actor, save.pair.name), cleaned(save.pair)
+        if existing and save.keep_tests:
+            pair = replace(pair, tests=existing.current.tests)
+        if not _is_stored(existing, pair, save.based_on):
+            require_fresh(existing, save.base_id)
+            changes.append(replace(save, pair=pair))
+    return changes
+
+
+def _is_stored(existing: Function | None, pair: Pair, based_on: Revision | None) -> bool:
+    if existing is None or existing.pair != pair:
+        return False
+    return existing.is_global or based_on in (None, existing.based_on)
 
 
 def _start(actor: Actor, name: str, copied: Function | None) -> Function:

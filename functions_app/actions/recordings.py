@@ -4,9 +4,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import find_draft, function_subject, keep_draft
 from functions_app.actions.errors import Invalid, NotFound
-from functions_app.actions.functions import renamed
 from functions_app.catalogue import find_function
 from functions_app.formats.pair import Pair
 from functions_app.formats.yaml_entries import append_entry
@@ -38,27 +36,3 @@ def with_test_of(actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = 
         return replace(pair, tests=append_entry(pair.tests, as_test(run, ran or pair)))
     except NotRecordable as refusal:
         raise Invalid(str(refusal)) from None
-
-
-def draft_test(actor: Actor, *, run_id: UUID) -> Function:
-    """Adds a logged run as a test to the actor's draft of its function."""
-    run = get_run(actor, run_id)
-    if (function := function_of(actor, run)) is None:
-        raise Invalid("Only a run of an AirScript function that still exists can become a test.")
-    name, subject = function.name, function_subject(function.name)
-    draft = find_draft(actor, subject)
-    pair = with_test_of(
-        actor,
-        pair=replace(function.pair, **draft.files) if draft else function.pair,
-        run=Recorded(run.arguments, run.inputs, run.result, run.trace),
-        ran=renamed(run.revision.as_pair(name), name) if run.revision else None,
-    )
-    base_revision = draft.base_revision if draft else function.current.number
-    keep_draft(
-        actor,
-        subject=subject,
-        files=pair.parts,
-        base_revision=base_revision,
-        merged=draft.merged if draft else None,
-    )
-    return function

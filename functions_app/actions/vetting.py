@@ -26,10 +26,13 @@ class Vetted:
 
 
 class FailedTests(Invalid):
-    def __init__(self, vetted: Vetted) -> None:
-        problems = vetted.stoppers(ignore_failed_tests=False)
-        super().__init__(f"{vetted.pair.name} fails {len(problems)} of its saved tests.", problems)
-        self.outcomes = vetted.failed
+    """Nothing but saved tests stands in the way."""
+
+    def __init__(self, failing: Sequence[Vetted]) -> None:
+        sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
+        self.failing = failing
+        self.outcomes = [outcome for each in failing for outcome in each.failed]
+        super().__init__(" ".join(sentences), [outcome.as_problem() for outcome in self.outcomes])
 
 
 def cleaned(pair: Pair) -> Pair:
@@ -56,8 +59,16 @@ def tested(actor: Actor, pair: Pair, report: PairReport) -> Vetted:
     return Vetted(pair, report, [each for each in outcomes_of(actor, pair, report) if each.differences])
 
 
-def vet(actor: Actor, pair: Pair, *, ignore_failed_tests: bool) -> Vetted:
-    vetted = tested(actor, pair, checked(pair).report)
-    if vetted.failed and not ignore_failed_tests:
-        raise FailedTests(vetted)
+def vet(actor: Actor, pairs: Sequence[Pair], *, ignore_failed_tests: bool) -> list[Vetted]:
+    """Checks them all, and runs their tests once none has an error."""
+    reports = {pair: check_pair(pair) for pair in pairs}
+    if faulty := [pair for pair in pairs if has_errors(reports[pair].problems)]:
+        names = ", ".join(pair.name for pair in faulty)
+        verb = "has" if len(faulty) == 1 else "have"
+        problems = [problem for pair in faulty for problem in reports[pair].problems]
+        raise Invalid(f"{names} {verb} errors to mend first.", problems)
+    vetted = [tested(actor, pair, reports[pair]) for pair in pairs]
+    failing = [each for each in vetted if each.failed]
+    if failing and not ignore_failed_tests:
+        raise FailedTests(failing)
     return vetted

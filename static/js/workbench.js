@@ -167,7 +167,8 @@ root.addEventListener("click", ({ target }) => {
 
 function onShortcut(event) {
   const act = (event.ctrlKey || event.metaKey) && { s: save, enter: requestRun }[event.key?.toLowerCase()];
-  if (!act) return;
+  // Any other open dialog holds edits of its own, and answers the keys itself.
+  if (!act || document.querySelector("dialog[open]:not(#dialog)")) return;
   event.preventDefault();
   event.stopPropagation();
   act();
