@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.db.models import F, Q, QuerySet
 
-from functions_app.models import Agent, Function, Service
+from functions_app.models import Agent, Function, Revision, Service
 
 Origin = Literal["global", "service", "override"]
 
@@ -31,10 +31,30 @@ def find_function(scope: Service | None, name: str) -> Function | None:
     return visible_functions(scope).filter(key=name.lower()).last()
 
 
+def visible_revisions(scope: Service | None) -> QuerySet[Revision]:
+    """Those of the globals and of the service's own functions, deleted ones too."""
+    return Revision.objects.filter(Q(function__service=None) | Q(function__service=scope))
+
+
+def formerly_named(scope: Service | None, name: str) -> Function | None:
+    """Finds the function that had this name last, if it is still there under another."""
+    revision = visible_revisions(scope).filter(key=name.lower()).order_by("pk").last()
+    if revision is None:
+        return None
+    holder = find_function(scope, revision.function.name)
+    return holder if holder == revision.function else None
+
+
+def hidden_global(function: Function) -> Function | None:
+    """Finds the global that a service's function wins over, whether or not it was copied from it."""
+    return None if function.is_global else find_function(None, function.name)
+
+
 def origin_of(function: Function) -> Origin:
     if function.is_global:
         return "global"
-    return "override" if find_function(None, function.name) else "service"
+    original = hidden_global(function)
+    return "override" if original and function.is_copy_of(original) else "service"
 
 
 def functions_of(agent: Agent) -> list[Function]:

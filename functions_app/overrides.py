@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from functions_app.catalogue import find_function
+from functions_app.catalogue import hidden_global
 from functions_app.models import Function, Revision, Service
 
 
@@ -12,14 +12,14 @@ class Override:
     original: Function
 
     @property
-    def base(self) -> Revision | None:
-        """None when the service wrote its function before there was this global."""
-        base = self.copy.based_on
-        return base if base and base.function_id == self.original.pk else None
+    def base(self) -> Revision:
+        """The global's latest revision whose changes the copy holds."""
+        assert self.copy.based_on is not None
+        return self.copy.based_on
 
     @property
     def behind(self) -> bool:
-        return self.copy.based_on_id != self.original.head_id and self.base is not None
+        return self.copy.based_on_id != self.original.head_id
 
     @property
     def dismissed(self) -> bool:
@@ -30,28 +30,27 @@ class Override:
         return self.behind and not self.dismissed
 
     def missed(self) -> list[Revision]:
-        return list(self.original.revisions.filter(number__gt=self.base.number)) if self.base else []
+        return list(self.original.revisions.filter(number__gt=self.base.number))
 
 
 def override_of(function: Function) -> Override | None:
-    original = None if function.is_global else find_function(None, function.name)
-    return Override(function, original) if original else None
+    original = hidden_global(function)
+    if original is None or not function.is_copy_of(original):
+        return None
+    return Override(function, original)
+
+
+def namesakes_of(originals: list[Function], *, scope: Service | None = None) -> list[Function]:
+    """Lists the functions that win over these globals, copies or not: in one service, or in all."""
+    keys = [original.key for original in originals]
+    found = Function.objects.filter(key__in=keys, service__isnull=False, deleted_at=None)
+    if scope:
+        found = found.filter(service=scope)
+    return list(found.select_related("service", "based_on").order_by("service__name"))
 
 
 def overrides_of(originals: list[Function], *, scope: Service | None = None) -> list[Override]:
-    """In one service, or in all."""
+    """Lists the customised copies of these globals: in one service, or in all."""
     by_key = {original.key: original for original in originals}
-    copies = Function.objects.filter(key__in=by_key, service__isnull=False, deleted_at=None)
-    copies = copies.filter(service=scope) if scope else copies
-    copies = copies.select_related("service", "based_on").order_by("service__name")
-    return [Override(copy, by_key[copy.key]) for copy in copies]
-
-
-def global_within(function: Function | None, number: int) -> Revision | None:
-    """The global revision whose changes are in the text that was opened as revision `number`."""
-    if function is None:
-        return None
-    if not function.is_global and (own := function.revisions.filter(number=number).first()):
-        return own.based_on if function.based_on_id else None
-    original = find_function(None, function.name)
-    return original.revisions.filter(number=number).first() if original else None
+    namesakes = namesakes_of(originals, scope=scope)
+    return [Override(each, by_key[each.key]) for each in namesakes if each.is_copy_of(by_key[each.key])]

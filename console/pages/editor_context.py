@@ -1,6 +1,7 @@
 """What the editor's views share: the posted text, and the context of its panels."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,11 +10,12 @@ from console.pages import workbench
 from console.pages.provider_fit import fits
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import function_subject
+from functions_app.actions.drafts import discard_draft
+from functions_app.actions.edits import Edit, base_of, home_of, keep_edit, moved_to
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.catalogue import find_function, origin_of
+from functions_app.catalogue import hidden_global, origin_of, visible_revisions
 from functions_app.formats.pair import PARTS, Pair, PairReport, check_pair
 from functions_app.models import Function, Revision, Variable
 from functions_app.overrides import override_of
@@ -34,28 +36,35 @@ def posted_pair(request: HttpRequest, actor: Actor, name: str) -> Pair:
     return pair if "tests" in request.POST else with_saved_tests(actor, pair)
 
 
-def posted_merge(request: HttpRequest, name: str) -> Revision | None:
-    """It travels with the text, so that another tab's older text is never taken for merged."""
-    id = workbench.posted_number(request, "merged")
-    return global_revision(name, id) if id else None
+def posted_edit(request: HttpRequest, actor: Actor, name: str) -> Edit:
+    """Reads the text with what it started from. The address may name another function by now, or none."""
+    number, subject = workbench.posted_revision(request), workbench.posted_subject(request)
+    base = base_of(actor.scope, subject, number) if subject else _numbered(actor, name, number)
+    # It travels with the text, so that another tab's older text is never taken for merged.
+    merged = global_revision(workbench.posted_number(request, "merged") or 0)
+    return Edit(posted_pair(request, actor, name[:64]), base, merged)
 
 
-def keep_typed(request: HttpRequest, actor: Actor, name: str) -> Pair:
-    """Keeps the posted text as a draft, even if someone has deleted the function meanwhile."""
-    pair, function = posted_pair(request, actor, name), find_function(actor.scope, name)
-    workbench.sync_draft(
-        request,
-        actor,
-        function_subject(name[:64]),
-        typed=pair.parts,
-        saved=function.pair.parts if function else {},
-        merged=posted_merge(request, name),
-    )
-    return pair
+def _numbered(actor: Actor, name: str, number: int) -> Revision | None:
+    return visible_revisions(actor.scope).filter(key=name.lower(), number=number).order_by("pk").first()
+
+
+def keep_typed(request: HttpRequest, actor: Actor, edit: Edit) -> Edit:
+    """Keeps the text as this tab's draft, even if someone has deleted the function meanwhile."""
+    tab, function = workbench.posted_tab(request, edit.subject), home_of(actor.scope, edit.base)
+    if function and not moved_to(edit, function).changes(function):
+        discard_draft(actor, tab=tab)
+        return edit
+    return replace(edit, draft=keep_edit(actor, edit, tab=tab))
 
 
 def saved_context(function: Function) -> dict[str, Any]:
-    return {"function": function, "origin": origin_of(function), "override": override_of(function)}
+    return {
+        "function": function,
+        "origin": origin_of(function),
+        "override": override_of(function),
+        "hidden_global": hidden_global(function),
+    }
 
 
 def checked_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Functions: the service's own and the global ones."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
@@ -9,12 +10,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from console.pages.drafts import stray_yaml_drafts
+from console.pages.workbench import other_drafts
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import draft_subjects, function_subject
+from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
 from functions_app.catalogue import visible_functions
 from functions_app.models import Agent, Attachment, Function
-from functions_app.overrides import Override, overrides_of
+from functions_app.overrides import Override, namesakes_of, overrides_of
 
 PAGE_SIZE = 100
 MOST_WORDS = 10
@@ -26,6 +29,8 @@ class Row:
     agents: list[Agent]
     # Set for both a customised copy and its global.
     override: Override | None
+    # It is a global, and the service's own function of that name wins over it.
+    is_hidden: bool
     has_draft: bool
     # On the platform: how many services have a copy that lacks this global's latest revision.
     behind: int
@@ -36,12 +41,15 @@ def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     found = _matching(actor, query)
     # Only the actor's own list can grow long.
     page = Paginator(found.filter(service=actor.scope), PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = _rows(actor, [*page, *(found.filter(service=None) if actor.scope else ())])
+    edits = edits_by_function(actor)
+    rows = _rows(actor, [*page, *(found.filter(service=None) if actor.scope else ())], drafted=edits.keys())
+    strays = other_drafts([edit.draft for edit in edits.get(None, []) if edit.draft])
     context = {
         "query": query,
         "page": page,
         "own": [row for row in rows if not row.function.is_global],
         "globals": [row for row in rows if row.function.is_global],
+        "stray_drafts": [*strays, *stray_yaml_drafts(actor)],
         "has_deleted": deleted_functions(actor).exists(),
     }
     return render(request, "functions/list.html", context)
@@ -54,18 +62,20 @@ def _matching(actor: Actor, query: str) -> QuerySet[Function]:
     return functions.defer("head__code", "head__definition", "head__tests", "head__variables")
 
 
-def _rows(actor: Actor, functions: list[Function]) -> list[Row]:
+def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Function | None]) -> list[Row]:
     keys = {function.key for function in functions}
-    copies = overrides_of(list(visible_functions(None).filter(key__in=keys)), scope=actor.scope)
+    originals = list(visible_functions(None).filter(key__in=keys))
+    copies = overrides_of(originals, scope=actor.scope)
     overrides = {each.copy.key: each for each in copies} if actor.scope else {}
+    taken = {each.key for each in namesakes_of(originals, scope=actor.scope)} if actor.scope else set()
     behind = Counter(each.copy.key for each in copies if each.behind and not actor.scope)
-    users, drafts = _users(actor, keys), draft_subjects(actor)
+    users = _users(actor, keys)
 
     def row(function: Function) -> Row:
+        is_hidden = function.is_global and function.key in taken
+        agents = [] if is_hidden else users[function.key]
         override = overrides.get(function.key)
-        wins = not (override and function.is_global)
-        has_draft = wins and function_subject(function.name) in drafts
-        return Row(function, users[function.key] if wins else [], override, has_draft, behind[function.key])
+        return Row(function, agents, override, is_hidden, function in drafted, behind[function.key])
 
     return list(map(row, functions))
 

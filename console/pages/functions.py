@@ -1,7 +1,5 @@
 """Creating, cloning, renaming and deleting a function."""
 
-from collections.abc import Callable
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -12,8 +10,10 @@ from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import functions
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import discard_draft, function_subject
-from functions_app.catalogue import agents_using
+from functions_app.actions.edits import clone_with_draft, usual_edit
+from functions_app.actions.errors import Conflict
+from functions_app.actions.renaming import rename_function
+from functions_app.catalogue import agents_using, hidden_global
 from functions_app.impact import impacts_of
 from functions_app.models import Function, Role
 from functions_app.overrides import override_of, overrides_of
@@ -34,6 +34,17 @@ class NewFunctionForm(NameForm):
     )
 
 
+class CloneDraftForm(NameForm):
+    text = forms.ChoiceField(
+        label="You have unsaved changes. Which text should the clone start with?",
+        choices=[("draft", "With my unsaved changes, as a draft to save there"), ("saved", "The saved text")],
+        initial="draft",
+        help_text="Either way, the original keeps your draft.",
+        error_messages={"required": "Choose one of the two."},
+        widget=forms.RadioSelect({"class": "choices"}),
+    )
+
+
 def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
     form = NewFunctionForm(posted(request))
@@ -45,80 +56,99 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    return _ask_for_name(
-        request,
-        actor,
-        functions.get_function(actor, name),
-        act=lambda new_name: functions.clone_function(actor, name=name, new_name=new_name),
-        verb="Clone",
-        suggestion=f"{name[:59]}_copy",
-        intro="The clone is a function of its own: changing one never changes the other.",
-    )
+    actor.require(Role.EDITOR)
+    function = functions.get_function(actor, name)
+    edit = usual_edit(actor, function)
+    form_class = CloneDraftForm if edit.draft else NameForm
+    form = form_class(posted(request), initial={"name": f"{name[:59]}_copy"})
+    if form.is_valid():
+        with refusals_on(form):
+            _require_as_shown(request, function)
+            new_name = form.cleaned_data["name"]
+            if form.cleaned_data.get("text") == "draft":
+                made = clone_with_draft(actor, name=name, new_name=new_name, edit=edit)
+            else:
+                made = functions.clone_function(actor, name=name, new_name=new_name)
+            return redirect(link(actor, "editor", made.name))
+    intro = "The clone is a function of its own: changing one never changes the other."
+    return _name_page(request, actor, function, form, verb="Clone", intro=intro)
 
 
 def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    function = functions.get_own_function(actor, name)
-    return _ask_for_name(
-        request,
-        actor,
-        function,
-        act=lambda new_name: functions.rename_function(actor, name=name, new_name=new_name),
-        verb="Rename",
-        suggestion=name,
-        intro=f"Agents that use it will call it by the new name.{_fate_of_copies(function)}",
-        agents=agents_using(function),
-    )
-
-
-def _fate_of_copies(function: Function) -> str:
-    if not (function.is_global and (copies := overrides_of([function]))):
-        return ""
-    services = ", ".join(str(each.copy.service) for each in copies)
-    return f" Customised copies stay as they are, and no longer follow it: those of {services}."
-
-
-def _ask_for_name(
-    request: HttpRequest,
-    actor: Actor,
-    function: Function,
-    *,
-    act: Callable[[str], Function],
-    verb: str,
-    suggestion: str,
-    **more: object,
-) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form = NameForm(posted(request), initial={"name": suggestion})
+    function = functions.get_own_function(actor, name)
+    form = NameForm(posted(request), initial={"name": name})
     if form.is_valid():
         with refusals_on(form):
-            return redirect(link(actor, "editor", act(form.cleaned_data["name"]).name))
-    cancel = link(actor, "editor", function.name)
-    return form_page(request, form, title=f"{verb} {function.name}", submit=verb, cancel=cancel, **more)
+            _require_as_shown(request, function)
+            renamed = rename_function(actor, name=name, new_name=form.cleaned_data["name"])
+            if override_of(renamed) and not override_of(function):
+                messages.success(request, f"{renamed.name} is your copy of the global function again.")
+            return redirect(link(actor, "editor", renamed.name))
+    intro = f"Agents that use it will call it by the new name.{_fate_of_copies(function)}"
+    if override_of(function):
+        intro += " It stops following the global function until you rename it back."
+    return _name_page(
+        request, actor, function, form, verb="Rename", intro=intro, agents=agents_using(function)
+    )
 
 
 def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
-    override = override_of(function)
-    is_copy = override is not None
-    if request.method == "POST":
-        functions.delete_function(actor, name=name)
-        discard_draft(actor, subject=function_subject(name))
-        messages.success(request, f"{name} is the global function again." if is_copy else f"Deleted {name}.")
-        return redirect(link(actor, "functions"))
-    fate = "go back to the global function" if is_copy else "will lose it"
+    successor, is_copy = hidden_global(function), override_of(function) is not None
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            _require_as_shown(request, function)
+            functions.delete_function(actor, name=name)
+            done = f"{name} is the global function again." if is_copy else f"Deleted {name}."
+            messages.success(request, done)
+            return redirect(link(actor, "functions"))
     return form_page(
         request,
-        None,
+        form,
         title=f"Delete your copy of {name}?" if is_copy else f"Delete {name}?",
-        intro=f"Agents that use it {fate}.{_fate_of_copies(function)} "
+        intro=f"{_fate_of_agents(successor, is_copy=is_copy)}{_fate_of_copies(function)} "
         "You can bring it back from the deleted functions.",
-        impacts=impacts_of(actor.scope, [override.original.pair] if override else []),
+        impacts=impacts_of(actor.scope, [successor.pair] if successor else []),
         agents=agents_using(function),
+        seen=function.pk,
         submit="Delete",
         danger=True,
         cancel=link(actor, "functions"),
     )
+
+
+def _name_page(
+    request: HttpRequest, actor: Actor, function: Function, form: NameForm, *, verb: str, **more: object
+) -> HttpResponse:
+    title, cancel = f"{verb} {function.name}", link(actor, "editor", function.name)
+    return form_page(request, form, title=title, submit=verb, cancel=cancel, seen=function.pk, **more)
+
+
+def _require_as_shown(request: HttpRequest, function: Function) -> None:
+    """The address holds only a name, which may have passed to another function while the page was open."""
+    if request.POST.get("seen", str(function.pk)) != str(function.pk):
+        raise Conflict(
+            f"{function.name} is another function than when you opened this page. Look at it first."
+        )
+
+
+def _fate_of_agents(successor: Function | None, *, is_copy: bool) -> str:
+    if is_copy:
+        return "Agents that use it go back to the global function."
+    if successor:
+        return "Agents that use it will call the global function of the same name, which is another function."
+    return "Agents that use it will lose it."
+
+
+def _fate_of_copies(function: Function) -> str:
+    copies = overrides_of([function]) if function.is_global else []
+    if not copies:
+        return ""
+    services = ", ".join(str(each.copy.service) for each in copies)
+    return f" Customised copies stay as they are, and no longer follow it: those of {services}."
 
 
 # No name starts with "-".

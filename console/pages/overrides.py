@@ -11,30 +11,39 @@ from console.pages.diffs import compare_files
 from console.pages.workbench import posted_number
 from functions_app.actions import overrides
 from functions_app.actions.actors import Actor
+from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import get_function
-from functions_app.overrides import overrides_of
+from functions_app.models import Function
+from functions_app.overrides import namesakes_of, overrides_of
 
 
 def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     if actor.scope is None:
-        function = get_function(actor, name)
-        return render(
-            request, "history/copies.html", {"function": function, "copies": overrides_of([function])}
-        )
+        return _copies(request, get_function(actor, name))
     override = overrides.get_override(actor, name)
-    theirs, base = override.original.pair.files, override.base
+    theirs = override.original.pair.files
     context = {
         "override": override,
         "function": override.copy,
-        "their_changes": compare_files(base.as_pair(override.original.name).files, theirs) if base else [],
+        "their_changes": compare_files(override.base.as_pair(override.original.name).files, theirs),
         "differences": compare_files(theirs, override.copy.current.as_pair(override.original.name).files),
     }
     return render(request, "history/compare.html", context)
 
 
+def _copies(request: HttpRequest, function: Function) -> HttpResponse:
+    unrelated = [each for each in namesakes_of([function]) if not each.is_copy_of(function)]
+    context = {"function": function, "copies": overrides_of([function]), "unrelated": unrelated}
+    return render(request, "history/copies.html", context)
+
+
 @require_POST
 def merge(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    overrides.merge_global(actor, name=name)
+    try:
+        overrides.merge_global(actor, name=name)
+    except Conflict as refusal:
+        # The editor is where the draft can be put right.
+        messages.error(request, f"Not merged. {refusal}")
     return redirect(link(actor, "editor", name))
 
 

@@ -10,23 +10,24 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from console.links import yaml_link
+from console.links import link, yaml_link
 from console.pages import workbench
 from console.pages.agents import agent_context
 from console.pages.diffs import compare
+from console.pages.drafts import draft_link, stray_yaml_drafts
 from console.pages.run_form import argument_inputs
 from console.pages.yaml_entry_form import entry_choices, posted_entry
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_yaml
-from functions_app.actions.drafts import discard_draft, find_draft, yaml_subject
-from functions_app.actions.errors import Conflict, Invalid
+from functions_app.actions.drafts import YAML, discard_draft, keep_draft, yaml_drafts, yaml_subject
+from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.rehearsals import rehearse_declared
 from functions_app.agents import agent_problems, spec_of, yaml_heads
 from functions_app.formats.agent import with_yaml, yaml_path
 from functions_app.formats.functions_yaml import read_functions_yaml
 from functions_app.formats.text import clean_text
 from functions_app.formats.yaml_entries import append_entry
-from functions_app.models import Agent, YamlRevision
+from functions_app.models import Agent, Draft, YamlRevision
 from functions_app.problems import Problem
 
 FILE = "functions.yaml"
@@ -77,11 +78,29 @@ def _file(actor: Actor, slug: str, step: str) -> File:
     return File(agent, step, yaml_heads(agent).get(step))
 
 
+def _find_file(actor: Actor, slug: str, step: str) -> File | None:
+    try:
+        return _file(actor, slug, step)
+    except NotFound:
+        return None
+
+
+def _opened_file(request: HttpRequest, actor: Actor, slug: str, step: str) -> File | None:
+    """Finds the file that the posting tab shows. A new agent under the same slug has another."""
+    file = _find_file(actor, slug, step)
+    if file and workbench.posted_subject(request) in ("", file.subject):
+        return file
+    return None
+
+
 def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
+    if stray := _stray_draft(request, actor, slug, step):
+        return redirect(draft_link(actor, stray))
     file = _file(actor, slug, step)
-    draft = find_draft(actor, file.subject) if actor.can_edit else None
+    drafts = yaml_drafts(actor, file.subject, saved=file.text)
+    draft = workbench.asked_draft(request, drafts)
     text = draft.files["text"] if draft else file.text
-    draft = draft if text != file.text else None
+    base_revision = draft.base_revision if draft else file.number
     context = {
         **agent_context(file.agent),
         **_saved_context(actor, file),
@@ -90,24 +109,45 @@ def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Htt
     context |= {
         "text": text,
         "draft": draft,
+        "other_drafts": workbench.other_drafts(drafts, draft),
+        "is_behind": base_revision != file.number,
         "saved_revision": file.number,
-        "base_revision": draft.base_revision if draft else file.number,
-        "state": {**workbench.editor_state(context), "saved": {"text": file.text}},
+        "base_revision": base_revision,
+        "state": {
+            **workbench.editor_state(context),
+            "saved": {"text": file.text},
+            "draft": workbench.tab_state(actor, file.subject, draft),
+        },
         **entry_choices(file.agent),
     }
     return render(request, "agents/yaml.html", context)
 
 
+def _stray_draft(request: HttpRequest, actor: Actor, slug: str, step: str) -> Draft | None:
+    """Finds text that was typed at this address for an agent or step that is gone."""
+    strays = [each for each in stray_yaml_drafts(actor) if each.name == yaml_path(slug, step)]
+    if strays and _find_file(actor, slug, step):
+        strays = [each for each in strays if each.token == workbench.asked_token(request)]
+    return next(iter(strays), None)
+
+
 @require_POST
 def check(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
-    file = _file(actor, slug, step)
+    file = _opened_file(request, actor, slug, step)
+    if file is None:
+        _keep_stray(request, actor, slug, step)
+        return workbench.panels_response(request, {}, {})
     context = _checked_context(request, file, _keep_typed(request, actor, file))
     return workbench.panels_response(request, CHECK_PANELS, context)
 
 
 @require_POST
 def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
-    file = _file(actor, slug, step)
+    file = _opened_file(request, actor, slug, step)
+    if file is None:
+        draft_url = draft_link(actor, _keep_stray(request, actor, slug, step))
+        message = "The agent or step that this file belongs to was deleted since you opened it."
+        return workbench.conflict_response(request, message, draft_url=draft_url)
     text, note = _keep_typed(request, actor, file), request.POST.get("note", "")
     context, base = _checked_context(request, file, text), workbench.replaced_revision(request)
     try:
@@ -115,17 +155,20 @@ def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpR
             file, head=save_yaml(actor, slug=slug, step=step, text=text, note=note, base_revision=base)
         )
     except Conflict as conflict:
-        return workbench.conflict_response(
-            request, conflict, latest=file.head, diffs=[compare(FILE, file.text, text)]
-        )
+        newer = _file(actor, slug, step)
+        diffs = [compare(FILE, newer.text, text)]
+        return workbench.conflict_response(request, str(conflict), latest=newer.head, diffs=diffs)
     except Invalid as refusal:
         return workbench.panels_response(
             request, CHECK_PANELS, context, show="problems", refusal=f"Not saved. {refusal}"
         )
-    discard_draft(actor, subject=file.subject)
+    discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
     toast = "No changes to save." if saved == file else f"Saved {saved.head}."
     context |= _saved_context(actor, saved)
-    return workbench.panels_response(request, SAVE_PANELS, context, revision=saved.number, toast=toast)
+    context["other_drafts"] = workbench.other_drafts(yaml_drafts(actor, file.subject, saved=saved.text))
+    return workbench.panels_response(
+        request, SAVE_PANELS, context, revision=saved.number, subject=file.subject, toast=toast
+    )
 
 
 @require_POST
@@ -170,8 +213,10 @@ async def run(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> 
 
 @require_POST
 def discard(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
-    discard_draft(actor, subject=_file(actor, slug, step).subject)
-    return redirect(yaml_link(actor, slug, step))
+    file = _find_file(actor, slug, step)
+    discard_draft(actor, tab=workbench.posted_tab(request, file.subject if file else ""))
+    # On the saved text, and not on the next draft.
+    return redirect(f"{yaml_link(actor, slug, step)}?draft=" if file else link(actor, "agents"))
 
 
 def _posted_text(request: HttpRequest) -> str:
@@ -180,8 +225,29 @@ def _posted_text(request: HttpRequest) -> str:
 
 def _keep_typed(request: HttpRequest, actor: Actor, file: File) -> str:
     text = _posted_text(request)
-    workbench.sync_draft(request, actor, file.subject, typed={"text": text}, saved={"text": file.text})
+    if text == file.text:
+        discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
+    else:
+        _keep(request, actor, file.subject, yaml_path(file.agent.slug, file.step))
     return text
+
+
+def _keep_stray(request: HttpRequest, actor: Actor, slug: str, step: str) -> Draft:
+    subject = workbench.posted_subject(request)
+    if not subject.startswith(YAML):
+        raise NotFound("There is no such agent or step.")
+    return _keep(request, actor, subject, yaml_path(slug[:64], step[:64]))
+
+
+def _keep(request: HttpRequest, actor: Actor, subject: str, name: str) -> Draft:
+    return keep_draft(
+        actor,
+        tab=workbench.posted_tab(request, subject),
+        subject=subject,
+        name=name,
+        files={"text": _posted_text(request)},
+        base_revision=workbench.posted_revision(request),
+    )
 
 
 def _saved_context(actor: Actor, file: File) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import find_draft, function_subject, keep_draft
+from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import renamed
 from functions_app.actions.recordings import function_of, get_run, with_test_of
@@ -17,20 +17,12 @@ def draft_test(actor: Actor, *, run_id: UUID) -> Function:
     run = get_run(actor, run_id)
     if (function := function_of(actor, run)) is None:
         raise Invalid("Only a run of an AirScript function that still exists can become a test.")
-    name, subject = function.name, function_subject(function.name)
-    draft = find_draft(actor, subject)
+    edit = usual_edit(actor, function)
     pair = with_test_of(
         actor,
-        pair=replace(function.pair, **draft.files) if draft else function.pair,
+        pair=edit.pair,
         run=Recorded(run.arguments, run.inputs, run.result, run.trace),
-        ran=renamed(run.revision.as_pair(name), name) if run.revision else None,
+        ran=renamed(run.revision.as_pair(function.name), function.name) if run.revision else None,
     )
-    base_revision = draft.base_revision if draft else function.current.number
-    keep_draft(
-        actor,
-        subject=subject,
-        files=pair.parts,
-        base_revision=base_revision,
-        merged=draft.merged if draft else None,
-    )
+    keep_edit(actor, replace(edit, pair=pair))
     return function

@@ -1,25 +1,24 @@
-"""Saving, cloning, renaming and deleting functions, in the actor's service or among the globals."""
+"""Saving, creating, cloning and deleting functions, in the actor's service or among the globals."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 
-from django.db.models import F, Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import function_subject, move_drafts
+from functions_app.actions.attachments import audit_in_services, detach
+from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import Vetted, checked, cleaned, vet
-from functions_app.agents import spec_of
-from functions_app.catalogue import agents_using, find_function, origin_of
-from functions_app.formats.agent_checks import check_agent
+from functions_app.catalogue import agents_using, find_function, hidden_global, visible_revisions
 from functions_app.formats.definition import name_problem, with_name
 from functions_app.formats.pair import Pair
 from functions_app.formats.starter import starter_pair
-from functions_app.models import Agent, Attachment, Function, Revision, Role
+from functions_app.models import Function, Revision, Role
 
 MOST_TRIES = 3
 NO_SUCH_REVISION = -1
@@ -48,8 +47,9 @@ class Save:
     base_id: int | None = None
     # It brings no tests, and takes those that the name has when it is stored, a global's too.
     keep_tests: bool = False
-    # The global revision whose changes the text holds, if that is not the one that its copy has now.
-    based_on: Revision | None = None
+    # The revision that the text was made from, which tells which of a global's changes it holds.
+    # Without one, it counts as made from the text that it replaces.
+    source: Revision | None = None
 
 
 def save_function(
@@ -60,10 +60,9 @@ def save_function(
     keep_tests: bool = False,
     note: str = "",
     ignore_failed_tests: bool = False,
-    based_on: Revision | None = None,
 ) -> Function:
     """Saves one function. `base_revision` is the number that it started from, and 0 for a new name."""
-    save = Save(pair, _id_of_number(actor, pair.name, base_revision), keep_tests, based_on)
+    save = Save(pair, id_of_number(actor, pair.name, base_revision), keep_tests)
     return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
 
 
@@ -84,7 +83,7 @@ def save_functions(
             if _changes(actor, saves) != plan:
                 continue
             for save, each in zip(plan, vetted, strict=True):
-                store_function(actor, each, note=note, based_on=save.based_on)
+                store_function(actor, each, note=note, source=save.source)
             return [get_function(actor, save.pair.name) for save in saves]
     raise Conflict("Someone kept saving while the tests ran. Nothing was changed: try again.")
 
@@ -96,18 +95,18 @@ def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
 
 
 def store_function(
-    actor: Actor, vetted: Vetted, *, note: str = "", based_on: Revision | None = None
+    actor: Actor, vetted: Vetted, *, note: str = "", source: Revision | None = None
 ) -> Function:
-    """Call it within `actor.writing`."""
+    """Adds the revision, and the function or copy if it is new. Call it within `actor.writing`."""
     name = vetted.pair.name
     existing = find_function(actor.scope, name)
     if existing and existing.name != name:
         raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
     function = existing if existing and existing.service == actor.scope else _start(actor, name, existing)
-    function.based_on = based_on or function.based_on
-    add_revision(
-        function, vetted, author=actor.label, note=note, after=existing.current.number if existing else 0
-    )
+    if source and actor.scope:
+        function.based_on = source.global_within
+    starts_copy = existing is not None and function != existing and function.is_copy_of(existing)
+    add_revision(function, vetted, author=actor.label, note=note, starts_copy=starts_copy)
     actor.audit("function.save", name, revision=function.current.number)
     if vetted.failed:
         failed = [outcome.test.name for outcome in vetted.failed]
@@ -117,36 +116,15 @@ def store_function(
 
 def create_function(actor: Actor, *, name: str, description: str) -> Function:
     with actor.writing():
-        _require_free_name(actor, name)
+        require_free_name(actor, name)
         return store_function(actor, checked(starter_pair(name, description)))
 
 
 def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
     with actor.writing():
         original = get_function(actor, name)
-        _require_free_name(actor, new_name)
+        require_free_name(actor, new_name)
         return store_function(actor, checked(renamed(original.pair, new_name)), note=f"Cloned from {name}")
-
-
-def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
-    """The agents that use it follow it to its new name."""
-    with actor.writing():
-        function = get_own_function(actor, name)
-        if new_name == function.name:
-            return function
-        if new_name.lower() != function.key or origin_of(function) == "override":
-            _require_free_name(actor, new_name)
-            if function.is_global and Function.objects.filter(key=new_name.lower(), deleted_at=None).exists():
-                raise Invalid(f"A service has its own function named {new_name}. Choose another name.")
-        vetted = checked(renamed(function.pair, new_name))
-        users = _touch_agents(function)
-        Attachment.objects.filter(agent__in=users, key=function.key).update(key=new_name.lower())
-        function.name, function.key, function.based_on = new_name, new_name.lower(), None
-        add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
-        _require_undeclared(users, new_name)
-        move_drafts(actor, subject=function_subject(name), to=function_subject(new_name))
-        actor.audit("function.rename", name, new_name=new_name)
-        return function
 
 
 def delete_function(actor: Actor, *, name: str) -> None:
@@ -154,23 +132,24 @@ def delete_function(actor: Actor, *, name: str) -> None:
     with actor.writing():
         function = get_own_function(actor, name)
         users = list(agents_using(function))
-        if origin_of(function) != "override":
-            Attachment.objects.filter(agent__in=_touch_agents(function), key=function.key).delete()
+        if hidden_global(function) is None:
+            function.detached = detach(function, users)
         function.deleted_at = timezone.now()
         function.save()
         create_missing_variables(users)
         actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
+        audit_in_services(actor, "function.delete", function, users)
 
 
-def add_revision(function: Function, vetted: Vetted, *, author: str, note: str = "", after: int = 0) -> None:
+def add_revision(
+    function: Function, vetted: Vetted, *, author: str, note: str = "", starts_copy: bool = False
+) -> None:
     report = vetted.report
     assert report.definition is not None
-    # A copy counts on from its global, so that one number never means both to someone who is editing.
-    numbers = [after, function.revisions.aggregate(last=Max("number"))["last"] or 0]
-    if function.based_on:
-        numbers.append(function.based_on.number)
     function.head = function.revisions.create(
-        number=max(numbers) + 1,
+        number=_next_number(function),
+        key=function.key,
+        starts_copy=starts_copy,
         **vetted.pair.parts,
         based_on=function.based_on,
         description=report.definition.description.replace("\0", ""),
@@ -195,17 +174,26 @@ def require_fresh(existing: Function | None, base_id: int | None) -> None:
     raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
 
 
-def _holder(actor: Actor, name: str) -> Function | None:
-    return None if name_problem(name) else find_function(actor.scope, name)
+def require_free_name(actor: Actor, name: str) -> None:
+    if problem := name_problem(name):
+        raise Invalid(problem)
+    if taken := find_function(actor.scope, name):
+        kind = "global function" if taken.is_global else "function"
+        raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
 
 
-def _id_of_number(actor: Actor, name: str, number: int | None) -> int | None:
+def id_of_number(actor: Actor, name: str, number: int | None) -> int | None:
+    """Turns the number of the revision that someone saw under a name into a `Save`'s `base_id`."""
     if not number:
         return number
     existing = _holder(actor, name)
     if existing and existing.current.number == number:
         return existing.head_id
     return NO_SUCH_REVISION
+
+
+def _holder(actor: Actor, name: str) -> Function | None:
+    return None if name_problem(name) else find_function(actor.scope, name)
 
 
 def _changes(actor: Actor, saves: Sequence[Save]) -> list[Save]:
@@ -215,47 +203,39 @@ def _changes(actor: Actor, saves: Sequence[Save]) -> list[Save]:
         existing, pair = _holder(actor, save.pair.name), cleaned(save.pair)
         if existing and save.keep_tests:
             pair = replace(pair, tests=existing.current.tests)
-        if not _is_stored(existing, pair, save.based_on):
+        if not _is_stored(existing, pair, save.source):
             require_fresh(existing, save.base_id)
             changes.append(replace(save, pair=pair))
     return changes
 
 
-def _is_stored(existing: Function | None, pair: Pair, based_on: Revision | None) -> bool:
+def _is_stored(existing: Function | None, pair: Pair, source: Revision | None) -> bool:
     if existing is None or existing.pair != pair:
         return False
-    return existing.is_global or based_on in (None, existing.based_on)
+    # A merge that kept every line of the copy changes no text, and must be saved all the same.
+    return existing.is_global or source is None or source.global_within == existing.based_on
+
+
+def _next_number(function: Function) -> int:
+    """Counts past every revision that the name has meant to anyone who can see this function.
+
+    The API names a revision by name and number alone, so that pair must never mean two texts:
+    not after a rename, and not between a global and any service's copy.
+    """
+    seen = Revision.objects.all() if function.is_global else visible_revisions(function.service)
+    earlier = seen.filter(Q(key=function.key) | Q(function=function))
+    return (earlier.aggregate(last=Max("number"))["last"] or 0) + 1
 
 
 def _start(actor: Actor, name: str, copied: Function | None) -> Function:
-    """A name that was deleted carries on its old history."""
+    """Gives the row for a new function or copy. A name that was deleted carries on its old history."""
     key = name.lower()
     function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
-    function = function or Function(service=actor.scope, key=key)
-    function.name, function.deleted_at, function.dismissed = name, None, None
+    if function is None:
+        function = Function(service=actor.scope, key=key)
+    elif copied is None or not function.is_copy_of(copied):
+        set_aside_everyones([function_subject(function.pk)])
+    function.name, function.deleted_at, function.dismissed, function.detached = name, None, None, []
     function.based_on = copied.head if copied else None
     function.save()
     return function
-
-
-def _require_free_name(actor: Actor, name: str) -> None:
-    if problem := name_problem(name):
-        raise Invalid(problem)
-    if taken := find_function(actor.scope, name):
-        kind = "global function" if taken.is_global else "function"
-        raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
-
-
-def _require_undeclared(agent_ids: list[int], name: str) -> None:
-    for agent in Agent.objects.filter(pk__in=agent_ids):
-        if any(problem.code == "name_collision" for problem in check_agent(spec_of(agent))):
-            raise Invalid(
-                f"{agent.name} has a function named {name} in a functions.yaml. Choose another name."
-            )
-
-
-def _touch_agents(function: Function) -> list[int]:
-    """Makes open forms of the agents that use a function stale, and gives their ids."""
-    ids = list(agents_using(function).values_list("pk", flat=True))
-    Agent.objects.filter(pk__in=ids).update(revision=F("revision") + 1)
-    return ids

@@ -1,19 +1,39 @@
 """Going back: restoring a revision, which appends, and bringing back a deleted function."""
 
+from dataclasses import dataclass
 from typing import TypeVar
 
 from django.db.models import QuerySet
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_yaml
+from functions_app.actions.attachments import audit_in_services, reattach
 from functions_app.actions.errors import Invalid, NotFound
-from functions_app.actions.functions import add_revision, get_own_function, renamed, save_function
+from functions_app.actions.functions import (
+    Save,
+    add_revision,
+    get_own_function,
+    id_of_number,
+    renamed,
+    save_functions,
+)
 from functions_app.actions.vetting import checked
-from functions_app.catalogue import find_function
+from functions_app.catalogue import agents_using, find_function
 from functions_app.formats.pair import Pair
-from functions_app.models import Function, Revision, YamlRevision
+from functions_app.models import Agent, Function, Revision, YamlRevision
 
 R = TypeVar("R", Revision, YamlRevision)
+
+
+@dataclass(frozen=True)
+class Return:
+    """How bringing a function back went."""
+
+    function: Function
+    # All that use it now.
+    agents: list[Agent]
+    # A sentence for each agent or step that had it and did not get it again.
+    misses: list[str]
 
 
 def revision_of(function: Function, number: int) -> Revision:
@@ -43,15 +63,10 @@ def restore_function(
 ) -> Function:
     function = get_own_function(actor, name)
     revision = revision_of(function, number)
-    return save_function(
-        actor,
-        pair=restored_pair(function, revision),
-        base_revision=base_revision,
-        note=f"Restored {revision}",
-        ignore_failed_tests=ignore_failed_tests,
-        # So that a copy that goes back behind a merge is offered that merge again.
-        based_on=revision.based_on if function.based_on else None,
-    )
+    # From its source, so that a copy that goes back behind a merge is offered that merge again.
+    save = Save(restored_pair(function, revision), id_of_number(actor, name, base_revision), source=revision)
+    note = f"Restored {revision}"
+    return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
 
 
 def restore_yaml(
@@ -64,11 +79,11 @@ def restore_yaml(
 
 def deleted_functions(actor: Actor) -> QuerySet[Function]:
     deleted = Function.objects.filter(service=actor.scope, deleted_at__isnull=False)
-    return deleted.select_related("head").order_by("-deleted_at")
+    return deleted.select_related("head", "based_on").order_by("-deleted_at")
 
 
-def bring_back_function(actor: Actor, *, id: int) -> Function:
-    """Agents that lost it stay without it; those that fell back to a global get the copy again."""
+def bring_back_function(actor: Actor, *, id: int) -> Return:
+    """Undoes a deletion: agents and steps that lost the function, or fell back to a global, have it again."""
     with actor.writing():
         function = deleted_functions(actor).filter(pk=id).first()
         if function is None:
@@ -78,8 +93,13 @@ def bring_back_function(actor: Actor, *, id: int) -> Function:
             raise Invalid(f"There is another function named {taken.name} now. Rename or delete it first.")
         function.deleted_at = None
         add_revision(function, checked(function.pair), author=actor.label, note="Brought back")
-        actor.audit("function.bring_back", function.name, revision=function.current.number)
-        return function
+        regained, misses = reattach(actor, function)
+        function.detached = []
+        function.save(update_fields=["detached"])
+        slugs = [agent.slug for agent in regained]
+        actor.audit("function.bring_back", function.name, revision=function.current.number, agents=slugs)
+        audit_in_services(actor, "function.bring_back", function, regained)
+        return Return(function, list(agents_using(function)), misses)
 
 
 def _numbered(revisions: QuerySet[R], number: int) -> R:

@@ -1,10 +1,13 @@
 """What a service can do about a change in a global that it has customised."""
 
+from dataclasses import replace
+
 from functions_app.actions.actors import Actor
-from functions_app.actions.drafts import find_draft, function_subject, keep_draft
+from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Conflict, NotFound
-from functions_app.actions.functions import get_function
-from functions_app.formats.merging import merge_text
+from functions_app.actions.functions import get_function, renamed
+from functions_app.formats.merging import has_conflict, merge_text
+from functions_app.formats.pair import Pair
 from functions_app.models import Revision
 from functions_app.overrides import Override, override_of
 
@@ -15,26 +18,25 @@ def get_override(actor: Actor, name: str) -> Override:
     return override
 
 
-def global_revision(name: str, id: int) -> Revision | None:
-    return Revision.objects.filter(pk=id, function__service=None, function__key=name.lower()).first()
+def global_revision(id: int) -> Revision | None:
+    return Revision.objects.filter(pk=id, function__service=None).first()
 
 
 def merge_global(actor: Actor, *, name: str) -> None:
-    """Into the actor's draft, with whatever that holds. Nothing changes for agents until it is saved."""
-    override, subject = get_override(actor, name), function_subject(name)
-    draft = find_draft(actor, subject)
-    base = (draft and draft.merged) or override.base
-    if base is None:
-        raise Conflict(f"Your {name} was not copied from this global function, so there is nothing to merge.")
-    yours = {**override.copy.pair.parts, **(draft.files if draft else {})}
-    before, theirs = base.as_pair(name).parts, override.original.pair.parts
-    keep_draft(
-        actor,
-        subject=subject,
-        files={part: merge_text(before[part], yours[part], theirs[part]) for part in theirs},
-        base_revision=draft.base_revision if draft else override.copy.current.number,
-        merged=override.original.current,
-    )
+    """Merges into the actor's draft, whatever that holds. Agents see nothing until it is saved."""
+    override = get_override(actor, name)
+    edit = usual_edit(actor, override.copy)
+    # The draft's own starting point, which is not the copy's if someone has saved since.
+    base = edit.source.global_within if edit.source else None
+    if base is None or base.function != override.original:
+        raise Conflict("Your draft was not made from this global. Save or discard it, then merge.")
+    if base == override.original.head:
+        return
+    if any(map(has_conflict, edit.pair.parts.values())):
+        raise Conflict("Your draft still has a conflict from the last merge. Resolve it, then merge again.")
+    before, theirs = (_parts(each, edit.pair.name) for each in (base, override.original.current))
+    merged = {part: merge_text(before[part], yours, theirs[part]) for part, yours in edit.pair.parts.items()}
+    keep_edit(actor, replace(edit, pair=Pair(edit.pair.name, **merged), merged=override.original.current))
 
 
 def dismiss_update(actor: Actor, *, name: str, number: int) -> None:
@@ -46,3 +48,8 @@ def dismiss_update(actor: Actor, *, name: str, number: int) -> None:
         override.copy.dismissed = override.original.current
         override.copy.save(update_fields=["dismissed"])
         actor.audit("function.dismiss_update", name, global_revision=number)
+
+
+def _parts(revision: Revision, name: str) -> dict[str, str]:
+    """Under one name, so that a rename on the way does not count as a change."""
+    return renamed(revision.as_pair(name), name).parts

@@ -36,6 +36,10 @@ def _lines(text: str) -> list[str]:
     return [line.removesuffix("\n") + "\n" for line in StringIO(text, newline="\n")]
 
 
+def has_conflict(text: str) -> bool:
+    return _MARK.search(text) is not None
+
+
 def conflict_problems(text: str, *, file: str) -> list[Problem]:
     problems: list[Problem] = []
     done = 0
@@ -52,12 +56,16 @@ def conflict_problems(text: str, *, file: str) -> list[Problem]:
 
 
 def _choices(conflict: re.Match[str], file: str, first: int) -> Iterator[Problem]:
-    last = first + conflict[0].rstrip("\n").count("\n")
+    """Gives a problem on each of a conflict's three marks, and each has one way to resolve it as its fix."""
+    yours, theirs = conflict[1], conflict[2]
+    middle = first + yours.count("\n") + 1
+    last = middle + theirs.count("\n") + 1
     for line, message, label, kept in (
-        (first, "You and the global both changed these lines. Yours come first.", "Keep yours", 1),
-        (last, "The global's lines end here. Choose a side, or combine them.", "Take the global's", 2),
+        (first, "You and the global both changed these lines. Yours come first.", "Keep yours", yours),
+        (middle, "Your lines end here, and the global's begin.", "Keep both", yours + theirs),
+        (last, "The global's lines end here.", "Take the global's", theirs),
     ):
-        yield _problem(file, line, message, Fix(label, first, 1, last + 1, 1, conflict[kept]))
+        yield _problem(file, line, message, Fix(label, first, 1, last + 1, 1, kept))
 
 
 def _problem(file: str, line: int, message: str, fix: Fix | None = None) -> Problem:

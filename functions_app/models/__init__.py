@@ -1,7 +1,8 @@
 from functions_app.models.agents import Agent, Attachment, Step, Variable, YamlRevision
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
-from functions_app.models.functions import Draft, Function, Revision
+from functions_app.models.drafts import Draft
+from functions_app.models.functions import Function, Revision
 from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
 from functions_app.models.playground import Chat, PlaygroundModel

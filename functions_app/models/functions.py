@@ -1,4 +1,4 @@
-"""AirScript functions, their immutable revisions, and unsaved work on them."""
+"""AirScript functions and their immutable revisions."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from django.db import models
 
 from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.pair import Pair
-from functions_app.models.services import Service, User
+from functions_app.models.services import Service
 
 
 class Function(models.Model):
@@ -17,7 +17,7 @@ class Function(models.Model):
     key = models.CharField(max_length=64)
     # None only while the first revision is being written.
     head = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
-    # For a customised copy, the global revision that it came from.
+    # The global revision whose changes its text holds, if it was copied from a global.
     based_on = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # For a customised copy, a later global revision that its service chose not to take.
     dismissed = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
@@ -25,6 +25,8 @@ class Function(models.Model):
     bundled_as = models.CharField(max_length=64, blank=True)
     # A deleted function keeps its revisions.
     deleted_at = models.DateTimeField(null=True)
+    # Where agents had it when it was deleted: a list of {agent, step, position}.
+    detached = models.JSONField(default=list)
 
     class Meta:
         ordering = ["key"]
@@ -53,6 +55,10 @@ class Function(models.Model):
     def pair(self) -> Pair:
         return self.current.as_pair(self.name)
 
+    def is_copy_of(self, original: "Function") -> bool:
+        """Says whether its text came from that global, whatever the two are called now."""
+        return self.based_on is not None and self.based_on.function_id == original.pk
+
 
 class BaseRevision(models.Model):
     number = models.PositiveIntegerField()
@@ -76,12 +82,16 @@ class BaseRevision(models.Model):
 
 class Revision(BaseRevision):
     function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
+    # Its function's key at the time. No number is given twice under one key.
+    key = models.CharField(max_length=64, db_index=True)
     code = models.TextField()
     definition = models.TextField()
     # Blank when it has no saved tests.
     tests = models.TextField(blank=True, default="")
     # Its function's `based_on` at the time, which comes back when this revision is restored.
     based_on = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # It took the global's place in its service: the first customisation, or the first after a reset.
+    starts_copy = models.BooleanField(default=False)
     # Read from the two files when they were saved, so that lists need not parse them.
     description = models.TextField()
     variables = models.JSONField(default=list)
@@ -93,31 +103,10 @@ class Revision(BaseRevision):
         return Pair(name, self.code, self.definition, self.tests)
 
     @property
+    def global_within(self) -> "Revision | None":
+        """The global revision whose changes this text holds: itself, if it is a global's."""
+        return self if self.function.is_global else self.based_on
+
+    @property
     def variable_uses(self) -> list[VariableUse]:
         return [VariableUse(**use) for use in self.variables]
-
-
-class Draft(models.Model):
-    """One user's work in progress in an editor, valid or not."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="drafts")
-    service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="+")
-    # What is being edited, as a path such as function/lookup_order.
-    subject = models.CharField(max_length=200)
-    # The text of each of the editor's fields.
-    files = models.JSONField()
-    base_revision = models.PositiveIntegerField()
-    # The global revision that was merged into this text, which the copy is based on once it is saved.
-    merged = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
-    updated_at = models.DateTimeField(auto_now=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["user", "service", "subject"], name="one_draft"),
-            models.UniqueConstraint(
-                fields=["user", "subject"], condition=models.Q(service=None), name="one_global_draft"
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return self.subject

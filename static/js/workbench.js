@@ -2,6 +2,7 @@
 // console/pages/workbench.py is the server's half.
 import { CodeEditor } from "./code-editor.js";
 import { airCompleter } from "./completion.js";
+import { adoptUnsent, forgetUnsent, goesToOwnDraft, hasUnsent, holdUnsent, identity, sendWhileLeaving } from "./drafts.js";
 import { post, toast } from "./requests.js";
 import { onRun, requestRun } from "./run-form.js";
 import { showTab } from "./tabs.js";
@@ -14,8 +15,6 @@ const dialog = document.getElementById("dialog");
 const note = document.getElementById("note");
 const readOnly = "readOnly" in root.dataset;
 const state = JSON.parse(document.getElementById("editor-state").textContent);
-// Holds text that the server has not confirmed, through a reload or a new sign-in.
-const unsentKey = `unsent:${root.dataset.user}:${location.pathname}`;
 const shownPanels = new Map();
 let queue = Promise.resolve();
 let checkTimer;
@@ -28,7 +27,6 @@ export const editors = [...root.querySelectorAll("textarea[data-file]")].map((te
 
 const editorOf = (file) => editors.find((editor) => editor.file === file);
 const files = () => Object.fromEntries(editors.map(({ name, text }) => [name, text]));
-const fields = () => ({ ...files(), base_revision: root.dataset.baseRevision, merged: root.dataset.merged ?? "" });
 // Inputs that a check's panels depend on.
 const choices = () => Object.fromEntries([...root.querySelectorAll("[data-checked-with]")].map(({ name, value }) => [name, value]));
 const isShown = (texts) => editors.every(({ name, text }) => texts[name] === text);
@@ -63,7 +61,7 @@ function showProblems() {
 }
 
 function showSaveState() {
-  const changed = !isShown(state.saved) || Boolean(root.dataset.merged);
+  const changed = !isShown(state.saved) || Boolean(identity.merged);
   document.getElementById("discard").hidden = note.hidden = !changed;
   document.getElementById("save-state").textContent = changed ? "Unsaved changes" : "";
 }
@@ -93,7 +91,7 @@ function show(answer, sent) {
     if (isShown(sent)) showProblems();
   }
   if (answer.revision !== undefined) {
-    Object.assign(root.dataset, { baseRevision: answer.revision, merged: "" });
+    Object.assign(identity, { subject: answer.subject, base_revision: answer.revision, merged: "" });
     state.saved = sent;
     note.value = "";
   }
@@ -106,9 +104,16 @@ function show(answer, sent) {
 
 // Posts the files, with `more`, and shows the answer and gives it, if there was one.
 export async function send(url, more = {}) {
-  const sent = { ...fields(), ...choices(), ...more };
-  const answer = await (await post(url, sent))?.json();
-  if (answer) show(answer, sent);
+  const sent = { ...identity, ...files(), ...choices(), ...more };
+  const response = await post(url, sent);
+  if (!response) return undefined;
+  const destination = response.headers.get("HX-Redirect");
+  if (destination) {
+    leaveFor(destination);
+    return {};
+  }
+  const answer = await response.json();
+  show(answer, sent);
   return answer;
 }
 
@@ -117,7 +122,26 @@ async function write(url, more) {
   const sent = files();
   offline = !(await send(url, more));
   if (offline) checkSoon(RETRY_DELAY);
-  else if (isShown(sent)) sessionStorage.removeItem(unsentKey);
+  else if (isShown(sent)) forgetUnsent();
+  else holdUnsent(files());
+}
+
+// The next page may ask about the draft, so the last keystrokes go first.
+async function leaveFor(address) {
+  await inTurn(async () => hasUnsent() && write(root.dataset.check));
+  location.assign(address);
+}
+
+function onLinkClick(event) {
+  const link = event.target.closest("a[href]:not([target], [href^='#'])");
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (!link || opensElsewhere || event.defaultPrevented || !hasUnsent()) return;
+  event.preventDefault();
+  leaveFor(link.href);
+}
+
+function onUnload(event) {
+  if (hasUnsent() && (offline || !sendWhileLeaving(files()))) event.preventDefault();
 }
 
 function checkSoon(delay) {
@@ -136,11 +160,10 @@ async function save({ over = "", confirm = "" } = {}) {
 async function discard() {
   if (!confirm("Discard your unsaved changes?")) return;
   await inTurn(async () => {
-    const response = await post(root.dataset.discardUrl, {});
+    const response = await post(root.dataset.discardUrl, identity);
     if (!response) return;
-    sessionStorage.removeItem(unsentKey);
-    offline = false;
-    location.assign(response.headers.get("HX-Redirect"));
+    forgetUnsent();
+    location.replace(response.headers.get("HX-Redirect"));
   });
 }
 
@@ -183,28 +206,34 @@ function markTestsStale() {
 
 function onEdit() {
   markTestsStale();
-  sessionStorage.setItem(unsentKey, JSON.stringify(fields()));
+  holdUnsent(files());
   showSaveState();
   checkSoon(CHECK_DELAY);
 }
 
-function startEditing() {
-  const unsent = JSON.parse(sessionStorage.getItem(unsentKey));
+function startEditing(unsent) {
   for (const editor of editors) editor.onChange(onEdit);
-  if (unsent && !isShown(unsent)) {
-    Object.assign(root.dataset, { baseRevision: unsent.base_revision, merged: unsent.merged });
-    for (const editor of editors) editor.text = unsent[editor.name] ?? editor.text;
+  if (unsent) {
+    for (const editor of editors) editor.text = unsent[editor.name];
+    checkSoon(0);
   }
   showSaveState();
   onRun((url, more) => whileBusy(document.getElementById("run"), () => send(url, more)));
   root.addEventListener("change", ({ target }) => "checkedWith" in target.dataset && checkSoon(0));
   note.addEventListener("keydown", ({ key }) => key === "Enter" && save());
   addEventListener("keydown", onShortcut, { capture: true });
-  addEventListener("beforeunload", (event) => offline && event.preventDefault());
+  document.addEventListener("click", onLinkClick);
+  addEventListener("beforeunload", onUnload);
 }
 
-state.checked = files();
-showProblems();
-if (!readOnly) startEditing();
-if (location.hash === "#tests") editors.find(({ name }) => name === "tests")?.showEnd();
-root.dataset.ready = "";
+function start() {
+  const unsent = readOnly ? null : adoptUnsent();
+  if (!unsent && goesToOwnDraft()) return;
+  state.checked = files();
+  showProblems();
+  if (!readOnly) startEditing(unsent);
+  if (location.hash === "#tests") editors.find(({ name }) => name === "tests")?.showEnd();
+  root.dataset.ready = "";
+}
+
+start();

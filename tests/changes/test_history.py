@@ -1,10 +1,14 @@
+import re
 from dataclasses import replace
+
+import pytest
 
 from functions_app.catalogue import find_function
 from functions_app.models import Function
 from tests.api.scene import call, offer
 from tests.cast import make_pair
 from tests.steps.entries import builtin
+from tests.tabs import Tab
 
 FIRST, SECOND, THIRD = (
     make_pair(body=f'air.reply_to_llm("{word} " + air.get_config("api_key")[:2])')
@@ -83,8 +87,28 @@ def test_a_steps_file_has_a_history_of_its_own(cast, served):
 def test_a_restore_says_what_it_did_and_a_draft_says_that_it_is_behind(cast):
     cast.editor.edit("save", FIRST)
     cast.editor.edit("save", SECOND, 1)
-    cast.editor.edit("check", THIRD, 2)
+    cast.admin.edit("check", THIRD, 2)
     same = cast.editor.send("/functions/greet/history/2/", base_revision=2)
     assert "live already" in cast.editor.get(same.url).text
-    restored = cast.editor.send("/functions/greet/history/1/", base_revision=2)
-    assert "Revision 3 has been saved since" in cast.editor.get(restored.url).text
+    cast.editor.send("/functions/greet/history/1/", base_revision=2)
+    assert "Revision 3 has been saved since" in cast.admin.page("/functions/greet/")
+
+
+@pytest.mark.parametrize("path", ["/functions/greet/", "/agents/desk/functions.yaml/"])
+@pytest.mark.parametrize("discards", [False, True])
+def test_a_restore_asks_about_the_draft_and_opens_on_the_restored_text(cast, served, path, discards):
+    offer(served)
+    served.api("PUT", "/agents/desk", json={"functions_yaml": "[]\n"})
+    tab = Tab(cast.editor, path)
+    first = tab.text
+    tab.type("second").save()
+    tab.type("bad draft")
+    question = cast.editor.page(f"{path}history/1/")
+    answer = {"discard": re.search('name="discard" value="([^"]+)"', question)[1]} if discards else {}
+    assert "You have an unsaved draft" in question
+    cast.editor.send(f"{path}history/1/", base_revision=2, **answer)
+
+    tab = Tab(cast.editor, path)
+    assert tab.text == first
+    offered = [tab.open(url).text for url in tab.offered_drafts()]
+    assert offered == ([] if discards else [f"{first}# second\n# bad draft\n"])

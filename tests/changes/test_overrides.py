@@ -8,12 +8,13 @@ from functions_app.actions.actors import platform_actor
 from functions_app.actions.functions import save_function
 from functions_app.catalogue import find_function
 from functions_app.formats.merging import merge_text
-from functions_app.formats.pair import Pair, check_pair
-from functions_app.models import Draft
+from functions_app.formats.pair import check_pair
 from tests.cast import make_pair
 from tests.fixes import apply_fix
+from tests.tabs import Tab
 
 BADGE = "Global has changed"
+GREET = "/functions/greet/"
 
 
 def version(a="a", b="b", c="c"):
@@ -31,8 +32,7 @@ def publish(cast):
 
 
 def save_merge(person):
-    draft = Draft.objects.get(user=person.user)
-    return person.edit("save", Pair("greet", **draft.files), draft.base_revision, merged=draft.merged_id)
+    return Tab(person, GREET).save()
 
 
 def live(cast):
@@ -58,9 +58,10 @@ def test_a_merge_keeps_the_draft_and_goes_live_only_when_saved(cast, publish):
 def test_keeping_ones_own_side_of_every_conflict_still_counts_as_merged(cast, publish):
     publish(version(a="theirs"))
     cast.editor.send("/functions/greet/merge/")
-    assert {problem["code"] for problem in save_merge(cast.editor)["problems"]} == {"merge_conflict"}
-    cast.editor.edit("check", version(a="ours"), 2, merged=Draft.objects.get().merged_id)
-    assert save_merge(cast.editor)["revision"] == 3 and BADGE not in cast.viewer.page("/functions/")
+    tab = Tab(cast.editor, GREET)
+    assert {problem["code"] for problem in tab.post("save")["problems"]} == {"merge_conflict"}
+    assert tab.fill(version(a="ours").code).save() == "Saved revision 4."
+    assert BADGE not in cast.viewer.page("/functions/")
 
 
 def test_older_text_from_another_tab_is_not_taken_for_merged(cast, publish):
@@ -73,7 +74,7 @@ def test_older_text_from_another_tab_is_not_taken_for_merged(cast, publish):
 def test_a_dismissed_change_is_part_of_the_next_merge(cast, publish):
     publish(version(b="one"))
     assert cast.editor.send("/functions/greet/dismiss/", number=1).status_code == 409
-    cast.editor.send("/functions/greet/dismiss/", number=2)
+    cast.editor.send("/functions/greet/dismiss/", number=3)
     assert BADGE not in cast.viewer.page("/functions/")
     assert "Dismissed the update" in cast.owner.get("/platform/functions/greet/compare/").text
     publish(version(b="one", c="two"))
@@ -87,25 +88,101 @@ def test_restoring_a_revision_from_before_a_merge_offers_it_again(cast, publish)
     publish(version(c="fixed"))
     cast.editor.send("/functions/greet/merge/")
     save_merge(cast.editor)
-    cast.editor.send("/functions/greet/history/2/", base_revision=3)
+    cast.editor.send("/functions/greet/history/2/", base_revision=4)
     assert BADGE in cast.viewer.page("/functions/")
 
 
-def test_a_function_that_came_before_its_global_can_be_compared_but_not_merged(cast):
+def test_a_new_global_does_not_make_a_services_own_function_a_copy(cast, served):
     cast.editor.edit("save", version(a="ours"))
     save_function(platform_actor(cast.owner.user), pair=version())
-    assert "before there was a global" in cast.viewer.page("/functions/greet/compare/")
-    assert cast.editor.send("/functions/greet/merge/").status_code == 409
+    listed = cast.viewer.page("/functions/")
+    assert "Customised" not in listed and "Replaced by your own function" in listed
+    assert "not a copy of it" in cast.editor.page(GREET) and "Customised" not in cast.editor.page(GREET)
+    assert served.api("GET", "/functions/greet").json()["origin"] == "service"
+    assert "Its own function" in cast.owner.get("/platform/functions/greet/compare/").text
+    assert "which is another function" in cast.editor.page("/functions/greet/delete/")
+    assert cast.editor.send("/functions/greet/merge/").status_code == 404
 
 
-def test_a_conflict_blocks_even_inside_a_string_and_each_fix_takes_one_side():
+def test_merging_again_waits_until_the_open_conflict_is_resolved(cast, publish):
+    publish(version(a="theirs"))
+    cast.editor.send("/functions/greet/merge/")
+    publish(version(a="theirs again", c="fixed"))
+    tab = Tab(cast.editor, GREET).open(cast.editor.send("/functions/greet/merge/").url)
+    assert tab.text.count("<<<<<<<") == 1 and "still has a conflict" in tab.html
+
+    tab.fill(version(a="theirs").code)
+    cast.editor.send("/functions/greet/merge/")
+    assert Tab(cast.editor, GREET).text == version(a="theirs again", c="fixed").code
+
+
+def test_a_merge_starts_from_what_the_draft_holds_and_not_from_the_copy(cast, publish):
+    Tab(cast.admin, GREET).fill(version(a="older draft").code)
+    publish(version(b="one"))
+    cast.editor.send("/functions/greet/merge/")
+    save_merge(cast.editor)
+    publish(version(b="one", c="two"))
+    cast.admin.send("/functions/greet/merge/")
+    assert Tab(cast.admin, GREET).text == version("older draft", "one", "two").code
+
+
+def test_a_draft_of_a_copy_that_was_reset_does_not_pass_for_the_newer_global(cast, publish):
+    tab = Tab(cast.editor, GREET).type("draft")
+    cast.admin.send("/functions/greet/delete/")
+    publish(version(c="fixed"))
+    assert "which was reset" in tab.reload().html and "# draft" in tab.text
+    assert "was reset to the global" in tab.save()
+    assert tab.save_over() == "Saved as your own copy."
+    assert BADGE in cast.viewer.page("/functions/")
+    cast.editor.send("/functions/greet/merge/")
+    assert 'c = "fixed"' in Tab(cast.editor, GREET).text
+
+
+def test_the_history_of_a_copy_starts_from_its_global(cast, publish):
+    page = cast.editor.page("/functions/greet/history/")
+    assert "The global's revision 1" in page and "Nothing" not in page
+    assert "<del>    a = &quot;a&quot;</del>" in page and "<ins>    a = &quot;ours&quot;</ins>" in page
+    assert "/functions/greet/delete/" in page
+    assert "Reset to the global" not in cast.viewer.page("/functions/greet/history/")
+
+    cast.editor.send("/functions/greet/delete/")
+    publish(version(b="newer"))
+    cast.editor.edit("save", version(b="newer", c="again"), 3)
+    page = cast.editor.page("/functions/greet/history/")
+    assert page.count("<del>") == 1 and "<ins>    c = &quot;again&quot;</ins>" in page
+
+
+def test_a_renamed_global_goes_back_to_its_copies_but_not_onto_anothers_function(cast, publish):
+    def rename(name, new_name):
+        return cast.owner.post(f"/platform/functions/{name}/rename/", {"name": new_name})
+
+    cast.stranger.edit("save", make_pair("taken"))
+    rename("greet", "welcome")
+    assert "Customised" not in cast.viewer.page("/functions/")
+    assert "a function of Globex" in rename("welcome", "taken").text
+    assert rename("welcome", "greet").status_code == 302
+    assert "Customised" in cast.viewer.page("/functions/") and live(cast) == version(a="ours")
+
+
+def test_a_renamed_copy_can_take_its_name_back(cast, publish, served):
+    cast.editor.send("/functions/greet/rename/", name="mine")
+    served.api("PUT", "/agents/desk", json={"functions": ["mine", "greet"]})
+    assert "already a global" in cast.editor.send("/functions/mine/rename/", name="get_weather").text
+    back = cast.editor.send("/functions/mine/rename/", name="greet")
+    assert "your copy of the global function again" in cast.editor.get(back.url).text
+    assert served.api("GET", "/agents/desk").json()["functions"] == ["greet"]
+    publish(version(c="fixed"))
+    assert BADGE in cast.viewer.page("/functions/")
+
+
+def test_a_conflict_blocks_even_inside_a_string_and_its_fixes_take_either_side_or_both():
     def text(word):
         return f'async def run(air):\n    air.reply_to_llm("""\n{word}\n""")'
 
     pair = replace(make_pair(), code=merge_text(text("base"), text("ours"), text("theirs")))
     problems = check_pair(pair).problems
     assert [apply_fix(pair.code, problem.fix) for problem in problems] == [
-        f"{text(word)}\n" for word in ("ours", "theirs")
+        f"{text(word)}\n" for word in ("ours", "ours\ntheirs", "theirs")
     ]
     half_resolved = replace(pair, code=pair.code.replace("<<<<<<< yours\n", ""))
     assert [problem.code for problem in check_pair(half_resolved).problems] == ["merge_conflict"]
@@ -114,7 +191,7 @@ def test_a_conflict_blocks_even_inside_a_string_and_each_fix_takes_one_side():
 def test_saving_over_a_newer_global_does_not_count_as_having_its_changes(cast, publish):
     publish(version(c="fixed"))
     assert "Save mine over it" in cast.stranger.edit("save", version(a="theirs"), 1)["panels"]["dialog"]
-    assert cast.stranger.edit("save", version(a="theirs"), 1, over=2)["revision"] == 3
+    assert cast.stranger.edit("save", version(a="theirs"), 1, over=3)["revision"] == 4
     assert BADGE in cast.stranger.page("/functions/")
 
 
@@ -122,7 +199,7 @@ def test_saving_over_a_colleagues_merge_offers_it_again(cast, publish):
     publish(version(c="fixed"))
     cast.editor.send("/functions/greet/merge/")
     save_merge(cast.editor)
-    cast.admin.edit("save", version(a="older tab"), 2, over=3)
+    cast.admin.edit("save", version(a="older tab"), 2, over=4)
     assert BADGE in cast.viewer.page("/functions/")
 
 

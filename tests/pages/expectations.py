@@ -70,6 +70,7 @@ PAGES = {
     "service:keep_as_test": EDITOR_POSTS,
     "service:accept_reply": EDITOR_POSTS,
     "service:deleted_functions": VIEWER,
+    "service:draft": EDITOR._replace(answer=404),
     "service:bring_back_function": EDITOR_POSTS,
     "service:history": VIEWER,
     "service:restore_function": EDITOR,

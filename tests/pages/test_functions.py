@@ -143,7 +143,7 @@ def test_the_second_of_two_saves_gets_a_diff_and_keeps_its_text(cast, original):
 def test_saving_a_function_that_was_deleted_meanwhile_asks_first(cast, agent):
     cast.admin.send("/functions/greet/delete/")
     assert "deleted or renamed" in cast.editor.edit("save", edited(make_pair()), 1)["panels"]["dialog"]
-    assert cast.editor.edit("save", edited(make_pair()), 0)["revision"] == 2
+    assert seen_by(cast.editor, "greet") is None
 
 
 def test_broken_text_is_not_saved_but_kept_as_its_authors_draft(cast, original):

@@ -89,6 +89,8 @@ class Scene:
             **{f"functions/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
             "deleted/<id>": _deleted_function(admin, f"{name}_gone"),
             "platform/functions/-/deleted/<id>": _deleted_function(platform, f"{shared}_gone"),
+            # A draft is one person's, and each role must be able to walk the same address.
+            "drafts/<id>": 0,
             "agents/<slug>": name,
             "<agent>": name,
             "<step>": "first",

@@ -123,8 +123,9 @@ def test_a_deleted_step_leaves_nothing_behind_and_code_that_names_it_is_pointed_
 
     cast.editor.send(f"{book}delete/")
     assert "There is no step <code>book</code>" in cast.viewer.page("/agents/desk/steps/")
-    assert book not in cast.viewer.page(f"/runs/{run}/") and not Draft.objects.exists()
+    assert book not in cast.viewer.page(f"/runs/{run}/")
     cast.editor.send("/agents/desk/steps/-/new/", step="book")
+    assert "This is your unsaved draft" not in cast.editor.page(f"{book}functions.yaml/")
     assert desk.tools()["step"] == "greet"
 
 

@@ -1,0 +1,117 @@
+"""Restoring an old revision of a function or a functions.yaml, as a new one."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from console.pages.diffs import compare_files
+from console.pages.forms import posted, refusals_on
+from console.pages.history import History, history_of_function, history_of_yaml
+from functions_app.actions import history
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent
+from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_draft, yaml_drafts, yaml_subject
+from functions_app.actions.edits import function_drafts
+from functions_app.actions.errors import Conflict
+from functions_app.actions.functions import get_own_function
+from functions_app.actions.vetting import FailedTests
+from functions_app.impact import impact_of
+from functions_app.models import Draft, Role
+
+
+class RestoreForm(forms.Form):
+    base_revision = forms.IntegerField()
+    # That revision's id: a new agent under an old slug counts its files' revisions from 1 again.
+    base_id = forms.IntegerField(required=False)
+    ignore_failed_tests = forms.BooleanField(required=False)
+    # The version of the draft that the page asked about, if it is to go.
+    discard = forms.CharField(required=False)
+
+
+def restore_function(request: HttpRequest, actor: Actor, name: str, number: int) -> HttpResponse:
+    actor.require(Role.EDITOR)
+    function = get_own_function(actor, name)
+    pair = history.restored_pair(function, history.revision_of(function, number))
+
+    def restore(form: RestoreForm) -> None:
+        history.restore_function(
+            actor,
+            name=name,
+            number=number,
+            base_revision=form.cleaned_data["base_revision"],
+            ignore_failed_tests=form.cleaned_data["ignore_failed_tests"],
+        )
+
+    subject, drafts = history_of_function(actor, name), function_drafts(actor, function)
+    return _ask(
+        request, actor, subject, number, pair.files, drafts, restore, impact=impact_of(actor.scope, pair)
+    )
+
+
+def restore_yaml(request: HttpRequest, actor: Actor, slug: str, number: int, step: str = "") -> HttpResponse:
+    actor.require(Role.EDITOR)
+    subject = history_of_yaml(actor, slug, step)
+    files = subject.files(history.yaml_revision_of(actor, slug=slug, step=step, number=number))
+
+    def restore(form: RestoreForm) -> None:
+        base_revision = form.cleaned_data["base_revision"]
+        history.restore_yaml(actor, slug=slug, step=step, number=number, base_revision=base_revision)
+
+    drafts = yaml_drafts(
+        actor, yaml_subject(get_agent(actor, slug).pk, step), saved=subject.revisions[0].text
+    )
+    return _ask(request, actor, subject, number, files, drafts, restore)
+
+
+def _ask(
+    request: HttpRequest,
+    actor: Actor,
+    subject: History,
+    number: int,
+    files: Mapping[str, str],
+    drafts: list[Draft],
+    restore: Callable[[RestoreForm], None],
+    **context: Any,
+) -> HttpResponse:
+    """Shows what restoring would change and, once that is confirmed, does it."""
+    latest, form = subject.revisions[0], RestoreForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            if form.cleaned_data["base_id"] not in (None, latest.pk):
+                raise Conflict(f"{subject.name} has changed since you opened this page. Look again.")
+            try:
+                restore(form)
+            except FailedTests as failure:
+                context["outcomes"] = failure.outcomes
+            else:
+                _clear_the_editor(actor, drafts, discard=form.cleaned_data["discard"])
+                is_new = subject.revisions[0] != latest
+                done = f"Restored revision {number} as a new revision."
+                messages.success(request, done if is_new else "That text is live already.")
+                return redirect(subject.editor_url)
+    context |= {"subject": subject, "number": number, "form": form, "latest": latest}
+    context |= {"draft": usual_draft(drafts), "diffs": compare_files(subject.files(latest), files)}
+    return render(request, "history/restore.html", context)
+
+
+def _clear_the_editor(actor: Actor, drafts: list[Draft], *, discard: str) -> None:
+    """Makes the editor open on the restored text, and not on a draft from before."""
+    set_aside(drafts)
+    if discard:
+        discard_draft(actor, tab=Tab(opened=discard))
+
+
+routes = [path("<slug:name>/history/<int:number>/", restore_function, name="restore_function")]
+agent_routes = [
+    path("<slug:slug>/functions.yaml/history/<int:number>/", restore_yaml, name="restore_yaml"),
+    path(
+        "<slug:slug>/steps/<slug:step>/functions.yaml/history/<int:number>/",
+        restore_yaml,
+        name="restore_step_yaml",
+    ),
+]

@@ -1,0 +1,66 @@
+"""Renaming a function, and which names it may take."""
+
+from collections.abc import Sequence
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.attachments import follow_rename
+from functions_app.actions.errors import Invalid
+from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
+from functions_app.actions.vetting import checked
+from functions_app.agents import spec_of
+from functions_app.catalogue import agents_using, find_function, origin_of
+from functions_app.formats.agent_checks import check_agent
+from functions_app.formats.definition import name_problem
+from functions_app.models import Agent, Function
+
+
+def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
+    """The agents that use it follow it to its new name, and so do drafts."""
+    with actor.writing():
+        function = get_own_function(actor, name)
+        if new_name == function.name:
+            return function
+        _require_available(actor, function, new_name)
+        vetted = checked(renamed(function.pair, new_name))
+        users = list(agents_using(function))
+        follow_rename(users, old_key=function.key, new_key=new_name.lower())
+        function.name, function.key = new_name, new_name.lower()
+        add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
+        _require_undeclared(users, new_name)
+        actor.audit("function.rename", name, new_name=new_name)
+        return function
+
+
+def _require_available(actor: Actor, function: Function, new_name: str) -> None:
+    if problem := name_problem(new_name):
+        raise Invalid(problem)
+    holder = find_function(actor.scope, new_name)
+    only_changes_case = holder == function and origin_of(function) != "override"
+    rejoins_its_global = holder is not None and holder.name == new_name and function.is_copy_of(holder)
+    if only_changes_case or rejoins_its_global:
+        return
+    require_free_name(actor, new_name)
+    if function.is_global:
+        _require_no_service_has(function, new_name)
+
+
+def _require_no_service_has(original: Function, name: str) -> None:
+    """Agents there would get that function instead. Copies that a rename left behind are fine."""
+    key = name.lower()
+    namesakes = Function.objects.filter(key=key, deleted_at=None).select_related("service", "based_on")
+    goes_back = original.revisions.filter(key=key).exists()
+    services = sorted(
+        str(each.service) for each in namesakes if not (goes_back and each.is_copy_of(original))
+    )
+    if services:
+        raise Invalid(
+            f"{name} is taken by a function of {', '.join(services)}. Rename that, or choose another name."
+        )
+
+
+def _require_undeclared(agents: Sequence[Agent], name: str) -> None:
+    for agent in agents:
+        if any(problem.code == "name_collision" for problem in check_agent(spec_of(agent))):
+            raise Invalid(
+                f"{agent.name} has a function named {name} in a functions.yaml. Choose another name."
+            )
