@@ -58,6 +58,8 @@ def stray_draft(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         )
     suggestion = f"{draft.name[:58]}_draft" if find_function(actor.scope, draft.name) else draft.name
     form = NameForm(posted(request), initial={"name": suggestion})
+    # It would scroll the page past the text.
+    del form.fields["name"].widget.attrs["autofocus"]
     if form.is_valid():
         with refusals_on(form):
             function = rehome_draft(actor, draft=draft, name=form.cleaned_data["name"])

@@ -33,7 +33,7 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         "other_drafts": workbench.other_drafts(drafts, edit.draft),
         "pair": edit.pair,
         "is_behind": edit.base != function.head,
-        "was_reset": function.is_global and edit.subject != function_subject(function.pk),
+        "was_reset": edit.was_reset_to(function),
         "saved_revision": function.current.number,
         "base_revision": edit.base_number,
         "state": {

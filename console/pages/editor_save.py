@@ -133,7 +133,7 @@ def _conflict(request: HttpRequest, actor: Actor, edit: Edit, conflict: Conflict
     """Looks the function up afresh, since it may have changed while the tests ran."""
     name = edit.pair.name
     holder, home = find_function(actor.scope, name), home_of(actor.scope, edit.base)
-    context: dict[str, Any] = {}
+    context: dict[str, Any] = {"has_no_draft": edit.draft is None, "was_reset": edit.was_reset_to(holder)}
     if holder:
         context |= {"latest": holder.head, "diffs": compare_files(holder.pair.files, edit.pair.files)}
     if edit.draft and (home is None or home != holder):
@@ -152,7 +152,7 @@ def _what_happened(edit: Edit, holder: Function | None, home: Function | None) -
         return f"{holder.name} is another function now, not the one that you opened."
     if home != holder:
         return f"The function that you opened is now called {home.name}, and {holder.name} is another one."
-    if holder.is_global and not edit.base.function.is_global:
+    if edit.was_reset_to(holder):
         return f"Your copy of {holder.name} was reset to the global, which is at {holder.current}."
     return None
 

@@ -36,6 +36,13 @@ class Edit:
         """The revision that tells which of a global's changes the text holds."""
         return self.merged or self.base
 
+    def was_reset_to(self, function: Function | None) -> bool:
+        """Says whether the text is of a copy that was deleted, so that this global took its place again."""
+        if function is None or self.base is None:
+            return False
+        started_in = self.base.function
+        return started_in.deleted_at is not None and started_in.is_copy_of(function)
+
     def changes(self, function: Function) -> bool:
         """A merge is a change even if it left the text as it was."""
         return self.pair != function.pair or self.merged is not None

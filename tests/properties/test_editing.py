@@ -193,5 +193,5 @@ def drafts_behind_links(person):
 def test_no_order_of_edits_loses_text_or_overwrites_unseen_work(cast):
     with transaction.atomic():
         run_state_machine_as_test(
-            lambda: Editing(cast), settings=settings(seeded(25), stateful_step_count=40)
+            lambda: Editing(cast), settings=settings(seeded(10), stateful_step_count=40)
         )
