@@ -1,4 +1,5 @@
-// One file in Ace: its text, its underlined problems and their fixes.
+// One file in Ace: its text, its underlined problems and their fixes, and what hovering explains.
+import { memberAt } from "./completion.js";
 import { showTab } from "./tabs.js";
 
 // Before any of Ace's modules loads, or it would add inline styles, which the page's policy refuses.
@@ -11,12 +12,23 @@ const tooltip = new HoverTooltip();
 const byEditor = new Map();
 
 tooltip.setDataProvider((event, editor) => {
-  const { row, column } = event.getDocumentPosition();
-  const hits = byEditor.get(editor).marks.filter(({ range }) => range.contains(row, column));
-  if (!hits.length) return;
-  const text = hits.map(({ problem }) => problem.message).join("\n\n");
-  tooltip.showForRange(editor, hits[0].range, Object.assign(document.createElement("div"), { textContent: text }), event);
+  const notes = byEditor.get(editor).notesAt(event.getDocumentPosition());
+  if (!notes.length) return;
+  const box = Object.assign(document.createElement("div"), { className: "hover-notes" });
+  box.append(...notes.map(({ element }) => element));
+  tooltip.showForRange(editor, notes[0].range, box, event);
 });
+
+// Enter takes a suggestion only if that adds something. After a whole word, false leaves it to start a new line.
+function completeOnEnter({ completer }) {
+  // The list follows the typing after a delay, which a quick Enter beats.
+  completer.updateCompletions(true);
+  if (!completer.activated) return false;
+  const { snippet, value } = completer.popup.getData(completer.popup.getRow());
+  if ((snippet ?? value) !== completer.completions.filterText) return completer.insertMatch();
+  completer.detach();
+  return false;
+}
 
 export class CodeEditor {
   marks = [];
@@ -25,6 +37,7 @@ export class CodeEditor {
     const { file, mode } = textarea.dataset;
     this.name = textarea.name;
     this.file = file;
+    this.mode = mode;
     const host = document.createElement("div");
     textarea.after(host);
     this.ace = ace.edit(host, {
@@ -48,6 +61,11 @@ export class CodeEditor {
     this.ace.renderer.setScrollMargin(8, 8);
     this.ace.commands.removeCommand("showSettingsMenu");
     this.ace.renderer.scroller.setAttribute("aria-label", `${file}. Press Enter to edit and Escape to leave.`);
+    if (completers) {
+      this.ace.completer.keyboardHandler.bindKey("Return", completeOnEnter);
+      // Or an early suggestion would stay chosen, though a later letter makes another the best.
+      this.ace.completer.stickySelectionDelay = -1;
+    }
     byEditor.set(this.ace, this);
     tooltip.addToEditor(this.ace);
   }
@@ -89,6 +107,17 @@ export class CodeEditor {
       return { problem, range, id: session.addMarker(range, `underline ${problem.severity}`, "text", true) };
     });
     session.setAnnotations(problems.map(({ line, severity, message }) => ({ row: line - 1, type: severity, text: message })));
+  }
+
+  // The problems at a position and the member of `air` there, each as an element and the range that it is about.
+  notesAt({ row, column }) {
+    const hits = this.marks.filter(({ range }) => range.contains(row, column));
+    const notes = hits.map(({ problem, range }) => {
+      return { range, element: Object.assign(document.createElement("p"), { textContent: problem.message }) };
+    });
+    const member = this.mode === "python" && memberAt(this.ace.session, row, column);
+    if (member) notes.push({ range: new Range(row, member.start, row, member.end), element: member.description });
+    return notes;
   }
 
   applyFix({ line, column, end_line, end_column, text }) {
