@@ -193,6 +193,28 @@ def sign_in(page):
     page.get_by_role("navigation", name="Main").wait_for()
 
 
+def visit(page, served, path):
+    """Signs in to the cast's console as the owner, on the way to one of Acme's pages."""
+    page.goto(f"{served.url}/s/acme{path}")
+    sign_in(page)
+    page.wait_for_load_state()
+
+
+class Questions:
+    """Answers the browser's own dialogs with `agree`, and lists the kind of each in `asked`."""
+
+    def __init__(self, page):
+        self.asked, self.agree = [], False
+        page.on("dialog", self._answer)
+
+    def _answer(self, dialog):
+        self.asked.append(dialog.type)
+        if self.agree:
+            dialog.accept()
+        else:
+            dialog.dismiss()
+
+
 class Editor:
     """One file's Ace editor on the open page."""
 

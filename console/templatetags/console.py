@@ -43,6 +43,18 @@ def posts_to(context: template.RequestContext, url: str = "") -> str:
     )
 
 
+@register.simple_tag(takes_context=True)
+def runs_function(context: template.Context, *subject: str) -> str:
+    """The run form's attributes. Its arguments are remembered for this user, service and subject."""
+    actor = context["actor"]
+    service = actor.scope.pk if actor.scope else "platform"
+    return format_html(
+        'id="run-form" method="post" novalidate data-transient data-remember-url="{}" data-memory="{}"',
+        links.link(actor, "arguments_to_remember"),
+        f"{actor.user.pk}:{service}:{'/'.join(subject)}:",
+    )
+
+
 @register.filter
 def ago(moment: datetime) -> str:
     recent = timezone.now() - moment < timedelta(minutes=1)

@@ -5,6 +5,8 @@ import { onRun } from "./run-form.js";
 const byId = (id) => document.getElementById(id);
 const [root, say, byHand, stop] = ["playground", "say", "run-form", "stop"].map(byId);
 const message = say.elements.text;
+// On a narrow screen the calls lie below the form, out of sight.
+const stacked = matchMedia("(max-width: 1000px)");
 let busy = false;
 
 function elementsOf(html) {
@@ -76,7 +78,7 @@ async function send(url, fields, options = {}) {
 }
 
 // A call can change what is on offer. Parts that stay the same keep their focus and typing.
-const offered = new Map([...byHand.children].map((part) => [part.id, part.innerHTML]));
+const offered = new Map([...byHand.querySelectorAll(":scope > [id]")].map((part) => [part.id, part.innerHTML]));
 let latestOffer = 0;
 async function refreshOffer() {
   const request = ++latestOffer;
@@ -108,6 +110,11 @@ message.addEventListener("keydown", (event) => {
   event.preventDefault();
   say.requestSubmit();
 });
+// Enter here looks as if it set this chat's caller, but it presses New conversation.
+byId("caller").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !byId("chat-log").children.length) return;
+  if (!confirm("A caller's number starts a new conversation. Erase this chat?")) event.preventDefault();
+});
 root.addEventListener("click", ({ target }) => {
   const trace = byId(target.closest("[data-trace]")?.dataset.trace);
   showTrace(trace);
@@ -117,7 +124,12 @@ root.addEventListener("click", ({ target }) => {
   send(root.dataset.retry, {}, { asking: true });
 });
 byHand.addEventListener("change", ({ target }) => target.id === "function" && refreshOffer());
-onRun(send);
+onRun(async (url, fields) => {
+  const before = byId("traces").lastElementChild;
+  await send(url, fields);
+  const trace = byId("traces").lastElementChild;
+  if (stacked.matches && trace !== before) trace.scrollIntoView();
+});
 
 showTrace(byId("traces").lastElementChild);
 settle();

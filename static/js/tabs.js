@@ -1,4 +1,5 @@
 // Tabs as the ARIA pattern has them: a click or the arrow keys choose one.
+// A tab sends "tab-chosen" when the user picks it, and "tab-shown" when a script does.
 
 function siblingsOf(tab) {
   return [...tab.closest("[role=tablist]").querySelectorAll("[role=tab]")];
@@ -12,15 +13,22 @@ function select(chosen) {
   }
 }
 
+function choose(tab) {
+  select(tab);
+  tab.dispatchEvent(new Event("tab-chosen", { bubbles: true }));
+}
+
 export function showTab(panelId) {
-  select(document.querySelector(`[role=tab][aria-controls="${panelId}"]`));
+  const tab = document.querySelector(`[role=tab][aria-controls="${panelId}"]`);
+  select(tab);
+  tab.dispatchEvent(new Event("tab-shown", { bubbles: true }));
 }
 
 document.querySelectorAll("[role=tab][aria-selected=true]").forEach(select);
 
 document.addEventListener("click", ({ target }) => {
   const tab = target.closest("[role=tab]");
-  if (tab) select(tab);
+  if (tab) choose(tab);
 });
 
 document.addEventListener("keydown", ({ target, key }) => {
@@ -28,6 +36,6 @@ document.addEventListener("keydown", ({ target, key }) => {
   if (!step || !target.matches("[role=tab]")) return;
   const tabs = siblingsOf(target);
   const next = tabs.at((tabs.indexOf(target) + step) % tabs.length);
-  select(next);
+  choose(next);
   next.focus();
 });

@@ -66,6 +66,7 @@ PAGES = {
     "service:run_function": EDITOR_POSTS,
     "service:discard_function_draft": EDITOR_POSTS,
     "service:parameters_table": EDITOR_POSTS,
+    "service:arguments_to_remember": EDITOR_POSTS,
     "service:test_function": EDITOR_POSTS,
     "service:keep_as_test": EDITOR_POSTS,
     "service:accept_reply": EDITOR_POSTS,

@@ -1,7 +1,10 @@
 """Running unsaved text from the editor."""
 
 import json
+import re
 from dataclasses import replace
+
+import pytest
 
 from functions_app.actions.agents import create_agent
 from functions_app.actions.variables import VariableChange, change_variables
@@ -70,3 +73,59 @@ def test_markup_stays_text_everywhere(cast):
     paths += [f"/agents/{agent.slug}/{tab}" for tab in ("", "variables/", "delete/")]
     for html in [*("".join(each["panels"].values()) for each in panels), *map(cast.admin.page, paths)]:
         assert "&lt;script&gt;" in html and "<script>alert" not in html
+
+
+@pytest.mark.parametrize(
+    ("schema", "kind", "label"),
+    [
+        ({"type": "integer"}, "number", "integer"),
+        ({"type": ["integer", "null"]}, "number", "integer, optional"),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, "text", "string, optional"),
+        ({"oneOf": [{"type": "integer"}, {"type": "number"}]}, "number", "integer or number"),
+        ({"anyOf": [{"type": "boolean"}, {"type": "null"}]}, "choice", "boolean, optional"),
+        ({"anyOf": [{"$ref": "#/$defs/size"}, {"type": "null"}]}, "choice", "string, optional"),
+        ({"anyOf": [{"$ref": "#/$defs/size"}, {"type": "string"}]}, "text", "string"),
+        ({"allOf": [{"$ref": "#/$defs/size"}]}, "choice", "string"),
+        ({"type": ["string", "array"]}, "json", "string or array"),
+        (True, "json", "JSON"),
+    ],
+)
+def test_an_argument_gets_the_input_of_its_type_however_the_schema_spells_it(cast, schema, kind, label):
+    parameters = {
+        "type": "object",
+        "allOf": [{"properties": {"value": schema}, "required": ["value"]}],
+        "$defs": {"size": {"type": "string", "enum": ["S", "M"]}},
+    }
+    definition = json.dumps({"name": "greet", "description": "Greets.", "parameters": parameters})
+    html = cast.editor.edit("check", replace(make_pair(), definition=definition))["panels"]["run-arguments"]
+    assert re.findall(r'data-kind="(\w+)"', html) == [kind]
+    assert f'<span class="hint">{label}</span>' in html
+
+
+def remembered(person, arguments, **fields):
+    return person.send("/functions/-/arguments/", {"arguments": arguments, **fields}).json()["arguments"]
+
+
+def test_no_secret_or_typed_variable_is_among_the_arguments_to_remember(cast):
+    cast.editor.edit("save", make_pair(body='air.reply_to_llm(air.get_config("api_key"))'))
+    agent = create_agent(cast.editor.actor, name="Support", functions=["greet"])
+    change_variables(cast.editor.actor, agent=agent, changes=[VariableChange("api_key", "stored-4f9a71")])
+    harmless = {"city": "Zürich", "id": 12345678901234567890}
+    arguments = {
+        **harmless,
+        "password": "by its name",
+        "login": [{"token": "by an inner name"}],
+        "header": "Bearer 0123456789abcdef0123",
+        "pasted": "it is stored-4f9a71",
+        "address": "https://typed.example/orders",
+        "long": "x" * 30_000,
+    }
+    fields = {"agent": agent.slug, "variable:url": "https://typed.example"}
+    assert json.loads(remembered(cast.editor, json.dumps(arguments), **fields)) == harmless
+
+
+@pytest.mark.parametrize(
+    "text", ['{"password": "unclosed', "[1]", "[" * 100_000, '{"a": "\\ud800"}'], ids=len
+)
+def test_text_that_is_no_json_object_is_not_remembered(cast, text):
+    assert remembered(cast.editor, text) is None
