@@ -1,5 +1,6 @@
-// What every page does: toasts, menus, and failed htmx requests.
+// What every page does: toasts, menus, failed htmx requests, and the care of unsaved forms.
 import { clearFailure, csrfToken, fadeLater, showFailure } from "./requests.js";
+import "./unsaved.js";
 
 document.querySelectorAll(".toast").forEach(fadeLater);
 // On a phone, a strip of tabs scrolls sideways.

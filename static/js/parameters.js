@@ -1,5 +1,6 @@
 // The parameters table: a dialog that rewrites the .function editor's text.
 import { post, toast } from "./requests.js";
+import { onApply } from "./side-forms.js";
 import { editors } from "./workbench.js";
 
 const opener = document.getElementById("open-parameters");
@@ -37,17 +38,18 @@ dialog.addEventListener("click", ({ target }) => {
   if (target.closest("[data-add-row]")) addRow();
   if (target.closest("[data-cancel]")) dialog.close();
   if (target.closest("[data-remove-row]")) {
+    target.closest("form").dataset.edited = "";
     target.closest("tr").remove();
     dialog.querySelector("[data-add-row]").focus();
   }
 });
 
-dialog.addEventListener("submit", async (event) => {
-  event.preventDefault();
+onApply(dialog, async () => {
   const rows = JSON.stringify([...dialog.querySelectorAll("tbody tr")].map(rowOf));
   const { text, refusal } = await ask({ rows, description: document.getElementById("function-description").value });
   Object.assign(dialog.querySelector("[role=alert]"), { hidden: !refusal, textContent: refusal });
-  if (text === undefined) return;
+  if (text === undefined) return false;
   definition.text = text;
   dialog.close();
+  return true;
 });

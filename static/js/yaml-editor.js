@@ -1,10 +1,10 @@
 // The functions.yaml editor's form, which appends an entry.
-import { send } from "./workbench.js";
+import { onApply } from "./side-forms.js";
+import { editors, send } from "./workbench.js";
 
 const form = document.getElementById("entry-form");
 const adder = document.getElementById("add-argument");
 const { kind } = form.elements;
-let suggested = {};
 let rows = 0;
 
 // A suggestion gives way to the next, but what was typed stays.
@@ -15,9 +15,9 @@ function showKind() {
   }
   for (const field of ["name", "description"]) {
     const input = form.elements[field];
-    if (!input.value || input.value === suggested[field]) input.value = choice[field];
+    if (!input.value || input.value === input.defaultValue) input.value = choice[field];
+    input.defaultValue = choice[field];
   }
-  suggested = choice;
 }
 
 function addArgument() {
@@ -28,17 +28,20 @@ function addArgument() {
   return row;
 }
 
-kind.addEventListener("change", showKind);
-adder.addEventListener("click", () => addArgument().firstElementChild.focus());
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
+async function addEntry() {
   const answer = await send(form.dataset.url, Object.fromEntries(new FormData(form)));
-  if (!answer?.files) return;
+  // The editor refuses the longer text if something was typed into it meanwhile.
+  if (!answer?.files || answer.files.text !== editors[0].text) return false;
   form.reset();
   form.querySelectorAll(".argument").forEach((row) => row.remove());
   addArgument();
   showKind();
-});
+  return true;
+}
+
+kind.addEventListener("change", showKind);
+adder.addEventListener("click", () => addArgument().firstElementChild.focus());
+onApply(form.parentElement, addEntry, () => `${form.elements.name.value} is not in the file yet. Add it before saving?`);
 
 addArgument();
 showKind();

@@ -104,6 +104,7 @@ def test_an_admin_plays_the_model_by_hand(shop, served, page):
     expect(page.get_by_text("The server cannot be reached")).to_be_visible()
     expect(page.get_by_label("Message")).to_have_value("Not lost")
 
+    page.get_by_label("Message").clear()
     page.get_by_label("Caller's number").fill("+15550100")
     page.get_by_role("button", name="New conversation").click()
     expect(page.locator("#chat-state")).to_contain_text("+15550100")
