@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from console.pages.errors import error_response
-from functions_app.actions.users import audit_own, replace_password
+from functions_app.actions.users import audit_own
 from functions_app.models import User
 from functions_app.runtime.mail import MailFailure, build_mail, send_mail
 
@@ -67,9 +67,6 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
         audit_own(user, "user.sign_in", address=self.get_client_ip(request))
-
-    def set_password(self, user: User, password: str) -> None:
-        replace_password(user=user, password=password)
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("account")

@@ -22,9 +22,12 @@ def main(options: argparse.Namespace) -> int:
     start_django()
     prepare_data()
 
+    email = options.email.strip().lower()
     try:
+        password_hash = _hash_for_new_admin(email)
         with transaction.atomic():
-            _ensure_admin(options.email.strip().lower())
+            if password_hash:
+                _create_admin(email, password_hash)
             key = _new_key(options.service)
     except ActionError as error:
         raise UsageError(str(error)) from None
@@ -32,16 +35,23 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
-def _ensure_admin(email: str) -> None:
-    from functions_app.actions.actors import OPERATOR
-    from functions_app.actions.services import create_user
+def _hash_for_new_admin(email: str) -> str | None:
+    """Hashes the password from the environment. None means that the account is there already."""
+    from functions_app.actions.passwords import hash_new_password
     from functions_app.models import User
 
     if User.objects.filter(email=email).exists():
-        return
+        return None
     if not (password := os.environ.get(PASSWORD_SETTING)):
         raise UsageError(f"Set {PASSWORD_SETTING} to the password for {email}.")
-    create_user(OPERATOR, email=email, password=password, platform_admin=True)
+    return hash_new_password(password)
+
+
+def _create_admin(email: str, password_hash: str) -> None:
+    from functions_app.actions.actors import OPERATOR
+    from functions_app.actions.services import store_user
+
+    store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
 
 
 def _new_key(slug: str) -> str:

@@ -2,16 +2,20 @@
 
 from typing import Any, cast
 
+from allauth.account import forms as allauth_forms
 from allauth.account import views as allauth
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.hashers import make_password
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import path, re_path, reverse_lazy
+from django.urls import path, re_path, reverse, reverse_lazy
 
 from console.accounts import has_mail_server
 from console.pages.single_sign_on import linked_identity, provider_name
+from functions_app.actions.passwords import replace_password
 from functions_app.actions.users import changing_own_account, reclaim_account
 from functions_app.models import User
 
@@ -30,16 +34,53 @@ class Audited:
             return super().form_valid(form)  # type: ignore[misc,no-any-return]
 
 
+class HashedEarly:
+    """For an allauth form that sets a password: hashes it before the view opens its transaction."""
+
+    user: User
+    errors: dict[str, Any]
+
+    def clean(self) -> dict[str, Any]:
+        cleaned: dict[str, Any] = super().clean()  # type: ignore[misc]
+        if not self.errors:
+            self.password_hash = make_password(cleaned["password1"])
+        return cleaned
+
+    def save(self) -> None:
+        replace_password(user=self.user, password_hash=self.password_hash)
+
+
+class ChangePasswordForm(HashedEarly, allauth_forms.ChangePasswordForm):  # type: ignore[misc]
+    pass
+
+
+class SetPasswordForm(HashedEarly, allauth_forms.SetPasswordForm):  # type: ignore[misc]
+    pass
+
+
+class ResetPasswordForm(HashedEarly, allauth_forms.ResetPasswordKeyForm):  # type: ignore[misc]
+    pass
+
+
 class ChangePassword(Audited, allauth.PasswordChangeView):  # type: ignore[misc]
     action = "password.change"
+    form_class = ChangePasswordForm
 
 
 class SetPassword(Audited, allauth.PasswordSetView):  # type: ignore[misc]
     action = "password.set"
+    form_class = SetPasswordForm
 
 
 class ResetPassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
+    form_class = ResetPasswordForm
     success_url = reverse_lazy("account_login")
+
+    def logout(self) -> None:
+        """Asks first. allauth calls this when the link is opened by someone in another account."""
+        reset_path = reverse("account_reset_password_from_key", args=[self.kwargs["uidb36"], self.key])
+        context = {"person": self.reset_user, "reset_path": reset_path}
+        raise ImmediateHttpResponse(render(self.request, "account/password_reset_other.html", context))
 
     def form_valid(self, form: Form) -> Any:
         with changing_own_account(self.reset_user, "password.reset"):

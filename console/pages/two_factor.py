@@ -5,11 +5,14 @@ from typing import Any
 from allauth.core import context
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.base import views as base
+from allauth.mfa.models import Authenticator
 from allauth.mfa.recovery_codes import views as codes
 from allauth.mfa.totp import views as totp
 from allauth.mfa.totp.forms import ActivateTOTPForm
 from allauth.mfa.totp.internal.auth import clear_totp_secret
-from django.http import HttpRequest
+from django.db import transaction
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.views.generic import RedirectView
 
@@ -46,6 +49,14 @@ class TurnOnForm(ActivateTOTPForm):  # type: ignore[misc]
 class TurnOn(Audited, totp.ActivateTOTPView):  # type: ignore[misc]
     action = "two_factor.turn_on"
     form_class = TurnOnForm
+
+    @transaction.atomic
+    def form_valid(self, form: Form) -> HttpResponse:
+        response = super().form_valid(form)
+        # allauth uses a code up only when the stored authenticator checks it, so it would sign in once more.
+        app = Authenticator.objects.get(user=self.request.user, type=Authenticator.Type.TOTP)
+        app.wrap().validate_code(form.cleaned_data["code"])
+        return response
 
 
 class TurnOff(Audited, totp.DeactivateTOTPView):  # type: ignore[misc]

@@ -14,7 +14,8 @@ from django.utils import timezone
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Forbidden, Invalid, NotFound
 from functions_app.actions.keys import digest
-from functions_app.actions.services import clean_email, create_user, require_service_role
+from functions_app.actions.passwords import hash_new_password
+from functions_app.actions.services import clean_email, require_service_role, store_user
 from functions_app.limits import limits
 from functions_app.models import Invitation, Role, User
 
@@ -82,11 +83,13 @@ def redeem_invitation(*, id: int, user: User | None = None, password: str | None
     """For a caller who has shown the link. Without `user`, it creates the invited account."""
     wanted = Invitation.objects.filter(pk=id)
     guest = Actor(_usable(wanted).email, Role.PLATFORM_ADMIN, scope=None)
+    password_hash = hash_new_password(password)
     with guest.writing(Role.PLATFORM_ADMIN):
         # Again, now that nobody else can be redeeming it.
         invitation = _usable(wanted)
         confirms = invitation.mailed or invitation.invited_by.is_platform_admin
-        user = user or create_user(guest, email=invitation.email, password=password, confirmed=confirms)
+        if user is None:
+            user = store_user(guest, email=invitation.email, password_hash=password_hash, confirmed=confirms)
         if user.email != invitation.email:
             raise Forbidden(f"This invitation is for {invitation.email}, not for {user.email}.")
         invitation.service.memberships.get_or_create(user=user, defaults={"role": invitation.role})

@@ -1,6 +1,5 @@
 """Services, and the accounts and roles in them."""
 
-from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
@@ -8,6 +7,7 @@ from functions_app.actions.actors import OPERATOR, Actor, service_actor
 from functions_app.actions.deleting import hold_back_calls
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, one_line, require_slug
+from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.sample import add_sample
 from functions_app.models import Role, Service, User
 from vault.store import discard
@@ -62,22 +62,24 @@ def clean_email(text: str) -> str:
     return email
 
 
-def create_user(
-    actor: Actor, *, email: str, password: str | None, platform_admin: bool = False, confirmed: bool = True
+def create_user(actor: Actor, *, email: str, password: str | None, platform_admin: bool = False) -> User:
+    """Creates an account. Within a transaction, use `store_user` with a hash that was made before it."""
+    actor.require(Role.PLATFORM_ADMIN)
+    password_hash = hash_new_password(password)
+    return store_user(actor, email=email, password_hash=password_hash, platform_admin=platform_admin)
+
+
+def store_user(
+    actor: Actor, *, email: str, password_hash: str, platform_admin: bool = False, confirmed: bool = True
 ) -> User:
-    """Without a password, the user signs in through single sign-on alone."""
     with actor.writing(Role.PLATFORM_ADMIN):
-        user = User(email=clean_email(email), is_platform_admin=platform_admin, email_confirmed=confirmed)
-        try:
-            if password is not None:
-                validate_password(password, user)
-        except ValidationError as error:
-            raise Invalid(" ".join(error.messages)) from None
-        if User.objects.filter(email=user.email).exists():
-            raise Invalid(f"{user.email} already has an account.")
-        user.set_password(password)
-        user.save()
-        actor.audit("user.create", user.email, platform_admin=platform_admin)
+        email = clean_email(email)
+        if User.objects.filter(email=email).exists():
+            raise Invalid(f"{email} already has an account.")
+        user = User.objects.create(
+            email=email, password=password_hash, is_platform_admin=platform_admin, email_confirmed=confirmed
+        )
+        actor.audit("user.create", email, platform_admin=platform_admin)
         return user
 
 
@@ -96,10 +98,11 @@ def set_role(actor: Actor, *, user: User, role: Role) -> None:
 
 def set_up_console(*, email: str, password: str, service_name: str, with_sample: bool) -> Actor:
     """Creates the first admin and the first service, and gives the one acting in the other."""
+    password_hash = hash_new_password(password)
     with OPERATOR.writing(Role.PLATFORM_ADMIN):
         if User.objects.exists():
             raise Conflict("This console is already set up. Sign in instead.")
-        user = create_user(OPERATOR, email=email, password=password, platform_admin=True)
+        user = store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
         actor = service_actor(user, create_service(OPERATOR, name=service_name).slug)
         if with_sample:
             add_sample(actor)

@@ -104,14 +104,6 @@ def changing_own_account(user: User, action: str) -> Iterator[None]:
         audit_own(user, action)
 
 
-def replace_password(*, user: User, password: str) -> None:
-    """Only the one that was checked, so that a change under way cannot undo a reset."""
-    unchanged = User.objects.filter(pk=user.pk, password=user.password)
-    user.set_password(password)
-    if not unchanged.update(password=user.password):
-        raise Conflict("This account's password was changed a moment ago, so yours was not saved.")
-
-
 def reclaim_account(*, user: User) -> None:
     """After a reset. Whoever had the account before must not keep a way in that needs no password."""
     User.objects.filter(pk=user.pk).update(email_confirmed=True)

@@ -107,7 +107,7 @@ def test_a_user_links_single_sign_on_turns_on_two_factor_and_resets(
     tour.check("Continue with Staff ID")
     tour.press("Continue with Staff ID")
     tour.check("Enter your code")
-    tour.press("Sign in", code=app_code(key))
+    tour.press("Sign in", code=app_code(key, 1))
     page.wait_for_url("**/s/acme/agents/")
 
     page.context.clear_cookies()

@@ -6,7 +6,7 @@ from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.test import Client
 
 from functions_app.actions.errors import Conflict
-from functions_app.actions.users import replace_password
+from functions_app.actions.passwords import replace_password
 from functions_app.models import AuditEntry, User
 from tests.api.scene import eventually
 from tests.cast import PASSWORD
@@ -79,6 +79,20 @@ def test_a_cut_or_day_old_link_is_dead(cast, client, monkeypatch):
     assert "no longer works" in client.get(link).text
 
 
+def test_someone_elses_link_asks_before_it_signs_you_out(cast):
+    link = shown_link(manage(cast.owner, EDITOR, "reset-link"))
+    asked = cast.owner.get(link, follow=True)
+    assert "for another account" in asked.text and EDITOR in asked.text
+    fields = {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD}
+    assert "for another account" in cast.owner.post(asked.request["PATH_INFO"], fields).text
+    assert signed_in(cast.owner) and signed_in(cast.editor)
+
+    assert f'name="next" value="{link}"' in asked.text
+    form = cast.owner.post("/accounts/logout/", {"next": link}, follow=True)
+    cast.owner.post(form.request["PATH_INFO"], fields)
+    assert signed_in(sign_in(EDITOR, NEW_PASSWORD))
+
+
 def test_changing_the_password_keeps_only_this_session(cast):
     other, fields = sign_in(EDITOR), {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD}
     assert "current password" in cast.editor.post("/accounts/password/", {"oldpassword": "no", **fields}).text
@@ -92,7 +106,7 @@ def test_a_change_under_way_cannot_undo_a_reset(cast):
     as_checked = User.objects.get(email=EDITOR)
     reset_password(shown_link(manage(cast.owner, EDITOR, "reset-link")))
     with pytest.raises(Conflict):
-        replace_password(user=as_checked, password=PASSWORD)
+        replace_password(user=as_checked, password_hash=as_checked.password)
     assert signed_in(sign_in(EDITOR, NEW_PASSWORD))
 
 

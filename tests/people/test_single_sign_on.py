@@ -122,7 +122,7 @@ def test_two_factor_and_deactivation_still_hold(cast, provider, client):
     link(provider, cast.editor)
     key, _ = turn_on_two_factor(cast.editor)
     assert not gets_in(provider)
-    client.post(provider.visit(client).url, {"code": app_code(key)})
+    client.post(provider.visit(client).url, {"code": app_code(key, 1)})
     assert signed_in(client)
     manage(cast.owner, EDITOR, "deactivate")
     assert provider.visit(Client()).url == "/accounts/inactive/"

@@ -43,7 +43,7 @@ def stored():
 
 def test_each_code_signs_in_once(cast):
     key, codes = turn_on_two_factor(cast.editor)
-    now = app_code(key)
+    now = app_code(key, 1)
     assert [gets_in(code) for code in (app_code(key, 5), now, now)] == [False, True, False]
     assert [gets_in(code) for code in (codes[0], codes[0])] == [True, False]
     page = cast.editor.get("/accounts/two-factor/recovery-codes/").text
@@ -51,8 +51,16 @@ def test_each_code_signs_in_once(cast):
     assert audited(EDITOR).count("two_factor.turn_on") == 1
 
 
+def test_the_code_that_turns_it_on_is_used_up(cast):
+    confirm(cast.editor)
+    key = shown_key(cast.editor)
+    code = app_code(key)
+    assert cast.editor.post("/accounts/two-factor/on/", {"code": code}).status_code == 302
+    assert not gets_in(code) and gets_in(app_code(key, 1))
+
+
 def test_a_code_may_be_typed_as_the_app_spaces_it(cast):
-    code = app_code(turn_on_two_factor(cast.editor)[0])
+    code = app_code(turn_on_two_factor(cast.editor)[0], 1)
     assert gets_in(f" {code[:3]} {code[3:]} ")
 
 
@@ -61,7 +69,7 @@ def test_a_missing_code_is_named_and_guessing_is_stopped(cast):
     browser = sign_in(EDITOR)
     assert "required" in browser.post(CODE).text
     assert all("Incorrect code" in browser.post(CODE, {"code": "東京"}).text for _ in range(5))
-    assert not gets_in(app_code(key))
+    assert not gets_in(app_code(key, 1))
 
 
 def test_the_key_is_never_stored_in_the_clear(cast):
@@ -83,7 +91,7 @@ def test_it_outlives_the_key_that_encrypted_it(cast, settings):
     settings.VAULT_KEYS = [new, old]
     rotate_key(OPERATOR)
     settings.VAULT_KEYS = [new]
-    assert gets_in(app_code(key)) and gets_in(codes[0])
+    assert gets_in(app_code(key, 1)) and gets_in(codes[0])
 
 
 def test_with_the_vault_key_lost_the_operator_lets_the_user_back_in(cast, settings):
@@ -106,7 +114,7 @@ def test_changing_it_asks_who_you_are(cast):
     for path in ("recovery-codes/", "recovery-codes/new/", "off/"):
         assert cast.admin.get(f"/accounts/two-factor/{path}").url.startswith("/accounts/confirm/")
     assert "Incorrect password" in cast.admin.post("/accounts/confirm/", {"password": "wrong"}).text
-    cast.admin.post("/accounts/two-factor/confirm/", {"code": app_code(key)})
+    cast.admin.post("/accounts/two-factor/confirm/", {"code": app_code(key, 1)})
     assert cast.admin.get("/accounts/two-factor/off/").status_code == 200
 
 
@@ -125,7 +133,7 @@ def test_a_reset_does_not_skip_it_and_ends_a_half_done_sign_in(cast):
     reset_password(shown_link(manage(cast.owner, EDITOR, "reset-link")))
     waiting.post(CODE, {"code": codes[0]})
     assert not signed_in(waiting)
-    assert gets_in(app_code(key), NEW_PASSWORD)
+    assert gets_in(app_code(key, 1), NEW_PASSWORD)
 
 
 def test_a_platform_admin_turns_off_one_users_two_factor(cast):
