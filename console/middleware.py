@@ -1,8 +1,10 @@
 """What every page shares: its policy headers, sign-in, and the actor that its view receives."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
+from asgiref.sync import iscoroutinefunction
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -10,9 +12,12 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
+from console.pages.erasing import Unconfirmed, question_response
 from console.pages.errors import bad_request, error_response, is_scripted, status_of
-from functions_app.actions.actors import platform_actor, service_actor
+from console.repeats import answer_once, page_id
+from functions_app.actions.actors import Actor, platform_actor, service_actor
 from functions_app.actions.errors import ActionError
+from functions_app.actions.users import remember_service
 from functions_app.models import Role, User
 
 POLICY = (
@@ -49,7 +54,10 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
 
 class ActorMiddleware(MiddlewareMixin):
-    """Turns a route's `service`, a slug or None for the platform, into the view's `actor`."""
+    """Turns a route's `service`, a slug or None for the platform, into the view's `actor`.
+
+    It also notes which service the user opened last.
+    """
 
     def process_view(
         self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
@@ -67,6 +75,32 @@ class ActorMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return (
-            error_response(request, status_of(error), str(error)) if isinstance(error, ActionError) else None
-        )
+        return _refusal_response(request, error) if isinstance(error, ActionError) else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        actor: Actor | None = getattr(request, "actor", None)
+        opened_a_page = request.method == "GET" and response.status_code == 200 and not is_scripted(request)
+        if opened_a_page and actor and actor.user and actor.scope:
+            remember_service(actor.user, actor.scope.slug)
+        return response
+
+
+class RepeatMiddleware(MiddlewareMixin):
+    """Lets each form of a service or the platform do its work once. It comes last, as it calls the view."""
+
+    def process_view(
+        self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
+        if "actor" not in kwargs or iscoroutinefunction(view) or not page_id(request):
+            return None
+        try:
+            # In one step: a browser drops the first of two sendings, and Django then skips the later steps.
+            return answer_once(request, kwargs["actor"], partial(view, request, *args, **kwargs))
+        except ActionError as error:
+            return _refusal_response(request, error)
+
+
+def _refusal_response(request: HttpRequest, error: ActionError) -> HttpResponse:
+    if isinstance(error, Unconfirmed):
+        return question_response(request, error)
+    return error_response(request, status_of(error), str(error))

@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "console.middleware.ActorMiddleware",
+    "console.middleware.RepeatMiddleware",
 ]
 ROOT_URLCONF = "console.urls"
 TEMPLATES = [

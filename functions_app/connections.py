@@ -13,6 +13,12 @@ def accounts_of(agent: Agent) -> list[Account]:
     return [_account(row) for row in rows]
 
 
+def connected_providers(agent: Agent) -> list[str]:
+    """Names the providers that it has credentials for."""
+    labels = (PROVIDERS[account.provider].label for account in accounts_of(agent) if account.connected)
+    return list(dict.fromkeys(labels))
+
+
 def _account(row: Connection) -> Account:
     return Account(str(row.pk), row.provider, row.settings, _credentials(row), row.secret is not None)
 

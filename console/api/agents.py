@@ -93,7 +93,7 @@ def save_agent(request: KeyedRequest, agent: str, body: AgentChange) -> AgentSet
 
 @router.delete("/agents/{agent}", response={204: None})
 def delete_agent(request: KeyedRequest, agent: str) -> None:
-    """Deletes the agent with its variables and conversations. Its runs stay."""
+    """Deletes the agent with its variables, locks, connections and conversations. Its runs stay."""
     agents.delete_agent(request.auth, slug=agent)
 
 

@@ -12,14 +12,23 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.links import link
-from console.pages.forms import form_page, posted, refusals_on
+from console.pages.forms import posted, refusals_on
 from console.pages.provider_fit import step_fits
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import create_agent, delete_agent, get_agent, get_toolbox, save_agent
+from functions_app.actions.agents import (
+    create_agent,
+    delete_agent,
+    deletion_refusal,
+    get_agent,
+    get_toolbox,
+    save_agent,
+)
 from functions_app.actions.errors import Conflict
 from functions_app.catalogue import resolve
+from functions_app.connections import connected_providers
 from functions_app.formats.time_zones import zone_names
 from functions_app.models import Agent, Role
+from functions_app.models.names import labelled
 from functions_app.variables import variable_states
 
 
@@ -95,7 +104,7 @@ def agent_context(agent: Agent) -> dict[str, Any]:
 def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     known = resolve(actor.service)
     rows = []
-    for agent in actor.service.agents.prefetch_related("attachments", "variables"):
+    for agent in labelled(actor.service.agents.prefetch_related("attachments", "variables")):
         keys = dict.fromkeys(each.key for each in agent.attachments.all())
         functions = [known[key] for key in keys if key in known]
         missing = sum(state.missing for state in variable_states(agent, functions))
@@ -127,7 +136,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 def saved(request: HttpRequest, actor: Actor, agent: Agent, *, then: str = "agent") -> HttpResponse:
-    messages.success(request, f"Saved {agent.name}.")
+    messages.success(request, f"Saved {agent.label}.")
     needs_values = any(state.missing for state in variable_states(agent))
     return redirect(link(actor, "variables" if needs_values else then, agent.slug))
 
@@ -136,18 +145,19 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     agent = get_agent(actor, slug)
     if request.method == "POST":
+        if request.POST.get("agent", str(agent.pk)) != str(agent.pk):
+            raise Conflict(f"That agent was deleted already. {slug} is now another one, which stays.")
+        label = agent.label
         delete_agent(actor, slug=slug)
-        messages.success(request, f"Deleted {agent.name}.")
+        messages.success(request, f"Deleted {label}.")
         return redirect(link(actor, "agents"))
-    return form_page(
-        request,
-        None,
-        title=f"Delete {agent.name}?",
-        intro="Its prompt, variables and secrets are deleted for good. Its functions stay.",
-        submit="Delete",
-        danger=True,
-        cancel=link(actor, "agent", slug),
-    )
+    context = {
+        "agent": agent,
+        "refusal": deletion_refusal(actor, agent),
+        "secrets": agent.variables.exclude(secret=None),
+        "providers": connected_providers(agent),
+    }
+    return render(request, "agents/delete.html", context)
 
 
 routes = [

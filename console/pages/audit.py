@@ -1,8 +1,6 @@
 """The audit log: a service's own, or for platform admins everyone's."""
 
-import json
 from datetime import UTC, date, datetime, time
-from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -10,8 +8,11 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
+from console.pages.audit_entries import rows_of
 from functions_app.actions.actors import Actor
+from functions_app.audit import about_something_named
 from functions_app.models import AuditEntry, Role, Service
+from functions_app.models.names import labelled
 
 PAGE_SIZE = 50
 # No slug starts with a hyphen.
@@ -19,7 +20,6 @@ PLATFORM = "-"
 LOOKUPS = {
     "who": "actor__icontains",
     "action": "action",
-    "subject": "subject__icontains",
     "since": "at__gte",
     "until": "at__lte",
     "before": "pk__lt",
@@ -42,7 +42,7 @@ class FilterForm(forms.Form):
         if actor.scope:
             del self.fields["where"]
         else:
-            services = Service.objects.values_list("slug", "name")
+            services = [(service.slug, service.label) for service in labelled(Service.objects.all())]
             self.fields["where"].widget.choices = [("", "Anywhere"), (PLATFORM, "The platform"), *services]
 
     def clean_since(self) -> datetime | None:
@@ -57,6 +57,8 @@ class FilterForm(forms.Form):
             entries = (
                 entries.filter(service=None) if where == PLATFORM else entries.filter(service__slug=where)
             )
+        if "subject" in chosen:
+            entries = entries.filter(about_something_named(chosen.pop("subject")))
         return entries.filter(**{LOOKUPS[name]: value for name, value in chosen.items()})
 
 
@@ -66,30 +68,15 @@ def _moment(day: date | None, at: time) -> datetime | None:
 
 def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.ADMIN)
-    entries = (actor.scope.audit_entries if actor.scope else AuditEntry.objects).select_related("service")
+    entries = (actor.scope.audit_entries if actor.scope else AuditEntry.objects).prefetch_related("service")
     form = FilterForm(request.GET, actor, entries)
     found = list(form.narrow(entries)[: PAGE_SIZE + 1]) if form.is_valid() else []
     context = {
         "form": form,
-        "entries": [(entry, _details(entry.detail)) for entry in found[:PAGE_SIZE]],
+        "entries": list(rows_of(found[:PAGE_SIZE])),
         "older": found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None,
     }
     return render(request, "settings/audit.html" if actor.scope else "platform/audit.html", context)
-
-
-def _details(detail: dict[str, Any]) -> str:
-    return " · ".join(f"{name.replace('_', ' ')}: {_text(value)}" for name, value in sorted(detail.items()))
-
-
-def _text(value: Any) -> str:
-    match value:
-        case bool():
-            return "yes" if value else "no"
-        case list():
-            return ", ".join(map(_text, value)) or "none"
-        case str():
-            return value
-    return json.dumps(value, ensure_ascii=False)
 
 
 routes = [path("audit/", audit, name="audit")]

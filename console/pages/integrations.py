@@ -115,7 +115,7 @@ def _connection_page(
                 return redirect(link(actor, "connection", slug, saved.id))
             messages.success(request, f"Saved the {provider.label} connection.")
             return redirect(back)
-    title = f"{provider.label} for {agent.name}" if account else f"Connect {agent.name} to {provider.label}"
+    title = f"{provider.label} for {agent.label}" if account else f"Connect {agent.label} to {provider.label}"
     submit = "Verify and save" if account else "Verify and connect"
     return form_page(request, form, title=title, intro=provider.summary, submit=submit, cancel=back)
 

@@ -1,5 +1,6 @@
 """Locking a secret to hosts."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -9,7 +10,9 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from console.links import link
+from console.pages.erasing import asking_before_erasing
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
+from console.pages.variables import held_by
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import NotFound
@@ -55,7 +58,8 @@ def lock(request: HttpRequest, actor: Actor, slug: str, id: int) -> HttpResponse
             change = VariableChange(
                 variable.name, value or None, hosts=hosts.replace(",", " ").split(), place=place
             )
-            change_variables(actor, agent=agent, changes=[change])
+            with asking_before_erasing(request, actor, partial(held_by, agent)):
+                change_variables(actor, agent=agent, changes=[change])
             messages.success(request, _outcome(variable, agent.variables.get(pk=id)))
             return redirect(back)
     intro = (

@@ -100,7 +100,7 @@ def remove(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
             remove_member(actor, id=id)
             messages.success(request, f"Removed {user.email}.")
             return redirect("home" if user == actor.user else back)
-    intro = f"They lose access to {actor.service.name} at once, and their open invitations are revoked."
+    intro = f"They lose access to {actor.service.label} at once, and their open invitations are revoked."
     if keys := ", ".join(actor.service.keys.filter(created_by=user.email).values_list("name", flat=True)):
         intro += f" The API keys that they created work until you revoke them: {keys}."
     return form_page(

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.links import link
+from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.playground import remove_model, set_model
@@ -45,10 +46,18 @@ def model(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ModelForm(request, setting)
     if form.is_valid():
         with refusals_on(form):
-            dropped = set_model(actor, **form.cleaned_data)
+            with asking_before_erasing(request, actor, _held_key):
+                dropped = set_model(actor, **form.cleaned_data)
             messages.success(request, "Saved the model." + " Its stored key was removed." * dropped)
             return redirect(link(actor, "model"))
     return render(request, "platform/model.html", {"form": form, "setting": setting})
+
+
+def _held_key() -> dict[str, Held]:
+    setting = PlaygroundModel.objects.select_related("secret").first()
+    if setting is None or setting.secret is None:
+        return {}
+    return {"key": held_secret(f"the stored key for {setting.base_url}", setting.secret)}
 
 
 def remove(request: HttpRequest, actor: Actor) -> HttpResponse:

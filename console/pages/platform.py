@@ -12,6 +12,7 @@ from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.services import create_service, delete_service, get_service, rename_service
 from functions_app.models import Service
+from functions_app.models.names import labelled
 
 
 class ServiceForm(forms.Form):
@@ -33,7 +34,7 @@ class DeleteForm(forms.Form):
 
 
 def services(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows = Service.objects.annotate(agent_count=Count("agents")).order_by("name")
+    rows = labelled(Service.objects.annotate(agent_count=Count("agents")).order_by("name", "slug"))
     return render(request, "platform/services.html", {"services": rows})
 
 
@@ -42,7 +43,7 @@ def new_service(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             service = create_service(actor, **form.cleaned_data)
-            messages.success(request, f"Created {service.name}.")
+            messages.success(request, f"Created {service.label}.")
             return redirect("service:functions", service.slug)
     return form_page(
         request,
@@ -59,24 +60,27 @@ def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     form = ServiceForm(posted(request), initial={"name": service.name})
     if form.is_valid():
         with refusals_on(form):
-            rename_service(actor, slug=slug, **form.cleaned_data)
-            messages.success(request, f"Renamed {service.name}.")
+            renamed = rename_service(actor, slug=slug, **form.cleaned_data)
+            messages.success(request, f"The service is now called {renamed.label}.")
             return redirect(back)
     intro = f"Its address stays /s/{slug}/, so links and API keys go on working."
-    return form_page(request, form, title=f"Rename {service.name}", intro=intro, submit="Rename", cancel=back)
+    return form_page(
+        request, form, title=f"Rename {service.label}", intro=intro, submit="Rename", cancel=back
+    )
 
 
 def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     service, back = get_service(actor, slug), link(actor, "services")
     form = DeleteForm(request, service)
     if form.is_valid():
+        label = service.label
         delete_service(actor, slug=slug)
-        messages.success(request, f"Deleted {service.name}.")
+        messages.success(request, f"Deleted {label}.")
         return redirect(back)
     return form_page(
         request,
         form,
-        title=f"Delete {service.name}?",
+        title=f"Delete {service.label}?",
         intro="Its functions, agents, secrets, knowledge, runs, API keys and audit log are deleted for good. "
         "Its members keep their accounts.",
         submit="Delete service",

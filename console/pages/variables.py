@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 
 from django import forms
@@ -12,6 +13,7 @@ from django.urls import path
 
 from console.links import link
 from console.pages.agents import agent_context
+from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
@@ -44,6 +46,31 @@ class VariablesForm(forms.Form):
         self.values = variable_values(agent)
         for state in self.states:
             self._add_fields(state.variable)
+        if self.is_bound:
+            self._fill_in_new_rows()
+
+    def _fill_in_new_rows(self) -> None:
+        """Takes the rows that the page did not have yet as untouched, so that they work if it comes back."""
+        data = self.data.copy()  # type: ignore[attr-defined]
+        for state in self.states:
+            names = [f"{part}_{state.variable.pk}" for part in ("value", "secret", "seen")]
+            if names[-1] not in data:
+                data.update({name: self.fields[name].initial for name in names})
+        self.data = data
+
+    def clean(self) -> None:
+        """Refuses what was typed for a variable that is gone, which would be dropped in silence."""
+        gone = [
+            name.removeprefix("seen_")
+            for name in self.data
+            if name.startswith("seen_") and name not in self.fields
+        ]
+        for id in gone:
+            if _digest(self.data.get(f"value_{id}", "")) != self.data[f"seen_{id}"][1:]:
+                raise forms.ValidationError(
+                    "Nothing was saved: a variable that you changed was removed meanwhile, or its agent was. "
+                    "These are the variables as they are now."
+                )
 
     def _add_fields(self, variable: Variable) -> None:
         id = variable.pk
@@ -73,7 +100,7 @@ class VariablesForm(forms.Form):
             unreadable = variable.name in self.values and self.values[variable.name].unreadable
             yield Row(state, value, secret, seen, unreadable, looks_like_credential(variable.value))
 
-    def changes(self, *, clear: str | None) -> Iterator[VariableChange]:
+    def changes(self, *, clear: str) -> Iterator[VariableChange]:
         for variable in (state.variable for state in self.states):
             value, secret, seen = (
                 self.cleaned_data[f"{part}_{variable.pk}"] for part in ("value", "secret", "seen")
@@ -110,12 +137,39 @@ def variables(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     form = VariablesForm(request, agent)
     if form.is_valid():
         with refusals_on(form):
-            change_variables(actor, agent=agent, changes=list(form.changes(clear=request.POST.get("clear"))))
-            if "remove" in request.POST:
-                remove_variable(actor, agent=agent, name=request.POST["remove"])
-            messages.success(request, "Saved the variables.")
+            messages.success(request, _save(request, actor, agent, form))
             return redirect(link(actor, "variables", slug))
     return render(request, "agents/variables.html", {"form": form, **agent_context(agent)})
+
+
+def _save(request: HttpRequest, actor: Actor, agent: Agent, form: VariablesForm) -> str:
+    """Saves every row, with the Clear or Remove that was pressed, and says what it did."""
+    clear, remove = request.POST.get("clear", ""), request.POST.get("remove", "")
+    verb, done = "Erase and save", "Saved the variables."
+    if clear:
+        verb, done = f"Clear {clear}", f"Cleared {clear}, and saved the variables."
+    if remove:
+        verb, done = f"Remove {remove}", f"Removed {remove}, and saved the variables."
+    held = partial(held_by, agent, removing=remove)
+    with asking_before_erasing(request, actor, held, verb=verb, pressed={"clear": clear, "remove": remove}):
+        change_variables(actor, agent=agent, changes=list(form.changes(clear=clear)))
+        if remove:
+            remove_variable(actor, agent=agent, name=remove)
+    return done
+
+
+def held_by(agent: Agent, *, removing: str = "") -> dict[str, Held]:
+    """Gives its secrets, and what else would go with the variable that is being removed."""
+    held = {}
+    for variable in agent.variables.select_related("secret"):
+        name = variable.name
+        if variable.secret:
+            held[f"value {name}"] = held_secret(f"the secret value of {name}", variable.secret)
+        elif name == removing and variable.value:
+            held[f"value {name}"] = Held(f"the value of {name}", _digest(variable.value))
+        if name == removing and variable.lock:
+            held[f"lock {name}"] = Held(f"the lock on {name}", f"lock {variable.pk}")
+    return held
 
 
 def paste(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -131,7 +185,7 @@ def paste(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
             messages.success(request, f"Set {', '.join(change.name for change in changes)}.{rest}")
             return redirect(back)
     return form_page(
-        request, form, title=f"Paste variables for {agent.name}", submit="Set variables", cancel=back
+        request, form, title=f"Paste variables for {agent.label}", submit="Set variables", cancel=back
     )
 
 

@@ -75,7 +75,7 @@ def _users_with(ids: list[int]) -> QuerySet[User]:
 
 def _of_agent(agent: Agent, name: str, page: str, *args: object) -> LostValue:
     url = reverse(f"service:{page}", args=[agent.service.slug, agent.slug, *args])
-    return LostValue(name, f"{agent.service.name} · {agent.name}", url)
+    return LostValue(name, f"{agent.service.label} · {agent.label}", url)
 
 
 def new_key(request: HttpRequest, actor: Actor) -> HttpResponse:

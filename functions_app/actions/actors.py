@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from functions_app.actions.errors import Forbidden, NotFound
+from functions_app.audit import entries_of_a_predecessor, find_subject_id
 from functions_app.database import lock_platform
 from functions_app.models import AuditEntry, Role, Service, User
 
@@ -65,9 +66,14 @@ class Actor:
             yield
 
     def audit(self, action: str, subject: str, **detail: Any) -> None:
-        AuditEntry.objects.create(
+        """Records a change that has just been made. Beside a detail `x`, `old_x` holds what it replaced."""
+        entry = AuditEntry(
             service=self.scope, actor=self.label, action=action, subject=subject, detail=detail
         )
+        entry.subject_id = find_subject_id(entry)
+        if entry.action == "function.save":
+            entries_of_a_predecessor(entry).update(subject_id=None)
+        entry.save()
 
 
 # Whoever runs the `airscript` command.

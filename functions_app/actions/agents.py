@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from django.db.models import Max
+from django.utils.text import get_text_list
 
 from functions_app.actions.actors import Actor
+from functions_app.actions.agent_changes import changes_between
 from functions_app.actions.drafts import yaml_subject
-from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.agents import agent_problems, spec_of, yaml_heads
 from functions_app.catalogue import resolve
+from functions_app.connections import connected_providers
 from functions_app.formats.agent import AgentSpec, StepSpec, with_yaml
 from functions_app.formats.agent_checks import SLUG
 from functions_app.formats.text import clean_text
@@ -75,8 +78,7 @@ def save_agent(
     }
     with actor.writing():
         agent = _stored(actor, slug)
-        if base_revision not in (None, agent.revision):
-            raise Conflict("This agent has changed since you opened it.")
+        _require_fresh(agent, base_revision)
         changes = {part: value for part, value in given.items() if value is not None}
         return replace_agent(actor, spec=replace(spec_of(agent), **changes), note=note)
 
@@ -97,24 +99,60 @@ def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
     """Makes the agent exactly this. No change writes nothing."""
     with actor.writing():
         agent = _stored(actor, spec.slug)
-        spec = _cleaned(agent, spec)
-        if agent.revision and spec == spec_of(agent):
+        spec, before = _cleaned(agent, spec), spec_of(agent)
+        is_new = not agent.revision
+        if spec == before and not is_new:
             return agent
         if has_errors(problems := agent_problems(spec, agent)):
             raise Invalid(f"{spec.name} has errors to mend first.", problems)
         _write(actor, agent, spec, note_text(note))
         create_missing_variables([agent])
-        actor.audit("agent.save", spec.slug, revision=agent.revision)
+        detail = changes_between(before, spec)
+        if is_new:
+            detail = {part: value for part, value in detail.items() if not part.startswith("old_")}
+            detail["created"] = True
+        actor.audit("agent.save", spec.slug, revision=agent.revision, **detail)
         return agent
 
 
 def delete_agent(actor: Actor, *, slug: str) -> None:
     with actor.writing():
         agent = get_agent(actor, slug)
+        if refusal := deletion_refusal(actor, agent):
+            raise Forbidden(refusal)
         discard(agent.vault_owner)
         Draft.objects.filter(service=actor.service, subject__startswith=yaml_subject(agent.pk, "")).delete()
         agent.delete()
-        actor.audit("agent.delete", slug)
+        actor.service.deleted_agents.update_or_create(slug=slug, defaults={"revision": agent.revision})
+        actor.audit("agent.delete", slug, name=agent.name)
+
+
+def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
+    """Says why the actor may not delete it: making it again would lift its locks and drop its connections."""
+    if actor.can_administer:
+        return None
+    guarded = [f"the lock on {variable.name}" for variable in agent.variables.all() if variable.lock]
+    guarded += [f"its {label} connection" for label in connected_providers(agent)]
+    if not guarded:
+        return None
+    removed = get_text_list([*guarded], "and")
+    return f"Only a service admin can delete {agent.label}, because that removes {removed}."
+
+
+def _require_fresh(agent: Agent, base_revision: int | None) -> None:
+    if base_revision is None or base_revision == agent.revision:
+        return
+    if not 0 < base_revision <= _deleted_revision(agent):
+        raise Conflict("This agent has changed since you opened it.")
+    if agent.revision:
+        raise Conflict(f"The agent that you opened was deleted, and {agent.slug} is now another one.")
+    raise Conflict("This agent was deleted since you opened it.")
+
+
+def _deleted_revision(agent: Agent) -> int:
+    """Gives the last revision of the agent that had this slug before, or 0."""
+    deleted = agent.service.deleted_agents.filter(slug=agent.slug).first()
+    return deleted.revision if deleted else 0
 
 
 def _stored(actor: Actor, slug: str) -> Agent:
@@ -157,7 +195,7 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec, note: str) -> None:
     agent.name, agent.prompt, agent.time_zone = spec.name, spec.prompt, spec.time_zone
     agent.transfer = spec.transfer.as_json() if spec.transfer else {}
     agent.yaml = head_for("", spec.functions_yaml)
-    agent.revision += 1
+    agent.revision = (agent.revision or _deleted_revision(agent)) + 1
     agent.save()
     _leave_steps(agent, {step.slug for step in agent.steps.all()} - {step.slug for step in spec.steps})
     agent.steps.all().delete()

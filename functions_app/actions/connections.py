@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
+from functions_app.actions.audited_values import withhold_secrets
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.connections import accounts_of
@@ -50,9 +51,14 @@ def save_connection(
         if before and get_connection(actor, agent=agent, id=before.id) != before:
             raise Conflict("Someone else changed this connection while it was being verified. Try again.")
         row = _store(actor, owner, account, before)
-        actor.audit(
-            "connection.change" if before else "connection.create", f"{agent}/{row.pk}", provider=kind.id
-        )
+        withhold_secrets(actor.service, list(filter(None, (account.credentials or {}).values())))
+        subject = f"{agent}/{row.pk}"
+        if before:
+            actor.audit(
+                "connection.change", subject, provider=kind.id, changed=_changed(kind, before, account)
+            )
+        else:
+            actor.audit("connection.create", subject, provider=kind.id)
     return replace(account, id=str(row.pk))
 
 
@@ -63,6 +69,12 @@ def disconnect(actor: Actor, *, agent: str, id: str) -> None:
         if account.connected:
             discard(Connection.objects.get(pk=account.id).vault_owner)
             actor.audit("connection.disconnect", f"{agent}/{id}", provider=account.provider)
+
+
+def _changed(provider: Provider, before: Account, after: Account) -> list[str]:
+    """Gives the labels of the fields that differ."""
+    old, new = ({**account.settings, **(account.credentials or {})} for account in (before, after))
+    return [field.label for field in provider.fields if old.get(field.name) != new.get(field.name)]
 
 
 def _provider(name: str | None, before: Account | None) -> Provider:

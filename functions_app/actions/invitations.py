@@ -72,7 +72,7 @@ def revoke_unbacked_invitations(actor: Actor, inviter: User) -> None:
 
 def _revoke(actor: Actor, invitation: Invitation) -> None:
     invitation.delete()
-    actor.audit("invitation.revoke", invitation.email)
+    actor.audit("invitation.revoke", invitation.email, role=invitation.get_role_display())
 
 
 def invitation_for(token: str) -> Invitation:

@@ -42,7 +42,7 @@ def revoke_key(actor: Actor, *, id: int) -> None:
         if key is None:
             raise NotFound("There is no such key.")
         key.delete()
-        actor.audit("key.revoke", key.name)
+        actor.audit("key.revoke", key.name, scope=key.scope)
 
 
 def key_actor(key: str) -> Actor | None:

@@ -29,7 +29,7 @@ def remove_member(actor: Actor, *, id: int) -> None:
         member = get_member(actor, id)
         _keep_an_admin(member)
         member.delete()
-        actor.audit("member.remove", member.user.email)
+        actor.audit("member.remove", member.user.email, role=member.get_role_display())
         revoke_unbacked_invitations(actor, member.user)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
+from functions_app.actions.audited_values import audited_value, withhold_secrets
 from functions_app.actions.conversations import get_conversation, save_conversation
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
@@ -24,15 +25,22 @@ def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_
         setting = PlaygroundModel.objects.first() or PlaygroundModel(pk=1)
         base_url = _base_url(base_url)
         dropped = bool(setting.secret_id and not key and (remove_key or base_url != setting.base_url))
+        replaced = {"old_model": setting.model, "old_base_url": audited_value("url", setting.base_url)}
         setting.base_url, setting.model = base_url, one_line(model, what="The model", max_length=200)
         if dropped:
             setting.secret = None
             discard(setting.vault_owner)
         if key:
             _store_key(setting, key)
+            withhold_secrets(None, [key])
         setting.save()
         actor.audit(
-            "playground_model.set", setting.model, base_url=base_url, key_changed=dropped or bool(key)
+            "playground_model.set",
+            setting.model,
+            model=setting.model,
+            base_url=audited_value("url", base_url),
+            key_changed=dropped or bool(key),
+            **replaced,
         )
         return dropped
 

@@ -22,8 +22,9 @@ def create_service(actor: Actor, *, name: str, slug: str | None = None) -> Servi
         require_slug(slug)
         if Service.objects.filter(slug=slug).exists():
             raise Invalid(f"There is already a service with the slug {slug}.")
-        actor.audit("service.create", slug)
-        return Service.objects.create(name=name, slug=slug)
+        service = Service.objects.create(name=name, slug=slug)
+        actor.audit("service.create", slug, name=name)
+        return service
 
 
 def get_service(actor: Actor, slug: str) -> Service:
@@ -34,13 +35,16 @@ def get_service(actor: Actor, slug: str) -> Service:
     return service
 
 
-def rename_service(actor: Actor, *, slug: str, name: str) -> None:
+def rename_service(actor: Actor, *, slug: str, name: str) -> Service:
     """The slug stays, so links and bookmarks go on working."""
     with actor.writing(Role.PLATFORM_ADMIN):
         service = get_service(actor, slug)
+        old_name = service.name
         service.name = one_line(name, what="The service's name", max_length=100)
-        service.save(update_fields=["name"])
-        actor.audit("service.rename", slug, name=service.name)
+        if service.name != old_name:
+            service.save(update_fields=["name"])
+            actor.audit("service.rename", slug, old_name=old_name, name=service.name)
+        return service
 
 
 def delete_service(actor: Actor, *, slug: str) -> None:
@@ -92,8 +96,10 @@ def set_role(actor: Actor, *, user: User, role: Role) -> None:
     """Pages reach this only for someone who is a member already: the way in is an invitation."""
     with actor.writing(Role.ADMIN):
         require_service_role(role)
+        before = actor.service.memberships.filter(user=user).first()
         actor.service.memberships.update_or_create(user=user, defaults={"role": role})
-        actor.audit("member.set_role", user.email, role=role.label)
+        old_role = before.get_role_display() if before else ""
+        actor.audit("member.set_role", user.email, old_role=old_role, role=role.label)
 
 
 def set_up_console(*, email: str, password: str, service_name: str, with_sample: bool) -> Actor:

@@ -95,6 +95,11 @@ def audit_own(user: User, action: str, **detail: Any) -> None:
     Actor(user.email, Role.VIEWER, None, user).audit(action, user.email, **detail)
 
 
+def remember_service(user: User, slug: str) -> None:
+    if user.last_service != slug:
+        User.objects.filter(pk=user.pk).update(last_service=slug)
+
+
 @contextmanager
 def changing_own_account(user: User, action: str) -> Iterator[None]:
     """The transaction in which allauth makes a change and it is audited."""

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
+from functions_app.actions.audited_values import VALUE_DETAILS, audited_value, withhold_secrets
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import storable_text
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.catalogue import functions_of
+from functions_app.connections import accounts_of
 from functions_app.models import Agent, Variable
 from functions_app.runtime.locks import Lock, read_lock
-from functions_app.variables import variable_states
+from functions_app.variables import variable_states, variable_values
 from vault.masking import MASK
 from vault.store import VaultError, discard, store
 
@@ -45,8 +48,9 @@ def create_missing_variables(agents: Iterable[Agent]) -> None:
 def change_variables(actor: Actor, *, agent: Agent, changes: Sequence[VariableChange]) -> None:
     with actor.writing():
         _require_own(actor, agent)
+        secrets = _secrets_of(agent)
         for change in changes:
-            _change(actor, _variable(agent, change.name), change)
+            _change(actor, _variable(agent, change.name), change, secrets)
 
 
 def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
@@ -61,7 +65,8 @@ def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
             _require_admin(actor, name)
         discard(state.variable.vault_owner)
         state.variable.delete()
-        actor.audit("variable.remove", f"{agent.slug}/{name}")
+        detail = {"old_value": state.variable.value} if state.variable.value else {}
+        _audit(actor, "variable.remove", state.variable, _secrets_of(agent), **detail)
 
 
 def _require_own(actor: Actor, agent: Agent) -> None:
@@ -75,7 +80,8 @@ def _variable(agent: Agent, name: str) -> Variable:
     return agent.variables.get_or_create(name=name, defaults={"is_secret": is_secret_name(name)})[0]
 
 
-def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
+def _change(actor: Actor, variable: Variable, change: VariableChange, secrets: set[str]) -> None:
+    """`secrets` holds what the audit log must not show, and gains this value if it is one."""
     secret = variable.is_secret if change.secret is None else change.secret
     given = None if change.value == MASK else change.value
     if _relock(actor, variable, _wanted_lock(variable, change, secret=secret)):
@@ -83,12 +89,38 @@ def _change(actor: Actor, variable: Variable, change: VariableChange) -> None:
     if secret == variable.is_secret and given is None:
         return
     # A secret's `value` is blank, so making it plain clears it rather than showing it.
-    value = variable.value if given is None else given
+    old_value, was_secret = variable.value, variable.is_secret
+    value = old_value if given is None else given
     _put(variable, storable_text(value, what=f"The value of {variable.name}"), secret=secret)
     variable.set_by, variable.set_at = (actor.label, timezone.now()) if value else ("", None)
     variable.save()
-    action = "variable.set" if value else "variable.clear"
-    actor.audit(action, f"{variable.agent.slug}/{variable.name}", secret=secret)
+    detail: dict[str, Any] = {} if secret == was_secret else {"old_secret": was_secret}
+    if secret:
+        secrets.update(filter(None, [value]))
+        withhold_secrets(actor.service, [value], subject=_subject(variable))
+    elif was_secret:
+        detail["value"] = value
+    else:
+        detail |= {"old_value": old_value, "value": value}
+    _audit(actor, "variable.set" if value else "variable.clear", variable, secrets, **detail)
+
+
+def _audit(actor: Actor, action: str, variable: Variable, secrets: set[str], **detail: Any) -> None:
+    for part in detail.keys() & VALUE_DETAILS:
+        detail[part] = audited_value(variable.name, detail[part], secrets=secrets)
+    actor.audit(action, _subject(variable), secret=variable.is_secret, **detail)
+
+
+def _subject(variable: Variable) -> str:
+    return f"{variable.agent.slug}/{variable.name}"
+
+
+def _secrets_of(agent: Agent) -> set[str]:
+    """Gives the values of its secret variables, and its connections' credentials."""
+    values = {each.value for each in variable_values(agent).values() if each.secret}
+    for account in accounts_of(agent):
+        values.update((account.credentials or {}).values())
+    return values - {""}
 
 
 def _wanted_lock(variable: Variable, change: VariableChange, *, secret: bool) -> Lock | None:
@@ -112,12 +144,11 @@ def _relock(actor: Actor, variable: Variable, lock: Lock | None) -> bool:
     if lock == old:
         return False
     _require_admin(actor, variable.name)
+    replaced = {"old_hosts": variable.hosts, "old_place": variable.place}
     variable.hosts, variable.place = (list(lock.hosts), lock.place) if lock else ([], "")
     variable.save(update_fields=["hosts", "place"])
-    subject = f"{variable.agent.slug}/{variable.name}"
-    actor.audit(
-        "variable.lock" if lock else "variable.unlock", subject, hosts=variable.hosts, place=variable.place
-    )
+    action = "variable.lock" if lock else "variable.unlock"
+    actor.audit(action, _subject(variable), hosts=variable.hosts, place=variable.place, **replaced)
     return old is not None and not (lock and old.covers(lock))
 
 

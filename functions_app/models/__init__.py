@@ -1,4 +1,4 @@
-from functions_app.models.agents import Agent, Attachment, Step, Variable, YamlRevision
+from functions_app.models.agents import Agent, Attachment, DeletedAgent, Step, Variable, YamlRevision
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
 from functions_app.models.drafts import Draft
@@ -18,6 +18,7 @@ __all__ = [
     "Chat",
     "Connection",
     "Conversation",
+    "DeletedAgent",
     "Document",
     "Draft",
     "Function",

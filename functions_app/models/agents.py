@@ -3,12 +3,13 @@
 from django.db import models
 
 from functions_app.models.functions import BaseRevision
+from functions_app.models.names import Named
 from functions_app.models.services import Service
 from functions_app.runtime.locks import Lock
 from vault.models import Secret
 
 
-class Agent(models.Model):
+class Agent(Named):
     service = models.ForeignKey(Service, models.CASCADE, related_name="agents")
     slug = models.SlugField(max_length=64)
     name = models.CharField(max_length=100)
@@ -18,7 +19,7 @@ class Agent(models.Model):
     yaml = models.ForeignKey("YamlRevision", models.SET_NULL, null=True, related_name="+")
     # Transfer.as_json(), or empty.
     transfer = models.JSONField(default=dict)
-    # Counts changes, so that a save can name the state that it started from.
+    # Counts changes, so that a save can name the state that it started from. See DeletedAgent.
     revision = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -31,6 +32,23 @@ class Agent(models.Model):
     @property
     def vault_owner(self) -> str:
         return f"agent/{self.pk}"
+
+    def peers(self) -> models.QuerySet["Agent"]:
+        return Agent.objects.filter(service=self.service_id)
+
+
+class DeletedAgent(models.Model):
+    """A later agent of this slug counts on from `revision`, so that no number means both."""
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="deleted_agents")
+    slug = models.SlugField(max_length=64)
+    revision = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["service", "slug"], name="one_deleted_slug")]
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 class Step(models.Model):

@@ -6,6 +6,8 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
 
+from functions_app.models.names import Named
+
 
 class Role(models.IntegerChoices):
     """Each role may do all that the ones before it may, except that a viewer may not call functions."""
@@ -23,6 +25,8 @@ class User(AbstractBaseUser):
     email_confirmed = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
     is_platform_admin = models.BooleanField(default=False)
+    # The slug of the service whose page they opened last. They may have left it since.
+    last_service = models.CharField(max_length=64, blank=True, default="")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = BaseUserManager()
@@ -34,7 +38,7 @@ class User(AbstractBaseUser):
         return f"user/{self.pk}"
 
 
-class Service(models.Model):
+class Service(Named):
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=100)
     # Replaced by every write that reaches the service, so that any process can tell a stale cache.
@@ -46,6 +50,9 @@ class Service(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def peers(self) -> models.QuerySet["Service"]:
+        return Service.objects.all()
 
 
 class Membership(models.Model):
@@ -96,7 +103,10 @@ class AuditEntry(models.Model):
     # Text, so that the entry outlives whoever acted.
     actor = models.CharField(max_length=254)
     action = models.CharField(max_length=64)
+    # Its name at the time.
     subject = models.CharField(max_length=254)
+    # Which function, agent, service or document that was: see functions_app.audit.
+    subject_id = models.BigIntegerField(null=True, db_index=True)
     detail = models.JSONField(default=dict)
     at = models.DateTimeField(auto_now_add=True)
 
@@ -105,3 +115,7 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.subject}"
+
+    @property
+    def kind(self) -> str:
+        return self.action.partition(".")[0]

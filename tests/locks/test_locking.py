@@ -5,6 +5,7 @@ import pytest
 from functions_app.models import AuditEntry, Variable
 from tests.api.scene import call, offer, refusal
 from tests.cast import make_pair
+from tests.pages.asking import agree, question
 
 KEY = "/agents/desk/variables/api_key"
 PAIR = make_pair(
@@ -53,6 +54,17 @@ def test_widening_or_lifting_clears_a_value_that_is_not_given_again(served, lock
 def test_respelling_or_narrowing_the_place_keeps_the_value(served, locked, old, new, kept):
     served.api("PUT", KEY, json={"place": old, "value": "again-77c1"})
     assert served.api("PUT", KEY, json={"place": new}).json()["is_set"] is kept
+
+
+@pytest.mark.parametrize("hosts", ["", "a.test c.test"])
+def test_the_page_asks_before_a_lock_clears_the_value(cast, locked, hosts):
+    page = f"/s/acme/agents/desk/variables/{locked.pk}/lock/"
+    assert "erases the secret value of api_key" in question(cast.admin, page, {"hosts": hosts})
+    locked.refresh_from_db()
+    assert (locked.is_set, locked.hosts) == (True, ["a.test", "b.test"])
+    agree(cast.admin, page, {"hosts": hosts})
+    locked.refresh_from_db()
+    assert (locked.is_set, locked.hosts) == (False, hosts.split())
 
 
 def test_a_bad_lock_changes_nothing(served, locked):

@@ -5,11 +5,12 @@ import re
 import pytest
 
 from functions_app.actions.actors import platform_actor
-from functions_app.actions.agents import create_agent, save_agent
+from functions_app.actions.agents import create_agent, delete_agent, save_agent
 from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.variables import variable_values
 from tests.cast import make_pair
+from tests.pages.asking import agree, answer_of, question
 from vault.masking import MASK
 from vault.models import Secret
 
@@ -42,8 +43,13 @@ class Form:
         return self
 
     def save(self, button=(), **typed):
-        typed = {f"value_{self.ids[name]}": value for name, value in typed.items()}
-        return self.person.send(PAGE, self.fields | typed | dict(button))
+        self.sent = self.fields | {f"value_{self.ids[name]}": value for name, value in typed.items()}
+        return self.person.send(PAGE, self.sent | dict(button))
+
+    def erase(self, button=(), **typed):
+        """Saves, is asked first, and agrees."""
+        assert self.save(button, **typed).status_code == 409
+        return agree(self.person, self.person.home + PAGE, self.sent | dict(button))
 
 
 @pytest.fixture
@@ -98,19 +104,19 @@ def test_a_stale_form_does_not_undo_a_colleagues_change(cast, agent):
 
 def test_what_is_typed_as_a_secret_stays_one_though_a_colleague_made_it_plain(cast, agent):
     stale = Form(cast.editor, agent)
-    Form(cast.admin, agent).tick("api_key", False).save()
+    Form(cast.admin, agent).tick("api_key", False).erase()
     stale.save(api_key="another")
     assert values(agent)["api_key"] == ("another", True)
 
 
 def test_plain_to_secret_encrypts_and_secret_to_plain_clears(cast, agent):
-    Form(cast.editor, agent).tick("url", True).tick("api_key", False).save()
+    Form(cast.editor, agent).tick("url", True).tick("api_key", False).erase()
     assert values(agent) == {"url": ("https://a.example", True), "api_key": ("", False)}
     assert Secret.objects.count() == 1 and "a.example" not in cast.editor.page(PAGE)
 
 
 def test_clearing_a_secret_or_deleting_its_agent_empties_the_vault(cast, agent):
-    Form(cast.editor, agent).save({"clear": "api_key"})
+    Form(cast.editor, agent).erase({"clear": "api_key"})
     assert (values(agent)["api_key"], Secret.objects.count()) == (("", True), 0)
     Form(cast.editor, agent).save(api_key=SECRET)
     cast.editor.send("/agents/support/delete/")
@@ -120,8 +126,51 @@ def test_clearing_a_secret_or_deleting_its_agent_empties_the_vault(cast, agent):
 def test_an_unused_variable_keeps_its_value_until_it_is_removed(cast, agent):
     save_function(cast.editor.actor, pair=reading("url"))
     assert cast.editor.page(PAGE).count(">Unused<") == 1 and values(agent) == FILLED
-    Form(cast.editor, agent).save({"remove": "api_key"})
+    Form(cast.editor, agent).erase({"remove": "api_key"})
     assert (list(values(agent)), Secret.objects.count()) == (["url"], 0)
+
+
+@pytest.mark.parametrize(
+    ("button", "loss"),
+    [
+        ({"clear": "api_key"}, "the secret value of api_key"),
+        ({"remove": "api_key"}, "the secret value of api_key"),
+        ({"remove": "url"}, "the value of url"),
+    ],
+)
+def test_nothing_changes_until_the_question_is_answered(cast, agent, button, loss):
+    save_agent(cast.editor.actor, slug="support", functions=[])
+    form = Form(cast.editor, agent)
+    form.save(button, url="https://b.example")
+    asked = question(cast.editor, "/s/acme" + PAGE, form.fields | button)
+    assert f"This erases {loss} for good" in asked and values(agent) == FILLED
+
+
+def test_agreeing_to_erase_a_secret_does_not_erase_a_colleagues_newer_one(cast, agent):
+    fields = Form(cast.editor, agent).fields | {"clear": "api_key"}
+    answer = answer_of(question(cast.editor, "/s/acme" + PAGE, fields))
+    Form(cast.admin, agent).save(api_key="a newer one")
+    assert "This erases" in question(cast.editor, "/s/acme" + PAGE, fields | answer)
+    assert values(agent)["api_key"] == ("a newer one", True)
+
+
+def test_an_admin_alone_can_remove_an_unused_locked_secret(cast, agent):
+    change_variables(cast.admin.actor, agent=agent, changes=[VariableChange("api_key", hosts=["a.example"])])
+    save_function(cast.editor.actor, pair=reading("url"))
+    assert "Remove api_key" in cast.admin.page(PAGE) and "Remove api_key" not in cast.editor.page(PAGE)
+    assert Form(cast.editor, agent).save({"remove": "api_key"}).status_code == 403
+    Form(cast.admin, agent).erase({"remove": "api_key"})
+    assert (list(values(agent)), Secret.objects.count()) == (["url"], 0)
+
+
+def test_a_value_typed_for_an_agent_that_was_replaced_is_not_called_saved(cast, agent):
+    stale = Form(cast.editor, agent)
+    delete_agent(cast.admin.actor, slug="support")
+    replacement = create_agent(cast.admin.actor, name="Support", functions=["greet"])
+    page = stale.save(api_key="typed-just-now").text
+    assert "removed meanwhile" in page and "typed-just-now" not in page
+    assert re.search(r'name="secret_\d+"[^>]*checked', page) and re.search(r'name="seen_\d+" value="1', page)
+    assert values(replacement) == {"url": ("", False), "api_key": ("", True)}
 
 
 def test_a_variable_that_is_read_again_is_not_removed(cast, agent):

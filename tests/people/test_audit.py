@@ -10,7 +10,7 @@ from functions_app.models import AuditEntry
 def subjects(person, path="/s/acme/settings/audit/", **filters):
     response = person.get(path, filters or None)
     assert response.status_code == 200
-    return re.findall(r'<p class="row-title">(.*?)</p>', response.text)
+    return re.findall(r'class="row-title"[^>]*>(.*?)</', response.text)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 from functions_app.models import AuditEntry, PlaygroundModel
+from tests.pages.asking import agree, question
 from tests.playground.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
 from tests.servers import Reply
 from vault.models import Secret
@@ -13,9 +14,22 @@ def test_the_key_is_write_only_and_never_follows_to_another_url(cast, web_server
     assert KEY not in cast.owner.get("/platform/model/").content.decode() + str(
         [*AuditEntry.objects.values()]
     )
+    moved = {"base_url": f"{second.url}/v1", "model": "scripted"}
+    assert f"erases the stored key for {first.url}/v1" in question(cast.owner, "/platform/model/", moved)
+    assert Secret.objects.exists()
+    agree(cast.owner, "/platform/model/", moved)
     use_model(cast, second, ["Two."], key="")
     assert "Two." in say(cast.editor)
     assert "authorization" not in second.requests[0].headers
+    assert not Secret.objects.exists()
+
+
+def test_removing_the_key_asks_first_and_replacing_it_does_not(cast, web_server):
+    url = f"{use_model(cast, web_server(), []).url}/v1"
+    assert save_model(cast, url, key="another-key").status_code == 302
+    fields = {"base_url": url, "model": "scripted", "remove_key": "on"}
+    assert cast.owner.post("/platform/model/", fields).status_code == 409 and Secret.objects.exists()
+    agree(cast.owner, "/platform/model/", fields)
     assert not Secret.objects.exists()
 
 

@@ -1,0 +1,69 @@
+"""Asking before a form erases a secret. The question opens over the form, so all that was typed stays."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.text import get_text_list
+
+from console.pages.errors import error_response, is_scripted
+from functions_app.actions.actors import Actor
+from functions_app.actions.errors import ActionError
+from vault.models import Secret
+
+
+class Held(NamedTuple):
+    """Something that cannot be brought back."""
+
+    # Such as "the secret value of api_key".
+    what: str
+    # Changes with the value, so that agreeing to erase one does not erase a colleague's later one.
+    version: str
+
+
+class Unconfirmed(ActionError):
+    """The form would erase something, and its user has not agreed yet."""
+
+    def __init__(self, losses: Sequence[Held], verb: str, pressed: Mapping[str, str]) -> None:
+        super().__init__(f"This erases {get_text_list([each.what for each in losses], 'and')} for good.")
+        self.losses, self.verb, self.pressed = losses, verb, pressed
+
+
+def held_secret(what: str, secret: Secret) -> Held:
+    return Held(what, sha256(secret.ciphertext).hexdigest()[:16])
+
+
+@contextmanager
+def asking_before_erasing(
+    request: HttpRequest,
+    actor: Actor,
+    held: Callable[[], Mapping[str, Held]],
+    *,
+    verb: str = "Erase and save",
+    pressed: Mapping[str, str] | None = None,
+) -> Iterator[None]:
+    """Undoes the block and raises Unconfirmed if something is gone from `held` that was not agreed to.
+
+    `verb` labels the button that agrees. `pressed` is the name and value of the one that sent the form.
+    """
+    with actor.writing():
+        before = held()
+        yield
+        after = held()
+        losses = [each for key, each in before.items() if key not in after]
+        agreed = request.POST.getlist("erase")
+        if any(each.version not in agreed for each in losses):
+            raise Unconfirmed(losses, verb, pressed or {})
+
+
+def question_response(request: HttpRequest, question: Unconfirmed) -> HttpResponse:
+    """Adds a dialog to the form that was sent, whose button sends it again with the answer."""
+    if not is_scripted(request):
+        message = f"{question} Nothing was changed. Go back and send the form again, and it will ask you."
+        return error_response(request, 409, message)
+    response = render(request, "parts/erase.html", {"question": question})
+    response["HX-Retarget"], response["HX-Reswap"], response["HX-Reselect"] = "this", "beforeend", "dialog"
+    return response

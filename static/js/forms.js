@@ -1,0 +1,43 @@
+// The browser's half of two guards on every form: console/repeats.py and console/pages/erasing.py.
+
+let pageId = newId();
+
+function newId() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+// A page that comes back through the history, or is replaced by an answer, is being shown anew.
+addEventListener("pageshow", () => (pageId = newId()));
+document.addEventListener("htmx:afterSwap", () => (pageId = newId()));
+document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["Page-Id"] = pageId));
+
+// The second half of a double click would cut off the first one's answer, or press a button in that answer.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
+});
+
+document.addEventListener("htmx:afterSwap", () => {
+  const [question, ...later] = document.querySelectorAll("dialog.question");
+  if (!question) return;
+  // Asked again, because the secret was replaced meanwhile.
+  if (later.length) dismiss(question);
+  ask(later.at(-1) ?? question);
+});
+
+function ask(question) {
+  question.querySelector("[type=button]").addEventListener("click", () => dismiss(question));
+  question.addEventListener("close", () => question.remove());
+  question.showModal();
+}
+
+// Its fields hold the answer "yes", so they must not stay in the form.
+function dismiss(question) {
+  question.close();
+  question.remove();
+}
+
+// A failure is told in a toast, which the dialog would cover.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, () => document.querySelectorAll("dialog.question").forEach(dismiss));
+}
