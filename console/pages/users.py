@@ -24,7 +24,8 @@ from functions_app.actions.users import (
     set_platform_admin,
     turn_off_two_factor,
 )
-from functions_app.models import User
+from functions_app.models import Service, User
+from functions_app.models.names import labelled
 
 PAGE_SIZE = 50
 
@@ -86,10 +87,14 @@ def users(request: HttpRequest, actor: Actor) -> HttpResponse:
     found = (
         User.objects.filter(email__contains=query.lower())
         .annotate(two_factor=Exists(Authenticator.objects.filter(user=OuterRef("pk"))))
-        .prefetch_related("memberships__service")
+        .prefetch_related("memberships")
         .order_by("email")
     )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    services = {service.pk: service for service in labelled(Service.objects.all())}
+    for person in page:
+        for membership in person.memberships.all():
+            membership.service = services[membership.service_id]
     return render(request, "platform/users.html", {"page": page, "query": query})
 
 

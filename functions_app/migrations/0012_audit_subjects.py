@@ -48,7 +48,7 @@ def _functions(entries: Any, functions: Any) -> Ties:
     holders = dict(functions.filter(deleted_at=None).values_list("key", "pk"))
     still_deleted = dict(_last_deletions(entries, functions))
     copies = set(functions.exclude(based_on=None).values_list("pk", flat=True))
-    brought_back = defaultdict(list)
+    brought_back: dict[str, list[int | None]] = defaultdict(list)
     for entry in _newest_first(entries, "function"):
         key = entry.subject.lower()
         if entry.action == "function.rename":

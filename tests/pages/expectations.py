@@ -82,7 +82,8 @@ PAGES = {
     "service:agents": VIEWER,
     "service:new_agent": EDITOR,
     "service:agent": VIEWER,
-    "service:delete_agent": EDITOR,
+    # The walk's agent has a connection. An editor may delete one that has neither that nor a lock.
+    "service:delete_agent": Needs("editor", "admin"),
     "service:steps": VIEWER,
     "service:new_step": EDITOR,
     "service:step": VIEWER,
