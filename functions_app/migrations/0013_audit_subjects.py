@@ -86,7 +86,7 @@ def _documents(entries: Any, documents: Any) -> Ties:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("functions_app", "0011_shared_texts"),
+        ("functions_app", "0012_drafts_by_tab"),
     ]
 
     operations = [
