@@ -10,9 +10,10 @@ from django.core.management import call_command
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import create_agent, delete_agent, save_agent, save_yaml
 from functions_app.actions.connections import save_connection
-from functions_app.actions.functions import delete_function, rename_function, save_function
+from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.history import bring_back_function
 from functions_app.actions.knowledge import NewDocument, add_document, add_documents, delete_document
+from functions_app.actions.renaming import rename_function
 from functions_app.actions.services import create_service, delete_service
 from functions_app.actions.variables import VariableChange, change_variables, remove_variable
 from functions_app.formats.agent import StepSpec
@@ -166,10 +167,12 @@ def test_a_new_function_under_a_deleted_name_does_not_inherit_its_entries(cast):
 
 def test_a_services_entry_about_a_global_follows_the_global(cast):
     platform = platform_actor(cast.owner.user)
-    save_function(platform, pair=make_pair("shared"))
-    cast.admin.actor.audit("function.bring_back", "shared", agents=[], is_global=True)
+    shared = save_function(platform, pair=make_pair("shared"))
+    create_agent(cast.admin.actor, name="Support", functions=["shared"])
+    delete_function(platform, name="shared")
+    bring_back_function(platform, id=shared.pk)
     rename_function(platform, name="shared", new_name="common")
-    assert urls(cast.admin, subject="common") == ["/s/acme/functions/common/"]
+    assert urls(cast.admin, subject="common") == ["/s/acme/functions/common/"] * 2
     assert urls(cast.owner, path="/platform/audit/", subject="common")[0] == "/platform/functions/common/"
 
 
