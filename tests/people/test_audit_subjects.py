@@ -217,6 +217,6 @@ def test_entries_from_before_the_upgrade_get_the_same_links(cast):
     _live_a_tangled_history(cast)
     places = ("-", "acme", "globex")
     expected = [shown(cast.owner, "/platform/audit/", where=place) for place in places]
-    call_command("migrate", "functions_app", "0011", verbosity=0)
+    call_command("migrate", "functions_app", "0012", verbosity=0)
     call_command("migrate", verbosity=0)
     assert [shown(cast.owner, "/platform/audit/", where=place) for place in places] == expected
