@@ -64,7 +64,7 @@ def _news(returned: history.Return) -> str:
         return f"{name} is back. No agent uses it."
     if returned.function.is_global or count > MOST_NAMED:
         return f"{name} is back, on {count} agent{pluralize(count)}."
-    return f"{name} is back, on {', '.join(agent.name for agent in returned.agents)}."
+    return f"{name} is back, on {', '.join(agent.label for agent in returned.agents)}."
 
 
 routes = [

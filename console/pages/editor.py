@@ -19,6 +19,7 @@ from functions_app.airscript.surface import MEMBERS
 from functions_app.catalogue import agents_using, find_function, formerly_named
 from functions_app.formats.pair import check_pair
 from functions_app.models import Function
+from functions_app.models.names import labelled
 
 
 def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
@@ -82,7 +83,7 @@ def _agent_choices(actor: Actor, function: Function) -> dict[str, Any]:
     if actor.scope is None:
         return {}
     chosen = agents_using(function).filter(service=actor.scope).first()
-    return {"agents": actor.scope.agents.all(), "chosen_agent": chosen}
+    return {"agents": labelled(actor.scope.agents.all()), "chosen_agent": chosen}
 
 
 routes = [

@@ -17,6 +17,7 @@ from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
 from functions_app.catalogue import visible_functions
 from functions_app.models import Agent, Attachment, Function
+from functions_app.models.names import labelled
 from functions_app.overrides import Override, namesakes_of, overrides_of
 
 PAGE_SIZE = 100
@@ -82,9 +83,10 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
 
 def _users(actor: Actor, keys: set[str]) -> dict[str, list[Agent]]:
     users: dict[str, list[Agent]] = defaultdict(list)
-    for each in Attachment.objects.filter(agent__service=actor.scope, key__in=keys).select_related("agent"):
-        if each.agent not in users[each.key]:
-            users[each.key].append(each.agent)
+    agents = {agent.pk: agent for agent in labelled(Agent.objects.filter(service=actor.scope))}
+    for each in Attachment.objects.filter(agent__in=agents, key__in=keys):
+        if agents[each.agent_id] not in users[each.key]:
+            users[each.key].append(agents[each.agent_id])
     return users
 
 

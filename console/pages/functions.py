@@ -147,7 +147,7 @@ def _fate_of_copies(function: Function) -> str:
     copies = overrides_of([function]) if function.is_global else []
     if not copies:
         return ""
-    services = ", ".join(str(each.copy.service) for each in copies)
+    services = ", ".join(each.copy.service.label for each in copies if each.copy.service)
     return f" Customised copies stay as they are, and no longer follow it: those of {services}."
 
 

@@ -19,6 +19,7 @@ from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.recordings import function_of, get_run
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
+from functions_app.models.names import labelled
 from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs
 
 PAGE_SIZE = 50
@@ -56,7 +57,8 @@ class FilterForm(forms.Form):
     def __init__(self, query: QueryDict, service: Service) -> None:
         super().__init__(query)
         # Runs outlive their agents, so a link may name one that has gone.
-        chosen, agents = query.get("agent", ""), dict(service.agents.values_list("slug", "name"))
+        chosen = query.get("agent", "")
+        agents = {agent.slug: agent.label for agent in labelled(service.agents.all())}
         self.fields["agent"].widget.choices = list({chosen: chosen, "": "Any", **agents}.items())
 
     def clean_until(self) -> datetime | None:

@@ -152,7 +152,7 @@ def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpR
     context, base = _checked_context(request, file, text), workbench.replaced_revision(request)
     try:
         saved = replace(
-            file, head=save_yaml(actor, slug=slug, step=step, text=text, note=note, base_revision=base)
+            file, head=save_yaml(actor, agent=file.agent, step=step, text=text, note=note, base_revision=base)
         )
     except Conflict as conflict:
         newer = _file(actor, slug, step)

@@ -9,7 +9,7 @@ from django.utils.text import get_text_list
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agent_changes import changes_between
-from functions_app.actions.drafts import yaml_subject
+from functions_app.actions.drafts import set_aside_everyones, yaml_subject
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
 from functions_app.actions.variables import create_missing_variables
@@ -21,7 +21,7 @@ from functions_app.formats.agent_checks import SLUG
 from functions_app.formats.text import clean_text
 from functions_app.formats.time_zones import zone_problem
 from functions_app.formats.transfer import Transfer
-from functions_app.models import Agent, Attachment, Draft, YamlRevision
+from functions_app.models import Agent, Attachment, YamlRevision
 from functions_app.problems import has_errors
 from functions_app.toolbox import Toolbox, find_toolbox
 from vault.store import discard
@@ -84,11 +84,14 @@ def save_agent(
 
 
 def save_yaml(
-    actor: Actor, *, slug: str, step: str = "", text: str, note: str = "", base_revision: int | None = None
+    actor: Actor, *, agent: Agent, step: str = "", text: str, note: str = "", base_revision: int | None = None
 ) -> YamlRevision | None:
     """`base_revision` is the file's own, so that two people can work on two steps. 0 means no file yet."""
     with actor.writing():
-        agent = get_agent(actor, slug, step=step)
+        opened, agent = agent, get_agent(actor, agent.slug, step=step)
+        # A new agent under the same slug counts its files' revisions from 1 again.
+        if agent != opened:
+            raise Conflict(f"The agent that you opened was deleted, and {agent.slug} is now another one.")
         spec, head = spec_of(agent), yaml_heads(agent).get(step)
         if base_revision not in (None, head.number if head else 0) and head and head.text != clean_text(text):
             raise Conflict(f"This file has changed since you opened it, and is now at {head}.")
@@ -121,7 +124,6 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
         if refusal := deletion_refusal(actor, agent):
             raise Forbidden(refusal)
         discard(agent.vault_owner)
-        Draft.objects.filter(service=actor.service, subject__startswith=yaml_subject(agent.pk, "")).delete()
         agent.delete()
         actor.service.deleted_agents.update_or_create(slug=slug, defaults={"revision": agent.revision})
         actor.audit("agent.delete", slug, name=agent.name)
@@ -206,10 +208,9 @@ def _write(actor: Actor, agent: Agent, spec: AgentSpec, note: str) -> None:
 
 
 def _leave_steps(agent: Agent, deleted: set[str]) -> None:
-    """So that a later step of the same name starts with no conversation or draft."""
+    """So that a later step of the same name starts with no conversation, and opens on no draft."""
     agent.conversations.filter(step__in=deleted).update(step="")
-    subjects = [yaml_subject(agent.pk, step) for step in deleted]
-    Draft.objects.filter(service=agent.service, subject__in=subjects).delete()
+    set_aside_everyones([yaml_subject(agent.pk, step) for step in deleted])
 
 
 def _attach(agent: Agent, spec: AgentSpec) -> None:

@@ -59,7 +59,7 @@ def reattach(actor: Actor, function: Function) -> tuple[list[Agent], list[str]]:
         places[place["agent"]].append(place)
     regained, misses = [], []
     for agent in Agent.objects.filter(pk__in=places).select_related("service"):
-        label = f"{agent.name} of {agent.service.name}" if function.is_global else agent.name
+        label = f"{agent.label} of {agent.service.label}" if function.is_global else agent.label
         steps = {"", *agent.steps.values_list("slug", flat=True)}
         gone = [place["step"] for place in places[agent.pk] if place["step"] not in steps]
         misses += [f"{label} no longer has the step {step}." for step in gone]

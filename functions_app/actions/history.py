@@ -74,7 +74,9 @@ def restore_yaml(
 ) -> None:
     revision = yaml_revision_of(actor, slug=slug, step=step, number=number)
     note = f"Restored {revision}"
-    save_yaml(actor, slug=slug, step=step, text=revision.text, note=note, base_revision=base_revision)
+    save_yaml(
+        actor, agent=revision.agent, step=step, text=revision.text, note=note, base_revision=base_revision
+    )
 
 
 def deleted_functions(actor: Actor) -> QuerySet[Function]:

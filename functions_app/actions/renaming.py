@@ -49,18 +49,15 @@ def _require_no_service_has(original: Function, name: str) -> None:
     key = name.lower()
     namesakes = Function.objects.filter(key=key, deleted_at=None).select_related("service", "based_on")
     goes_back = original.revisions.filter(key=key).exists()
-    services = sorted(
-        str(each.service) for each in namesakes if not (goes_back and each.is_copy_of(original))
-    )
-    if services:
-        raise Invalid(
-            f"{name} is taken by a function of {', '.join(services)}. Rename that, or choose another name."
-        )
+    in_the_way = [each.service for each in namesakes if not (goes_back and each.is_copy_of(original))]
+    if in_the_way:
+        services = ", ".join(sorted(service.label for service in in_the_way if service))
+        raise Invalid(f"{name} is taken by a function of {services}. Rename that, or choose another name.")
 
 
 def _require_undeclared(agents: Sequence[Agent], name: str) -> None:
     for agent in agents:
         if any(problem.code == "name_collision" for problem in check_agent(spec_of(agent))):
             raise Invalid(
-                f"{agent.name} has a function named {name} in a functions.yaml. Choose another name."
+                f"{agent.label} has a function named {name} in a functions.yaml. Choose another name."
             )

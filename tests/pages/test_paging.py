@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from console.pages import function_list, history, knowledge, users
+from console.pages import deleted_functions, function_list, history, knowledge, users
 from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.knowledge import add_document
 from tests.cast import make_pair
@@ -14,7 +14,7 @@ from tests.cast import make_pair
 @pytest.fixture
 def handbook(cast, monkeypatch):
     """One of the documents, once every list has several pages."""
-    for module in (function_list, history, knowledge, users):
+    for module in (deleted_functions, function_list, history, knowledge, users):
         monkeypatch.setattr(module, "PAGE_SIZE", 1)
     actor = cast.admin.actor
     for name in ("greet", "wave", "gone", "lost"):

@@ -66,7 +66,7 @@ def test_a_change_of_role_names_the_old_one(cast):
 def test_an_agents_entry_names_what_changed(cast, agent):
     admin = cast.admin.actor
     save_agent(admin, slug="support", steps=[StepSpec("first"), StepSpec("second")])
-    save_yaml(admin, slug="support", step="second", text="# Changed\n[]\n")
+    save_yaml(admin, agent=admin.service.agents.get(slug="support"), step="second", text="# Changed\n[]\n")
     save_agent(admin, slug="support", name="Helpdesk", prompt="Be brief.", functions=["lookup_order"])
     created, steps, yaml, renamed = shown(cast.admin, subject="helpdesk")
     assert "created: yes" in created.text and "steps: none → first, second" in steps.text
