@@ -48,7 +48,7 @@ class Tree:
         self._text = text
         self._line_starts = line_starts
         self._events = iter(parse_yaml(text))
-        self._anchors: dict[str, Node] = {}
+        self.anchors: dict[str, Node] = {}
         self._size = 0
         documents = [node for node in self._documents() if not node.is_null]
         if len(documents) > 1:
@@ -72,11 +72,11 @@ class Tree:
         if event.tag and event.tag not in _HARMLESS_TAGS:
             self._flaw(node, "yaml_quotes", "Tags are not supported. Put text that starts with ! in quotes.")
         if event.anchor:
-            self._anchors[event.anchor] = node
+            self.anchors[event.anchor] = node
         return node
 
     def _alias(self, placed: Placed, depth: int) -> Node:
-        if (target := self._anchors.get(placed.event.anchor)) is None:
+        if (target := self.anchors.get(placed.event.anchor)) is None:
             message = "This * refers to no finished &anchor above it. If it is text, put it in quotes."
             raise BadYaml(placed.start, placed.end, "yaml_alias", message)
         self._size += target.size
