@@ -1,11 +1,12 @@
-"""Trying the editor's text: one run, its saved tests, and a run made into a test."""
+"""Trying the editor's text: one run, its saved tests, a run made into a test, and failed tests changed."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from asgiref.sync import sync_to_async
 from django.core import signing
 from django.db import connections
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.http import require_POST
 
@@ -15,16 +16,19 @@ from console.pages.editor_context import posted_pair, refused
 from console.pages.run_form import typed_values
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.actions.recordings import with_test_of
+from functions_app.actions.recordings import RunAgain, added_test_text, with_test_of
 from functions_app.actions.rehearsals import rehearse
-from functions_app.actions.vetting import outcomes_of
+from functions_app.actions.vetting import outcomes_of, tested, with_amended_tests
+from functions_app.formats.folder import digest_of
 from functions_app.formats.pair import Pair, check_pair
-from functions_app.formats.saved_tests import with_reply
+from functions_app.models import Role
 from functions_app.problems import has_errors
 from functions_app.runtime.recording import Recorded
+from functions_app.runtime.saved_tests import Outcome
 
 SALT = "editor run"
 TEST_PANELS = {"tests": "editor/tests.html"}
+CHANGED_SINCE = "Nothing was changed: the text is no longer what was tested. This is how the tests go now."
 
 
 @require_POST
@@ -49,7 +53,7 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         "result": result,
         "code_file": f"{name}.py",
         "keep_url": link(actor, "keep_as_test", name),
-        "recorded": signing.dumps(asdict(recorded), salt=SALT, compress=True),
+        "recorded": signing.dumps([asdict(recorded), _code_digest(pair)], salt=SALT, compress=True),
     }
     return workbench.panels_response(request, {"result": "parts/result.html"}, context, show="result")
 
@@ -61,22 +65,64 @@ def run_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @require_POST
 def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    pair = posted_pair(request, actor, name)
+    recorded, digest = _posted_run(request)
+    if has_errors(check_pair(pair).problems):
+        return refused(request, actor, pair, "No test can be added until the errors are mended.")
+    ran = pair if digest == _code_digest(pair) else None
     try:
-        recorded = Recorded(**signing.loads(request.POST.get("value", ""), salt=SALT))
-    except signing.BadSignature:
+        pair = with_test_of(actor, pair=pair, run=recorded, ran=ran)
+    except RunAgain as reason:
+        panels = {"result": "editor/run_again.html"}
+        return workbench.panels_response(request, panels, {"reason": reason}, show="result")
+    except Invalid as refusal:
+        return workbench.panels_response(request, {}, {}, refusal=f"No test was added. {refusal}")
+    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
+
+
+def _posted_run(request: HttpRequest) -> tuple[Recorded, str]:
+    """Gives the run that a result's button carries, and the digest of the code that made it."""
+    try:
+        fields, digest = signing.loads(request.POST.get("value", ""), salt=SALT)
+    except (signing.BadSignature, ValueError):
         raise Invalid("That run can no longer be read. Run the function again.") from None
-    pair = with_test_of(actor, pair=posted_pair(request, actor, name), run=recorded)
-    return _tested(request, actor, pair, files={"tests": pair.tests}, toast="Added a test. Save to keep it.")
+    return Recorded(**fields), digest
+
+
+def _code_digest(pair: Pair) -> str:
+    return digest_of(ascii((pair.code, pair.definition)))
 
 
 @require_POST
-def accept_reply(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    """For a change that was meant: the test on the posted line expects the reply that the code gives now."""
-    pair, line = posted_pair(request, actor, name), workbench.posted_number(request, "value")
-    for outcome in outcomes_of(actor, pair, check_pair(pair)):
-        if outcome.test.line == line and outcome.can_accept_reply:
-            pair = replace(pair, tests=with_reply(pair.tests, outcome.test, outcome.result.reply))
-    return _tested(request, actor, pair, files={"tests": pair.tests})
+def expect_results(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """For a change that was meant: the chosen tests expect what the code does now."""
+    pair = posted_pair(request, actor, name)
+    chosen = [each for each in _chosen_failures(request, actor, pair) if each.edits]
+    if not chosen:
+        return _tested(request, actor, pair, refusal=CHANGED_SINCE)
+    try:
+        pair = with_amended_tests(actor, pair, expect=chosen)
+    except Invalid as refusal:
+        return _tested(request, actor, pair, refusal=str(refusal))
+    toast = f"Changed {len(chosen)} test{pluralize(len(chosen))}. Save to keep the change."
+    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=toast)
+
+
+@require_POST
+def drop_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    pair = posted_pair(request, actor, name)
+    chosen = _chosen_failures(request, actor, pair)
+    if not chosen:
+        return _tested(request, actor, pair, refusal=CHANGED_SINCE)
+    pair = with_amended_tests(actor, pair, drop=chosen)
+    toast = f"Dropped {len(chosen)} test{pluralize(len(chosen))}. Save to keep the change."
+    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=toast)
+
+
+def _chosen_failures(request: HttpRequest, actor: Actor, pair: Pair) -> list[Outcome]:
+    actor.require(Role.EDITOR)
+    keys = request.POST.get("value", "").split()
+    return [each for each in tested(actor, pair, check_pair(pair)).failed if each.key in keys]
 
 
 def _tested(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
@@ -91,5 +137,6 @@ routes = [
     path("<slug:name>/run/", run, name="run_function"),
     path("<slug:name>/test/", run_tests, name="test_function"),
     path("<slug:name>/keep-as-test/", keep_as_test, name="keep_as_test"),
-    path("<slug:name>/accept-reply/", accept_reply, name="accept_reply"),
+    path("<slug:name>/expect-results/", expect_results, name="expect_results"),
+    path("<slug:name>/drop-tests/", drop_tests, name="drop_tests"),
 ]

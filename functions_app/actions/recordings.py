@@ -1,17 +1,15 @@
 """Making a saved test from a run."""
 
-from dataclasses import replace
 from uuid import UUID
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
 from functions_app.catalogue import find_function
-from functions_app.formats.pair import Pair
-from functions_app.formats.yaml_entries import append_entry
+from functions_app.formats.pair import Pair, check_pair
 from functions_app.limits import limits
 from functions_app.models import Function, Role, Run
 from functions_app.runs import kept_runs
-from functions_app.runtime.recording import NotRecordable, Recorded, as_test
+from functions_app.runtime.recording import NotRecordable, Recorded, StaleRun, with_test
 
 
 def get_run(actor: Actor, run_id: UUID) -> Run:
@@ -29,10 +27,24 @@ def function_of(actor: Actor, run: Run) -> Function | None:
     return find_function(actor.service, run.function) if is_unsaved_script else None
 
 
+class RunAgain(Invalid):
+    """Only a new run can become a test."""
+
+
 def with_test_of(actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = None) -> Pair:
-    """With one more test. `ran` is the code that made the run, if that was other text. Nothing is stored."""
+    """Gives the pair with one more test, unsaved. `ran` is the code that made the run, if it is known."""
     actor.require(Role.EDITOR)
     try:
-        return replace(pair, tests=append_entry(pair.tests, as_test(run, ran or pair)))
+        return with_test(pair, run, ran)
+    except StaleRun as refusal:
+        raise RunAgain(str(refusal)) from None
     except NotRecordable as refusal:
         raise Invalid(str(refusal)) from None
+
+
+def added_test_text(pair: Pair) -> str:
+    """Tells the user of the test that `with_test_of` added, and of a reply that it had to leave open."""
+    last = check_pair(pair).tests[-1:]
+    if any(test.expect.ok and test.expect.reply is None for test in last):
+        return "Added a test that checks no reply, since a replay gives another one. Save to keep it."
+    return "Added a test. Save to keep it."

@@ -9,7 +9,9 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 from functions_app.formats.pair import Pair, PairReport, check_pair
 from functions_app.formats.text import clean_text
+from functions_app.models import Role
 from functions_app.problems import Problem, has_errors
+from functions_app.runtime.amending import NotAmendable, amended
 from functions_app.runtime.saved_tests import Outcome, run_tests
 
 
@@ -47,12 +49,32 @@ def checked(pair: Pair) -> Vetted:
 
 
 def outcomes_of(actor: Actor, pair: Pair, report: PairReport) -> list[Outcome]:
-    """Call it outside any transaction: it waits on the sandbox."""
+    """Runs the pair's saved tests. Call it outside any transaction: it waits on the sandbox."""
     if has_errors(report.problems) or not report.tests:
         return []
+    _free_connection()
+    return run_tests(pair, report, tenant=_tenant(actor))
+
+
+def with_amended_tests(
+    actor: Actor, pair: Pair, *, expect: Sequence[Outcome] = (), drop: Sequence[Outcome] = ()
+) -> Pair:
+    """Gives the pair, unsaved, with some failed tests expecting their new result and others dropped."""
+    actor.require(Role.EDITOR)
+    _free_connection()
+    try:
+        return amended(pair, expect=expect, drop=drop, tenant=_tenant(actor))
+    except NotAmendable as refusal:
+        raise Invalid(str(refusal)) from None
+
+
+def _free_connection() -> None:
     if not connection.in_atomic_block:
         connection.close()
-    return run_tests(pair, report, tenant=actor.scope.slug if actor.scope else "")
+
+
+def _tenant(actor: Actor) -> str:
+    return actor.scope.slug if actor.scope else ""
 
 
 def tested(actor: Actor, pair: Pair, report: PairReport) -> Vetted:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from functions_app.formats.yaml_entries import dump_yaml
 from functions_app.formats.yaml_source import YamlSource
 from functions_app.formats.yaml_tree import Node
 from functions_app.formats.yaml_values import json_value, read_switch
@@ -39,14 +38,14 @@ class Expectation:
     reply: str | None = None
     # By the names in _CONTAINS.
     contains: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # Where `reply` stands in the file, if other text can be put there.
-    reply_span: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
 class SavedTest:
     name: str
-    line: int
+    # Its place in the file, which is no part of what it tests.
+    index: int = field(compare=False, repr=False)
+    line: int = field(compare=False, repr=False)
     args: Any
     variables: Mapping[str, str]
     http: tuple[Exchange, ...]
@@ -68,26 +67,21 @@ def read_tests(
     nodes = source.items_of(source.root, "A tests file") or []
     if len(nodes) > MOST_TESTS:
         source.report(nodes[MOST_TESTS], "too_many", f"A function has at most {MOST_TESTS} saved tests.")
-    tests = [_Reader(source).test(node, parameters or {}) for node in nodes[:MOST_TESTS]]
+    reader = _Reader(source)
+    tests = [reader.test(index, node, parameters or {}) for index, node in enumerate(nodes[:MOST_TESTS])]
     return tests, source.problems
-
-
-def with_reply(text: str, test: SavedTest, reply: str) -> str:
-    """The file that `test` was read from, expecting another reply of it."""
-    assert test.expect.reply_span is not None
-    start, end = test.expect.reply_span
-    return text[:start] + dump_yaml([reply], inline=True).strip()[1:-1] + text[end:]
 
 
 @dataclass(frozen=True)
 class _Reader:
     source: YamlSource
 
-    def test(self, node: Node, parameters: Mapping[str, Any]) -> SavedTest:
+    def test(self, index: int, node: Node, parameters: Mapping[str, Any]) -> SavedTest:
         fields = self._fields(node, "This test", ["name"], ["args", *_SURROUNDINGS, "expect"])
         saved = self.source.mapping_of(fields.get("saved"), "saved") or {}
         return SavedTest(
             name=" ".join((self._text(fields, "name") or "").split()),
+            index=index,
             line=self.source.line_of(node),
             args=json_value(fields["args"], parameters) if "args" in fields else {},
             variables=self._texts(fields, "variables"),
@@ -152,13 +146,9 @@ class _Reader:
         fields = self._fields(node, "expect", [], ["ok", "error", "reply", *_CONTAINS])
         ok, error = read_switch(self.source, fields.get("ok"), "ok"), self._text(fields, "error")
         contains = {name: self._one_or_more(fields, name) for name in _CONTAINS}
-        ok, reply = error is None if ok is None else ok, self._text(fields, "reply")
-        return Expectation(ok, error, reply, contains, self._span(fields.get("reply")))
-
-    def _span(self, node: Node | None) -> tuple[int, int] | None:
-        if node is None or self.source.replacement(node, "") is None:
-            return None
-        return node.start, node.start + len(self.source.text[node.start : node.end].rstrip())
+        if ok is None:
+            ok = error is None
+        return Expectation(ok, error, self._text(fields, "reply"), contains)
 
     def _fields(self, node: Node, what: str, required: list[str], optional: list[str]) -> dict[str, Node]:
         """An optional key with nothing after it counts as absent."""

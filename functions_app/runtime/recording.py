@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, count, product
 from typing import Any, NamedTuple
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.pair import Pair, check_pair
+from functions_app.formats.saved_tests import MOST_TESTS, SavedTest
 from functions_app.formats.schema import shorten
 from functions_app.formats.yaml_entries import append_entry
+from functions_app.limits import limits, size_text
 from functions_app.problems import has_errors
-from functions_app.runtime.outputs import plain_json
+from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.saved_tests import run_tests
 from vault.masking import marker_for
 
@@ -30,6 +32,10 @@ _NOISE = re.compile(
 
 class NotRecordable(Exception):
     """Its text is a sentence for an admin."""
+
+
+class StaleRun(NotRecordable):
+    """The code has changed since the run, and a new run would do."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +56,81 @@ class _Fit(NamedTuple):
     same_reply: bool
 
 
-def as_test(run: Recorded, ran: Pair) -> dict[str, Any]:
-    """As exact a test as the code that `ran` can pass: it may make up ids, or have lost its mail server."""
+def with_test(pair: Pair, run: Recorded, ran: Pair | None) -> Pair:
+    """Gives the pair with the run as its last test. `ran` is the code that made the run, if it is known."""
+    test = _as_test(run, replace(ran or pair, tests=""), is_its_code=ran is not None)
+    saved = check_pair(pair).tests
+    if len(saved) >= MOST_TESTS:
+        raise NotRecordable(f"A function has at most {MOST_TESTS} saved tests. Remove one first.")
+    for new in check_pair(_alone(test, pair)).tests:
+        _require_unkept(new, saved)
+    test["name"] = _free_name(test["name"], {each.name for each in saved})
+    tests = append_entry(pair.tests, test)
+    _require_room(pair.tests, tests)
+    return replace(pair, tests=tests)
+
+
+def _require_unkept(new: SavedTest, saved: Sequence[SavedTest]) -> None:
+    for each in saved:
+        if replace(new, name=each.name) == each:
+            raise NotRecordable(f"This run is kept already, as the test “{each.name}”.")
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} ({number})" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
+
+
+def _require_room(before: str, after: str) -> None:
+    if byte_size(after) <= limits().file_bytes:
+        return
+    needed, limit = size_text(byte_size(after) - byte_size(before)), size_text(limits().file_bytes)
+    if not before:
+        raise NotRecordable(f"This run would take {needed} as a test, and a tests file holds {limit}.")
+    raise NotRecordable(
+        f"This run would take {needed} as a test, and the tests file has used {size_text(byte_size(before))} "
+        f"of its {limit}. Remove a test, or keep a run with shorter answers."
+    )
+
+
+def _as_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> dict[str, Any]:
+    """Gives as exact a test as the code can pass: it may make up ids, or have lost its mail server."""
     if any({"url", "response_body", "results"} & set(entry.get("cut", ())) for entry in run.trace):
         raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
-    tests = (_test(run, ran.code, _Fit(*fit)) for fit in product(_URL_FORMS, (True, False), (True, False)))
-    if (test := next((each for each in tests if _passes(each, ran)), None)) is None:
-        raise NotRecordable(
-            "The function does not repeat this run, so its test would fail at once. "
-            "Run it again, or write the test by hand."
-        )
-    return test
+    if has_errors(check_pair(pair).problems):
+        raise NotRecordable(f"{pair.name} has errors to mend first.")
+    tests = [_test(run, pair.code, _Fit(*fit)) for fit in product(_URL_FORMS, (True, False), (True, False))]
+    _require_room("", _alone(tests[0], pair).tests)
+    if not is_its_code:
+        _require_same_behaviour(tests[0], pair)
+    for test in tests:
+        if not _differences(test, pair):
+            return test
+    raise NotRecordable(
+        "The function does not repeat this run, so its test would fail at once. "
+        "Run it again, or write the test by hand."
+    )
 
 
-def _passes(test: Json, pair: Pair) -> bool:
-    pair = replace(pair, tests=append_entry("", test))
+def _require_same_behaviour(exact: Json, pair: Pair) -> None:
+    """A made-up id differs in a new way each time. What differs in the same way twice is a change of code."""
+    first = _differences(exact, pair)
+    if first and set(first) & set(_differences(exact, pair)):
+        raise StaleRun("The code no longer does what it did in this run. Run it again, and keep that run.")
+
+
+def _differences(test: Json, pair: Pair) -> list[tuple[str, str | None]]:
+    """Gives what is wrong with a test of this pair: each thing, and what was there instead."""
+    pair = _alone(test, pair)
     report = check_pair(pair)
-    return not has_errors(report.problems) and not run_tests(pair, report)[0].differences
+    if has_errors(report.problems):
+        return [("The test cannot be read.", None)]
+    [outcome] = run_tests(pair, report)
+    return [(each.what, each.actual) for each in outcome.differences]
+
+
+def _alone(test: Json, pair: Pair) -> Pair:
+    return replace(pair, tests=append_entry("", test))
 
 
 def _test(run: Recorded, code: str, fit: _Fit) -> dict[str, Any]:

@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.pair import Pair, PairReport
-from functions_app.formats.saved_tests import SUFFIX, Exchange, Expectation, SavedTest
-from functions_app.formats.schema import shorten
+from functions_app.formats.saved_tests import SUFFIX, Exchange, SavedTest
+from functions_app.formats.yaml_edits import Edit
 from functions_app.problems import Problem
+from functions_app.runtime.differences import Difference, Topic, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.runtime.mail import Mail, MailFailure
@@ -19,35 +21,42 @@ from functions_app.runtime.script import script_tool
 from functions_app.runtime.urls import BadUrl, wire_url
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
 
-OTHER_REPLY = "The reply differs."
-
-
-@dataclass(frozen=True)
-class Difference:
-    what: str
-    # Both None when `what` says it all.
-    expected: str | None = None
-    actual: str | None = None
-
-    def __str__(self) -> str:
-        if self.expected is None:
-            return self.what
-        return (
-            f"{self.what} Expected {shorten(self.expected, 300)!r}, got {shorten(self.actual or '', 300)!r}."
-        )
-
 
 @dataclass(frozen=True)
 class Outcome:
-    file: str
+    pair: Pair
     test: SavedTest
     result: CallResult
     # None at all means that the test passed.
     differences: list[Difference]
 
     @property
-    def can_accept_reply(self) -> bool:
-        return bool(self.test.expect.reply_span) and [each.what for each in self.differences] == [OTHER_REPLY]
+    def file(self) -> str:
+        return self.pair.name + SUFFIX
+
+    @property
+    def key(self) -> str:
+        """Names this test against this code, so that a choice about it never lands on anything else."""
+        subject = (self.pair.name, self.pair.code, self.pair.definition, self.test)
+        return sha256(ascii(subject).encode()).hexdigest()[:16]
+
+    @property
+    def topic(self) -> Topic:
+        """What differs, in one word."""
+        topics = {each.topic for each in self.differences}
+        if "failure" in topics:
+            return "failure"
+        return topics.pop() if len(topics) == 1 else "result"
+
+    @property
+    def edits(self) -> list[Edit]:
+        """What makes the test expect this result, or nothing if it cannot be made to."""
+        if not self.differences or not all(each.edits for each in self.differences):
+            return []
+        edits = [edit for each in self.differences for edit in each.edits]
+        if self.test.now is None and "now" in self.result.inputs:
+            edits.append(Edit(("now",), self.result.inputs["now"]))
+        return edits
 
     def as_problem(self) -> Problem:
         message = f"The test {self.test.name!r} fails. {' '.join(map(str, self.differences))}"
@@ -69,54 +78,68 @@ async def _run(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
     conversation = Conversation("test", test.caller, test.step, test.saved)
     call_input = CallInput(test.args, variables, conversation, test.history, tenant)
     result = await run_call(script_tool(pair), call_input, world.effects())
-    differences = [*world.differences(), *_unmet(test.expect, result, world.mails)]
-    return Outcome(pair.name + SUFFIX, test, result, differences)
+    return Outcome(pair, test, result, world.differences(result))
 
 
 class _World:
     def __init__(self, test: SavedTest) -> None:
-        self.mails: list[Mail] = []
         self._test = test
-        self._unused = list(test.http)
-        self._surprises: list[Difference] = []
+        self._mails: list[Mail] = []
+        # The places in `http` of the entries that have answered nothing yet.
+        self._unused = list(range(len(test.http)))
+        self._changed: list[Difference] = []
+        self._unanswered: list[Difference] = []
 
     def effects(self) -> Effects:
         effects, now = Effects(self._request, self._mail, self._search), self._test.now
         return replace(effects, now=lambda: now) if now else effects
 
-    def differences(self) -> list[Difference]:
-        required = (each for each in self._unused if each.required)
-        return self._surprises or [Difference(f"No request went to {each.url}.") for each in required]
+    def differences(self, result: CallResult) -> list[Difference]:
+        """Leaves out what only follows from a request without an answer, or from a failed call."""
+        if self._unanswered:
+            return self._changed + self._unanswered
+        in_result = list(unmet(self._test.expect, result, self._mails))
+        if result.error and self._test.expect.ok:
+            return self._changed + in_result
+        return self._changed + list(self._never_made()) + in_result
+
+    def _never_made(self) -> Iterator[Difference]:
+        for index in self._unused:
+            entry = self._test.http[index]
+            if entry.required:
+                removal = Edit(("http", index), None)
+                yield Difference("request", f"No request went to {entry.url}.", edits=[removal])
 
     async def _request(self, request: HttpRequest) -> HttpResponse:
-        entry = self._entry_for(request)
-        if entry is None:
+        index = self._index_for(request)
+        if index is None:
+            what = f"No entry under http matches {request.method} {request.url}"
+            self._unanswered.append(Difference("request", what))
             raise HttpFailure("refused", "The test has no entry for this request.")
-        if entry in self._unused:
-            self._unused.remove(entry)
+        entry = self._test.http[index]
+        self._changed += _changes(entry, index, request)
+        if index in self._unused:
+            self._unused.remove(index)
         if entry.error is not None:
             raise HttpFailure("http_error", entry.error)
         return HttpResponse(entry.status, entry.headers, entry.body)
 
-    def _entry_for(self, request: HttpRequest) -> Exchange | None:
-        """Entries that match are used in order, and the last of them again after that."""
-        entries = [*self._unused, *reversed(self._test.http)]
-        addressed = [
-            each for each in entries if each.method == request.method and matches(each.url, request.url)
-        ]
-        sent = _sent_text(request)
-        for entry in addressed:
-            if all(part in sent for part in entry.request_contains):
-                return entry
-        if addressed:
-            absent = next(part for part in addressed[0].request_contains if part not in sent)
-            self._surprises.append(Difference("A request lacks something.", absent, sent))
-        else:
-            self._surprises.append(Difference(f"No entry under http matches {request.method} {request.url}"))
-        return None
+    def _index_for(self, request: HttpRequest) -> int | None:
+        """Finds the entry that answers: those that match in order, then the last of them again.
+
+        Failing that, an unused one for the same path answers, so that only the change itself is reported.
+        """
+        entries = self._test.http
+        in_order = [*self._unused, *reversed(range(len(entries)))]
+        candidates = [index for index in in_order if entries[index].method == request.method]
+        addressed = [index for index in candidates if matches(entries[index].url, request.url)]
+        exact = [index for index in addressed if not _absent(entries[index], request)]
+        same_path = [index for index in candidates if matches(_any_query(entries[index].url), request.url)]
+        near = [index for index in addressed + same_path if index in self._unused]
+        return next(iter(exact + near), None)
 
     async def _mail(self, mail: Mail) -> None:
-        self.mails.append(mail)
+        self._mails.append(mail)
         if self._test.mail_fails:
             raise MailFailure("The test has mail_fails set.")
 
@@ -124,9 +147,42 @@ class _World:
         return [dict(passage) for passage in self._test.search[:limit]]
 
 
+def _changes(entry: Exchange, index: int, request: HttpRequest) -> Iterator[Difference]:
+    """Gives the ways in which a request is not the one that its entry describes."""
+    subject = f"The {request.method} request to {request.url.partition('?')[0]}"
+    if not matches(entry.url, request.url):
+        edits = [Edit(("http", index, "url"), request.url)]
+        yield Difference("request", f"{subject} has another query.", entry.url, request.url, edits=edits)
+    absent, body = _absent(entry, request), _body(request)
+    parts = [part for part in entry.request_contains if part not in absent]
+    if body:
+        parts.append(body)
+    edits = [Edit(("http", index, "request_contains"), parts[0] if len(parts) == 1 else parts)]
+    for part in absent:
+        # A kept run holds the whole body, which then starts as this one does.
+        if part[:1] == body[:1]:
+            yield Difference("request", f"{subject} has another body.", part, body, edits=edits)
+        else:
+            sent = _sent_text(request)
+            yield Difference("request", f"{subject} lacks something.", part, sent, is_part=True, edits=edits)
+
+
+def _absent(entry: Exchange, request: HttpRequest) -> list[str]:
+    sent = _sent_text(request)
+    return [part for part in entry.request_contains if part not in sent]
+
+
+def _body(request: HttpRequest) -> str:
+    return (request.body or b"").decode(errors="replace").rstrip("\n")
+
+
 def _sent_text(request: HttpRequest) -> str:
     headers = [f"{name}: {value}" for name, value in request.headers.items()]
-    return "\n".join([request.url, *headers, (request.body or b"").decode(errors="replace")]).rstrip("\n")
+    return "\n".join([request.url, *headers, _body(request)]).rstrip("\n")
+
+
+def _any_query(pattern: str) -> str:
+    return pattern.partition("?")[0] + "?*"
 
 
 def matches(pattern: str, url: str) -> bool:
@@ -150,33 +206,3 @@ def _parts(text: str) -> tuple[list[str], list[str]]:
     url = wire_url(text)
     path = [f"{url.scheme}://{url.raw_host}:{url.port}", *map(unquote, url.raw_path.split("/"))]
     return path, [unquote_plus(field) for field in url.raw_query_string.split("&") if field]
-
-
-def _unmet(expect: Expectation, result: CallResult, mails: list[Mail]) -> Iterator[Difference]:
-    error = result.error
-    if error and expect.ok:
-        yield Difference(f"The call failed{f' on line {error.line}' if error.line else ''}: {error.message}")
-        return
-    if not error and not expect.ok:
-        yield Difference("The call succeeded, though it should fail.")
-    elif error and expect.error not in (None, error.code):
-        yield Difference("The call failed in another way.", expect.error, error.code)
-    # YAML's | ends a text with a line break that nobody means.
-    if expect.reply is not None and expect.reply.rstrip("\n") != result.reply.rstrip("\n"):
-        yield Difference(OTHER_REPLY, expect.reply, result.reply)
-    seen = {
-        "reply_contains": ("The reply", [result.reply]),
-        "mail_contains": (
-            "The mail",
-            [f"{', '.join(each.to)}\n{each.subject}\n{each.body}" for each in mails],
-        ),
-        "message_contains": (
-            "The message",
-            [text for each in result.messages for text in (each.text, each.html)],
-        ),
-    }
-    for name, parts in expect.contains.items():
-        subject, texts = seen[name]
-        for part in parts:
-            if not any(part.rstrip("\n") in text for text in texts):
-                yield Difference(f"{subject} lacks something.", part, "\n".join(dict.fromkeys(texts)))

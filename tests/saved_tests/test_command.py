@@ -59,10 +59,11 @@ def test_every_bundled_function_passes_tests_of_its_own(capsys):
     [
         ("4 of 0012}", "5 of 0012}", "Expected '5 of 0012', got '4 of 0012 in stock.'"),
         ("reply_contains", "reply", "The reply differs."),
-        ("v=2", "v=3", "No entry under http matches GET https://stock.example.com/stock?sku=0012&v=2"),
+        ("v=2", "v=3", "The GET request to https://stock.example.com/stock has another query."),
+        ("/stock?", "/count?", "No entry under http matches GET https://stock.example.com/stock?sku=0012"),
         ("method: GET", "method: POST", "No entry under http matches"),
         ("status: 200", "status: 500", "The call failed on line 7"),
-        ("status: 200", "request_contains: other-token", "A request lacks something."),
+        ("status: 200", "request_contains: other-token", "stock.example.com/stock lacks something."),
         ("ok: true", "ok: false", "should fail"),
         ("reply_contains", "mail_contains", "The mail lacks something."),
         ("reply_contains", "message_contains", "The message lacks something."),
@@ -72,6 +73,7 @@ def test_every_bundled_function_passes_tests_of_its_own(capsys):
 def test_a_failure_says_what_differs(run, old, new, difference):
     status, out = run(TESTS.replace(old, new))
     assert status == 1 and out.startswith("FAIL") and difference in out
+    assert out.count("\n") == 2, "The cause is told without what follows from it"
 
 
 def test_nothing_is_sent_even_where_it_could_be(run, web_server, mail_server):

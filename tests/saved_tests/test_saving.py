@@ -35,12 +35,6 @@ def test_copies_and_clones_inherit_tests(cast, served):
     assert "São Paulo" in served.api("GET", "/functions/forecast").json()["tests"]
 
 
-def test_a_meant_change_is_accepted_in_the_tests_file(cast):
-    tests = cast.editor.edit("accept-reply", BROKEN, value=1)["files"]["tests"]
-    assert tests == "- name: greets\n  expect:\n    reply: 'bye, then'\n\n- name: other\n"
-    assert cast.editor.edit("save", replace(BROKEN, tests=tests))["revision"] == 1
-
-
 def test_a_faulty_tests_file_blocks_a_save_but_not_a_run(cast):
     pair = replace(GOOD, tests="- nme: x")
     assert cast.editor.edit("save", pair)["problems"][0]["file"] == "greet.tests.yaml"
@@ -69,7 +63,7 @@ air.reply_to_llm([found, air.context["caller"], air.time().isoformat(), air.hist
     assert "hush-4f9a71" not in tests and "hook-77c1" not in tests and tests.count("made-up-api-key") == 4
     assert "reply:" in tests and cast.editor.edit("save", replace(pair, tests=tests), 1)["revision"] == 2
     changed = replace(pair, code=pair.code.replace('"zip": ', '"code": '), tests=tests)
-    assert "A request lacks something" in cast.editor.edit("save", changed, 2)["panels"]["dialog"]
+    assert "has another body" in cast.editor.edit("save", changed, 2)["panels"]["dialog"]
     assert len(server.requests) == 2 and find_function(cast.editor.actor.scope, "greet").head.number == 2
 
 
