@@ -12,10 +12,12 @@ from django.urls import path
 
 from console.links import link
 from console.pages.diffs import compare
+from console.pages.failed_tests import Review
 from console.pages.forms import download_response, posted, refusals_on
 from functions_app.actions import bundles
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
+from functions_app.actions.functions import Save
 from functions_app.formats.archive import unzip_files, zip_files
 from functions_app.problems import has_errors
 
@@ -26,6 +28,7 @@ MOST_DIFFS = 50
 class ImportForm(forms.Form):
     upload = forms.FileField(
         label="Zip file",
+        allow_empty_file=True,
         # htmx keeps the chosen file through the preview, so the server need not.
         widget=forms.FileInput({"accept": ".zip", "hx-preserve": "true"}),
         help_text="An export, or a zipped folder with functions/ and agents/ in it.",
@@ -39,24 +42,39 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             options = _options(form.cleaned_data)
-            preview = _preview(bundles.push(actor, dry_run=True, **options))
-            if request.POST.get("previewed") == preview["fingerprint"]:
-                count = len(bundles.push(actor, **options).changes)
-                messages.success(request, f"Imported the zip: {count} file{pluralize(count)} changed.")
-                return redirect(link(actor, "bundle"))
-            if "previewed" in request.POST:
+            pushed = bundles.push(actor, dry_run=True, ignore_failed_tests=True, **options)
+            review = _review(request, actor, pushed, options["files"])
+            preview = {**_preview(pushed), "review": review}
+            if request.POST.get("previewed") not in (None, preview["fingerprint"]):
                 raise Conflict(
                     "Nothing was imported: the zip or the service has changed. Look it over again."
                 )
+            if "previewed" in request.POST and review.is_answered:
+                messages.success(request, _import(actor, review, options))
+                return redirect(link(actor, "bundle"))
     return render(request, "settings/bundle.html", {"form": form, **preview})
 
 
 def _options(data: dict[str, Any]) -> dict[str, Any]:
-    files, problems = unzip_files(data["upload"].read())
+    upload = data["upload"]
+    files, problems = unzip_files(upload.read(), file=upload.name)
     if has_errors(problems) and not files:
-        raise Invalid("Nothing was imported, because of these problems.", problems)
-    switches = {name: data[name] for name in ("prune", "ignore_failed_tests")}
-    return {"files": files, "unread": problems, "from_zip": True, **switches}
+        raise Invalid("Nothing was imported.", problems)
+    if not files and not problems:
+        raise Invalid(f"{upload.name} is an empty zip.")
+    return {"files": files, "unread": problems, "from_zip": True, "prune": data["prune"]}
+
+
+def _review(request: HttpRequest, actor: Actor, pushed: bundles.Pushed, files: dict[str, str]) -> Review:
+    saves = [Save(pair, keep_tests=bundles.tests_path(pair.name) not in files) for pair in pushed.failing]
+    return Review(request, actor, saves, source="From the zip")
+
+
+def _import(actor: Actor, review: Review, options: dict[str, Any]) -> str:
+    amended = review.settled_saves() if review.questions else []
+    pushed = bundles.push(actor, amended=amended, ignore_failed_tests=review.ignore_failed_tests, **options)
+    count = len(pushed.changes)
+    return f"Imported the zip: {count} file{pluralize(count)} changed."
 
 
 def _preview(pushed: bundles.Pushed) -> dict[str, Any]:

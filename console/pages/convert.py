@@ -14,10 +14,11 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.links import link
+from console.pages.failed_tests import Review
 from console.pages.forms import posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import Save, save_functions
+from functions_app.actions.functions import Save
 from functions_app.catalogue import resolve
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
 from functions_app.formats.text import FileError
@@ -33,13 +34,26 @@ class Choice:
     converted: Converted
     existing: Function | None
     effect: Effect
-    # Covers the pair and what it would replace, so that nothing is saved but what was shown.
+    # Covers the file and what this would replace, so that nothing is saved but what was shown.
     token: str
     impact: Impact | None
 
     @property
     def is_open(self) -> bool:
         return self.effect not in ("same", "clashes")
+
+    @property
+    def replaced_id(self) -> int:
+        """The id of the revision that it would replace, or 0."""
+        return self.existing.current.pk if self.existing else 0
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    # Of its content alone, so that another prefix leaves the ticks as they are.
+    digest: str
+    conversion: Conversion
 
 
 class SourceForm(forms.Form):
@@ -64,7 +78,7 @@ class SourceForm(forms.Form):
         help_text="For an API: crm gives crm_url and crm_token. Left empty, it comes from the API's title.",
     )
 
-    def read(self) -> tuple[str, Conversion]:
+    def read(self) -> Source:
         upload, text = self.cleaned_data["upload"], self.cleaned_data["text"]
         if text.strip():
             file, data = "the pasted text", text.encode()
@@ -73,9 +87,10 @@ class SourceForm(forms.Form):
         else:
             raise Invalid("Choose a file, or paste its text.")
         try:
-            return file, convert(data, file=file, prefix=self.cleaned_data["variable_prefix"])
+            conversion = convert(data, file=file, prefix=self.cleaned_data["variable_prefix"])
         except FileError as error:
             raise Invalid(f"Line {error.problem.line} of {file}: {error}") from None
+        return Source(file, sha256(data).hexdigest(), conversion)
 
 
 def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -84,24 +99,27 @@ def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         with refusals_on(form):
-            file, conversion = form.read()
-            choices = _choices(actor, conversion)
-            is_adding = "add" in request.POST
-            new = (choice.token for choice in choices if choice.effect == "adds")
-            chosen = set(request.POST.getlist("take") if is_adding else new)
-            context |= {"file": file, "conversion": conversion, "choices": choices, "chosen": chosen}
-            if is_adding:
-                messages.success(request, _add(actor, choices, chosen, file))
-                return redirect(link(actor, "functions"))
+            source = form.read()
+            choices = _choices(actor, source)
+            context |= {"source": source, "choices": choices, "ticked": _ticked(request, source, choices)}
+            if "add" in request.POST:
+                saves = _chosen_saves(request, choices)
+                review = context["review"] = Review(request, actor, saves, source=f"From {source.file}")
+                if review.is_answered:
+                    messages.success(request, _added(review.save(note=f"Converted from {source.file}")))
+                    return redirect(link(actor, "functions"))
     return render(request, "convert/page.html", context)
 
 
-def _choices(actor: Actor, conversion: Conversion) -> list[Choice]:
+def _choices(actor: Actor, source: Source) -> list[Choice]:
     functions = resolve(actor.scope)
-    return [_choice(actor, each, functions.get(each.pair.name.lower())) for each in conversion.converted]
+    return [
+        _choice(actor, source, each, functions.get(each.pair.name.lower()))
+        for each in source.conversion.converted
+    ]
 
 
-def _choice(actor: Actor, converted: Converted, existing: Function | None) -> Choice:
+def _choice(actor: Actor, source: Source, converted: Converted, existing: Function | None) -> Choice:
     pair = converted.pair
     effect: Effect
     if existing is None:
@@ -112,24 +130,43 @@ def _choice(actor: Actor, converted: Converted, existing: Function | None) -> Ch
         effect = "same"
     else:
         effect = "replaces" if existing.service_id == (actor.scope and actor.scope.pk) else "customises"
-    digest = sha256(repr((pair, existing and existing.head_id)).encode()).hexdigest()[:16]
+    digest = sha256(repr((source.digest, existing and existing.head_id)).encode()).hexdigest()[:16]
     impact = impact_of(actor.scope, pair) if effect in ("replaces", "customises") else None
     return Choice(converted, existing, effect, f"{pair.name}:{digest}", impact)
 
 
-def _add(actor: Actor, choices: list[Choice], chosen: set[str], file: str) -> str:
-    pairs = [each.converted.pair for each in choices if each.is_open and each.token in chosen]
-    if not chosen:
+def _ticked(request: HttpRequest, source: Source, choices: list[Choice]) -> set[str]:
+    """Gives the tokens to show ticked: the new functions at first, and from then on the user's choice."""
+    new = [each for each in choices if each.effect == "adds"]
+    if "add" not in request.POST and request.POST.get("listed") != source.digest:
+        return {each.token for each in new}
+    taken = set(request.POST.getlist("take"))
+    # After a change to the file, only a tick that would replace something has to be made again.
+    names = {token.partition(":")[0] for token in taken}
+    return taken | {each.token for each in new if each.converted.pair.name in names}
+
+
+def _chosen_saves(request: HttpRequest, choices: list[Choice]) -> list[Save]:
+    taken = set(request.POST.getlist("take"))
+    chosen = [each for each in choices if each.effect != "clashes" and each.token in taken]
+    if not taken:
         raise Invalid("Tick at least one function.")
-    if len(pairs) < len(chosen):
+    if len(chosen) < len(taken):
         raise Conflict(
             "Nothing was added: the file, or a function of the same name, has changed. "
             "Look through the list again."
         )
-    save_functions(
-        actor, saves=[Save(pair, keep_tests=True) for pair in pairs], note=f"Converted from {file}"
-    )
-    return f"Added {pairs[0].name}." if len(pairs) == 1 else f"Added {len(pairs)} functions."
+    is_new_prefix = request.POST.get("variable_prefix", "") != request.POST.get("listed_prefix", "")
+    if is_new_prefix and any(each.impact for each in chosen):
+        raise Conflict(
+            "Nothing was added yet: the new prefix changes what this would do to agents. "
+            "Look at that in the list, then add them."
+        )
+    return [Save(each.converted.pair, base_id=each.replaced_id, keep_tests=True) for each in chosen]
+
+
+def _added(functions: list[Function]) -> str:
+    return f"Added {functions[0].name}." if len(functions) == 1 else f"Added {len(functions)} functions."
 
 
 routes = [path("-/convert/", convert_page, name="convert")]

@@ -12,6 +12,9 @@ from django.shortcuts import render
 
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.formats.text import FileError
+from functions_app.problems import Problem
+
+_OF_A_WHOLE_FILE = ("bad_zip", "bad_path", "missing_file", "misplaced_file", "too_big")
 
 
 class _HouseStyleField(forms.BoundField):
@@ -62,10 +65,16 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except (Invalid, Conflict) as refusal:
         errors = [problem for problem in refusal.problems if problem.severity == "error"]
-        for text in [str(refusal), *(f"{each.file}, line {each.line}: {each.message}" for each in errors)]:
+        for text in [str(refusal), *map(_placed, errors)]:
             form.add_error(None, text)
     except FileError as error:
         form.add_error(None, f"{error.problem.file}: {error.problem.message}")
+
+
+def _placed(problem: Problem) -> str:
+    if problem.code in _OF_A_WHOLE_FILE and problem.line == 1:
+        return f"{problem.file}: {problem.message}"
+    return f"{problem.file}, line {problem.line}: {problem.message}"
 
 
 def download_response(name: str, zipped: bytes) -> HttpResponse:
@@ -76,6 +85,6 @@ def download_response(name: str, zipped: bytes) -> HttpResponse:
 def form_page(
     request: HttpRequest, form: forms.BaseForm | None, *, title: str, submit: str, cancel: str, **more: Any
 ) -> HttpResponse:
-    """A page that asks one thing. `more` may hold `intro`, `danger`, `agents`, `impacts` and `seen`."""
+    """Asks one thing. `more` may hold `intro`, `danger`, `agents`, `impacts`, `seen` and `review`."""
     context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
     return render(request, "form_page.html", context)

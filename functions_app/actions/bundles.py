@@ -10,17 +10,17 @@ from django.db import transaction
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import delete_agent, get_agent, replace_agent
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import delete_function, store_function
+from functions_app.actions.functions import Save, delete_function, require_fresh, store_function
 from functions_app.actions.syncing import note_shared, note_synced, settle_push
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted, tested
-from functions_app.catalogue import resolve
+from functions_app.catalogue import find_function, resolve
 from functions_app.folders import digests_of, folder_of, keeping_the_rest
 from functions_app.formats.agent import AgentSpec
 from functions_app.formats.agent_checks import check_agent
 from functions_app.formats.folder import Folder, config_path, parse_folder, with_unread, write_folder
 from functions_app.formats.folder_paths import file_problem
-from functions_app.formats.pair import Pair, check_pair, split_name
+from functions_app.formats.pair import PARTS, Pair, check_pair, split_name
 from functions_app.models import Role
 from functions_app.problems import Problem, has_errors
 
@@ -43,6 +43,8 @@ class Pushed:
     # What the service has and the folder lacks.
     kept: list[str]
     warnings: list[Problem]
+    # The functions that went through although a saved test of theirs fails.
+    failing: Sequence[Pair] = ()
 
 
 def pull(actor: Actor, *, remember: bool = True) -> dict[str, str]:
@@ -63,6 +65,7 @@ def push(
     *,
     files: Mapping[str, str],
     unread: Sequence[Problem] = (),
+    amended: Sequence[Save] = (),
     dry_run: bool = False,
     prune: bool = False,
     force: bool = False,
@@ -72,6 +75,7 @@ def push(
     """`unread` is what went wrong in getting the files. Importing a zip counts as an edit in the console."""
     actor.require(Role.EDITOR)
     seen = folder_of(actor.service)
+    files = _with_tests_of(actor, files, amended)
     folder, problems = _read(actor, files, None if prune else seen)
     problems = with_unread(problems, unread)
     if prune and not force and not (folder.pairs or folder.agents or has_errors(problems)):
@@ -101,7 +105,18 @@ def push(
             action = "bundle.import" if from_zip else "bundle.push"
             actor.audit(action, actor.service.slug, files=len(pushed.changes), prune=prune, force=force)
         transaction.set_rollback(dry_run)
-    return pushed
+    return replace(pushed, failing=[each.pair for each in vetted.values() if each.failed])
+
+
+def tests_path(name: str) -> str:
+    return f"functions/{name}{PARTS['tests']}"
+
+
+def _with_tests_of(actor: Actor, files: Mapping[str, str], amended: Sequence[Save]) -> dict[str, str]:
+    """Gives the files with the tests that the user changed on seeing them fail, if those are still fresh."""
+    for save in amended:
+        require_fresh(find_function(actor.service, save.pair.name), save.base_id)
+    return {**files, **{tests_path(save.pair.name): save.pair.tests for save in amended}}
 
 
 def _read(actor: Actor, files: Mapping[str, str], kept: Folder | None) -> tuple[Folder, list[Problem]]:

@@ -17,6 +17,7 @@ _ESCAPING = re.compile(r"\A(?:/|[A-Za-z]:)|(?:\A|/)\.\.(?:/|\Z)|[\x00-\x1f]")
 _TOP = re.compile(r"(agent|function)s?(?=/|\Z)", re.IGNORECASE)
 _AGENT_FILE = re.compile(r"(function|config|prompt)s?(?:\.(?:ya?ml|md|markdown|txt|json))*", re.IGNORECASE)
 _PAIR_FILE = re.compile(r".+\.(?:py|function|functions|tests?\.ya?ml)(?:\.(?:txt|json))?", re.IGNORECASE)
+_LITTER = ("__macosx", "__pycache__", "desktop.ini", "thumbs.db")
 _PLACES = {
     "function": "agents/AGENT/functions.yaml or agents/AGENT/steps/STEP/functions.yaml",
     "prompt": "agents/AGENT/prompt.md or agents/AGENT/steps/STEP/prompt.md",
@@ -47,7 +48,12 @@ def escape_problem(path: str) -> Problem | None:
 
 
 def is_hidden(path: str) -> bool:
-    return any(part in ("__MACOSX", "__pycache__") or re.match(r"\.[^.]", part) for part in path.split("/"))
+    """Whether it is hidden, or litter that a system leaves in folders."""
+    return any(part.lower() in _LITTER or re.match(r"\.[^.]", part) for part in path.split("/"))
+
+
+def is_like_a_function_file(name: str) -> bool:
+    return bool(_PAIR_FILE.fullmatch(name))
 
 
 def is_top_folder(name: str) -> bool:
@@ -70,7 +76,7 @@ def _near_miss(path: str) -> Problem | None:
     if match and (in_agents or re.fullmatch(r"(?:functions/)?functions\.ya?ml", tidy)):
         message = f"This file is not read. Its name and place must be exactly {_PLACES[match[1].lower()]}."
         return file_problem(path, "misplaced_file", message)
-    if (top and _PAIR_FILE.fullmatch(name)) or (tidy == name and name.endswith(".function")):
+    if (top and is_like_a_function_file(name)) or (tidy == name and name.endswith(".function")):
         message = (
             "This file is not read. A function is exactly functions/NAME.py and functions/NAME.function, "
             "and its tests are functions/NAME.tests.yaml."

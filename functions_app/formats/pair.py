@@ -51,6 +51,14 @@ def split_name(file: str) -> tuple[str, str] | None:
     return next(((file.removesuffix(end), part) for part, end in PARTS.items() if file.endswith(end)), None)
 
 
+def with_usual_suffix(file: str) -> str:
+    """Gives UP.PY as UP.py. A file that is no function's stays as it is."""
+    for suffix in PARTS.values():
+        if file.lower().endswith(suffix):
+            return file[: -len(suffix)] + suffix
+    return file
+
+
 def check_pair(pair: Pair) -> PairReport:
     """While a merge has conflicts, they are all that is reported: the rest would be their noise."""
     files = pair.files.items()

@@ -3,6 +3,8 @@
 // Looked up each time, since every answer replaces the form.
 const byId = (id) => document.getElementById(id);
 const rows = () => [...document.querySelectorAll(".convert-choice")];
+// In capitals, ß is SS and both forms of σ are one.
+const folded = (text) => text.normalize("NFC").toUpperCase();
 
 function count() {
   const ticked = [...document.querySelectorAll("[name=take]:checked")];
@@ -12,9 +14,9 @@ function count() {
 }
 
 function filter(query) {
-  const words = query.toLowerCase().split(/\s+/);
+  const words = folded(query).split(/\s+/);
   for (const row of rows()) {
-    const text = row.querySelector("label").textContent.toLowerCase();
+    const text = folded(row.querySelector("label").textContent);
     row.hidden = !words.every((word) => text.includes(word));
   }
   byId("no-match").hidden = rows().some((row) => !row.hidden);
@@ -26,7 +28,7 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  // It would submit the form, and so undo the ticks.
+  // It would submit the form, which the user has not finished.
   if (event.key === "Enter" && event.target.matches("#choices input")) event.preventDefault();
 });
 

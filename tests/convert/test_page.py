@@ -4,6 +4,7 @@ import re
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions.actors import OPERATOR
+from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
 from functions_app.catalogue import find_function, origin_of
 from functions_app.models import Function
@@ -90,7 +91,8 @@ def test_a_file_is_read_filtered_and_added_in_the_browser(page, start_console, t
     page.get_by_role("button", name="Tick all", exact=True).click()
     page.get_by_text("3 of 3 ticked, 1 in place of an existing function.").wait_for()
     page.get_by_role("button", name="Add ticked functions").click()
-    page.get_by_role("alert").get_by_text("get_weather.tests.yaml").first.wait_for()
+    page.get_by_role("alert").get_by_text("saved test").wait_for()
+    assert faults_of(page) == []
 
     page.get_by_role("button", name="Untick all").click()
     page.get_by_label("Filter the list").fill("a.b")
@@ -106,3 +108,40 @@ def test_a_file_is_read_filtered_and_added_in_the_browser(page, start_console, t
 def test_an_apis_variables_take_the_chosen_prefix(cast):
     document = "openapi: 3.1.0\npaths: {/ping: {get: {}}}"
     assert "The variable crm_url is" in cast.editor.send(PAGE, text=document, variable_prefix="crm").text
+
+
+API = "openapi: 3.1.0\npaths: {/a: {get: {operationId: one}}, /b: {get: {operationId: two}}}"
+
+
+def ticked(response):
+    return [name for name, (_, _, state) in boxes(response).items() if state == "checked"]
+
+
+def listing(response):
+    """The hidden fields that come with the list."""
+    return dict(re.findall(r'type="hidden" name="(listed\w*)" value="([^"]*)"', response.text))
+
+
+def test_a_prefix_typed_after_reading_is_used_and_keeps_the_ticks(cast):
+    listed = cast.editor.send(PAGE, text=API)
+    fields = {**listing(listed), "text": API, "variable_prefix": "crm", "take": boxes(listed)["two"][0]}
+    assert ticked(cast.editor.send(PAGE, fields)) == ["two"]
+    assert cast.editor.send(PAGE, fields, add="yes").status_code == 302
+    [added] = Function.objects.filter(service=cast.editor.actor.scope)
+    assert added.name == "two" and "crm_url" in added.pair.code
+
+
+def test_a_new_prefix_that_would_leave_an_agent_without_a_value_is_shown_first(cast):
+    save_function(cast.editor.actor, pair=make_pair("one"))
+    save_agent(cast.editor.actor, slug="desk", functions=["one"])
+    listed = cast.editor.send(PAGE, text=API)
+    fields = {"text": API, "variable_prefix": "crm", "take": boxes(listed)["one"][0], "add": "yes"}
+    asked = cast.editor.send(PAGE, fields, **listing(listed))
+    assert "Nothing was added yet" in asked.text and ticked(asked) == ["one"]
+    assert cast.editor.send(PAGE, fields, **listing(asked)).status_code == 302
+
+
+def test_a_changed_file_is_listed_again_with_its_ticks(cast):
+    token = boxes(cast.editor.send(PAGE, text=API))["two"][0]
+    asked = cast.editor.send(PAGE, text=API.replace("/b", "/c"), take=token, add="yes")
+    assert "Nothing was added" in asked.text and ticked(asked) == ["two"]

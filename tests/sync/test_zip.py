@@ -60,3 +60,24 @@ def test_the_preview_lists_every_problem_and_warning(cast):
     assert "This file is not read" in send(cast.editor, zip_files(files)).text
     page = send(cast.editor, zip_files({**files, "agents/desk/config.yml": "", "functions/half.py": ""})).text
     assert "must be exactly" in page and "half.function is missing" in page
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (zip_files({}), "service.zip is an empty zip"),
+        (b"", "service.zip: This is not a zip file"),
+        (b"Dear Sir", "service.zip: This is not a zip file"),
+    ],
+)
+def test_an_empty_zip_and_another_kind_of_file_are_called_that(cast, data, reason):
+    assert reason in send(cast.editor, data).text
+
+
+@pytest.mark.parametrize("folder", ["", "my functions/", "shop/functions/"])
+def test_a_zipped_folder_of_functions_is_imported_with_litter_and_capitals(cast, folder):
+    pair = make_pair()
+    files = {f"{folder}greet.PY": pair.code, f"{folder}greet.function": pair.definition}
+    data = zip_files({**files, "desktop.ini": "", "README.md": "", "__MACOSX/._greet.py": ""})
+    send(cast.editor, data, previewed=fingerprint(send(cast.editor, data)))
+    assert unzip_files(exported(cast.editor))[0]["functions/greet.py"] == pair.code

@@ -1,0 +1,81 @@
+"""Turning uploaded files, loose or zipped, into the saves that they ask for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from functions_app.actions.errors import Invalid
+from functions_app.actions.functions import Save
+from functions_app.formats.archive import unzip_functions
+from functions_app.formats.folder_paths import is_hidden
+from functions_app.formats.json_source import JsonSource
+from functions_app.formats.pair import PARTS, Pair, split_name, with_usual_suffix
+from functions_app.formats.text import decode_file
+
+
+def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
+    """Gives a save for each function among these names and contents. The case of a name does not matter."""
+    files = [file for name, data in uploads if not is_hidden(name) for file in _files_in(name, data)]
+    if not files:
+        raise Invalid("Choose the .py and .function files of a function, or a zip of them.")
+    _require_distinct([file for file, _ in files])
+    functions = _by_function(files)
+    _require_whole(functions)
+    return [_save(name, functions[name]) for name in sorted(functions)]
+
+
+def _by_function(files: list[tuple[str, str]]) -> dict[str, dict[str, str]]:
+    """Gives each function's texts by part, under the first spelling of its name."""
+    functions: dict[str, dict[str, str]] = defaultdict(dict)
+    spellings: dict[str, str] = {}
+    for file, text in files:
+        if named := split_name(file):
+            name, part = named
+            functions[spellings.setdefault(name.lower(), name)][part] = text
+    return functions
+
+
+def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
+    file = with_usual_suffix(name)
+    if split_name(file):
+        return [(file, decode_file(data, file=name))]
+    if not name.lower().endswith(".zip"):
+        raise Invalid(f"Choose only .py, .function and .tests.yaml files, or a zip of them, not {name}.")
+    files, problems = unzip_functions(data, file=name)
+    if problems:
+        raise Invalid("Nothing was uploaded.", problems)
+    if not files:
+        raise Invalid(f"{name} is an empty zip.")
+    return [(path.rpartition("/")[2], text) for path, text in files.items()]
+
+
+def _require_distinct(files: list[str]) -> None:
+    counts = Counter(file.lower() for file in files)
+    repeated = {file.lower(): file for file in files if counts[file.lower()] > 1}
+    if repeated:
+        raise Invalid(f"More than one file is named {', '.join(repeated.values())}. Choose one of them.")
+
+
+def _require_whole(functions: dict[str, dict[str, str]]) -> None:
+    missing = [
+        name + PARTS[part]
+        for name, parts in functions.items()
+        for part in ("code", "definition")
+        if part not in parts
+    ]
+    if missing:
+        raise Invalid(f"A function is two files. Choose {', '.join(missing)} too.")
+
+
+def _save(name: str, parts: dict[str, str]) -> Save:
+    """Without a tests file the function keeps the tests that it has. An empty one clears them."""
+    tests = parts.get("tests", "")
+    name = _as_defined(name, parts["definition"])
+    pair = Pair(name, parts["code"], parts["definition"], tests if tests.strip() else "")
+    return Save(pair, keep_tests="tests" not in parts)
+
+
+def _as_defined(name: str, definition: str) -> str:
+    """Gives the name in the letter case that its definition uses: UP.FUNCTION may define `up`."""
+    source = JsonSource(definition, file=name)
+    defined = source.value.get("name") if source.parsed and isinstance(source.value, dict) else None
+    return defined if isinstance(defined, str) and defined.lower() == name.lower() else name
