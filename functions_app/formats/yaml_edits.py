@@ -12,7 +12,7 @@ from functions_app.formats.yaml_syntax import BadYaml, parse_yaml
 from functions_app.formats.yaml_tree import Node, Tree
 
 # The keys and list positions that lead to a value.
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 # Such text may be a number or a switch, which quotes would turn into text.
 _SAFE_WITHOUT_QUOTES = re.compile(r"(?:-?[\w.+~][\w.+-]*)?")
@@ -21,7 +21,7 @@ _SAFE_WITHOUT_QUOTES = re.compile(r"(?:-?[\w.+~][\w.+-]*)?")
 class Edit(NamedTuple):
     """Sets the value at a path. None removes it."""
 
-    path: Path
+    path: KeyPath
     value: Any
 
 
@@ -106,7 +106,7 @@ class _File:
         at = self._line_end(self._end(mapping))
         return self._spliced(at, at, f"\n{margin}{field}")
 
-    def _without(self, parent: Any, path: Path) -> str:
+    def _without(self, parent: Any, path: KeyPath) -> str:
         if isinstance(parent.value, list):
             spans = {index: (item.start, self._end(item)) for index, item in enumerate(parent.value)}
         else:
