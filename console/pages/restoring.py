@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.pages.diffs import compare_files
+from console.pages.failed_tests import Review
 from console.pages.forms import posted, refusals_on
 from console.pages.history import History, history_of_function, history_of_yaml
 from functions_app.actions import history
@@ -18,8 +19,7 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_draft, yaml_drafts, yaml_subject
 from functions_app.actions.edits import function_drafts
 from functions_app.actions.errors import Conflict
-from functions_app.actions.functions import get_own_function
-from functions_app.actions.vetting import FailedTests
+from functions_app.actions.functions import Save, get_own_function
 from functions_app.impact import impact_of
 from functions_app.models import Draft, Role
 
@@ -28,7 +28,6 @@ class RestoreForm(forms.Form):
     base_revision = forms.IntegerField()
     # That revision's id: a new agent under an old slug counts its files' revisions from 1 again.
     base_id = forms.IntegerField(required=False)
-    ignore_failed_tests = forms.BooleanField(required=False)
     # The version of the draft that the page asked about, if it is to go.
     discard = forms.CharField(required=False)
 
@@ -37,6 +36,7 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
     actor.require(Role.EDITOR)
     function = get_own_function(actor, name)
     pair = history.restored_pair(function, history.revision_of(function, number))
+    review = Review(request, actor, [Save(pair)], source=f"From revision {number}")
 
     def restore(form: RestoreForm) -> None:
         history.restore_function(
@@ -44,13 +44,13 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
             name=name,
             number=number,
             base_revision=form.cleaned_data["base_revision"],
-            ignore_failed_tests=form.cleaned_data["ignore_failed_tests"],
+            tests=review.settled_saves()[0].pair.tests,
+            ignore_failed_tests=review.ignore_failed_tests,
         )
 
     subject, drafts = history_of_function(actor, name), function_drafts(actor, function)
-    return _ask(
-        request, actor, subject, number, pair.files, drafts, restore, impact=impact_of(actor.scope, pair)
-    )
+    impact = impact_of(actor.scope, pair)
+    return _ask(request, actor, subject, number, pair.files, drafts, restore, review, impact=impact)
 
 
 def restore_yaml(request: HttpRequest, actor: Actor, slug: str, number: int, step: str = "") -> HttpResponse:
@@ -76,25 +76,22 @@ def _ask(
     files: Mapping[str, str],
     drafts: list[Draft],
     restore: Callable[[RestoreForm], None],
+    review: Review | None = None,
     **context: Any,
 ) -> HttpResponse:
     """Shows what restoring would change and, once that is confirmed, does it."""
     latest, form = subject.revisions[0], RestoreForm(posted(request))
-    if form.is_valid():
+    if form.is_valid() and (review is None or review.is_answered):
         with refusals_on(form):
             if form.cleaned_data["base_id"] not in (None, latest.pk):
                 raise Conflict(f"{subject.name} has changed since you opened this page. Look again.")
-            try:
-                restore(form)
-            except FailedTests as failure:
-                context["outcomes"] = failure.outcomes
-            else:
-                _clear_the_editor(actor, drafts, discard=form.cleaned_data["discard"])
-                is_new = subject.revisions[0] != latest
-                done = f"Restored revision {number} as a new revision."
-                messages.success(request, done if is_new else "That text is live already.")
-                return redirect(subject.editor_url)
-    context |= {"subject": subject, "number": number, "form": form, "latest": latest}
+            restore(form)
+            _clear_the_editor(actor, drafts, discard=form.cleaned_data["discard"])
+            is_new = subject.revisions[0] != latest
+            done = f"Restored revision {number} as a new revision."
+            messages.success(request, done if is_new else "That text is live already.")
+            return redirect(subject.editor_url)
+    context |= {"subject": subject, "number": number, "form": form, "latest": latest, "review": review}
     context |= {"draft": usual_draft(drafts), "diffs": compare_files(subject.files(latest), files)}
     return render(request, "history/restore.html", context)
 

@@ -16,7 +16,7 @@ from console.links import link, yaml_link
 from console.pages.run_charts import chart
 from functions_app.actions.actors import Actor
 from functions_app.actions.draft_tests import draft_test
-from functions_app.actions.recordings import function_of, get_run
+from functions_app.actions.recordings import added_test_text, function_of, get_run
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
@@ -135,9 +135,9 @@ def _yaml_url(actor: Actor, revision: YamlRevision) -> str | None:
 
 @require_POST
 def keep_as_test(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
-    function = draft_test(actor, run_id=run_id)
-    messages.success(request, "Added a test to your draft. Save to keep it.")
-    return redirect(link(actor, "editor", function.name) + "#tests")
+    pair = draft_test(actor, run_id=run_id)
+    messages.success(request, added_test_text(pair))
+    return redirect(link(actor, "editor", pair.name) + "#tests")
 
 
 routes = [

@@ -214,7 +214,8 @@ async def run(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> 
 @require_POST
 def discard(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
     file = _find_file(actor, slug, step)
-    discard_draft(actor, tab=workbench.posted_tab(request, file.subject if file else ""))
+    subject = file.subject if file else _stray_subject(request)
+    discard_draft(actor, tab=workbench.posted_tab(request, subject))
     # On the saved text, and not on the next draft.
     return redirect(f"{yaml_link(actor, slug, step)}?draft=" if file else link(actor, "agents"))
 
@@ -233,10 +234,15 @@ def _keep_typed(request: HttpRequest, actor: Actor, file: File) -> str:
 
 
 def _keep_stray(request: HttpRequest, actor: Actor, slug: str, step: str) -> Draft:
+    return _keep(request, actor, _stray_subject(request), yaml_path(slug[:64], step[:64]))
+
+
+def _stray_subject(request: HttpRequest) -> str:
+    """Reads which file a tab shows, when its address no longer leads there."""
     subject = workbench.posted_subject(request)
     if not subject.startswith(YAML):
         raise NotFound("There is no such agent or step.")
-    return _keep(request, actor, subject, yaml_path(slug[:64], step[:64]))
+    return subject
 
 
 def _keep(request: HttpRequest, actor: Actor, subject: str, name: str) -> Draft:

@@ -8,12 +8,12 @@ from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import renamed
 from functions_app.actions.recordings import function_of, get_run, with_test_of
-from functions_app.models import Function
+from functions_app.formats.pair import Pair
 from functions_app.runtime.recording import Recorded
 
 
-def draft_test(actor: Actor, *, run_id: UUID) -> Function:
-    """Adds a logged run as a test to the actor's draft of its function."""
+def draft_test(actor: Actor, *, run_id: UUID) -> Pair:
+    """Adds a logged run as a test to the actor's draft of its function, and gives that draft's text."""
     run = get_run(actor, run_id)
     if (function := function_of(actor, run)) is None:
         raise Invalid("Only a run of an AirScript function that still exists can become a test.")
@@ -25,4 +25,4 @@ def draft_test(actor: Actor, *, run_id: UUID) -> Function:
         ran=renamed(run.revision.as_pair(function.name), function.name) if run.revision else None,
     )
     keep_edit(actor, replace(edit, pair=pair))
-    return function
+    return pair

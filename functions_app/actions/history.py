@@ -1,6 +1,6 @@
 """Going back: restoring a revision, which appends, and bringing back a deleted function."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from django.db.models import QuerySet
@@ -59,12 +59,17 @@ def restore_function(
     name: str,
     number: int,
     base_revision: int | None = None,
+    tests: str | None = None,
     ignore_failed_tests: bool = False,
 ) -> Function:
+    """Saves an old revision's text as a new one, with `tests` in place of its own if they are given."""
     function = get_own_function(actor, name)
     revision = revision_of(function, number)
+    pair = restored_pair(function, revision)
+    if tests is not None:
+        pair = replace(pair, tests=tests)
     # From its source, so that a copy that goes back behind a merge is offered that merge again.
-    save = Save(restored_pair(function, revision), id_of_number(actor, name, base_revision), source=revision)
+    save = Save(pair, id_of_number(actor, name, base_revision), source=revision)
     note = f"Restored {revision}"
     return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
 

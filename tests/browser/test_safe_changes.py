@@ -79,8 +79,8 @@ def test_a_conflict_blocks_the_save_until_it_is_resolved(page, console, orders):
     save(page)
     expect(run(page, orders)).to_contain_text("The order A-17")
 
-    page.get_by_role("link", name="Revision 3").click()
-    expect(page.get_by_text("Merged the global's revision 2")).to_be_visible()
+    page.get_by_role("link", name="Revision 4").click()
+    expect(page.get_by_text("Merged the global's revision 3")).to_be_visible()
     faults = faults_of(page)
     page.get_by_role("link", name="Restore revision 2").click()
     faults += faults_of(page)

@@ -45,11 +45,12 @@ def test_a_revision_from_before_a_rename_is_restored_under_the_new_name(cast):
 def test_restoring_a_revision_that_fails_its_tests_asks_first(cast):
     cast.editor.edit("save", replace(FIRST, tests="- {name: t, expect: {reply: other}}"), confirm="tests")
     cast.editor.edit("save", SECOND, 1, tests="")
-    assert "Restore anyway" in cast.editor.send("/functions/greet/history/1/", base_revision=2).text
-    assert (
-        cast.editor.send("/functions/greet/history/1/", base_revision=2, ignore_failed_tests="on").status_code
-        == 302
-    )
+    asked = cast.editor.send("/functions/greet/history/1/", base_revision=2).text
+    assert "From revision 1" in asked
+    answer = {re.search(r'name="(test-\w+)"', asked)[1]: "expect"}
+    assert cast.editor.send("/functions/greet/history/1/", answer, base_revision=2).status_code == 302
+    restored = find_function(cast.editor.actor.scope, "greet").pair
+    assert restored.code == FIRST.code and "reply: other" not in restored.tests
 
 
 def test_a_service_cannot_restore_a_global(cast):

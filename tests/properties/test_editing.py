@@ -61,9 +61,12 @@ class Editing(RuleBasedStateMachine):
         return function and function.current
 
     def look(self, tab):
-        """An editor that opens on the saved text shows that revision."""
-        if tab.files and not tab.draft["shown"]:
-            self.seen[tab.person].add(but_for_the_name(self.live(name_of(tab))))
+        """An editor shows a revision if it opens on all of its lines, as after a merge into it."""
+        if tab.files is None:
+            return
+        live = self.live(name_of(tab))
+        if set(live.code.splitlines()) <= set(tab.text.splitlines()):
+            self.seen[tab.person].add(but_for_the_name(live))
 
     def editing(self, index):
         """Gives the tab, back in an editor if it had ended up elsewhere."""
