@@ -19,7 +19,8 @@ class Override:
 
     @property
     def behind(self) -> bool:
-        return self.copy.based_on_id != self.original.head_id
+        """Goes by the text, since renaming a global back or bringing it back adds a revision too."""
+        return self.base.as_pair(self.original.name) != self.original.pair
 
     @property
     def dismissed(self) -> bool:

@@ -231,7 +231,7 @@ def _start(actor: Actor, name: str, copied: Function | None) -> Function:
     """Gives the row for a new function or copy. A name that was deleted carries on its old history."""
     key = name.lower()
     function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
-    if function is None:
+    if function is None or _was_copied(function):
         function = Function(service=actor.scope, key=key)
     elif copied is None or not function.is_copy_of(copied):
         set_aside_everyones([function_subject(function.pk)])
@@ -239,3 +239,8 @@ def _start(actor: Actor, name: str, copied: Function | None) -> Function:
     function.based_on = copied.head if copied else None
     function.save()
     return function
+
+
+def _was_copied(function: Function) -> bool:
+    """Such a global keeps its row, or its copies would follow the next function of its name."""
+    return Revision.objects.filter(based_on__function=function).exists()

@@ -1,5 +1,6 @@
 """A customised copy follows its global."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -33,6 +34,12 @@ def publish(cast):
 
 def save_merge(person):
     return Tab(person, GREET).save()
+
+
+def bring_back_the_global(cast):
+    deleted = cast.owner.get("/platform/functions/-/deleted/").text
+    [url] = set(re.findall(r"/platform/functions/-/deleted/\d+/", deleted))
+    cast.owner.post(url)
 
 
 def live(cast):
@@ -102,6 +109,27 @@ def test_a_new_global_does_not_make_a_services_own_function_a_copy(cast, served)
     assert "Its own function" in cast.owner.get("/platform/functions/greet/compare/").text
     assert "which is another function" in cast.editor.page("/functions/greet/delete/")
     assert cast.editor.send("/functions/greet/merge/").status_code == 404
+
+
+def test_a_new_global_under_a_deleted_ones_name_does_not_inherit_its_copies(cast, publish):
+    cast.owner.post("/platform/functions/greet/delete/")
+    publish(make_pair(body='air.reply_to_llm("unrelated")'))
+    listed = cast.viewer.page("/functions/")
+    assert "Customised" not in listed and BADGE not in listed
+
+    cast.owner.post("/platform/functions/greet/rename/", {"name": "other"})
+    bring_back_the_global(cast)
+    assert "Customised" in cast.viewer.page("/functions/")
+
+
+def test_a_global_that_comes_back_as_it_was_has_not_changed(cast, publish):
+    cast.owner.post("/platform/functions/greet/rename/", {"name": "welcome"})
+    cast.owner.post("/platform/functions/welcome/rename/", {"name": "greet"})
+    cast.owner.post("/platform/functions/greet/delete/")
+    bring_back_the_global(cast)
+    listed = cast.viewer.page("/functions/")
+    assert "Customised" in listed and BADGE not in listed
+    assert "Up to date" in cast.owner.get("/platform/functions/greet/compare/").text
 
 
 def test_merging_again_waits_until_the_open_conflict_is_resolved(cast, publish):
