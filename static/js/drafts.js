@@ -38,7 +38,8 @@ export function goesToOwnDraft() {
 }
 
 export function holdUnsent(files) {
-  rememberDraft(identity.tab);
+  // Not on every key: Safari throws after 100 history writes in a few seconds.
+  if (history.state?.draft !== identity.tab) rememberDraft(identity.tab);
   const entry = { url: root.dataset.check, identity, files };
   sessionStorage.setItem(unsentKey(), JSON.stringify(entry));
 }
@@ -56,17 +57,27 @@ export function sendWhileLeaving(files) {
 // What was left of other subjects goes to the server, where it becomes a draft.
 export function adoptUnsent() {
   let adopted;
-  for (const key of Object.keys(sessionStorage).filter((each) => each.startsWith(unsentPrefix))) {
+  const keys = Object.keys(sessionStorage).filter((each) => each.startsWith(unsentPrefix));
+  for (const [index, key] of keys.entries()) {
     const entry = JSON.parse(sessionStorage.getItem(key));
-    if (!adopted && entry.identity?.subject === identity.subject && entry.url === root.dataset.check) adopted = entry;
-    else if (entry.url) deliver(key, entry);
+    if (!entry.url) continue;
+    // A duplicated tab gets a copy of the storage, while the page that wrote it goes on with its draft.
+    if (!entry.isLeft) entry.identity.tab = `${draft.tab}-${index}`;
+    if (!adopted && entry.identity.subject === identity.subject && entry.url === root.dataset.check) adopted = { key, ...entry };
+    else deliver(key, entry);
   }
   if (!adopted) return null;
+  sessionStorage.removeItem(adopted.key);
   Object.assign(identity, adopted.identity);
-  rememberDraft(identity.tab);
+  holdUnsent(adopted.files);
   return adopted.files;
 }
 
 async function deliver(key, entry) {
   if (await post(entry.url, { ...entry.identity, ...entry.files })) sessionStorage.removeItem(key);
 }
+
+addEventListener("pagehide", () => {
+  const entry = JSON.parse(sessionStorage.getItem(unsentKey()));
+  if (entry) sessionStorage.setItem(unsentKey(), JSON.stringify({ ...entry, isLeft: true }));
+});

@@ -72,6 +72,48 @@ def test_the_last_keystrokes_survive_a_reload_and_a_closed_tab(url, page):
     eventually(is_there)
 
 
+def test_a_reload_with_unsent_text_goes_on_in_the_same_draft(url, page):
+    with page.expect_response("**/check/"):
+        note(page, "sent")
+    note(page, "unsent")
+    assert "# unsent" in reloaded(page)
+    save(page)
+    expect(page.locator("#toasts")).to_contain_text("Saved revision 2")
+    expect(page.locator(".banners")).not_to_contain_text("draft")
+
+
+def test_a_tab_that_is_duplicated_with_unsent_text_gets_a_draft_of_its_own(url, page):
+    page.route("**/check/", lambda route: route.abort())
+    note(page, "unsent")
+    with page.expect_popup() as opened:
+        # Like the browser's Duplicate, this copies the tab's session storage.
+        page.evaluate("() => { open(location.href) }")
+    twin = opened.value
+    with twin.expect_response(lambda response: "twin" in (response.request.post_data or "")):
+        note(twin, "twin")
+    page.unroute("**/check/")
+    with page.expect_response(lambda response: "first" in (response.request.post_data or "")):
+        note(page, "first")
+    assert reloaded(twin).startswith(f"# unsent\n# twin\n{START}")
+    assert reloaded(page).startswith(f"# unsent\n# first\n{START}")
+
+
+def test_typing_stays_within_the_browsers_limit_on_history_writes(url, page):
+    editor = Editor(page)
+    # Safari's limit, past which it throws.
+    page.evaluate("""() => {
+        const replaceState = history.replaceState.bind(history);
+        let count = 0;
+        history.replaceState = (...values) => {
+            if (++count > 100) throw new DOMException("Too many history writes", "SecurityError");
+            replaceState(...values);
+        };
+    }""")
+    editor.replace(START, f"{START} #")
+    page.keyboard.type("x" * 110)
+    assert "x" * 110 in reloaded(page)
+
+
 def test_typing_then_cloning_or_renaming_at_once(url, page):
     note(page, "mine")
     from_menu(page, "Clone")
