@@ -50,6 +50,8 @@ class Question:
     whose: str
     # One of expect, drop and keep, or blank while the user has not said.
     answer: str
+    # The form showed this question, and came back without an answer.
+    was_skipped: bool
 
     @property
     def is_the_globals(self) -> bool:
@@ -118,7 +120,12 @@ class Review:
             owned = whose_tests(self._actor, failed)
         else:
             owned = [(outcome, self._source) for outcome in failed]
-        return [Question(outcome, whose, self._answer_on(outcome)) for outcome, whose in owned]
+        return [self._question(outcome, whose) for outcome, whose in owned]
+
+    def _question(self, outcome: Outcome, whose: str) -> Question:
+        answer = self._answer_on(outcome)
+        was_shown = outcome.key in self._posted.getlist("asked")
+        return Question(outcome, whose, answer, was_skipped=was_shown and not answer)
 
     def _answer_on(self, outcome: Outcome) -> str:
         answer = self._posted.get(f"test-{outcome.key}", "")

@@ -103,6 +103,16 @@ def test_nothing_is_suggested_for_code_that_breaks_its_own_test(cast):
     assert len(answers(asked, "")) == 2 and suggested(asked) == {}
 
 
+@pytest.mark.parametrize("way", [by_upload, by_convert, by_import])
+def test_a_question_that_was_skipped_is_pointed_out(cast, way):
+    save_function(cast.editor.actor, pair=SAVED)
+    send = way(cast.editor, NEW)
+    asked = send()
+    shown = re.findall(r'name="asked" value="(\w+)"', asked.text)
+    assert "until you choose one" not in asked.text
+    assert "until you choose one" in send(asked=shown).text and stored(cast) == SAVED
+
+
 def test_an_answer_about_other_code_is_asked_for_again(cast):
     save_function(cast.editor.actor, pair=SAVED)
     asked = upload(cast.editor, NEW.files)
