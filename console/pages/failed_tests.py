@@ -71,7 +71,7 @@ class Review:
     """Runs the tests of what a form is about to save, and reads the form's answers about those that fail.
 
     `source` says where tests are from that a save brings itself, as in "From the uploaded file".
-    A form that posts `ignore_failed_tests` is asked nothing.
+    A posted `ignore_failed_tests` answers "keep" to each question that has no answer of its own.
     """
 
     def __init__(self, request: HttpRequest, actor: Actor, saves: Sequence[Save], *, source: str) -> None:
@@ -105,9 +105,7 @@ class Review:
 
     def _look(self) -> None:
         self._stored = resolve(self._actor.scope)
-        self._failures: list[Question] = []
-        if "ignore_failed_tests" not in self._posted:
-            self._failures = [question for save in self._saves for question in self._questions_on(save)]
+        self._failures = [question for save in self._saves for question in self._questions_on(save)]
 
     def _questions_on(self, save: Save) -> list[Question]:
         pair, stored = cleaned(save.pair), self._stored.get(save.pair.name.lower())
@@ -130,7 +128,9 @@ class Review:
     def _answer_on(self, outcome: Outcome) -> str:
         answer = self._posted.get(f"test-{outcome.key}", "")
         offered = ("expect", "drop", "keep") if outcome.edits else ("drop", "keep")
-        return answer if answer in offered else ""
+        if answer in offered:
+            return answer
+        return "keep" if "ignore_failed_tests" in self._posted else ""
 
     def _settled(self, save: Save) -> Save:
         own = [each for each in self._failures if each.outcome.pair.name == save.pair.name]

@@ -126,6 +126,13 @@ def test_an_import_can_go_past_every_failed_test_at_once(cast):
     assert saved_past() == [["greets"]]
 
 
+def test_going_past_every_failed_test_leaves_a_choice_about_one_standing(cast):
+    save_function(cast.editor.actor, pair=SAVED)
+    send = by_import(cast.editor, NEW)
+    assert send(**answers(send(), "drop"), ignore_failed_tests="on").status_code == 302
+    assert stored(cast).tests == "- {name: runs}\n" and saved_past() == []
+
+
 @pytest.mark.parametrize("empty", ["", "\r\n"])
 def test_an_empty_tests_file_clears_them(cast, empty):
     save_function(cast.editor.actor, pair=SAVED)
