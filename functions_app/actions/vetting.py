@@ -32,7 +32,6 @@ class FailedTests(Invalid):
 
     def __init__(self, failing: Sequence[Vetted]) -> None:
         sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
-        self.failing = failing
         self.outcomes = [outcome for each in failing for outcome in each.failed]
         super().__init__(" ".join(sentences), [outcome.as_problem() for outcome in self.outcomes])
 
