@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from functions_app.airscript.scopes import Function, Scopes, Variable
 from functions_app.airscript.surface import MEMBERS
+from functions_app.airscript.trees import parse_module
 
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
 _MOST_STEPS = 300
@@ -187,7 +188,7 @@ class Program(Scopes):
 def read_program(code: str) -> Program:
     """Raises one of UNPARSABLE. Cached because the checker and the scanner read the same code in turn."""
     with warnings.catch_warnings(action="ignore"):
-        return Program(ast.parse(code))
+        return Program(parse_module(code))
 
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)

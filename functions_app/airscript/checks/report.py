@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from functions_app.airscript.trees import parse_expression
 from functions_app.problems import Fix, Problem, Severity
 
 Position = tuple[int, int]
@@ -56,7 +57,7 @@ class Report:
     def is_where_it_says(self, node: ast.AST) -> bool:
         """Before Python 3.12, positions inside an f-string of several lines cannot be trusted."""
         try:
-            return ast.unparse(ast.parse(f"({self.source(node)})", mode="eval")) == ast.unparse(node)
+            return ast.unparse(parse_expression(f"({self.source(node)})")) == ast.unparse(node)
         except SyntaxError:
             return False
 

@@ -7,6 +7,7 @@ from functions_app.airscript.lowering.exceptions import lower_exceptions
 from functions_app.airscript.lowering.prelude import PREFIX, prelude, stand_ins
 from functions_app.airscript.lowering.printing import print_tree
 from functions_app.airscript.lowering.rewriting import Rewriter
+from functions_app.airscript.trees import parse_module
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Lowered:
 
 
 def lower(code: str) -> Lowered:
-    tree = ast.parse(code)
+    tree = parse_module(code)
     prefix = _unused_prefix(tree)
     replaced = sorted(stand_ins() & {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)})
     used = lower_exceptions(tree, prefix)

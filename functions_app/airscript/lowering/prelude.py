@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from functions_app.airscript.lowering.methods import METHODS
+from functions_app.airscript.trees import parse_module
 
 # Every injected name starts with this, lengthened if the user's code contains it.
 PREFIX = "_air_"
@@ -34,7 +35,7 @@ def prelude(names: Iterable[str], prefix: str) -> str:
 @cache
 def _definitions() -> dict[str, str]:
     text = files(__package__).joinpath("prelude.monty").read_text(encoding="utf-8")
-    tree = ast.parse(f"{text}\n_METHODS = {_method_table()}")
+    tree = parse_module(f"{text}\n_METHODS = {_method_table()}")
     own = {_rename_definition(statement): statement for statement in tree.body}
     native = [name for name in dir(builtins) if not name.startswith("_")]
     for node in ast.walk(tree):

@@ -6,6 +6,7 @@ from typing import Any
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
 from functions_app.airscript.lowering.methods import METHODS, SUPPLIED, TYPES
 from functions_app.airscript.scopes import Scopes
+from functions_app.airscript.trees import parse_expression
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -225,7 +226,7 @@ def enclosing_method(node: ast.AST, scopes: Scopes) -> tuple[ast.ClassDef, str] 
 
 def _unplaced(original: ast.expr) -> ast.expr:
     """A copy for use on another line."""
-    copy = ast.parse(ast.unparse(original), mode="eval").body
+    copy = parse_expression(ast.unparse(original))
     for node in ast.walk(copy):
         vars(node).pop("lineno", None)
     return copy

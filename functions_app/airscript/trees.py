@@ -1,0 +1,18 @@
+"""Parsing Python text, from any thread."""
+
+import ast
+from threading import RLock
+
+# Early releases of CPython 3.11 and 3.12 keep one depth counter for all threads while they build a tree.
+# Two at once then fail with a SystemError (CPython's gh-106905).
+_one_at_a_time = RLock()
+
+
+def parse_module(code: str) -> ast.Module:
+    with _one_at_a_time:
+        return ast.parse(code)
+
+
+def parse_expression(code: str) -> ast.expr:
+    with _one_at_a_time:
+        return ast.parse(code, mode="eval").body
