@@ -27,7 +27,7 @@ def main(options: argparse.Namespace) -> int:
         password_hash = _hash_for_new_admin(email)
         with transaction.atomic():
             if password_hash:
-                _create_admin(email, password_hash)
+                _ensure_admin(email, password_hash)
             key = _new_key(options.service)
     except ActionError as error:
         raise UsageError(str(error)) from None
@@ -47,11 +47,15 @@ def _hash_for_new_admin(email: str) -> str | None:
     return hash_new_password(password)
 
 
-def _create_admin(email: str, password_hash: str) -> None:
+def _ensure_admin(email: str, password_hash: str) -> None:
     from functions_app.actions.actors import OPERATOR
     from functions_app.actions.services import store_user
+    from functions_app.models import Role, User
 
-    store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
+    with OPERATOR.writing(Role.PLATFORM_ADMIN):
+        # Another command may have made it while the password was being hashed.
+        if not User.objects.filter(email=email).exists():
+            store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
 
 
 def _new_key(slug: str) -> str:

@@ -71,7 +71,9 @@ def test_pages_refuse_whoever_lacks_the_role(scene, cast):
             refused = response.status_code == 404
         else:
             refused = response.status_code in ((403, 405) if method == "GET" and not need.get else (403,))
-        if not refused or PRIVATE in response.text:
+        # An editor who may open a page, but not send it, is told what stands in the way.
+        may_know = who == need.get == "editor"
+        if not refused or (PRIVATE in response.text and not may_know):
             faults.append(f"{method} /{path} must refuse {who}, but gave {response.status_code}")
     assert not faults, "\n".join(faults)
     assert everything_stored() == before
