@@ -52,7 +52,8 @@ def _numbered(actor: Actor, name: str, number: int) -> Revision | None:
 def keep_typed(request: HttpRequest, actor: Actor, edit: Edit) -> Edit:
     """Keeps the text as this tab's draft, even if someone has deleted the function meanwhile."""
     tab, function = workbench.posted_tab(request, edit.subject), home_of(actor.scope, edit.base)
-    if function and not moved_to(edit, function).changes(function):
+    is_saved = function is not None and not moved_to(edit, function).changes(function)
+    if is_saved or edit.is_untouched:
         discard_draft(actor, tab=tab)
         return edit
     return replace(edit, draft=keep_edit(actor, edit, tab=tab))

@@ -22,6 +22,7 @@ from console.pages.yaml_file import (
     File,
     find_file,
     get_file,
+    is_untouched,
     keep_stray,
     keep_typed,
     opened_file,
@@ -101,7 +102,9 @@ def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpR
     except Conflict as conflict:
         newer = get_file(actor, slug, step)
         diffs = [compare(FILE, newer.text, text)]
-        return workbench.conflict_response(request, str(conflict), latest=newer.head, diffs=diffs)
+        return workbench.conflict_response(
+            request, str(conflict), latest=newer.head, diffs=diffs, has_no_draft=is_untouched(request, file)
+        )
     except Invalid as refusal:
         return workbench.panels_response(
             request, CHECK_PANELS, context, show="problems", refusal=f"Not saved. {refusal}"

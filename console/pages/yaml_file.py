@@ -85,9 +85,16 @@ def posted_text(request: HttpRequest) -> str:
     return clean_text(request.POST.get("text", ""))
 
 
+def is_untouched(request: HttpRequest, file: File) -> bool:
+    """Says whether the posted text is still exactly the revision that it started from."""
+    number = workbench.posted_revision(request)
+    base = file.agent.yaml_revisions.filter(step=file.step, number=number).first()
+    return posted_text(request) == (base.text if base else "")
+
+
 def keep_typed(request: HttpRequest, actor: Actor, file: File) -> str:
     text = posted_text(request)
-    if text == file.text:
+    if text == file.text or is_untouched(request, file):
         discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
     else:
         _keep(request, actor, file.subject, yaml_path(file.agent.slug, file.step))

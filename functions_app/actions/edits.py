@@ -36,6 +36,13 @@ class Edit:
         """The revision that tells which of a global's changes the text holds."""
         return self.merged or self.base
 
+    @property
+    def is_untouched(self) -> bool:
+        """Says whether it is still exactly the revision that it started from."""
+        return (
+            self.base is not None and self.merged is None and self.pair == self.base.as_pair(self.pair.name)
+        )
+
     def was_reset_to(self, function: Function | None) -> bool:
         """Says whether the text is of a copy that was deleted, so that this global took its place again."""
         if function is None or self.base is None:

@@ -63,6 +63,7 @@ function showProblems() {
 function showSaveState() {
   const changed = !isShown(state.saved) || Boolean(identity.merged);
   document.getElementById("discard").hidden = note.hidden = !changed;
+  document.getElementById("draft-notice")?.toggleAttribute("hidden", !changed);
   document.getElementById("save-state").textContent = changed ? "Unsaved changes" : "";
 }
 

@@ -55,6 +55,9 @@ def test_two_tabs_each_keep_their_text(url, page):
     assert not faults_of(other)
     other.get_by_role("link", name="Open it").click()
     expect(Editor(other).element).to_contain_text("# one")
+    expect(other.get_by_text("This is your unsaved draft")).to_be_visible()
+    Editor(other).fill(make_pair().code)
+    expect(other.get_by_text("This is your unsaved draft")).to_be_hidden()
 
 
 def test_the_last_keystrokes_survive_a_reload_and_a_closed_tab(url, page):

@@ -70,6 +70,15 @@ def test_discarding_takes_one_draft_and_opens_on_the_saved_text(cast, path):
     assert [second.open(url).text for url in second.offered_drafts()] == [f"{saved}# one\n"]
 
 
+@both_editors
+def test_saving_in_an_outdated_tab_where_nothing_was_typed_leaves_no_draft(cast, path):
+    idle = Tab(cast.editor, path)
+    Tab(cast.admin, path).type("theirs").save()
+    said = idle.save()
+    assert "Someone saved first" in said and "kept as your draft" not in said
+    assert "# theirs" in idle.reload().text and not Draft.objects.exists()
+
+
 def test_reloading_again_and_again_does_not_pile_up_drafts(cast):
     tab = Tab(cast.editor, GREET)
     for count in range(MOST_CONTINUED + 5):
