@@ -41,7 +41,8 @@ def posted_edit(request: HttpRequest, actor: Actor, name: str) -> Edit:
     number, subject = workbench.posted_revision(request), workbench.posted_subject(request)
     base = base_of(actor.scope, subject, number) if subject else _numbered(actor, name, number)
     # It travels with the text, so that another tab's older text is never taken for merged.
-    merged = global_revision(workbench.posted_number(request, "merged") or 0)
+    merged_id = workbench.posted_number(request, "merged")
+    merged = global_revision(merged_id) if merged_id else None
     return Edit(posted_pair(request, actor, name[:64]), base, merged)
 
 

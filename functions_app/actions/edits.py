@@ -60,7 +60,8 @@ def base_of(scope: Service | None, subject: str, number: int) -> Revision | None
     function_id = subject.removeprefix(FUNCTION)
     if not function_id.isdecimal():
         return None
-    return visible_revisions(scope).filter(function=int(function_id), number=number).first()
+    revisions = visible_revisions(scope).select_related("function")
+    return revisions.filter(function=int(function_id), number=number).first()
 
 
 def home_of(scope: Service | None, base: Revision | None) -> Function | None:
