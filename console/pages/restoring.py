@@ -19,7 +19,7 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_draft, yaml_drafts, yaml_subject
 from functions_app.actions.edits import function_drafts
 from functions_app.actions.errors import Conflict
-from functions_app.actions.functions import Save, get_own_function
+from functions_app.actions.functions import Save, get_own_function, pair_under
 from functions_app.impact import impact_of
 from functions_app.models import Draft, Role
 
@@ -35,7 +35,7 @@ class RestoreForm(forms.Form):
 def restore_function(request: HttpRequest, actor: Actor, name: str, number: int) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = get_own_function(actor, name)
-    pair = history.restored_pair(function, history.revision_of(function, number))
+    pair = pair_under(function.name, history.revision_of(function, number))
     review = Review(request, actor, [Save(pair)], source=f"From revision {number}")
 
     def restore(form: RestoreForm) -> None:

@@ -6,7 +6,7 @@ from uuid import UUID
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import renamed
+from functions_app.actions.functions import pair_under
 from functions_app.actions.recordings import function_of, get_run, with_test_of
 from functions_app.formats.pair import Pair
 from functions_app.runtime.recording import Recorded
@@ -22,7 +22,7 @@ def draft_test(actor: Actor, *, run_id: UUID) -> Pair:
         actor,
         pair=edit.pair,
         run=Recorded(run.arguments, run.inputs, run.result, run.trace),
-        ran=renamed(run.revision.as_pair(function.name), function.name) if run.revision else None,
+        ran=pair_under(function.name, run.revision) if run.revision else None,
     )
     keep_edit(actor, replace(edit, pair=pair))
     return pair

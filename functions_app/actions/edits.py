@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, Tab, drafts_of, function_subject, keep_draft, usual_draft
-from functions_app.actions.functions import clone_function, create_function, renamed
+from functions_app.actions.functions import clone_function, create_function, pair_under, renamed
 from functions_app.catalogue import find_function, visible_revisions
 from functions_app.formats.pair import Pair
 from functions_app.models import Draft, Function, Revision, Service
@@ -86,7 +86,7 @@ def moved_to(edit: Edit, function: Function) -> Edit:
     base = edit.base
     if base is None or base.function != function or base == function.head:
         return edit
-    if renamed(base.as_pair(function.name), function.name) != function.pair:
+    if pair_under(function.name, base) != function.pair:
         return edit
     return replace(edit, base=function.head)
 

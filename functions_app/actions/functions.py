@@ -165,6 +165,11 @@ def renamed(pair: Pair, name: str) -> Pair:
     return replace(pair, name=name, definition=with_name(pair.definition, name))
 
 
+def pair_under(name: str, revision: Revision) -> Pair:
+    """Gives a revision's text under this name, whatever its function was called then."""
+    return renamed(revision.as_pair(name), name)
+
+
 def require_fresh(existing: Function | None, base_id: int | None) -> None:
     """Refuses a change that did not start from the function's latest revision."""
     if base_id is None or base_id == (existing.head_id if existing else 0):

@@ -14,12 +14,11 @@ from functions_app.actions.functions import (
     add_revision,
     get_own_function,
     id_of_number,
-    renamed,
+    pair_under,
     save_functions,
 )
 from functions_app.actions.vetting import checked
 from functions_app.catalogue import agents_using, find_function
-from functions_app.formats.pair import Pair
 from functions_app.models import Agent, Function, Revision, YamlRevision
 
 R = TypeVar("R", Revision, YamlRevision)
@@ -48,11 +47,6 @@ def yaml_revision_of(actor: Actor, *, slug: str, step: str, number: int) -> Yaml
     return _numbered(yaml_revisions(actor, slug=slug, step=step), number)
 
 
-def restored_pair(function: Function, revision: Revision) -> Pair:
-    """Under the name that the function has now."""
-    return renamed(revision.as_pair(function.name), function.name)
-
-
 def restore_function(
     actor: Actor,
     *,
@@ -65,7 +59,7 @@ def restore_function(
     """Saves an old revision's text as a new one, with `tests` in place of its own if they are given."""
     function = get_own_function(actor, name)
     revision = revision_of(function, number)
-    pair = restored_pair(function, revision)
+    pair = pair_under(function.name, revision)
     if tests is not None:
         pair = replace(pair, tests=tests)
     # From its source, so that a copy that goes back behind a merge is offered that merge again.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Conflict, NotFound
-from functions_app.actions.functions import get_function, renamed
+from functions_app.actions.functions import get_function, pair_under
 from functions_app.formats.merging import has_conflict, merge_text
 from functions_app.formats.pair import Pair
 from functions_app.models import Revision
@@ -34,7 +34,9 @@ def merge_global(actor: Actor, *, name: str) -> None:
         return
     if any(map(has_conflict, edit.pair.parts.values())):
         raise Conflict("Your draft still has a conflict from the last merge. Resolve it, then merge again.")
-    before, theirs = (_parts(each, edit.pair.name) for each in (base, override.original.current))
+    # Under one name, so that a rename on the way does not count as a change.
+    before = pair_under(edit.pair.name, base).parts
+    theirs = pair_under(edit.pair.name, override.original.current).parts
     merged = {part: merge_text(before[part], yours, theirs[part]) for part, yours in edit.pair.parts.items()}
     keep_edit(actor, replace(edit, pair=Pair(edit.pair.name, **merged), merged=override.original.current))
 
@@ -48,8 +50,3 @@ def dismiss_update(actor: Actor, *, name: str, number: int) -> None:
         override.copy.dismissed = override.original.current
         override.copy.save(update_fields=["dismissed"])
         actor.audit("function.dismiss_update", name, global_revision=number)
-
-
-def _parts(revision: Revision, name: str) -> dict[str, str]:
-    """Under one name, so that a rename on the way does not count as a change."""
-    return renamed(revision.as_pair(name), name).parts
