@@ -48,19 +48,25 @@ def test_a_link_asks_once_before_it_drops_typing(questions, served, page, path, 
     assert questions.asked == ["confirm", "confirm"]
 
 
-def test_reloading_going_back_and_closing_ask_about_a_tick(questions, served, page):
+# One way a page: Chromium may skip its question for an attempt that comes right after a refused one.
+@pytest.mark.parametrize(
+    "leave",
+    [
+        pytest.param(lambda page: page.evaluate("location.reload()"), id="reload"),
+        pytest.param(lambda page: page.evaluate("history.back()"), id="back"),
+        pytest.param(lambda page: page.close(run_before_unload=True), id="close"),
+    ],
+)
+def test_reloading_going_back_and_closing_ask_about_a_tick(questions, served, page, leave):
     visit(page, served, "/agents/")
     follow(page, "Support")
+    page.wait_for_url(f"**{AGENT}")
     tick = page.get_by_role("checkbox", name="greet")
-    page.wait_for_load_state()
     tick.uncheck()
-    for leave in ("location.reload()", "history.back()"):
-        with page.expect_event("dialog"):
-            page.evaluate(leave)
     with page.expect_event("dialog"):
-        page.close(run_before_unload=True)
+        leave(page)
     expect(tick).not_to_be_checked()
-    assert questions.asked == ["beforeunload"] * 3
+    assert questions.asked == ["beforeunload"]
 
 
 def test_a_form_that_was_refused_or_not_sent_is_still_unsaved(questions, served, page):
