@@ -15,7 +15,7 @@ from django.urls import reverse
 from console.pages.errors import error_response
 from functions_app.actions.users import audit_own
 from functions_app.models import User
-from functions_app.runtime.mail import MailFailure, build_mail, send_mail
+from functions_app.outbound.mail import MailFailure, build_mail, send_mail
 
 logger = logging.getLogger(__name__)
 # The page that follows says as much.

@@ -5,7 +5,7 @@ from console.databases import database_settings
 from console.logs import log_settings
 from console.oidc import oidc_providers
 from functions_app.limits import limits
-from functions_app.runtime.mail import mail_settings
+from functions_app.outbound.mail import mail_settings
 
 _package = Path(__file__).parent
 # A wheel carries the templates and static files inside this package; a checkout has them beside it.

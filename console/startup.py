@@ -14,7 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from functions_app.limits import SettingError, limits
-from functions_app.runtime.addresses import allowed_private
+from functions_app.outbound.addresses import allowed_private
 from vault.keyfiles import locked
 
 

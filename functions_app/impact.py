@@ -15,9 +15,9 @@ from functions_app.formats.definition import Definition, name_problem, read_defi
 from functions_app.formats.pair import Pair, PairReport, check_pair
 from functions_app.formats.starter import STARTER_CODE
 from functions_app.models import Agent, Function, Run, Service
+from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
 from functions_app.runs import kept_runs
-from functions_app.runtime.locks import Lock
 
 # For each service: enough to meet most shapes of call, and few enough to replay while someone waits.
 RECENT_CALLS = 200

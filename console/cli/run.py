@@ -11,14 +11,15 @@ from typing import Any
 
 from console.cli import UsageError
 from functions_app.airscript.credentials import is_secret_name
+from functions_app.failures import CallError
 from functions_app.formats.pair import Pair, check_pair, load_pair
 from functions_app.formats.text import FileError
+from functions_app.outbound.http import close_client
 from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.http import close_client
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallError, CallInput, CallResult, Conversation, Message, Variable
+from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, Variable
 
 # Text from a function or a server must not steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\t\n"}

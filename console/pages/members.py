@@ -13,7 +13,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.invitations import get_invitation, invite, note_mailed, revoke_invitation
 from functions_app.actions.members import change_role, get_member, remove_member
 from functions_app.models import Invitation, Role
-from functions_app.runtime.mail import MailFailure
+from functions_app.outbound.mail import MailFailure
 
 MAY = {
     Role.VIEWER: "reads everything but the audit log, and changes nothing",

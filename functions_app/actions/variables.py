@@ -14,7 +14,7 @@ from functions_app.airscript.credentials import is_secret_name
 from functions_app.catalogue import functions_of
 from functions_app.connections import accounts_of
 from functions_app.models import Agent, Variable
-from functions_app.runtime.locks import Lock, read_lock
+from functions_app.outbound.locks import Lock, read_lock
 from functions_app.variables import variable_states, variable_values
 from vault.masking import MASK
 from vault.store import VaultError, discard, store

@@ -6,10 +6,10 @@ from functions_app.airscript.credentials import is_secret_name, looks_like_crede
 from functions_app.formats.declared import Custom
 from functions_app.formats.yaml_source import YamlSource, shown
 from functions_app.formats.yaml_tree import Node
-from functions_app.runtime.addresses import allowed_private, entry_for, is_allowed, parse_address
-from functions_app.runtime.http import HttpFailure
-from functions_app.runtime.requests import build_request
-from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.outbound.addresses import allowed_private, entry_for, is_allowed, parse_address
+from functions_app.outbound.http import HttpFailure
+from functions_app.outbound.requests import build_request
+from functions_app.outbound.urls import BadUrl, wire_url
 
 CUSTOM_FIELDS = ("url", "method", "headers", "timeout")
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

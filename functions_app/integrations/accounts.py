@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from functions_app.failures import CallFailure
 from functions_app.formats.declared import Builtin
 from functions_app.integrations.provider import Account, Context
 from functions_app.integrations.registry import ACTIONS, PROVIDERS
-from functions_app.runtime.failures import CallFailure
 
 _WHERE = "on the agent's Integrations tab"
 

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from functions_app.failures import CallFailure
 from functions_app.integrations.provider import Context
-from functions_app.runtime.failures import CallFailure
-from functions_app.runtime.http import HttpFailure, HttpResponse
-from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.outbound.http import HttpFailure, HttpResponse
+from functions_app.outbound.urls import BadUrl, wire_url
 
 T = TypeVar("T")
 

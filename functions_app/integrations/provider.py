@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from functions_app.runtime.http import HttpResponse
+from functions_app.outbound.http import HttpResponse
 
 Settings = Mapping[str, Any]
 

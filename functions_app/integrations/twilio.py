@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from functions_app.integrations.exchange import credential, exchange, parsed, refusal
 from functions_app.integrations.phones import compact_number, international_number
 from functions_app.integrations.provider import Context, Field, Provider, Settings
-from functions_app.runtime.http import HttpResponse
+from functions_app.outbound.http import HttpResponse
 
 LABEL = "Twilio"
 DEFAULT_URL = "https://api.twilio.com"

@@ -5,7 +5,7 @@ from django.db import models
 from functions_app.models.functions import BaseRevision
 from functions_app.models.names import Named
 from functions_app.models.services import Service
-from functions_app.runtime.locks import Lock
+from functions_app.outbound.locks import Lock
 from vault.models import Secret
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from functions_app.airscript.sandbox.workers import worker_capacity
+from functions_app.failures import over_limit
 from functions_app.limits import limits
-from functions_app.runtime.failures import over_limit
 
 _lock = threading.Lock()
 _under_way: Counter[str] = Counter()

@@ -12,11 +12,11 @@ from typing import Any
 from functions_app.airscript.sandbox import too_much_computing
 from functions_app.airscript.sandbox.driver import unpack
 from functions_app.airscript.surface import MEMBERS
+from functions_app.failures import over_limit
 from functions_app.limits import limits
+from functions_app.outbound.http import HttpFailure
 from functions_app.runtime import helpers, patterns
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop, status_error
-from functions_app.runtime.failures import over_limit
-from functions_app.runtime.http import HttpFailure
 from functions_app.runtime.outputs import plain_json
 
 HOLDING_PHRASE = "One moment, please."

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from functions_app.failures import CallFailure
 from functions_app.formats.declared import Builtin, Custom, Declared
 from functions_app.formats.yaml_custom import is_credential_header
 from functions_app.integrations import Account
+from functions_app.outbound.http import HttpFailure
 from functions_app.runtime.call import Call, status_error
-from functions_app.runtime.failures import CallFailure
-from functions_app.runtime.http import HttpFailure
 from functions_app.runtime.operations import OPERATIONS, allowance
 from functions_app.runtime.tool import Tool
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from functions_app.failures import CallError
 from functions_app.formats.saved_tests import Expectation
 from functions_app.formats.schema import shorten
 from functions_app.formats.yaml_edits import Edit
-from functions_app.runtime.mail import Mail
-from functions_app.runtime.values import CallError, CallResult
+from functions_app.outbound.mail import Mail
+from functions_app.runtime.values import CallResult
 
 Topic = Literal["reply", "request", "mail", "message", "failure", "result"]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from functions_app.runtime.http import HttpRequest, HttpResponse, send
-from functions_app.runtime.mail import Mail, send_mail
+from functions_app.outbound.http import HttpRequest, HttpResponse, send
+from functions_app.outbound.mail import Mail, send_mail
 from functions_app.runtime.values import Message
 
 

@@ -5,7 +5,7 @@ import re
 
 import nh3
 
-from functions_app.runtime.failures import over_limit
+from functions_app.failures import over_limit
 from functions_app.runtime.outputs import Outputs
 
 # Parsing HTML takes time that grows with the square of its nesting.

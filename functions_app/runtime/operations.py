@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
+from functions_app.failures import CallFailure
 from functions_app.formats.declared import Builtin
 from functions_app.integrations import (
     ACTIONS,
@@ -13,7 +14,6 @@ from functions_app.integrations import (
     sms_sender,
 )
 from functions_app.runtime.call import Call
-from functions_app.runtime.failures import CallFailure
 
 MOST_TEXTS = 3
 LONGEST_TEXT = 1000

@@ -10,8 +10,8 @@ import re2
 
 from functions_app.airscript.sandbox import too_much_computing
 from functions_app.airscript.sandbox.driver import longest_text
+from functions_app.failures import over_limit
 from functions_app.limits import KB, MB, limits, size_text
-from functions_app.runtime.failures import over_limit
 from functions_app.runtime.helpers import kind_of
 
 LONGEST_PATTERN = 32 * KB

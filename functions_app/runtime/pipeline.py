@@ -9,15 +9,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from functions_app.failures import CallError, CallFailure, reply_for
 from functions_app.formats.arguments import InvalidArguments, SlowArguments, check_arguments
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.failures import CallFailure, reply_for
 from functions_app.runtime.steering import Steering
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallError, CallInput, CallResult
+from functions_app.runtime.values import CallInput, CallResult
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import quote, unquote_plus
 
-from functions_app.runtime.failures import CallFailure
-from functions_app.runtime.http import HttpRequest, HttpResponse
-from functions_app.runtime.locks import HMAC, Lock
-from functions_app.runtime.urls import wire_url
+from functions_app.failures import CallFailure
+from functions_app.outbound.http import HttpRequest, HttpResponse
+from functions_app.outbound.locks import HMAC, Lock
+from functions_app.outbound.urls import wire_url
 from functions_app.runtime.values import Variable
 from vault.masking import Redactor
 

@@ -11,14 +11,14 @@ from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.pair import Pair, PairReport
 from functions_app.formats.saved_tests import SUFFIX, Exchange, SavedTest
 from functions_app.formats.yaml_edits import Edit
+from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
+from functions_app.outbound.mail import Mail, MailFailure
+from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.problems import Problem
 from functions_app.runtime.differences import Difference, Topic, unmet
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.http import HttpFailure, HttpRequest, HttpResponse
-from functions_app.runtime.mail import Mail, MailFailure
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.urls import BadUrl, wire_url
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
 
 

@@ -16,12 +16,12 @@ from functions_app.airscript.sandbox.driver import (
     members_used,
 )
 from functions_app.airscript.scanner import scan_variables
+from functions_app.failures import CallFailure
 from functions_app.formats.definition import read_definition
 from functions_app.formats.pair import Pair
 from functions_app.formats.text import clean_text
 from functions_app.runtime.air import HostAir
 from functions_app.runtime.call import Call
-from functions_app.runtime.failures import CallFailure
 from functions_app.runtime.tool import Tool
 
 WORKER_LOST = "The sandbox that ran the function stopped unexpectedly. Try the call again."

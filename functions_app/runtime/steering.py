@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from functions_app.failures import CallFailure, over_limit
 from functions_app.limits import limits, size_text
-from functions_app.runtime.failures import CallFailure, over_limit
 from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.values import CallInput, is_name
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from functions_app.runtime.locks import Lock
+from functions_app.failures import CallError
+from functions_app.outbound.locks import Lock
 
 
 def is_name(text: str) -> bool:
@@ -59,13 +60,6 @@ class Message:
 
     def as_json(self) -> dict[str, Any]:
         return {"kind": self.kind, "text": self.text, "html": self.html, **self.flags}
-
-
-@dataclass(frozen=True)
-class CallError:
-    code: str
-    message: str
-    line: int | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functions_app.actions.connections import disconnect, save_connection
 from functions_app.actions.errors import Conflict, Forbidden, Invalid
 from functions_app.integrations import exchange
 from functions_app.models import AuditEntry, Connection
-from functions_app.runtime import http
+from functions_app.outbound import http
 from tests.integrations.conftest import action_entry
 from tests.providers import Calcom
 from tests.servers import Reply

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
-from functions_app.runtime.locks import read_lock
-from functions_app.runtime.urls import wire_url
+from functions_app.outbound.locks import read_lock
+from functions_app.outbound.urls import wire_url
 from functions_app.runtime.values import Variable
 from tests.runtime.calling import call, entries
 from tests.servers import Reply

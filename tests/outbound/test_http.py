@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from functions_app.limits import SettingError
-from functions_app.runtime.addresses import is_public, parse_address, parse_allowances
-from functions_app.runtime.http import HttpFailure, send
-from functions_app.runtime.requests import build_request
+from functions_app.outbound.addresses import is_public, parse_address, parse_allowances
+from functions_app.outbound.http import HttpFailure, send
+from functions_app.outbound.requests import build_request
 from tests.runtime.calling import call, value_of
 
 

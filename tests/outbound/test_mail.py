@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from functions_app.runtime.mail import MailFailure, build_mail, send_mail
+from functions_app.outbound.mail import MailFailure, build_mail, send_mail
 
 
 def test_a_mail_arrives_as_written(mail_server):

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from functions_app.runtime.mail import MailFailure, build_mail, send_mail
+from functions_app.outbound.mail import MailFailure, build_mail, send_mail
 from tests.cast import make_pair
 from tests.outbound.certificates import Authority
 from tests.servers import MailServer

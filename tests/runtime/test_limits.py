@@ -8,8 +8,8 @@ import pytest
 
 from functions_app.airscript import sandbox
 from functions_app.airscript.sandbox import workers
+from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.http import HttpResponse
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.values import CallInput
 from tests.runtime.calling import call, tool, until

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from functions_app.failures import CallFailure
 from functions_app.integrations.calcom import arguments as read
 from functions_app.integrations.calcom.api import Attendee, Booking, Missing, Slot, ask, ask_bookings
 from functions_app.integrations.phones import same_number
 from functions_app.integrations.provider import Account, Context
-from functions_app.runtime.failures import CallFailure
 
 Arguments = Mapping[str, str]
 

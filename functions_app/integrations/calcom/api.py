@@ -7,10 +7,10 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from functions_app.failures import CallFailure
 from functions_app.integrations.exchange import credential, exchange, parsed, refusal
 from functions_app.integrations.provider import Context
-from functions_app.runtime.failures import CallFailure
-from functions_app.runtime.http import HttpResponse
+from functions_app.outbound.http import HttpResponse
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from functions_app.failures import CallFailure
 from functions_app.formats.time_zones import zone_problem
 from functions_app.integrations.phones import international_number
 from functions_app.integrations.provider import Account
-from functions_app.runtime.failures import CallFailure
 
 LONGEST_RANGE = timedelta(days=31)
 

@@ -125,7 +125,7 @@ async def send_mail(mail: Mail) -> None:
     """Returns once the server has taken the mail for every recipient."""
     if not os.environ.get("AIRSCRIPT_EMAIL_URL", "").strip():
         raise MailFailure("No mail server is set up. Whoever runs the console can set AIRSCRIPT_EMAIL_URL.")
-    from functions_app.runtime.smtp import Delivery, DeliveryFailure
+    from functions_app.outbound.smtp import Delivery, DeliveryFailure
 
     try:
         delivery = Delivery(mail_settings())

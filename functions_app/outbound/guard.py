@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 from aiohttp.connector import Connection
 
-from functions_app.runtime.addresses import Allowance, entry_for, is_allowed, is_public, parse_address
+from functions_app.outbound.addresses import Allowance, entry_for, is_allowed, is_public, parse_address
 
 
 @dataclass

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 from yarl import URL
 
-from functions_app.runtime.http import HttpFailure, HttpRequest
-from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.outbound.http import HttpFailure, HttpRequest
+from functions_app.outbound.urls import BadUrl, wire_url
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")

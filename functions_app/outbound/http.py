@@ -11,9 +11,9 @@ import aiohttp
 from yarl import URL
 
 from functions_app.limits import SettingError, limits, size_text
-from functions_app.runtime.addresses import allowed_private
-from functions_app.runtime.guard import Guard, GuardedConnector, current_guard
-from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.outbound.addresses import allowed_private
+from functions_app.outbound.guard import Guard, GuardedConnector, current_guard
+from functions_app.outbound.urls import BadUrl, wire_url
 
 MAX_REDIRECTS = 5
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from yarl import URL
 
-from functions_app.runtime.urls import BadUrl, wire_url
+from functions_app.outbound.urls import BadUrl, wire_url
 
 HMAC = "hmac"
 MOST_HOSTS = 20

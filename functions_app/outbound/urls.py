@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from yarl import URL
 
-from functions_app.runtime.addresses import parse_address
+from functions_app.outbound.addresses import parse_address
 
 # Not urlsplit, which silently drops tabs and newlines.
 _PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
