@@ -13,7 +13,7 @@ from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions.errors import NotFound
 from functions_app.models import Run
-from functions_app.runs import kept_runs
+from functions_app.queries.runs import kept_runs
 
 router = Router(tags=["Runs"])
 

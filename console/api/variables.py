@@ -10,7 +10,7 @@ from console.api.bodies import Body
 from console.api.keys import KeyedRequest
 from functions_app.actions.agents import get_agent
 from functions_app.actions.variables import VariableChange, change_variables
-from functions_app.variables import VariableState, variable_states
+from functions_app.queries.variables import VariableState, variable_states
 
 router = Router(tags=["Variables"])
 

@@ -15,7 +15,7 @@ from functions_app.actions.errors import NotFound
 from functions_app.actions.keys import key_actor
 from functions_app.database import in_database
 from functions_app.limits import limits
-from functions_app.toolbox import kept_toolbox
+from functions_app.queries.toolbox import kept_toolbox
 
 _NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
 

@@ -10,9 +10,9 @@ from django.urls import path
 
 from console.pages.audit_entries import rows_of
 from functions_app.actions.actors import Actor
-from functions_app.audit import about_something_named
 from functions_app.models import AuditEntry, Role, Service
 from functions_app.models.names import labelled
+from functions_app.queries.audit import about_something_named
 
 PAGE_SIZE = 50
 # No slug starts with a hyphen.

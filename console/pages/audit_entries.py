@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from django.db.models import Model
 from django.urls import reverse
 
-from functions_app.audit import subjects_of
-from functions_app.catalogue import find_function
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
+from functions_app.queries.audit import subjects_of
+from functions_app.queries.catalogue import find_function
 
 # By kind of entry, the page that lists or holds its subject.
 SERVICE_PAGES = {"member": "members", "invitation": "members", "key": "keys", "bundle": "bundle"}

@@ -18,8 +18,8 @@ from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.formats.declared import Builtin
 from functions_app.formats.samples import fits, sample_arguments
 from functions_app.models import Role
+from functions_app.queries.toolbox import Offered
 from functions_app.runtime.values import Conversation
-from functions_app.toolbox import Offered
 
 _SNIPPETS = ("tools.sh", "call.sh", "openai.py", "mcp.py", "mcp.json")
 

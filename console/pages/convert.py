@@ -19,12 +19,12 @@ from console.pages.forms import posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
-from functions_app.catalogue import resolve
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
 from functions_app.formats.text import FileError
-from functions_app.impact import Impact, impact_of
 from functions_app.limits import limits
 from functions_app.models import Function, Role
+from functions_app.queries.catalogue import resolve
+from functions_app.queries.impact import Impact, impact_of
 
 Effect = Literal["adds", "replaces", "customises", "same", "clashes"]
 

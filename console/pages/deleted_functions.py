@@ -13,9 +13,9 @@ from console.pages.forms import form_page
 from functions_app.actions import history
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.catalogue import find_function
-from functions_app.impact import impacts_of
 from functions_app.models import Role
+from functions_app.queries.catalogue import find_function
+from functions_app.queries.impact import impacts_of
 
 PAGE_SIZE = 25
 MOST_NAMED = 5

@@ -12,8 +12,8 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, YAML, Tab, discard_draft, drafts_of, get_draft, yaml_place
 from functions_app.actions.edits import edit_of, home_of, rehome_draft
 from functions_app.actions.history import deleted_functions
-from functions_app.catalogue import find_function
 from functions_app.models import Draft, Role
+from functions_app.queries.catalogue import find_function
 
 
 def draft_link(actor: Actor, draft: Draft) -> str:

@@ -15,11 +15,11 @@ from functions_app.actions.edits import Edit, base_of, home_of, keep_edit, moved
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.catalogue import hidden_global, origin_of, visible_revisions
 from functions_app.formats.pair import PARTS, Pair, PairReport, check_pair
 from functions_app.models import Function, Revision, Variable
-from functions_app.overrides import override_of
 from functions_app.problems import Problem
+from functions_app.queries.catalogue import hidden_global, origin_of, visible_revisions
+from functions_app.queries.overrides import override_of
 
 CHECK_PANELS = {
     **workbench.PROBLEM_PANELS,

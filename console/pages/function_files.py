@@ -14,8 +14,8 @@ from functions_app.actions.functions import get_function
 from functions_app.actions.uploads import saves_in
 from functions_app.formats.archive import zip_files
 from functions_app.formats.folder import digest_of
-from functions_app.impact import impacts_of
 from functions_app.models import Role
+from functions_app.queries.impact import impacts_of
 
 
 class UploadForm(forms.Form):

@@ -15,10 +15,10 @@ from console.pages.workbench import other_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
-from functions_app.catalogue import visible_functions
 from functions_app.models import Agent, Attachment, Function
 from functions_app.models.names import labelled
-from functions_app.overrides import Override, namesakes_of, overrides_of
+from functions_app.queries.catalogue import visible_functions
+from functions_app.queries.overrides import Override, namesakes_of, overrides_of
 
 PAGE_SIZE = 100
 MOST_WORDS = 10

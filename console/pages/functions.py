@@ -13,10 +13,10 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
-from functions_app.catalogue import agents_using, hidden_global
-from functions_app.impact import impacts_of
 from functions_app.models import Function, Role
-from functions_app.overrides import override_of, overrides_of
+from functions_app.queries.catalogue import agents_using, hidden_global
+from functions_app.queries.impact import impacts_of
+from functions_app.queries.overrides import override_of, overrides_of
 
 
 class NameForm(forms.Form):

@@ -17,7 +17,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.functions import get_function
 from functions_app.models import Revision
-from functions_app.overrides import override_of
+from functions_app.queries.overrides import override_of
 
 PAGE_SIZE = 25
 

@@ -21,7 +21,7 @@ from functions_app.actions.knowledge import (
 from functions_app.formats.documents import KINDS, Reading, read_documents
 from functions_app.limits import limits
 from functions_app.models import Role
-from functions_app.search import search
+from functions_app.queries.search import search
 
 PAGE_SIZE = 50
 

@@ -18,7 +18,7 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import NotFound
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.models import Role, Variable
-from functions_app.variables import suggested_hosts
+from functions_app.queries.variables import suggested_hosts
 
 
 class LockForm(forms.Form):

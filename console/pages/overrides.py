@@ -14,7 +14,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import get_function
 from functions_app.models import Function
-from functions_app.overrides import namesakes_of, overrides_of
+from functions_app.queries.overrides import namesakes_of, overrides_of
 
 
 def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:

@@ -27,7 +27,7 @@ from functions_app.database import in_database
 from functions_app.models import Agent, Chat, PlaygroundModel, Role, Run
 from functions_app.playground.entries import Entry, model_messages
 from functions_app.playground.loop import Loop
-from functions_app.runs import kept_runs
+from functions_app.queries.runs import kept_runs
 
 Work = Callable[[Loop], Coroutine[Any, Any, None]]
 

@@ -7,7 +7,7 @@ from typing import Any
 from functions_app.formats.definition import Definition
 from functions_app.formats.provider_rules import PROVIDERS
 from functions_app.formats.providers import Finding, budgets, check_tools, export_tools
-from functions_app.toolbox import Toolbox
+from functions_app.queries.toolbox import Toolbox
 
 # The first effect that a provider's findings have decides its badge.
 BADGES = {

@@ -20,8 +20,8 @@ from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_dr
 from functions_app.actions.edits import function_drafts
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Save, get_own_function, pair_under
-from functions_app.impact import impact_of
 from functions_app.models import Draft, Role
+from functions_app.queries.impact import impact_of
 
 
 class RestoreForm(forms.Form):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from functions_app.run_stats import Tally
+from functions_app.queries.runs import Tally
 
 
 @dataclass(frozen=True)

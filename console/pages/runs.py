@@ -20,7 +20,7 @@ from functions_app.actions.recordings import added_test_text, function_of, get_r
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
-from functions_app.run_stats import Cursor, RunFilter, find_runs, tally_runs
+from functions_app.queries.runs import Cursor, RunFilter, find_runs, tally_runs
 
 PAGE_SIZE = 50
 HOUR = timedelta(hours=1)

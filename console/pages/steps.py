@@ -14,8 +14,8 @@ from functions_app.actions import steps
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.actions.errors import Invalid
-from functions_app.agents import scripted_moves
 from functions_app.models import Agent, Role
+from functions_app.queries.agents import scripted_moves
 
 
 class StepForm(PromptForm):

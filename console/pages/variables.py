@@ -23,7 +23,7 @@ from functions_app.airscript.credentials import looks_like_credential
 from functions_app.formats.env_text import read_env_text
 from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Role, Variable
-from functions_app.variables import VariableState, variable_states, variable_values
+from functions_app.queries.variables import VariableState, variable_states, variable_values
 from vault.masking import MASK
 
 

@@ -5,11 +5,11 @@ from typing import Any
 from django.http import HttpRequest
 
 from functions_app.actions.errors import Invalid
-from functions_app.connections import accounts_of
 from functions_app.formats.yaml_custom import METHODS
 from functions_app.formats.yaml_templates import kinds
 from functions_app.integrations import PROVIDERS
 from functions_app.models import Agent
+from functions_app.queries.connections import accounts_of
 
 # Objects and unions are written in the file.
 TYPES = ("string", "integer", "number", "boolean", "any")

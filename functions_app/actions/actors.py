@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from functions_app.actions.errors import Forbidden, NotFound
-from functions_app.audit import entries_of_a_predecessor, find_subject_id
 from functions_app.database import lock_platform
 from functions_app.models import AuditEntry, Role, Service, User
+from functions_app.queries.audit import entries_of_a_predecessor, find_subject_id
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from functions_app.agents import yaml_files
 from functions_app.formats.agent import AgentSpec
+from functions_app.queries.agents import yaml_files
 
 
 def changes_between(before: AgentSpec, after: AgentSpec) -> dict[str, Any]:

@@ -18,11 +18,11 @@ from functions_app.actions.runs import new_run, record_runs
 from functions_app.database import Batches, in_database
 from functions_app.formats.definition import Definition
 from functions_app.models import Revision, Run, YamlRevision
+from functions_app.queries.toolbox import Toolbox, kept_toolbox
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Message
-from functions_app.toolbox import Toolbox, kept_toolbox
 
 RETRY_POLL_SECONDS = 0.1
 

@@ -13,13 +13,13 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.audited_values import withhold_secrets
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import UNSTORABLE
-from functions_app.connections import accounts_of
 from functions_app.failures import CallFailure
 from functions_app.integrations import PROVIDERS, Account, Context, Provider, sms_sender
 from functions_app.integrations.fields import BadValue, chosen, entered
 from functions_app.models import Agent, Connection, Role
 from functions_app.outbound.http import HttpResponse, send
 from functions_app.outbound.requests import build_request
+from functions_app.queries.connections import accounts_of
 from vault.masking import Redactor
 from vault.store import VaultError, discard, store
 

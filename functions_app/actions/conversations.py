@@ -16,10 +16,10 @@ from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import storable_text
 from functions_app.models import Agent, Conversation
+from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime import values
 from functions_app.runtime.operations import MOST_TEXTS
 from functions_app.runtime.outputs import plain_json
-from functions_app.toolbox import Toolbox
 
 
 def get_conversation(actor: Actor, *, agent: str, id: str) -> values.Conversation:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from functions_app.limits import limits
 from functions_app.models import Chat, Conversation, Retry, Run, RunTotal, Service
-from functions_app.runs import oldest_kept_run
+from functions_app.queries.runs import oldest_kept_run
 
 BATCH = 500
 PAUSE_SECONDS = 60

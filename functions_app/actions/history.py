@@ -18,8 +18,8 @@ from functions_app.actions.functions import (
     save_functions,
 )
 from functions_app.actions.vetting import checked
-from functions_app.catalogue import agents_using, find_function
 from functions_app.models import Agent, Function, Revision, YamlRevision
+from functions_app.queries.catalogue import agents_using, find_function
 
 R = TypeVar("R", Revision, YamlRevision)
 

@@ -18,7 +18,7 @@ from functions_app.formats.passages import split_passages
 from functions_app.formats.text import clean_text
 from functions_app.limits import limits
 from functions_app.models import Document, Passage, Role
-from functions_app.search import index_words
+from functions_app.queries.search import index_words
 
 # Passages to a transaction.
 BATCH = 200

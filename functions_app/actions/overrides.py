@@ -9,7 +9,7 @@ from functions_app.actions.functions import get_function, pair_under
 from functions_app.formats.merging import has_conflict, merge_text
 from functions_app.formats.pair import Pair
 from functions_app.models import Revision
-from functions_app.overrides import Override, override_of
+from functions_app.queries.overrides import Override, override_of
 
 
 def get_override(actor: Actor, name: str) -> Override:

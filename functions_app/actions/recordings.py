@@ -4,11 +4,11 @@ from uuid import UUID
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
-from functions_app.catalogue import find_function
 from functions_app.formats.pair import Pair, check_pair
 from functions_app.limits import limits
 from functions_app.models import Function, Role, Run
-from functions_app.runs import kept_runs
+from functions_app.queries.catalogue import find_function
+from functions_app.queries.runs import kept_runs
 from functions_app.runtime.recording import NotRecordable, Recorded, StaleRun, with_test
 
 

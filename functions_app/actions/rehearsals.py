@@ -10,21 +10,21 @@ from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import one_line
 from functions_app.actions.runs import new_run, record_runs
 from functions_app.actions.vetting import checked
-from functions_app.agents import yaml_heads
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.catalogue import find_function
 from functions_app.database import in_database
 from functions_app.formats.agent import yaml_path
 from functions_app.formats.functions_yaml import read_functions_yaml
 from functions_app.formats.pair import Pair
 from functions_app.models import Revision, Role, Run, Service, YamlRevision
+from functions_app.queries.agents import yaml_heads
+from functions_app.queries.catalogue import find_function
+from functions_app.queries.search import search
 from functions_app.runtime.declared import declared_tool
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
-from functions_app.search import search
 
 # Named, so that saving and proceeding can be tried.
 CONVERSATION = Conversation(id="editor")

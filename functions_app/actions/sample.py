@@ -3,7 +3,7 @@
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import create_agent
 from functions_app.actions.knowledge import add_document
-from functions_app.catalogue import find_function
+from functions_app.queries.catalogue import find_function
 
 PROMPT = """\
 You answer questions for a small online shop. Search the knowledge base before you answer, \

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_agent
 from functions_app.actions.errors import Invalid
-from functions_app.agents import spec_of
 from functions_app.formats.agent import StepSpec
 from functions_app.formats.agent_checks import slug_problem
+from functions_app.queries.agents import spec_of
 
 
 def add_step(actor: Actor, *, slug: str, step: str, prompt: str, functions: Sequence[str]) -> None:

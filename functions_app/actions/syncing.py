@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from functions_app.actions.errors import Conflict
-from functions_app.folders import digests_of
 from functions_app.formats.folder import Folder, digest_of
 from functions_app.formats.folder_paths import file_problem, sort_paths
 from functions_app.formats.text import clean_text
 from functions_app.models import Service, SharedText, SyncedFile
 from functions_app.problems import Problem
+from functions_app.queries.folders import digests_of
 
 EDITED = "This was changed in the console, and no pull has fetched that. Pull first, or push with force."
 

@@ -11,11 +11,11 @@ from functions_app.actions.audited_values import VALUE_DETAILS, audited_value, w
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import storable_text
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.catalogue import functions_of
-from functions_app.connections import accounts_of
 from functions_app.models import Agent, Variable
 from functions_app.outbound.locks import Lock, read_lock
-from functions_app.variables import variable_states, variable_values
+from functions_app.queries.catalogue import functions_of
+from functions_app.queries.connections import accounts_of
+from functions_app.queries.variables import variable_states, variable_values
 from vault.masking import MASK
 from vault.store import VaultError, discard, store
 

@@ -105,7 +105,7 @@ class AuditEntry(models.Model):
     action = models.CharField(max_length=64)
     # Its name at the time.
     subject = models.CharField(max_length=254)
-    # Which function, agent, service or document that was: see functions_app.audit.
+    # Which function, agent, service or document that was: see functions_app.queries.audit.
     subject_id = models.BigIntegerField(null=True, db_index=True)
     detail = models.JSONField(default=dict)
     at = models.DateTimeField(auto_now_add=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from functions_app.variables import variable_values
+from functions_app.queries.variables import variable_values
 from tests.as_saved.ways import every_way
 from tests.cast import make_pair
 from tests.clients import support_agent

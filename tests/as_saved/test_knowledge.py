@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.models import Document
-from functions_app.search import search
+from functions_app.queries.search import search
 from tests.as_saved.ways import every_way
 
 MARKDOWN = """\

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from functions_app.actions.drafts import MOST_CONTINUED
-from functions_app.catalogue import find_function
 from functions_app.models import Draft
+from functions_app.queries.catalogue import find_function
 from tests.api.scene import offer
 from tests.cast import make_pair
 from tests.tabs import Tab

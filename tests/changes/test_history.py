@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from functions_app.catalogue import find_function
 from functions_app.models import Function
+from functions_app.queries.catalogue import find_function
 from tests.api.scene import call, offer
 from tests.cast import make_pair
 from tests.steps.entries import builtin

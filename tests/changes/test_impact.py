@@ -10,7 +10,7 @@ from django.utils.html import strip_tags
 
 from functions_app.actions.agents import save_agent
 from functions_app.airscript.hosts import hosts_in_code
-from functions_app.catalogue import find_function
+from functions_app.queries.catalogue import find_function
 from tests.api.scene import call, offer
 from tests.cast import HTMX, make_pair
 

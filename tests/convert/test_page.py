@@ -6,8 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
-from functions_app.catalogue import find_function, origin_of
 from functions_app.models import Function
+from functions_app.queries.catalogue import find_function, origin_of
 from tests.browser.test_screens import faults_of
 from tests.cast import make_pair
 from tests.live import Editor, set_up

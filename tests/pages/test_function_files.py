@@ -6,8 +6,8 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from functions_app.catalogue import find_function
 from functions_app.formats.archive import zip_files
+from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 
 PAIR = make_pair(body='air.reply_to_llm("Zürich 21°C")')

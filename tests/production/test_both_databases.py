@@ -9,7 +9,7 @@ from functions_app.actions.errors import Conflict
 from functions_app.actions.knowledge import add_document
 from functions_app.actions.services import set_up_console
 from functions_app.models import User
-from functions_app.search import search
+from functions_app.queries.search import search
 from tests.api.scene import CALLS, call, offer
 from tests.cast import PASSWORD, make_pair
 

@@ -14,10 +14,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.functions import save_function
-from functions_app.catalogue import find_function
 from functions_app.formats.merging import END, MIDDLE, START
 from functions_app.formats.pair import Pair
 from functions_app.models import Function, Revision
+from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 from tests.properties.seeded import seeded
 from tests.tabs import Tab

@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions import vetting
 from functions_app.actions.functions import save_function
-from functions_app.catalogue import find_function
 from functions_app.formats.archive import zip_files
 from functions_app.models import AuditEntry
+from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 
 TESTS = "- {name: greets, expect: {reply: hello}}\n- {name: runs}\n"

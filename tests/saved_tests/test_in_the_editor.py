@@ -6,8 +6,8 @@ from html import unescape
 
 import pytest
 
-from functions_app.catalogue import find_function
 from functions_app.models import Draft, Run
+from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 
 POST = 'await air.http_post("https://a.test/p", json={"a": 1, "b": 2})'

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from functions_app.catalogue import find_function
 from functions_app.models import AuditEntry, Draft
+from functions_app.queries.catalogue import find_function
 from tests.api.scene import call, files, offer
 from tests.cast import HTMX, make_pair
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from functions_app import toolbox
 from functions_app.formats.folder import load_files
+from functions_app.queries import toolbox
 from tests.steps.conftest import Desk
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "receptionist"

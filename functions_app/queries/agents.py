@@ -3,8 +3,6 @@
 from collections import defaultdict
 
 from functions_app.airscript.moves import steps_named
-from functions_app.catalogue import functions_of
-from functions_app.connections import accounts_of
 from functions_app.failures import CallFailure
 from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.agent_checks import check_agent
@@ -13,6 +11,8 @@ from functions_app.formats.transfer import read_transfer
 from functions_app.integrations import choose_account, sms_sender
 from functions_app.models import Agent, YamlRevision
 from functions_app.problems import Problem
+from functions_app.queries.catalogue import functions_of
+from functions_app.queries.connections import accounts_of
 
 
 def yaml_heads(agent: Agent) -> dict[str, YamlRevision]:

@@ -8,22 +8,22 @@ from uuid import UUID
 
 from django.utils.timezone import now
 
-from functions_app.agents import spec_of, yaml_heads
-from functions_app.catalogue import functions_of
-from functions_app.connections import accounts_of
 from functions_app.formats.agent import AgentSpec
 from functions_app.formats.declared import Builtin, Custom
 from functions_app.formats.definition import Definition, read_definition
 from functions_app.formats.functions_yaml import read_functions_yaml
 from functions_app.integrations import Account
 from functions_app.models import Agent, Function, Revision, Service, YamlRevision
+from functions_app.queries.agents import spec_of, yaml_heads
+from functions_app.queries.catalogue import functions_of
+from functions_app.queries.connections import accounts_of
+from functions_app.queries.variables import variable_values
 from functions_app.runtime.declared import declared_tool
 from functions_app.runtime.instructions import write_instructions
 from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, Conversation, Variable
-from functions_app.variables import variable_values
 from vault.keyring import key_ring_version
 
 

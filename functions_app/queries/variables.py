@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
-from functions_app.catalogue import functions_of
 from functions_app.models import Agent, Function, Variable
+from functions_app.queries.catalogue import functions_of
 from functions_app.runtime import values
 from vault.store import VaultError, reveal
 

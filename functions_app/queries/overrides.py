@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from functions_app.catalogue import hidden_global
 from functions_app.models import Function, Revision, Service
+from functions_app.queries.catalogue import hidden_global
 
 
 @dataclass(frozen=True)

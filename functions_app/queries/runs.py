@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
+from functions_app.limits import limits
 from functions_app.models import Run, RunTotal, Service
-from functions_app.runs import kept_runs
 
 # A conversation has no totals, so it is filtered and counted from this many of its newest runs.
 CONVERSATION_RUNS = 2000
@@ -50,6 +51,15 @@ class Tally:
     @property
     def average_ms(self) -> int:
         return round(self.total_ms / self.calls) if self.calls else 0
+
+
+def oldest_kept_run() -> datetime:
+    return timezone.now() - timedelta(days=limits().run_days)
+
+
+def kept_runs(service: Service) -> QuerySet[Run]:
+    """Without those that have expired but are not deleted yet."""
+    return service.runs.filter(started_at__gte=oldest_kept_run())
 
 
 def find_runs(service: Service, wanted: RunFilter, *, before: Cursor | None, limit: int) -> list[Run]:

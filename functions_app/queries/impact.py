@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
-from functions_app.catalogue import agents_using, find_function
 from functions_app.formats.arguments import InvalidArguments, check_arguments
 from functions_app.formats.definition import Definition, name_problem, read_definition
 from functions_app.formats.pair import Pair, PairReport, check_pair
@@ -17,7 +16,8 @@ from functions_app.formats.starter import STARTER_CODE
 from functions_app.models import Agent, Function, Run, Service
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
-from functions_app.runs import kept_runs
+from functions_app.queries.catalogue import agents_using, find_function
+from functions_app.queries.runs import kept_runs
 
 # For each service: enough to meet most shapes of call, and few enough to replay while someone waits.
 RECENT_CALLS = 200

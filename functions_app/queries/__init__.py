@@ -1,0 +1,1 @@
+"""Reads of the database that several pages, routes or actions share. Nothing here writes."""
