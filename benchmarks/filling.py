@@ -23,7 +23,7 @@ from functions_app.actions.actors import Actor, service_actor  # noqa: E402
 from functions_app.actions.agents import save_agent  # noqa: E402
 from functions_app.actions.functions import save_function  # noqa: E402
 from functions_app.actions.knowledge import add_document  # noqa: E402
-from functions_app.formats.pair import Pair  # noqa: E402
+from functions_app.formats.function.pair import Pair  # noqa: E402
 from functions_app.models import User  # noqa: E402
 
 FUNCTIONS, RUNS, DOCUMENTS, AGENTS = 200, 100_000, 1000, 10

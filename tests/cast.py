@@ -10,7 +10,7 @@ from functions_app.actions.actors import OPERATOR, service_actor
 from functions_app.actions.bundled import load_bundled_functions
 from functions_app.actions.keys import create_key
 from functions_app.actions.services import create_service, create_user, set_role
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Role
 
 PASSWORD = "a long test password"

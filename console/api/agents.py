@@ -12,8 +12,8 @@ from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import agents
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.formats.agent import StepSpec
-from functions_app.formats.transfer import Transfer, read_transfer
+from functions_app.formats.service.agent import StepSpec
+from functions_app.formats.service.transfer import Transfer, read_transfer
 from functions_app.models import Agent
 from functions_app.queries.agents import spec_of
 

@@ -14,7 +14,7 @@ from console.api.conversations import ConversationState
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import calls
 from functions_app.actions.actors import Actor
-from functions_app.formats.providers import FORMATS, export_tools
+from functions_app.formats.providers.tool_lists import FORMATS, export_tools
 from functions_app.models import Run
 from functions_app.runtime.values import Message
 

@@ -9,7 +9,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from console.pages.errors import status_of
 from functions_app.actions.errors import ActionError
-from functions_app.formats.schema import shorten
+from functions_app.formats.schema.structure import shorten
 from functions_app.problems import Problem
 
 CODES = {

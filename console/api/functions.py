@@ -7,7 +7,7 @@ from console.api.bodies import BaseRevision, Body
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import functions
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Function
 from functions_app.queries.catalogue import Origin, origin_of, resolve
 

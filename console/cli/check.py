@@ -11,7 +11,7 @@ from console.cli import UsageError
 from console.cli.check_targets import PairFiles, Target, find_targets, located
 from console.cli.printing import counted, one_line
 from functions_app.airscript.scanner import VariableUse, merge_uses
-from functions_app.formats.pair import check_pair, load_pair
+from functions_app.formats.function.pair import check_pair, load_pair
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem, has_errors
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from functions_app.airscript.scanner import VariableUse, scan_variables
-from functions_app.formats.agent_checks import SLUG
-from functions_app.formats.folder import load_files, read_file, read_folder
-from functions_app.formats.functions_yaml import read_functions_yaml
-from functions_app.formats.pair import split_name
+from functions_app.formats.function.pair import split_name
+from functions_app.formats.functions_yaml.reading import read_functions_yaml
+from functions_app.formats.service.agent_checks import SLUG
+from functions_app.formats.service.folder import load_files, read_file, read_folder
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from console.cli import UsageError
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
-from functions_app.formats.pair import SUFFIXES, Pair
+from functions_app.formats.function.pair import SUFFIXES, Pair
 from functions_app.formats.text import FileError
 from functions_app.limits import limits
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from console.cli.printing import counted, one_line
 from console.cli.remote import Refusal, ask_for_bundle
-from functions_app.formats.folder import digest_of, load_files
-from functions_app.formats.folder_paths import sort_paths
+from functions_app.formats.service.folder import digest_of, load_files
+from functions_app.formats.service.folder_paths import sort_paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from console.cli import UsageError
 from console.cli.printing import counted, one_line
 from console.cli.remote import Refusal, ask_for_bundle
-from functions_app.formats.folder import load_files, with_unread
+from functions_app.formats.service.folder import load_files, with_unread
 from functions_app.problems import Problem, has_errors
 
 SWITCHES = {

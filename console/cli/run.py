@@ -12,7 +12,7 @@ from typing import Any
 from console.cli import UsageError
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.failures import CallError
-from functions_app.formats.pair import Pair, check_pair, load_pair
+from functions_app.formats.function.pair import Pair, check_pair, load_pair
 from functions_app.formats.text import FileError
 from functions_app.outbound.http import close_client
 from functions_app.problems import Problem, has_errors

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.printing import counted, one_line
-from functions_app.formats.folder_paths import is_hidden
-from functions_app.formats.pair import check_pair, load_pair, split_name
-from functions_app.formats.saved_tests import SUFFIX
+from functions_app.formats.function.pair import check_pair, load_pair, split_name
+from functions_app.formats.function.saved_tests import SUFFIX
+from functions_app.formats.service.folder_paths import is_hidden
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 from functions_app.runtime.saved_tests import Outcome, run_tests

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, Offer, call_function, list_tools
 from functions_app.actions.errors import ActionError
-from functions_app.formats.providers import export_tools
+from functions_app.formats.providers.tool_lists import export_tools
 from functions_app.models import Run
 from functions_app.runtime.values import Message
 

@@ -24,12 +24,12 @@ from functions_app.actions.agents import (
     save_agent,
 )
 from functions_app.actions.errors import Conflict
-from functions_app.formats.time_zones import zone_names
 from functions_app.models import Agent, Role
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import resolve
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.variables import variable_states
+from functions_app.time_zones import zone_names
 
 
 class PromptForm(forms.Form):

@@ -18,7 +18,7 @@ from functions_app.actions import bundles
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
-from functions_app.formats.archive import unzip_files, zip_files
+from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.problems import has_errors
 
 # More differences than anyone reads would only slow the page.

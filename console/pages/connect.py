@@ -15,8 +15,8 @@ from django.urls import path
 from console.pages.agents import agent_context
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
-from functions_app.formats.declared import Builtin
-from functions_app.formats.samples import fits, sample_arguments
+from functions_app.formats.functions_yaml.function import Builtin
+from functions_app.formats.schema.samples import fits, sample_arguments
 from functions_app.models import Role
 from functions_app.queries.toolbox import Offered
 from functions_app.runtime.values import Conversation

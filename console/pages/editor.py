@@ -16,7 +16,7 @@ from functions_app.actions.drafts import FUNCTION, discard_draft, drafts_of, fun
 from functions_app.actions.edits import edit_of, function_drafts, home_of, opened_edit
 from functions_app.actions.functions import get_function
 from functions_app.airscript.surface import MEMBERS
-from functions_app.formats.pair import check_pair
+from functions_app.formats.function.pair import check_pair
 from functions_app.models import Function
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import agents_using, find_function, formerly_named

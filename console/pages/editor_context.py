@@ -15,7 +15,7 @@ from functions_app.actions.edits import Edit, base_of, home_of, keep_edit, moved
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.formats.pair import PARTS, Pair, PairReport, check_pair
+from functions_app.formats.function.pair import PARTS, Pair, PairReport, check_pair
 from functions_app.models import Function, Revision, Variable
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import hidden_global, origin_of, visible_revisions

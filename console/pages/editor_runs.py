@@ -19,8 +19,8 @@ from functions_app.actions.errors import Invalid
 from functions_app.actions.recordings import RunAgain, added_test_text, with_test_of
 from functions_app.actions.rehearsals import rehearse
 from functions_app.actions.vetting import outcomes_of, tested, with_amended_tests
-from functions_app.formats.folder import digest_of
-from functions_app.formats.pair import Pair, check_pair
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.service.folder import digest_of
 from functions_app.models import Role
 from functions_app.problems import has_errors
 from functions_app.runtime.recording import Recorded

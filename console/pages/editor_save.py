@@ -26,7 +26,7 @@ from functions_app.actions.edits import Edit, function_drafts, home_of, moved_to
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save, id_of_number, require_fresh, save_functions
 from functions_app.actions.vetting import FailedTests
-from functions_app.formats.pair import PairReport, check_pair
+from functions_app.formats.function.pair import PairReport, check_pair
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.impact import impact_of

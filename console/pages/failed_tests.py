@@ -12,8 +12,8 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Save, save_functions
 from functions_app.actions.vetting import FailedTests, cleaned, tested, with_amended_tests
-from functions_app.formats.pair import Pair, check_pair
-from functions_app.formats.saved_tests import SavedTest
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function, resolve
 from functions_app.runtime.saved_tests import Outcome

@@ -12,8 +12,8 @@ from console.pages.forms import FilesField, download_response, form_page, posted
 from functions_app.actions.actors import Actor
 from functions_app.actions.functions import get_function
 from functions_app.actions.uploads import saves_in
-from functions_app.formats.archive import zip_files
-from functions_app.formats.folder import digest_of
+from functions_app.formats.service.archive import zip_files
+from functions_app.formats.service.folder import digest_of
 from functions_app.models import Role
 from functions_app.queries.impact import impacts_of
 

@@ -17,7 +17,7 @@ from functions_app.actions import connections
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_agent
 from functions_app.actions.errors import Conflict, Invalid, NotFound
-from functions_app.formats.transfer import read_transfer
+from functions_app.formats.service.transfer import read_transfer
 from functions_app.integrations import PROVIDERS, Account, Field, Provider, sms_sender
 from functions_app.models import Agent, Role
 from functions_app.queries.connections import accounts_of

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.dates import WEEKDAYS
 
 from console.pages.forms import SecretInput, posted
-from functions_app.formats.transfer import DAYS, Transfer, read_transfer
+from functions_app.formats.service.transfer import DAYS, Transfer, read_transfer
 from functions_app.integrations import Account, Field, Provider
 from functions_app.models import Agent
 from vault.masking import MASK

@@ -18,7 +18,7 @@ from functions_app.actions.knowledge import (
     delete_document,
     get_document,
 )
-from functions_app.formats.documents import KINDS, Reading, read_documents
+from functions_app.formats.documents.extraction import KINDS, Reading, read_documents
 from functions_app.limits import limits
 from functions_app.models import Role
 from functions_app.queries.search import search

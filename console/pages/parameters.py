@@ -7,7 +7,14 @@ from django.views.decorators.http import require_POST
 from pydantic import TypeAdapter, ValidationError
 
 from functions_app.actions.actors import Actor
-from functions_app.formats.parameters_table import KINDS, OTHER, Row, TableError, read_table, write_table
+from functions_app.formats.function.parameters_table import (
+    KINDS,
+    OTHER,
+    Row,
+    TableError,
+    read_table,
+    write_table,
+)
 from functions_app.formats.text import clean_text
 
 ROWS = TypeAdapter(list[Row])

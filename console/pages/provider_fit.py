@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from functions_app.formats.definition import Definition
-from functions_app.formats.provider_rules import PROVIDERS
-from functions_app.formats.providers import Finding, budgets, check_tools, export_tools
+from functions_app.formats.function.definition import Definition
+from functions_app.formats.providers.rules import PROVIDERS
+from functions_app.formats.providers.tool_lists import Finding, budgets, check_tools, export_tools
 from functions_app.queries.toolbox import Toolbox
 
 # The first effect that a provider's findings have decides its badge.

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.airscript.credentials import is_secret_name, looks_like_credential
-from functions_app.formats.arguments import InvalidArguments, check_arguments
-from functions_app.formats.schema import Schema, Targets, branches, types_of
+from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
+from functions_app.formats.schema.structure import Schema, Targets, branches, types_of
 from functions_app.models import Role
 from vault.masking import Redactor
 

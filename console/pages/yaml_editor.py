@@ -35,8 +35,8 @@ from functions_app.actions.agents import save_yaml
 from functions_app.actions.drafts import discard_draft, yaml_drafts
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.rehearsals import rehearse_declared
-from functions_app.formats.functions_yaml import read_functions_yaml
-from functions_app.formats.yaml_entries import append_entry
+from functions_app.formats.functions_yaml.reading import read_functions_yaml
+from functions_app.formats.yaml.entries import append_entry
 
 CHECK_PANELS = {
     **workbench.PROBLEM_PANELS,

@@ -5,8 +5,8 @@ from typing import Any
 from django.http import HttpRequest
 
 from functions_app.actions.errors import Invalid
-from functions_app.formats.yaml_custom import METHODS
-from functions_app.formats.yaml_templates import kinds
+from functions_app.formats.functions_yaml.custom import METHODS
+from functions_app.formats.functions_yaml.templates import kinds
 from functions_app.integrations import PROVIDERS
 from functions_app.models import Agent
 from functions_app.queries.connections import accounts_of

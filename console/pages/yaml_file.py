@@ -10,7 +10,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.drafts import YAML, discard_draft, keep_draft, yaml_subject
 from functions_app.actions.errors import NotFound
-from functions_app.formats.agent import with_yaml, yaml_path
+from functions_app.formats.service.agent import with_yaml, yaml_path
 from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Draft, YamlRevision
 from functions_app.problems import Problem

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from functions_app.formats.agent import AgentSpec
+from functions_app.formats.service.agent import AgentSpec
 from functions_app.queries.agents import yaml_files
 
 

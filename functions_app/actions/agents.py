@@ -13,17 +13,17 @@ from functions_app.actions.drafts import set_aside_everyones, yaml_subject
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
 from functions_app.actions.variables import create_missing_variables
-from functions_app.formats.agent import AgentSpec, StepSpec, with_yaml
-from functions_app.formats.agent_checks import SLUG
+from functions_app.formats.service.agent import AgentSpec, StepSpec, with_yaml
+from functions_app.formats.service.agent_checks import SLUG
+from functions_app.formats.service.transfer import Transfer
 from functions_app.formats.text import clean_text
-from functions_app.formats.time_zones import zone_problem
-from functions_app.formats.transfer import Transfer
 from functions_app.models import Agent, Attachment, YamlRevision
 from functions_app.problems import has_errors
 from functions_app.queries.agents import agent_problems, spec_of, yaml_heads
 from functions_app.queries.catalogue import resolve
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.toolbox import Toolbox, find_toolbox
+from functions_app.time_zones import zone_problem
 from vault.store import discard
 
 

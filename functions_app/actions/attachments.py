@@ -10,7 +10,7 @@ from django.db.models import F
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import replace_agent
 from functions_app.actions.errors import Invalid
-from functions_app.formats.agent import AgentSpec
+from functions_app.formats.service.agent import AgentSpec
 from functions_app.models import Agent, Attachment, Function
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import find_function

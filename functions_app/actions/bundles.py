@@ -14,11 +14,11 @@ from functions_app.actions.functions import Save, delete_function, require_fresh
 from functions_app.actions.syncing import note_shared, note_synced, settle_push
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted, tested
-from functions_app.formats.agent import AgentSpec
-from functions_app.formats.agent_checks import check_agent
-from functions_app.formats.folder import Folder, config_path, parse_folder, with_unread, write_folder
-from functions_app.formats.folder_paths import file_problem
-from functions_app.formats.pair import PARTS, Pair, check_pair, split_name
+from functions_app.formats.function.pair import PARTS, Pair, check_pair, split_name
+from functions_app.formats.service.agent import AgentSpec
+from functions_app.formats.service.agent_checks import check_agent
+from functions_app.formats.service.folder import Folder, config_path, parse_folder, with_unread, write_folder
+from functions_app.formats.service.folder_paths import file_problem
 from functions_app.models import Role
 from functions_app.problems import Problem, has_errors
 from functions_app.queries.catalogue import find_function, resolve

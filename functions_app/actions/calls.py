@@ -16,7 +16,7 @@ from functions_app.actions.inputs import UNSTORABLE
 from functions_app.actions.rehearsals import live_effects
 from functions_app.actions.runs import new_run, record_runs
 from functions_app.database import Batches, in_database
-from functions_app.formats.definition import Definition
+from functions_app.formats.function.definition import Definition
 from functions_app.models import Revision, Run, YamlRevision
 from functions_app.queries.toolbox import Toolbox, kept_toolbox
 from functions_app.runtime.effects import Effects

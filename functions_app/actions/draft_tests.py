@@ -8,7 +8,7 @@ from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import pair_under
 from functions_app.actions.recordings import function_of, get_run, with_test_of
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.runtime.recording import Recorded
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, Tab, drafts_of, function_subject, keep_draft, usual_draft
 from functions_app.actions.functions import clone_function, create_function, pair_under, renamed
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Draft, Function, Revision, Service
 from functions_app.queries.catalogue import find_function, visible_revisions
 

@@ -14,9 +14,9 @@ from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import Vetted, checked, cleaned, vet
-from functions_app.formats.definition import name_problem, with_name
-from functions_app.formats.pair import Pair
-from functions_app.formats.starter import starter_pair
+from functions_app.formats.function.definition import name_problem, with_name
+from functions_app.formats.function.pair import Pair
+from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role
 from functions_app.queries.catalogue import agents_using, find_function, hidden_global, visible_revisions
 

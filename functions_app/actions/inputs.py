@@ -7,7 +7,7 @@ from django.db.models import Model, QuerySet
 from django.utils.text import slugify
 
 from functions_app.actions.errors import Invalid
-from functions_app.formats.agent_checks import SLUG
+from functions_app.formats.service.agent_checks import SLUG
 from functions_app.limits import limits, size_text
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")

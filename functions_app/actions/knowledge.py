@@ -14,7 +14,7 @@ from django.db import IntegrityError
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
-from functions_app.formats.passages import split_passages
+from functions_app.formats.documents.passages import split_passages
 from functions_app.formats.text import clean_text
 from functions_app.limits import limits
 from functions_app.models import Document, Passage, Role

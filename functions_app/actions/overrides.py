@@ -6,8 +6,8 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Conflict, NotFound
 from functions_app.actions.functions import get_function, pair_under
-from functions_app.formats.merging import has_conflict, merge_text
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.merging import has_conflict, merge_text
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Revision
 from functions_app.queries.overrides import Override, override_of
 

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
-from functions_app.formats.pair import Pair, check_pair
+from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.limits import limits
 from functions_app.models import Function, Role, Run
 from functions_app.queries.catalogue import find_function

@@ -12,9 +12,9 @@ from functions_app.actions.runs import new_run, record_runs
 from functions_app.actions.vetting import checked
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.database import in_database
-from functions_app.formats.agent import yaml_path
-from functions_app.formats.functions_yaml import read_functions_yaml
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
+from functions_app.formats.functions_yaml.reading import read_functions_yaml
+from functions_app.formats.service.agent import yaml_path
 from functions_app.models import Revision, Role, Run, Service, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function

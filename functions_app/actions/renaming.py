@@ -7,8 +7,8 @@ from functions_app.actions.attachments import follow_rename
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
 from functions_app.actions.vetting import checked
-from functions_app.formats.agent_checks import check_agent
-from functions_app.formats.definition import name_problem
+from functions_app.formats.function.definition import name_problem
+from functions_app.formats.service.agent_checks import check_agent
 from functions_app.models import Agent, Function
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import agents_using, find_function, origin_of

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_agent
 from functions_app.actions.errors import Invalid
-from functions_app.formats.agent import StepSpec
-from functions_app.formats.agent_checks import slug_problem
+from functions_app.formats.service.agent import StepSpec
+from functions_app.formats.service.agent_checks import slug_problem
 from functions_app.queries.agents import spec_of
 
 

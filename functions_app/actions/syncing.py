@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from functions_app.actions.errors import Conflict
-from functions_app.formats.folder import Folder, digest_of
-from functions_app.formats.folder_paths import file_problem, sort_paths
+from functions_app.formats.service.folder import Folder, digest_of
+from functions_app.formats.service.folder_paths import file_problem, sort_paths
 from functions_app.formats.text import clean_text
 from functions_app.models import Service, SharedText, SyncedFile
 from functions_app.problems import Problem

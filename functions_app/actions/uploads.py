@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import Save
-from functions_app.formats.archive import unzip_functions
-from functions_app.formats.folder_paths import is_hidden
-from functions_app.formats.json_source import JsonSource
-from functions_app.formats.pair import PARTS, Pair, split_name, with_usual_suffix
+from functions_app.formats.function.pair import PARTS, Pair, split_name, with_usual_suffix
+from functions_app.formats.schema.json_source import JsonSource
+from functions_app.formats.service.archive import unzip_functions
+from functions_app.formats.service.folder_paths import is_hidden
 from functions_app.formats.text import decode_file
 
 

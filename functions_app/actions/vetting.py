@@ -7,7 +7,7 @@ from django.db import connection
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.formats.pair import Pair, PairReport, check_pair
+from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.text import clean_text
 from functions_app.models import Role
 from functions_app.problems import Problem, has_errors

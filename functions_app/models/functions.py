@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 
 from functions_app.airscript.scanner import VariableUse
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.models.services import Service
 
 

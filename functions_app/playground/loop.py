@@ -8,7 +8,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, call_function, list_tools
 from functions_app.actions.playground import conversation_of, save_entries
 from functions_app.database import in_database
-from functions_app.formats.providers import export_tools
+from functions_app.formats.providers.tool_lists import export_tools
 from functions_app.limits import limits
 from functions_app.models import Chat, Run
 from functions_app.playground.endpoint import Answer, ModelFailure, current_endpoint

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from functions_app.airscript.moves import steps_named
 from functions_app.failures import CallFailure
-from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
-from functions_app.formats.agent_checks import check_agent
-from functions_app.formats.declared import Builtin
-from functions_app.formats.transfer import read_transfer
+from functions_app.formats.functions_yaml.function import Builtin
+from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
+from functions_app.formats.service.agent_checks import check_agent
+from functions_app.formats.service.transfer import read_transfer
 from functions_app.integrations import choose_account, sms_sender
 from functions_app.models import Agent, YamlRevision
 from functions_app.problems import Problem

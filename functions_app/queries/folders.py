@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.agent import AgentSpec, StepSpec, yaml_path
-from functions_app.formats.folder import Folder, config_path, digest_of, prompt_path, write_folder
-from functions_app.formats.pair import Pair
-from functions_app.formats.saved_tests import SUFFIX
+from functions_app.formats.function.pair import Pair
+from functions_app.formats.function.saved_tests import SUFFIX
+from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
+from functions_app.formats.service.folder import Folder, config_path, digest_of, prompt_path, write_folder
 from functions_app.models import Agent, Service
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import visible_functions

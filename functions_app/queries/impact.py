@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
-from functions_app.formats.arguments import InvalidArguments, check_arguments
-from functions_app.formats.definition import Definition, name_problem, read_definition
-from functions_app.formats.pair import Pair, PairReport, check_pair
-from functions_app.formats.starter import STARTER_CODE
+from functions_app.formats.function.definition import Definition, name_problem, read_definition
+from functions_app.formats.function.pair import Pair, PairReport, check_pair
+from functions_app.formats.function.starter import STARTER_CODE
+from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
 from functions_app.models import Agent, Function, Run, Service
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors

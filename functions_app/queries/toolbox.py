@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.utils.timezone import now
 
-from functions_app.formats.agent import AgentSpec
-from functions_app.formats.declared import Builtin, Custom
-from functions_app.formats.definition import Definition, read_definition
-from functions_app.formats.functions_yaml import read_functions_yaml
+from functions_app.formats.function.definition import Definition, read_definition
+from functions_app.formats.functions_yaml.function import Builtin, Custom
+from functions_app.formats.functions_yaml.reading import read_functions_yaml
+from functions_app.formats.service.agent import AgentSpec
 from functions_app.integrations import Account
 from functions_app.models import Agent, Function, Revision, Service, YamlRevision
 from functions_app.queries.agents import spec_of, yaml_heads

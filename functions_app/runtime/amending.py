@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from functions_app.formats.pair import Pair, check_pair
-from functions_app.formats.yaml_edits import Edit, NotEditable, edited
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.yaml.edits import Edit, NotEditable, edited
 from functions_app.limits import limits, size_text
 from functions_app.problems import has_errors
 from functions_app.runtime.saved_tests import Outcome, run_tests

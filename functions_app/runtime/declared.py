@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from functions_app.failures import CallFailure
-from functions_app.formats.declared import Builtin, Custom, Declared
-from functions_app.formats.yaml_custom import is_credential_header
+from functions_app.formats.functions_yaml.custom import is_credential_header
+from functions_app.formats.functions_yaml.function import Builtin, Custom, Declared
 from functions_app.integrations import Account
 from functions_app.outbound.http import HttpFailure
 from functions_app.runtime.call import Call, status_error

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from functions_app.failures import CallError
-from functions_app.formats.saved_tests import Expectation
-from functions_app.formats.schema import shorten
-from functions_app.formats.yaml_edits import Edit
+from functions_app.formats.function.saved_tests import Expectation
+from functions_app.formats.schema.structure import shorten
+from functions_app.formats.yaml.edits import Edit
 from functions_app.outbound.mail import Mail
 from functions_app.runtime.values import CallResult
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from functions_app.failures import CallFailure
-from functions_app.formats.declared import Builtin
+from functions_app.formats.functions_yaml.function import Builtin
 from functions_app.integrations import (
     ACTIONS,
     Account,

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from functions_app.failures import CallError, CallFailure, reply_for
-from functions_app.formats.arguments import InvalidArguments, SlowArguments, check_arguments
+from functions_app.formats.schema.arguments import InvalidArguments, SlowArguments, check_arguments
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop

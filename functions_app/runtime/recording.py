@@ -8,10 +8,10 @@ from itertools import chain, count, product
 from typing import Any, NamedTuple
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.pair import Pair, check_pair
-from functions_app.formats.saved_tests import MOST_TESTS, SavedTest
-from functions_app.formats.schema import shorten
-from functions_app.formats.yaml_entries import append_entry
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.function.saved_tests import MOST_TESTS, SavedTest
+from functions_app.formats.schema.structure import shorten
+from functions_app.formats.yaml.entries import append_entry
 from functions_app.limits import limits, size_text
 from functions_app.problems import has_errors
 from functions_app.runtime.outputs import byte_size, plain_json

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.pair import Pair, PairReport
-from functions_app.formats.saved_tests import SUFFIX, Exchange, SavedTest
-from functions_app.formats.yaml_edits import Edit
+from functions_app.formats.function.pair import Pair, PairReport
+from functions_app.formats.function.saved_tests import SUFFIX, Exchange, SavedTest
+from functions_app.formats.yaml.edits import Edit
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure
 from functions_app.outbound.urls import BadUrl, wire_url

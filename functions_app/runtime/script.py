@@ -17,8 +17,8 @@ from functions_app.airscript.sandbox.driver import (
 )
 from functions_app.airscript.scanner import scan_variables
 from functions_app.failures import CallFailure
-from functions_app.formats.definition import read_definition
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.definition import read_definition
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import clean_text
 from functions_app.runtime.air import HostAir
 from functions_app.runtime.call import Call

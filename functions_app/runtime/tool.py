@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from functions_app.airscript.scanner import VariableUse
-from functions_app.formats.definition import Definition
+from functions_app.formats.function.definition import Definition
 from functions_app.runtime.call import Call
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from functions_app.formats.archive import zip_files
+from functions_app.formats.service.archive import zip_files
 from tests.browser.test_screens import faults_of
 from tests.cast import make_pair
 from tests.live import Editor, set_up

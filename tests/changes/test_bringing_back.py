@@ -7,7 +7,7 @@ import pytest
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
-from functions_app.formats.agent import StepSpec
+from functions_app.formats.service.agent import StepSpec
 from functions_app.models import Agent, AuditEntry
 from functions_app.queries.agents import spec_of
 from tests.api.scene import call, offer

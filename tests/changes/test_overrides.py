@@ -7,8 +7,8 @@ import pytest
 
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.functions import save_function
-from functions_app.formats.merging import merge_text
-from functions_app.formats.pair import check_pair
+from functions_app.formats.function.merging import merge_text
+from functions_app.formats.function.pair import check_pair
 from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 from tests.fixes import apply_fix

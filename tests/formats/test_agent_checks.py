@@ -1,7 +1,7 @@
 import pytest
 
-from functions_app.formats.agent import AgentSpec, StepSpec
-from functions_app.formats.agent_checks import check_agent
+from functions_app.formats.service.agent import AgentSpec, StepSpec
+from functions_app.formats.service.agent_checks import check_agent
 from tests.formats.yaml_samples import arg, builtin, entry, text_of
 
 OWN, ONE, TWO = (f"agents/desk/{step}functions.yaml" for step in ("", "steps/one/", "steps/two/"))

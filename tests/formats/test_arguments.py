@@ -1,6 +1,6 @@
 import pytest
 
-from functions_app.formats.arguments import InvalidArguments, check_arguments
+from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
 
 EVIL, BAIT = "^(a+)+$", "a" * 100 + "!"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from functions_app.formats.definition import read_definition, with_name
+from functions_app.formats.function.definition import read_definition, with_name
 from tests.fixes import apply_fix
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus/tools_real.jsonl"

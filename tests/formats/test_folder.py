@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.agent import AgentSpec, StepSpec
-from functions_app.formats.archive import unzip_files, zip_files
-from functions_app.formats.folder import Folder, load_files, read_folder, write_folder
-from functions_app.formats.transfer import read_transfer
+from functions_app.formats.service.agent import AgentSpec, StepSpec
+from functions_app.formats.service.archive import unzip_files, zip_files
+from functions_app.formats.service.folder import Folder, load_files, read_folder, write_folder
+from functions_app.formats.service.transfer import read_transfer
 from functions_app.limits import limits
 from functions_app.problems import has_errors
 from tests.formats.yaml_samples import TRACK, places

@@ -8,10 +8,10 @@ from openai.types.chat import ChatCompletionFunctionToolParam
 from openai.types.responses import FunctionToolParam
 from pydantic import TypeAdapter
 
-from functions_app.formats.definition import Definition, read_definition
-from functions_app.formats.providers import FORMATS, check_tools, export_tools
-from functions_app.formats.samples import fits, sample_arguments
-from functions_app.formats.schema import Targets, subschemas
+from functions_app.formats.function.definition import Definition, read_definition
+from functions_app.formats.providers.tool_lists import FORMATS, check_tools, export_tools
+from functions_app.formats.schema.samples import fits, sample_arguments
+from functions_app.formats.schema.structure import Targets, subschemas
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus/tools_real.jsonl"
 TEXT = {"type": "string"}

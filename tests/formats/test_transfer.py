@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from functions_app.formats.transfer import read_transfer
+from functions_app.formats.service.transfer import read_transfer
 
 DESK = {"enabled": True, "to": "+441234567890"}
 HOURS = {"mon": ["09:00-12:00", "13:00-24:00"], "fri": ["22:00-06:00"], "sun": ["01:00-02:00"]}

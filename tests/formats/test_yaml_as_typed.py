@@ -1,7 +1,7 @@
 import pytest
 
-from functions_app.formats.yaml_entries import append_entry
-from functions_app.formats.yaml_source import MAX_PROBLEMS
+from functions_app.formats.yaml.entries import append_entry
+from functions_app.formats.yaml.source import MAX_PROBLEMS
 from functions_app.limits import limits
 from tests.formats.yaml_samples import TRACK, builtin, entry, fixed, places, read
 

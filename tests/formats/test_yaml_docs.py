@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from functions_app.formats.folder import read_folder
-from functions_app.formats.yaml_builtin import OPERATIONS
+from functions_app.formats.functions_yaml.builtin import OPERATIONS
+from functions_app.formats.service.folder import read_folder
 
 PAGE = (Path(__file__).parents[2] / "docs/functions-yaml.md").read_text(encoding="utf-8")
 

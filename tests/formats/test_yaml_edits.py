@@ -3,8 +3,8 @@
 import pytest
 
 from functions_app.actions.bundled import BUNDLED
-from functions_app.formats.saved_tests import read_tests
-from functions_app.formats.yaml_edits import Edit, edited
+from functions_app.formats.function.saved_tests import read_tests
+from functions_app.formats.yaml.edits import Edit, edited
 
 
 @pytest.mark.parametrize(

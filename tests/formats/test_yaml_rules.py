@@ -1,7 +1,7 @@
 import pytest
 
-from functions_app.formats.declared import Builtin, Custom
-from functions_app.formats.yaml_custom import is_credential_header
+from functions_app.formats.functions_yaml.custom import is_credential_header
+from functions_app.formats.functions_yaml.function import Builtin, Custom
 from functions_app.integrations import ACTIONS
 from tests.formats.yaml_samples import TRACK, arg, builtin, custom, entry, fixed, places, read, text_of
 

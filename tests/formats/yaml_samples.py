@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from functions_app.formats.functions_yaml import read_functions_yaml
+from functions_app.formats.functions_yaml.reading import read_functions_yaml
 
 TRACK = """\
 # Parcels

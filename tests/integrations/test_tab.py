@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from functions_app.actions.agents import get_agent, save_agent
 from functions_app.actions.connections import save_connection
-from functions_app.formats.transfer import read_transfer
+from functions_app.formats.service.transfer import read_transfer
 from functions_app.models import Connection
 from tests.browser.test_screens import faults_of
 from tests.live import set_up

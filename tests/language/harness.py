@@ -13,7 +13,7 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from functions_app.airscript.checker import check_code
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool

@@ -4,7 +4,7 @@ import ast
 import re
 from pathlib import Path
 
-from functions_app.formats.documents import REFUSALS
+from functions_app.formats.documents.extraction import REFUSALS
 
 ROOT = Path(__file__).parents[2]
 # Whatever makes a Problem. Its code is the argument that is one plain word and no severity.

@@ -10,7 +10,7 @@ from functions_app.actions.bundles import pull, push
 from functions_app.actions.connections import disconnect, save_connection
 from functions_app.actions.errors import Forbidden
 from functions_app.actions.variables import VariableChange, change_variables
-from functions_app.formats.archive import zip_files
+from functions_app.formats.service.archive import zip_files
 from functions_app.models import Agent
 from vault.models import Secret
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from functions_app.formats.samples import fits, sample_arguments
+from functions_app.formats.schema.samples import fits, sample_arguments
 from tests.api.scene import CALLS
 from tests.cast import make_pair
 from tests.clients import run_client, support_agent

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from functions_app.formats.archive import zip_files
+from functions_app.formats.service.archive import zip_files
 from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair
 

@@ -3,9 +3,9 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from functions_app.formats.definition import read_definition
-from functions_app.formats.parameters_table import Row, read_table
-from functions_app.formats.starter import starter_pair
+from functions_app.formats.function.definition import read_definition
+from functions_app.formats.function.parameters_table import Row, read_table
+from functions_app.formats.function.starter import starter_pair
 
 STRICT = starter_pair("find", "Find.").definition
 ODD = """{"name": "find",   "description": "Find.",

@@ -3,7 +3,7 @@
 import pytest
 
 from functions_app.actions.knowledge import add_document, delete_document
-from functions_app.formats.passages import PASSAGE_LENGTH, split_passages
+from functions_app.formats.documents.passages import PASSAGE_LENGTH, split_passages
 from functions_app.queries.search import search
 
 

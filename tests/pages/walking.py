@@ -14,7 +14,7 @@ from functions_app.actions.invitations import invite
 from functions_app.actions.keys import create_key
 from functions_app.actions.knowledge import add_document
 from functions_app.actions.services import create_user, set_role
-from functions_app.formats.agent import StepSpec
+from functions_app.formats.service.agent import StepSpec
 from functions_app.models import AuditEntry, Role
 from tests.cast import PASSWORD, make_pair
 

@@ -16,7 +16,7 @@ from functions_app.actions.knowledge import NewDocument, add_document, add_docum
 from functions_app.actions.renaming import rename_function
 from functions_app.actions.services import create_service, delete_service
 from functions_app.actions.variables import VariableChange, change_variables, remove_variable
-from functions_app.formats.agent import StepSpec
+from functions_app.formats.service.agent import StepSpec
 from functions_app.models import AuditEntry, Role
 from tests.cast import make_pair
 from tests.people.visiting import member_page

@@ -8,7 +8,7 @@ import pytest
 from django.core import serializers
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from functions_app.formats.archive import unzip_files
+from functions_app.formats.service.archive import unzip_files
 from functions_app.models import Conversation, Run
 from tests.api.scene import call, events, files, offer, stream
 from tests.cast import make_pair

@@ -14,8 +14,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.functions import save_function
-from functions_app.formats.merging import END, MIDDLE, START
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.merging import END, MIDDLE, START
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Function, Revision
 from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.agent import AgentSpec, StepSpec
-from functions_app.formats.archive import unzip_files, zip_files
-from functions_app.formats.folder import Folder, load_files, read_folder, write_folder
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
+from functions_app.formats.service.agent import AgentSpec, StepSpec
+from functions_app.formats.service.archive import unzip_files, zip_files
+from functions_app.formats.service.folder import Folder, load_files, read_folder, write_folder
 from functions_app.problems import has_errors
 from tests.properties.seeded import seeded
 from tests.steps.entries import builtin

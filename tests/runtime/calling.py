@@ -5,7 +5,7 @@ import json
 from textwrap import dedent, indent
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.formats.pair import Pair
+from functions_app.formats.function.pair import Pair
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import functions_app
-from functions_app.formats.pair import check_pair, load_pair
+from functions_app.formats.function.pair import check_pair, load_pair
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.script import script_tool
 from tests.runtime.calling import call

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions import vetting
 from functions_app.actions.functions import save_function
-from functions_app.formats.archive import zip_files
+from functions_app.formats.service.archive import zip_files
 from functions_app.models import AuditEntry
 from functions_app.queries.catalogue import find_function
 from tests.cast import make_pair

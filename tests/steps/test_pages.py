@@ -2,7 +2,7 @@
 
 import pytest
 
-from functions_app.formats.yaml_templates import kinds
+from functions_app.formats.functions_yaml.templates import kinds
 from functions_app.models import Draft
 from tests.cast import HTMX, make_pair
 from tests.steps.entries import builtin

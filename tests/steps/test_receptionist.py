@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from functions_app.formats.folder import load_files
+from functions_app.formats.service.folder import load_files
 from functions_app.queries import toolbox
 from tests.steps.conftest import Desk
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions.agents import save_agent
-from functions_app.formats.archive import unzip_files, zip_files
+from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.models import Agent, SyncedFile
 from tests.cast import make_pair
 

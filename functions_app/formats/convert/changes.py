@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from functions_app.formats.json_source import JsonPath
-from functions_app.formats.schema import shorten
+from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.structure import shorten
 
 
 class Changes:

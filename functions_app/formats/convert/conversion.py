@@ -6,14 +6,14 @@ from itertools import islice
 
 from functions_app.formats.convert.drafts import Candidate, Draft, Unconvertible, Unreadable, as_dict
 from functions_app.formats.convert.names import Names, function_name
-from functions_app.formats.convert.openapi import operation_candidates
-from functions_app.formats.convert.openapi_access import Access
+from functions_app.formats.convert.openapi.access import Access
+from functions_app.formats.convert.openapi.operations import operation_candidates
 from functions_app.formats.convert.python_text import whole
 from functions_app.formats.convert.reading import Document
 from functions_app.formats.convert.tools import tool_candidates
-from functions_app.formats.pair import Pair, check_pair
-from functions_app.formats.schema import shorten
-from functions_app.formats.yaml_source import shown
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.schema.structure import shorten
+from functions_app.formats.yaml.source import shown
 
 MOST_FUNCTIONS = 5000
 

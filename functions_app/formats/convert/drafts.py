@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from functions_app.formats.schema import Schema
+from functions_app.formats.schema.structure import Schema
 
 
 class Unconvertible(Exception):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from functions_app.formats.json_source import SURROGATE
+from functions_app.formats.schema.json_source import SURROGATE
 
 _WIDTH = 96
 

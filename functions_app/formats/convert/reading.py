@@ -9,10 +9,10 @@ import yaml
 
 from functions_app.formats.convert.drafts import Unreadable
 from functions_app.formats.convert.reading_yaml import yaml_documents
-from functions_app.formats.json_source import JsonSource
+from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.text import FileError, decode_text
-from functions_app.formats.yaml_source import shown
-from functions_app.formats.yaml_syntax import BadYaml, parse_yaml, too_deep
+from functions_app.formats.yaml.source import shown
+from functions_app.formats.yaml.syntax import BadYaml, parse_yaml, too_deep
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 

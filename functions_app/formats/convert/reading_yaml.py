@@ -8,8 +8,8 @@ import yaml
 
 from functions_app.formats.convert.drafts import as_dict
 from functions_app.formats.convert.type_names import read_type
-from functions_app.formats.schema import types_of
-from functions_app.formats.yaml_syntax import BadYaml
+from functions_app.formats.schema.structure import types_of
+from functions_app.formats.yaml.syntax import BadYaml
 from functions_app.limits import limits, size_text
 
 # OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.

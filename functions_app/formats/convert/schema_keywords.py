@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from functions_app.formats.convert.changes import Changes, as_json
-from functions_app.formats.json_source import JsonPath
-from functions_app.formats.schema import Schema, children, fits, shorten
+from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.structure import Schema, children, fits, shorten
 
 
 def _is(*types: str) -> Callable[[Any], bool]:

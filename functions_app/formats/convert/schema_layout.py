@@ -7,8 +7,8 @@ from functions_app.formats.convert.changes import Changes
 from functions_app.formats.convert.drafts import as_dict, as_list, as_text
 from functions_app.formats.convert.schema_keywords import KEYWORDS, is_valid, unquoted
 from functions_app.formats.convert.type_names import read_type
-from functions_app.formats.json_source import JsonPath
-from functions_app.formats.schema import Schema, types_of, without
+from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.structure import Schema, types_of, without
 
 MISSPELT = {"types": "type", "desc": "description", "any_of": "anyOf"}
 MISSPELT |= {"additional_properties": "additionalProperties"}

@@ -9,8 +9,8 @@ from functions_app.formats.convert.drafts import as_dict, as_list, as_text
 from functions_app.formats.convert.schema_keywords import is_finite, is_names, mend_keywords, unquoted
 from functions_app.formats.convert.schema_layout import MISSPELT, mend_layout
 from functions_app.formats.convert.type_names import read_type
-from functions_app.formats.json_source import JsonPath
-from functions_app.formats.schema import (
+from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.structure import (
     IN_PLACE,
     REFERENCES,
     BadPattern,

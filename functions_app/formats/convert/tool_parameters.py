@@ -14,10 +14,10 @@ from functions_app.formats.convert.schema_layout import (
 )
 from functions_app.formats.convert.schemas import mend_schema
 from functions_app.formats.convert.type_names import read_type
-from functions_app.formats.references import DEFINITIONS
-from functions_app.formats.schema import IN_PLACE, REFERENCES, Schema, shorten, types_of, without
+from functions_app.formats.schema.references import DEFINITIONS
+from functions_app.formats.schema.structure import IN_PLACE, REFERENCES, Schema, shorten, types_of, without
 from functions_app.formats.text import size_problem
-from functions_app.formats.yaml_source import shown
+from functions_app.formats.yaml.source import shown
 
 SCHEMA_KEYS = ["parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"]
 SCHEMA_KEYS += ["args_schema", "schema", "arguments", "args", "params"]

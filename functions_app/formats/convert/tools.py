@@ -17,10 +17,10 @@ from functions_app.formats.convert.drafts import (
 from functions_app.formats.convert.names import Names, local_name, sentence_from
 from functions_app.formats.convert.python_text import literal, run_function
 from functions_app.formats.convert.tool_parameters import SCHEMA_KEYS, SCHEMA_PARTS, is_empty, take_parameters
-from functions_app.formats.mending import mend
-from functions_app.formats.references import with_plain_references
-from functions_app.formats.schema import Schema, fits, shorten, types_of, without
-from functions_app.formats.yaml_source import shown
+from functions_app.formats.providers.common_form import mend
+from functions_app.formats.schema.references import with_plain_references
+from functions_app.formats.schema.structure import Schema, fits, shorten, types_of, without
+from functions_app.formats.yaml.source import shown
 
 _NAMED_WRAPPERS = ["tools", "functions", "definition"]
 _WRAPPERS = [*_NAMED_WRAPPERS, "function", "result", "custom", "toolSpec", "toolConfig"]

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from functions_app.formats.schema import Schema, fits, types_of
+from functions_app.formats.schema.structure import Schema, fits, types_of
 
 _SPELLINGS = {
     "string": "str text char character date datetime time uuid url uri path email enum bytes file",

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from functions_app.failures import CallFailure
-from functions_app.formats.time_zones import zone_problem
 from functions_app.integrations.phones import international_number
 from functions_app.integrations.provider import Account
+from functions_app.time_zones import zone_problem
 
 LONGEST_RANGE = timedelta(days=31)
 

@@ -1,0 +1,1 @@
+"""Makes functions from an OpenAPI document. `operations` is the way in."""

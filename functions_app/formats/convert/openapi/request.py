@@ -1,0 +1,171 @@
+"""One operation's request, gathered as pieces of Python and then written out as a function."""
+
+from dataclasses import dataclass, field
+
+from functions_app.formats.convert.names import Names, argument_name
+from functions_app.formats.convert.python_text import bracketed, literal, run_function
+from functions_app.formats.schema.structure import Schema, subschemas, types_of
+from functions_app.formats.yaml.source import shown
+
+# Each goes below `run` in the functions that need it, itself or through a helper above it here.
+HELPERS = {
+    "joined": '''\
+def joined(value, separator):
+    """A list's items, or an object's names and values, as one text."""
+    if isinstance(value, dict):
+        value = [part for pair in value.items() if pair[1] is not None for part in pair]
+    return separator.join([as_text(item) for item in value or [] if item is not None]) or None
+''',
+    "repeated": '''\
+def repeated(value):
+    """A list goes as one field for each item."""
+    return [as_text(item) for item in value] if isinstance(value, list) else as_text(value)
+''',
+    "spread": '''\
+def spread(value):
+    """An object goes as one field for each property."""
+    return {name: repeated(item) for name, item in (value or {}).items()}
+''',
+    "nested": '''\
+def nested(name, value):
+    """An object goes as fields such as name[key]."""
+    if not isinstance(value, (dict, list)):
+        return {name: as_text(value)}
+    fields = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        fields.update(nested(f"{name}[{key}]", item))
+    return fields
+''',
+    "multipart": """\
+def multipart(fields, boundary):
+    text = ""
+    for name, value in fields.items():
+        head = f'--{boundary}\\r\\nContent-Disposition: form-data; name="{name}"'
+        for item in value if isinstance(value, list) else [value]:
+            if item is not None:
+                text += f"{head}\\r\\n\\r\\n{item}\\r\\n"
+    return f"{text}--{boundary}--\\r\\n"
+""",
+    "whole_numbers": '''\
+def whole_numbers(value):
+    """A model may write the integer 5 as 5.0, which many APIs refuse."""
+    if isinstance(value, dict):
+        return {name: whole_numbers(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [whole_numbers(item) for item in value]
+    return int(value) if isinstance(value, float) and value % 1 == 0 else value
+''',
+    "as_json": """\
+def as_json(value):
+    return None if value is None else json.dumps(value)
+""",
+    "as_text": '''\
+def as_text(value):
+    """A value as JSON spells it: true, not True."""
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+''',
+}
+_NEEDS = {"joined": ["as_text"], "repeated": ["as_text"], "nested": ["as_text"], "spread": ["repeated"]}
+_LOCALS = (
+    "base_url",
+    "url",
+    "params",
+    "headers",
+    "cookies",
+    "auth",
+    "fields",
+    "body",
+    "boundary",
+    "response",
+)
+_COOKIE_HEADER = '"; ".join([f"{name}={value}" for name, value in cookies.items() if value]) or None'
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    schema: Schema
+    required: bool
+    # The expression that gives its value.
+    read: str
+
+
+@dataclass
+class Request:
+    method: str
+    # Percent-encoded, so that it is safe in an f-string, with a {local} for each value.
+    path: str = ""
+    base_url: list[str] = field(default_factory=list)
+    arguments: list[Argument] = field(default_factory=list)
+    # Lines that come before the address, and those that build the body.
+    setup: list[str] = field(default_factory=list)
+    body: list[str] = field(default_factory=list)
+    # The entries of a dict for each of query, header and cookie.
+    entries: dict[str, list[str]] = field(default_factory=lambda: {"query": [], "header": [], "cookie": []})
+    # Where a credential already goes, as (place, lower-case name).
+    filled: set[tuple[str, str]] = field(default_factory=set)
+    keywords: list[str] = field(default_factory=list)
+    answers_with_file: bool = False
+    notes: list[str] = field(default_factory=list)
+    locals: Names = field(default_factory=lambda: Names([*_LOCALS, *HELPERS, "status"]))
+    _helpers: set[str] = field(default_factory=set)
+
+    def add_argument(self, name: str, schema: Schema, *, place: str, required: bool) -> Argument:
+        taken, usable = [each.name for each in self.arguments], argument_name(name)
+        if usable in taken:
+            usable = Names(taken).claim(argument_name(f"{place}_{usable}"))
+        if usable != name:
+            self.notes.append(f'The {place} value {shown(name)} is the argument "{usable}".')
+        read = f"air.args[{literal(usable)}]" if required else f"air.args.get({literal(usable)})"
+        self.arguments.append(Argument(usable, schema, required, self.with_integers(read, schema)))
+        return self.arguments[-1]
+
+    def with_integers(self, expression: str, schema: Schema) -> str:
+        has_integers = any("integer" in types_of(each) for _, each in subschemas(schema))
+        return self.call("whole_numbers", expression) if has_integers else expression
+
+    def put(self, place: str, name: str, expression: str) -> None:
+        self.entries[place].append(f"{literal(name)}: {expression}")
+
+    def call(self, helper: str, *expressions: str) -> str:
+        needed = [helper]
+        for name in needed:
+            needed += _NEEDS.get(name, ())
+        self._helpers.update(needed)
+        return f"{helper}({', '.join(expressions)})"
+
+    def parameters(self) -> Schema:
+        return {
+            "type": "object",
+            "properties": {each.name: each.schema for each in self.arguments},
+            "required": [each.name for each in self.arguments if each.required],
+            "additionalProperties": False,
+        }
+
+    def code(self) -> str:
+        lines = [*self.base_url, *self.setup, f'url = f"{{base_url}}{self.path}"']
+        headers, keywords = self.entries["header"], [literal(self.method), "url"]
+        if cookies := self.entries["cookie"]:
+            lines += bracketed("cookies = {", cookies, "}")
+            headers = [*headers, f'"Cookie": {_COOKIE_HEADER}']
+        for name, entries in (("params", self.entries["query"]), ("headers", headers)):
+            if entries:
+                lines += bracketed(f"{name} = {{", entries, "}")
+                keywords.append(f"{name}={name}")
+        sending = bracketed("response = await air.http_request(", keywords + self.keywords, ")")
+        run = run_function(lines + self.body, sending + self._replies())
+        return "\n\n".join([run, *(code for name, code in HELPERS.items() if name in self._helpers)])
+
+    def _replies(self) -> list[str]:
+        success = 'response["text"] or f"Done (HTTP {status})."'
+        if self.answers_with_file:
+            success = 'f"The API answered with a file (HTTP {status}), which cannot be passed on."'
+        return [
+            'status = response["status"]',
+            'if response["ok"]:',
+            f"    air.reply_to_llm({success})",
+            "elif status:",
+            "    air.reply_to_llm(f\"The request failed with HTTP {status}. {response['text'][:2000]}\")",
+            "else:",
+            "    air.reply_to_llm(f\"The API did not answer. {response['error']}\")",
+        ]

@@ -1,0 +1,1 @@
+"""Uploaded documents for the knowledge base: their text, and its passages."""

@@ -1,0 +1,105 @@
+"""The text of uploaded documents.
+
+A small PDF or web page can cost any amount of time and memory to parse, so each is read in a process
+of its own that has limits on both.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from math import ceil
+from pathlib import PurePath
+from typing import Any
+
+from functions_app.formats.text import FileError, decode_text
+from functions_app.limits import limits, size_text
+from functions_app.problems import Problem
+
+KINDS = {".pdf": "pdf", ".html": "html", ".htm": "html", ".md": "text", ".markdown": "text", ".txt": "text"}
+# For all the files of one upload.
+READING_SECONDS = 120.0
+REFUSALS = {
+    "unknown_kind": "This is not a PDF, HTML, Markdown or text file. Save it as one of those.",
+    "no_text": "This file has no text that can be read. Check it, or paste its text instead.",
+    "not_text": "This file is not UTF-8 text. Save it again with the encoding UTF-8.",
+    "encrypted": "This PDF is encrypted. Open it with its password and save a copy without one.",
+    "scanned": "This PDF has no text: it is probably a scan. Run text recognition (OCR) on it first.",
+    "damaged": "This file is damaged, or is not a PDF. Download or export it again.",
+    "too_complex": "This file unpacks to more than can be read safely. Export it again, or split it.",
+    "too_slow": "Reading took too long and stopped at this file. Upload fewer files at once, or split it.",
+    "busy": "The server is busy reading other uploads. Try again in a minute.",
+}
+
+_workers = threading.BoundedSemaphore(2)
+
+
+@dataclass(frozen=True)
+class Reading:
+    title: str = ""
+    text: str = ""
+    # A PDF's pages that gave no text.
+    blank_pages: int = 0
+
+
+def read_documents(files: Iterable[tuple[str, bytes]]) -> list[Reading]:
+    """Takes each file's name and content. Raises FileError at the first that cannot be read."""
+    deadline, room = time.monotonic() + READING_SECONDS, limits().upload_bytes
+    readings = []
+    for name, data in files:
+        reading = _read(name, data, deadline)
+        if not reading.text.strip():
+            raise _refusal(name, "no_text")
+        if (room := room - len(reading.text.encode())) < 0:
+            most = size_text(limits().upload_bytes)
+            raise _refusal(name, "too_big", f"With this file the upload holds over {most} of text. Split it.")
+        readings.append(replace(reading, title=(reading.title or PurePath(name).stem.strip() or name)[:200]))
+    return readings
+
+
+def _read(name: str, data: bytes, deadline: float) -> Reading:
+    kind = KINDS.get(PurePath(name).suffix.lower())
+    if kind is None:
+        raise _refusal(name, "unknown_kind")
+    if kind != "pdf":
+        text = decode_text(data, file=name)
+        if "\0" in text:
+            raise _refusal(name, "not_text")
+        if kind == "text":
+            return Reading(text=text)
+        data = text.encode()
+    answer = _ask_worker(kind, data, deadline)
+    if "refusal" in answer:
+        raise _refusal(name, answer["refusal"])
+    return Reading(**answer)
+
+
+def _ask_worker(kind: str, data: bytes, deadline: float) -> Any:
+    if not _workers.acquire(timeout=READING_SECONDS / 4):
+        return {"refusal": "busy"}
+    seconds = max(0, deadline - time.monotonic())
+    # -P: a file in the server's working folder must not pass for a module.
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "functions_app.formats.documents.worker",
+        kind,
+        str(ceil(seconds) + 1),
+    ]
+    try:
+        done = subprocess.run(
+            command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return {"refusal": "too_slow"}
+    finally:
+        _workers.release()
+    return {"refusal": "too_complex"} if done.returncode else json.loads(done.stdout)
+
+
+def _refusal(name: str, code: str, message: str = "") -> FileError:
+    return FileError(Problem(name, 1, 1, "error", code, message or REFUSALS[code]))

@@ -1,0 +1,57 @@
+"""The process in which `documents` has a PDF or a web page read: the file in, JSON out."""
+
+import io
+import json
+import logging
+import resource
+import sys
+from contextlib import suppress
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from functions_app.formats.documents.html_text import read_html
+from functions_app.limits import MB
+
+MEMORY_BYTES = 768 * MB
+
+
+def read_page(data: bytes) -> dict[str, Any]:
+    title, text = read_html(data.decode())
+    return {"title": title, "text": text}
+
+
+def read_pdf(data: bytes) -> dict[str, Any]:
+    # Here, because web pages need not wait for it to load.
+    from pypdf import PdfReader, errors
+
+    # pypdf only logs a stream that it cannot unpack, and then takes the page for an empty one.
+    broken_streams = BufferingHandler(sys.maxsize)
+    logging.getLogger("pypdf.filters").addHandler(broken_streams)
+    try:
+        pages = [page.extract_text().strip() for page in PdfReader(io.BytesIO(data)).pages]
+    except errors.FileNotDecryptedError:
+        return {"refusal": "encrypted"}
+    except (errors.LimitReachedError, MemoryError):
+        return {"refusal": "too_complex"}
+    except Exception:  # pypdf meets damage with errors of any type.
+        return {"refusal": "damaged"}
+    if not pages or (broken_streams.buffer and not all(pages)):
+        return {"refusal": "damaged"}
+    if not any(pages):
+        return {"refusal": "scanned"}
+    # A font's own table may map a glyph to what is no character.
+    text = "\n\n".join(filter(None, pages)).replace("\0", "").encode(errors="replace").decode()
+    return {"text": text, "blank_pages": pages.count("")}
+
+
+def main(kind: str, seconds: str) -> None:
+    # The limit on processor time ends this process even if the server has died.
+    for limit, most in ((resource.RLIMIT_AS, MEMORY_BYTES), (resource.RLIMIT_CPU, int(seconds))):
+        with suppress(ValueError):
+            resource.setrlimit(limit, (most, most))
+    read = read_pdf if kind == "pdf" else read_page
+    sys.stdout.buffer.write(json.dumps(read(sys.stdin.buffer.read()), ensure_ascii=False).encode())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""The files of an AirScript function: NAME.py, NAME.function and NAME.tests.yaml."""

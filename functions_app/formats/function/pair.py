@@ -1,0 +1,126 @@
+"""A function's files, NAME.py, NAME.function and the optional NAME.tests.yaml, checked together."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from functions_app.airscript.checker import check_code
+from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.formats.function import saved_tests
+from functions_app.formats.function.definition import Definition, name_problem, read_definition
+from functions_app.formats.function.merging import conflict_problems
+from functions_app.formats.function.saved_tests import SavedTest, read_tests
+from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
+from functions_app.limits import limits
+from functions_app.problems import Problem
+
+SUFFIXES = (".py", ".function")
+# Each text of a Pair, and the end of its file's name.
+PARTS = {"code": ".py", "definition": ".function", "tests": saved_tests.SUFFIX}
+
+
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    code: str
+    definition: str
+    # NAME.tests.yaml, or blank.
+    tests: str = ""
+
+    @property
+    def parts(self) -> dict[str, str]:
+        return {part: getattr(self, part) for part in PARTS}
+
+    @property
+    def files(self) -> dict[str, str]:
+        """By file name. No tests means no file for them."""
+        parts = self.parts.items()
+        return {self.name + PARTS[part]: text for part, text in parts if text or part != "tests"}
+
+
+@dataclass(frozen=True)
+class PairReport:
+    problems: list[Problem]
+    # None when the .function file has an error.
+    definition: Definition | None
+    variables: list[VariableUse]
+    tests: list[SavedTest] = field(default_factory=list)
+
+
+def split_name(file: str) -> tuple[str, str] | None:
+    """The function that a file belongs to, and the part that it holds."""
+    return next(((file.removesuffix(end), part) for part, end in PARTS.items() if file.endswith(end)), None)
+
+
+def with_usual_suffix(file: str) -> str:
+    """Gives UP.PY as UP.py. A file that is no function's stays as it is."""
+    for suffix in PARTS.values():
+        if file.lower().endswith(suffix):
+            return file[: -len(suffix)] + suffix
+    return file
+
+
+def check_pair(pair: Pair) -> PairReport:
+    """While a merge has conflicts, they are all that is reported: the rest would be their noise."""
+    files = pair.files.items()
+    if marks := [each for file, text in files for each in conflict_problems(clean_text(text), file=file)]:
+        return PairReport(marks, None, [])
+    definition, problems = _check_definition(pair)
+    tests, test_problems = read_tests(
+        pair.tests,
+        file=pair.name + saved_tests.SUFFIX,
+        parameters=definition.parameters if definition else None,
+    )
+    problems += test_problems
+    file = f"{pair.name}.py"
+    variables = []
+    if too_big := _size_problem(pair.code, file):
+        problems.append(too_big)
+    else:
+        code = clean_text(pair.code)
+        problems += check_code(code, file=file, declared=definition.argument_names if definition else None)
+        variables = scan_variables(code)
+    problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
+    return PairReport(problems, definition, variables, tests)
+
+
+def _check_definition(pair: Pair) -> tuple[Definition | None, list[Problem]]:
+    file = f"{pair.name}.function"
+    if too_big := _size_problem(pair.definition, file):
+        return None, [too_big]
+    definition, problems = read_definition(pair.definition, name=pair.name)
+    if (message := name_problem(pair.name)) and all(problem.code != "bad_name" for problem in problems):
+        problems.append(Problem(file, 1, 1, "error", "bad_name", message))
+    return definition, problems
+
+
+def _size_problem(text: str, file: str) -> Problem | None:
+    return size_problem(len(text.encode(errors="replace")), file=file)
+
+
+def load_pair(path: Path, *, with_tests: bool = True) -> Pair:
+    """Any of its files names the pair."""
+    if (named := split_name(path.name)) is None or not named[0]:
+        raise _file_error(
+            path, "not_a_pair", "A function's files end in .py and .function. Name one of them."
+        )
+    code, definition, tests = (path.with_name(named[0] + suffix) for suffix in PARTS.values())
+    return Pair(
+        named[0], _read(code), _read(definition), _read(tests) if with_tests and tests.exists() else ""
+    )
+
+
+def _read(path: Path) -> str:
+    try:
+        if not path.is_file():
+            message = (
+                f"{path.name} is missing. A function needs both {path.stem}.py and {path.stem}.function."
+            )
+            raise _file_error(path, "missing_file", message)
+        with path.open("rb") as stream:
+            return decode_file(stream.read(limits().file_bytes + 1), file=path.name)
+    except OSError as error:
+        raise _file_error(path, "unreadable", f"This file cannot be read: {error.strerror}.") from None
+
+
+def _file_error(path: Path, code: str, message: str) -> FileError:
+    return FileError(Problem(path.name, 1, 1, "error", code, message))

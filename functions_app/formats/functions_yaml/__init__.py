@@ -1,0 +1,1 @@
+"""functions.yaml, which declares functions that need no code. `reading` is the way in."""

@@ -1,0 +1,126 @@
+"""An execution of `type: custom`: one HTTP request."""
+
+import re
+
+from functions_app.airscript.credentials import is_secret_name, looks_like_credential
+from functions_app.formats.functions_yaml.function import Custom
+from functions_app.formats.yaml.source import YamlSource, shown
+from functions_app.formats.yaml.tree import Node
+from functions_app.outbound.addresses import allowed_private, entry_for, is_allowed, parse_address
+from functions_app.outbound.http import HttpFailure
+from functions_app.outbound.requests import build_request
+from functions_app.outbound.urls import BadUrl, wire_url
+
+CUSTOM_FIELDS = ("url", "method", "headers", "timeout")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+MAX_HEADERS = 16
+TIMEOUTS = range(1000, 20_001, 1000)
+
+_SIGN_IN_HEADER = re.compile(r"authorization|\bauth\b|authentication|cookie|signature", re.IGNORECASE)
+_DURATION = re.compile(r"([0-9]{1,9}) ?(ms|s|secs?|seconds?)?")
+_CREDENTIAL = (
+    "This looks like a credential. It is sent exactly as typed, and everyone who sees this file can read it. "
+    "Use an integration, or an AirScript function with a secret variable."
+)
+
+
+def read_custom(source: YamlSource, node: Node, fields: dict[str, Node]) -> Custom:
+    source.check_fields(node, "A custom execution", ["type", *CUSTOM_FIELDS])
+    return Custom(
+        _url(source, fields["url"]) if "url" in fields else "",
+        source.choice_of(fields.get("method"), "The method", METHODS, "bad_method") or "",
+        _headers(source, fields["headers"]) if "headers" in fields else {},
+        _timeout(source, fields["timeout"]) if "timeout" in fields else 0,
+    )
+
+
+def is_credential_header(name: str, value: str) -> bool:
+    """Whether the header gets a warning, and so is to be hidden in traces."""
+    named_so = _SIGN_IN_HEADER.search(name) or (is_secret_name(name) and "idempotency" not in name.lower())
+    return bool(named_so and value.strip()) or looks_like_credential(value)
+
+
+def _url(source: YamlSource, node: Node) -> str:
+    if (text := source.text_of(node, "The url")) is None:
+        return ""
+    if problem := _url_problem(text.strip()):
+        source.report(node, "bad_url", problem)
+    elif looks_like_credential(text):
+        source.report(node, "credential", _CREDENTIAL, severity="warning")
+    return text.strip()
+
+
+def _url_problem(text: str) -> str | None:
+    if not re.match("https?://[^/?#]", text, re.IGNORECASE):
+        return "The url must start with https:// and a host, as in https://example.com/track."
+    if not text.isprintable():
+        return "The url holds a line break or an invisible character. Write it on one line."
+    try:
+        url = wire_url(text)
+    except BadUrl as error:
+        return str(error)
+    return _plain_http_problem(url.raw_host or "", url.port or 80) if url.scheme == "http" else None
+
+
+def _plain_http_problem(host: str, port: int) -> str | None:
+    """Where a name leads is known only when the request is sent, and is judged then."""
+    allowances, address = allowed_private(), parse_address(host)
+    if is_allowed(address, port, allowances) if address else allowances:
+        return None
+    entry = entry_for(address, port) if address else "its address"
+    return (
+        "The url must use HTTPS, so start it with https://. For plain HTTP to a server of your own, "
+        f"whoever runs the console can add {entry} to the setting AIRSCRIPT_ALLOW_PRIVATE."
+    )
+
+
+def _headers(source: YamlSource, node: Node) -> dict[str, str]:
+    if node.is_null or node.value == []:
+        source.report(node, "wrong_type", "Write headers: {} for none.", source.replacement(node, "{}"))
+        return {}
+    values = source.mapping_of(node, "headers") or {}
+    if len(values) > MAX_HEADERS:
+        message = f"There are {len(values)} headers, and at most {MAX_HEADERS} are allowed. Remove some."
+        source.report(list(node.keys.values())[MAX_HEADERS], "too_many", message)
+    first_keys: dict[str, Node] = {}
+    for name, key in node.keys.items():
+        if (first := first_keys.setdefault(name.lower(), key)) is not key:
+            message = f"The header {shown(name)} is already on line {source.line_of(first)}. Remove one."
+            source.report(key, "duplicate_key", message)
+    return {name: _header(source, name, node.keys[name], value) for name, value in values.items()}
+
+
+def _header(source: YamlSource, name: str, key: Node, node: Node) -> str:
+    value = source.text_of(node, "A header's value") or ""
+    if node.bare and node.value == "":
+        source.report(key, "bad_header", 'This header has no value. Write "" if it is to be empty.')
+    try:
+        # Building a request sends nothing, and applies the rules that sending will.
+        build_request("GET", "https://example.com", headers={name: value})
+    except HttpFailure as refusal:
+        source.report(key, "bad_header", str(refusal))
+    if is_credential_header(name, value):
+        source.report(node, "credential", _CREDENTIAL, severity="warning")
+    return value
+
+
+def _timeout(source: YamlSource, node: Node) -> int:
+    text = node.value if isinstance(node.value, str) else ""
+    if text in map(str, TIMEOUTS):
+        return int(text)
+    message = "The timeout is in milliseconds: a multiple of 1000, from 1000 to 20000."
+    fix = None
+    if (meant := _meant_timeout(text)) in TIMEOUTS:
+        message += f" For {meant // 1000} s, write {meant}."
+        fix = source.replacement(node, str(meant))
+    source.report(node, "bad_timeout", message, fix)
+    return 0
+
+
+def _meant_timeout(text: str) -> int:
+    """5, 5s, 5000ms and 5,000 all mean 5000."""
+    if not (match := _DURATION.fullmatch(re.sub(r"[,_](?=000\b)|\.0$", "", text))):
+        return 0
+    number, unit = int(match[1]), match[2]
+    in_seconds = unit != "ms" if unit else number < TIMEOUTS.start
+    return number * 1000 if in_seconds else number

@@ -1,0 +1,151 @@
+"""A service's folder, or some functions' files, as a zip. Nothing is ever unpacked to disk."""
+
+import re
+import stat
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from functions_app.formats.function.pair import split_name, with_usual_suffix
+from functions_app.formats.service.folder_paths import (
+    escape_problem,
+    file_problem,
+    is_hidden,
+    is_like_a_function_file,
+    sort_paths,
+)
+from functions_app.formats.text import FileError, decode_file
+from functions_app.limits import limits, size_text
+from functions_app.problems import Problem
+
+Entries = dict[str, ZipInfo]
+# Chooses the entries to read, by the paths that they should have, and reports on the others.
+Chooser = Callable[[Entries, str], tuple[Entries, list[Problem]]]
+
+_AGENT_FILE = re.compile(r"(?:\A|/)agents/[^/]+/(?:.+/)?(?:config\.yaml|prompt\.md|functions\.yaml)\Z")
+_ENCRYPTED = 0x1
+_UNIX = 3
+_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError)
+
+
+def zip_files(files: Mapping[str, str]) -> bytes:
+    """The same files give the same bytes: order, dates and modes are fixed."""
+    buffer = BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for path in sorted(files):
+            entry = ZipInfo(path)
+            entry.create_system, entry.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
+            archive.writestr(entry, files[path], ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def unzip_files(data: bytes, *, file: str = "zip") -> tuple[dict[str, str], list[Problem]]:
+    """Gives a service's files: only the format's own, and none from an archive that is refused."""
+    return _unzip(data, file, _of_a_service)
+
+
+def unzip_functions(data: bytes, *, file: str) -> tuple[dict[str, str], list[Problem]]:
+    """Gives the files of functions, in whichever of the zip's folders they are."""
+    return _unzip(data, file, _of_functions)
+
+
+def _unzip(data: bytes, file: str, choose: Chooser) -> tuple[dict[str, str], list[Problem]]:
+    try:
+        with ZipFile(BytesIO(data)) as archive:
+            if refusals := list(_refusals(archive.infolist(), len(data), file)):
+                return {}, refusals
+            chosen, problems = choose(_visible_files(archive), file)
+            files, unread = _read(archive, chosen)
+            return files, problems + unread
+    except _DAMAGE:
+        what = "This zip is damaged." if data.startswith(b"PK") else "This is not a zip file."
+        return {}, [file_problem(file, "bad_zip", f"{what} Zip the folder again.")]
+
+
+def _refusals(entries: list[ZipInfo], packed: int, file: str) -> Iterator[Problem]:
+    # The stated sizes can be trusted, because zipfile gives no more than an entry states.
+    if max(packed, sum(entry.file_size for entry in entries)) > limits().upload_bytes:
+        message = f"Unpacked, this zip is larger than the limit of {size_text(limits().upload_bytes)}."
+        yield file_problem(file, "too_big", f"{message} Zip only the folders agents and functions.")
+    seen = set()
+    for entry in entries:
+        path = _path(entry)
+        if problem := escape_problem(entry.orig_filename):
+            yield problem
+        elif path in seen and not path.endswith("/"):
+            yield file_problem(path, "bad_zip", "The zip holds this path twice. Zip the folder afresh.")
+        elif fault := _entry_fault(entry):
+            yield file_problem(path, "bad_zip", fault)
+        seen.add(path)
+
+
+def _entry_fault(entry: ZipInfo) -> str | None:
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        return "This is a link. Put the real file in its place, and zip the folder again."
+    if entry.flag_bits & _ENCRYPTED:
+        return "This file is encrypted. Zip the folder again without a password."
+    # zipfile cannot bound the memory that the other methods take.
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        return "This file is compressed in an unusual way. Zip the folder again with the standard method."
+    return None
+
+
+def _path(entry: ZipInfo) -> str:
+    """Gives an entry's path in our spelling. Some Windows tools write backslashes, or capitals."""
+    return with_usual_suffix(entry.filename.replace("\\", "/").removeprefix("./"))
+
+
+def _visible_files(archive: ZipFile) -> Entries:
+    named = ((_path(entry), entry) for entry in archive.infolist())
+    return {path: entry for path, entry in named if path[-1:] not in "/" and not is_hidden(path)}
+
+
+def _read(archive: ZipFile, entries: Entries) -> tuple[dict[str, str], list[Problem]]:
+    files, problems = {}, []
+    for path, entry in entries.items():
+        try:
+            with archive.open(entry) as stream:
+                files[path] = decode_file(stream.read(limits().file_bytes + 1), file=path)
+        except FileError as error:
+            problems.append(error.problem)
+    return files, problems
+
+
+def _of_a_service(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+    entries = _unwrapped(entries)
+    paths, problems = sort_paths(entries)
+    if entries and not paths and not problems:
+        message = "This zip holds no service. It needs a folder named agents or functions at its top."
+        return {}, [file_problem(file, "bad_zip", message)]
+    return {path: entries[path] for path in paths}, problems
+
+
+def _unwrapped(entries: Entries) -> Entries:
+    """Takes away the one folder that holds the service, whatever its name."""
+    entries = _with_bare_pairs_placed(entries)
+    folders = {path.partition("/")[0] for path in entries if "/" in path}
+    if len(folders) != 1 or sort_paths(entries)[0]:
+        return entries
+    inner = {path.partition("/")[2]: entry for path, entry in entries.items() if "/" in path}
+    inner = _with_bare_pairs_placed(inner)
+    return inner if any(sort_paths(inner)) else entries
+
+
+def _with_bare_pairs_placed(entries: Entries) -> Entries:
+    """Puts files into functions/ if there is no folder at all, and a function's file among them."""
+    if any("/" in path for path in entries) or not any(map(split_name, entries)):
+        return entries
+    return {f"functions/{path}": entry for path, entry in entries.items()}
+
+
+def _of_functions(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+    if any(map(_AGENT_FILE.search, entries)):
+        message = "This zip holds agents too. Import it under Settings, or zip only its functions."
+        return {}, [file_problem(file, "bad_zip", message)]
+    chosen = {path: entry for path, entry in entries.items() if split_name(path)}
+    message = "This file would not be read. Name it NAME.py, NAME.function or NAME.tests.yaml."
+    misnamed = [path for path in entries if path not in chosen and is_like_a_function_file(path)]
+    if entries and not chosen and not misnamed:
+        return {}, [file_problem(file, "bad_zip", "This zip holds no .py or .function file.")]
+    return chosen, [file_problem(path, "misplaced_file", message) for path in misnamed]

@@ -1,0 +1,198 @@
+"""A service as a folder: its own functions and its agents, as paths and text."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+from functions_app.formats.function.pair import PARTS, SUFFIXES, Pair, check_pair, split_name
+from functions_app.formats.schema.json_source import SURROGATE
+from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
+from functions_app.formats.service.agent_checks import check_agent, slug_problem
+from functions_app.formats.service.agent_config import read_config, write_config
+from functions_app.formats.service.folder_paths import file_problem, is_hidden, is_top_folder, sort_paths
+from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
+from functions_app.formats.yaml.source import YamlSource
+from functions_app.limits import limits
+from functions_app.problems import Problem
+
+
+@dataclass(frozen=True)
+class Folder:
+    pairs: tuple[Pair, ...]
+    agents: tuple[AgentSpec, ...]
+    # Plain values by agent slug, then by name.
+    variables: Mapping[str, Mapping[str, str]]
+
+
+def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
+    """Makes every check that needs no database. With an error, the folder is only what could be read."""
+    folder, problems = parse_folder(files)
+    problems += [problem for spec in folder.agents for problem in check_agent(spec)]
+    return folder, sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
+
+
+def parse_folder(
+    files: Mapping[str, str], *, other_functions: Collection[str] | None = None
+) -> tuple[Folder, list[Problem]]:
+    """Without `check_agent`. Given `other_functions`, agents may attach only those and the folder's own."""
+    paths, problems = sort_paths(files)
+    texts = {path: clean_text(files[path]) for path in paths}
+    pairs = tuple(_pairs(texts, problems))
+    known = None if other_functions is None else {name.lower() for name in (*other_functions, *_names(texts))}
+    agents, variables = [], {}
+    for slug, own in _by_agent(texts).items():
+        spec, variables[slug] = _agent(slug, own, known, problems)
+        agents.append(spec)
+    return Folder(pairs, tuple(agents), variables), problems
+
+
+def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[Problem]:
+    """A file that could not be read is not missing too."""
+    explained = {problem.file for problem in unread}
+    return [*unread, *(problem for problem in problems if problem.file not in explained)]
+
+
+def write_folder(folder: Folder) -> dict[str, str]:
+    """An optional file with nothing in it is left out."""
+    files: dict[str, str] = {}
+    for pair in folder.pairs:
+        files |= {f"functions/{file}": text for file, text in pair.files.items()}
+    for spec in folder.agents:
+        files[config_path(spec.slug)] = write_config(spec, folder.variables.get(spec.slug, {}))
+        optional = {prompt_path(spec.slug): spec.prompt, yaml_path(spec.slug): spec.functions_yaml}
+        for step in spec.steps:
+            files[yaml_path(spec.slug, step.slug)] = step.functions_yaml
+            optional[prompt_path(spec.slug, step.slug)] = step.prompt
+        files.update({path: text for path, text in optional.items() if text})
+    return dict(sorted(files.items()))
+
+
+def digest_of(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def config_path(agent: str) -> str:
+    return f"agents/{agent}/config.yaml"
+
+
+def prompt_path(agent: str, step: str = "") -> str:
+    return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
+
+
+def _names(paths: Iterable[str]) -> set[str]:
+    files = (path.removeprefix("functions/") for path in paths if path.startswith("functions/"))
+    return {named[0] for named in map(split_name, files) if named}
+
+
+def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
+    first_names: dict[str, str] = {}
+    for name in sorted(_names(texts)):
+        stem = f"functions/{name}"
+        if (first := first_names.setdefault(name.casefold(), name)) != name:
+            message = f"{name} and {first} differ only in letter case. Rename one of them."
+            problems.append(file_problem(f"{stem}.py", "name_collision", message))
+        if missing := [suffix for suffix in SUFFIXES if stem + suffix not in texts]:
+            message = f"{name}{missing[0]} is missing. A function needs both {name}.py and {name}.function."
+            problems.append(file_problem(stem + missing[0], "missing_file", message))
+            continue
+        pair = Pair(name, **{part: texts.get(stem + suffix, "") for part, suffix in PARTS.items()})
+        problems += [replace(each, file=f"functions/{each.file}") for each in check_pair(pair).problems]
+        yield pair
+
+
+def _by_agent(texts: dict[str, str]) -> dict[str, dict[str, str]]:
+    agents: dict[str, dict[str, str]] = defaultdict(dict)
+    for path, text in texts.items():
+        if path.startswith("agents/"):
+            agents[path.split("/")[1]][path] = text
+    return dict(sorted(agents.items()))
+
+
+def _agent(
+    slug: str, texts: dict[str, str], known: set[str] | None, problems: list[Problem]
+) -> tuple[AgentSpec, dict[str, str]]:
+    config = YamlSource(texts.get(config_path(slug), ""), file=config_path(slug))
+    step_folders = sorted({parts[3] for path in texts if len(parts := path.split("/")) == 5})
+    bare, variables = read_config(config, slug, step_folders, known)
+    spec = replace(
+        bare,
+        prompt=texts.get(prompt_path(slug), ""),
+        functions_yaml=texts.get(yaml_path(slug), ""),
+        steps=tuple(_filled_step(slug, step, texts) for step in bare.steps),
+    )
+    if message := slug_problem(slug, "an agent's folder"):
+        problems.append(file_problem(next(iter(texts)), "bad_slug", message))
+    for path in {yaml_path(slug, step) for step in step_folders} - texts.keys():
+        message = "Every step needs a functions.yaml. Create this file; it may hold just []."
+        problems.append(file_problem(path, "missing_file", message))
+    prompts = (_prompt_problem(path, text) for path, text in texts.items() if path.endswith("/prompt.md"))
+    problems += [*config.problems, *filter(None, prompts)]
+    return spec, variables
+
+
+def _filled_step(agent: str, step: StepSpec, texts: dict[str, str]) -> StepSpec:
+    prompt = texts.get(prompt_path(agent, step.slug), "")
+    return replace(step, prompt=prompt, functions_yaml=texts.get(yaml_path(agent, step.slug), ""))
+
+
+def _prompt_problem(path: str, text: str) -> Problem | None:
+    if "\0" in text or SURROGATE.search(text):
+        return file_problem(path, "encoding", "This file is not UTF-8 text. Save it again as UTF-8.")
+    return size_problem(len(text.encode()), file=path)
+
+
+def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], list[Problem]]:
+    """Only the format's own files. With `agent`, the directory is that agent's folder, not a service's."""
+    problems: list[Problem] = []
+    prefix = f"agents/{agent}/" if agent else ""
+    paths, near_misses = sort_paths(_walk(directory, prefix, problems))
+    files = {}
+    for path in paths:
+        try:
+            if (on_disk := directory / path.removeprefix(prefix)).is_symlink():
+                raise FileError(_link_problem(path))
+            files[path] = read_file(on_disk, file=path)
+        except FileError as error:
+            problems.append(error.problem)
+    return files, problems + near_misses
+
+
+def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
+    """Enters only the folders that matter, so a repository's other content costs nothing."""
+    try:
+        entries = [(entry, entry.is_dir()) for entry in directory.iterdir()]
+    except OSError as error:
+        problems.append(
+            file_problem(prefix or ".", "unreadable", f"This folder cannot be read: {error.strerror}.")
+        )
+        return
+    for entry, is_folder in entries:
+        path = prefix + entry.name
+        if not is_folder:
+            yield path
+        elif not is_hidden(entry.name) and (prefix or is_top_folder(entry.name)):
+            if entry.is_symlink():
+                problems.append(_link_problem(path))
+            else:
+                yield from _walk(entry, f"{path}/", problems)
+
+
+def read_file(path: Path, *, file: str) -> str:
+    """Raises FileError, whose problem is named `file`."""
+    try:
+        if not path.is_file():
+            raise FileError(_link_problem(file))
+        with path.open("rb") as stream:
+            return decode_file(stream.read(limits().file_bytes + 1), file=file)
+    except OSError as error:
+        message = f"This file cannot be read: {error.strerror}."
+        raise FileError(file_problem(file, "unreadable", message)) from None
+
+
+def _link_problem(path: str) -> Problem:
+    # Following one would let a commit send any file of the CI machine to the console.
+    return file_problem(
+        path, "bad_path", "This is a link or a special file. Put the real thing in its place."
+    )

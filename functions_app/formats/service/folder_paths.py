@@ -1,0 +1,85 @@
+"""Which paths belong to a service's folder, and which only look as if they were meant to."""
+
+import re
+from collections.abc import Iterable
+
+from functions_app.formats.schema.json_source import SURROGATE
+from functions_app.problems import Problem, Severity
+
+_PART = re.compile(
+    r"""
+      functions/[^/]+\.(?:py|function|tests\.yaml)
+    | agents/[^/]+/(?:config\.yaml|(?:steps/[^/]+/)?(?:prompt\.md|functions\.yaml))
+    """,
+    re.VERBOSE,
+)
+_ESCAPING = re.compile(r"\A(?:/|[A-Za-z]:)|(?:\A|/)\.\.(?:/|\Z)|[\x00-\x1f]")
+_TOP = re.compile(r"(agent|function)s?(?=/|\Z)", re.IGNORECASE)
+_AGENT_FILE = re.compile(r"(function|config|prompt)s?(?:\.(?:ya?ml|md|markdown|txt|json))*", re.IGNORECASE)
+_PAIR_FILE = re.compile(r".+\.(?:py|function|functions|tests?\.ya?ml)(?:\.(?:txt|json))?", re.IGNORECASE)
+_LITTER = ("__macosx", "__pycache__", "desktop.ini", "thumbs.db")
+_PLACES = {
+    "function": "agents/AGENT/functions.yaml or agents/AGENT/steps/STEP/functions.yaml",
+    "prompt": "agents/AGENT/prompt.md or agents/AGENT/steps/STEP/prompt.md",
+    "config": "agents/AGENT/config.yaml",
+}
+
+
+def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
+    """The paths that are part of the format, in order, and a problem for each bad path or near miss."""
+    parts, problems = [], []
+    for path in sorted(paths):
+        if problem := escape_problem(path):
+            problems.append(problem)
+        elif is_hidden(path):
+            continue
+        elif _PART.fullmatch(path):
+            parts.append(path)
+        elif problem := _near_miss(path):
+            problems.append(problem)
+    return parts, problems
+
+
+def escape_problem(path: str) -> Problem | None:
+    if not (_ESCAPING.search(path.replace("\\", "/")) or SURROGATE.search(path)):
+        return None
+    message = "This path leads out of the folder, or is not plain text. Use one such as functions/NAME.py."
+    return file_problem(ascii(path)[1:-1], "bad_path", message)
+
+
+def is_hidden(path: str) -> bool:
+    """Whether it is hidden, or litter that a system leaves in folders."""
+    return any(part.lower() in _LITTER or re.match(r"\.[^.]", part) for part in path.split("/"))
+
+
+def is_like_a_function_file(name: str) -> bool:
+    return bool(_PAIR_FILE.fullmatch(name))
+
+
+def is_top_folder(name: str) -> bool:
+    """Whether it is agents or functions, however nearly: only these can hold anything to report."""
+    return bool(_TOP.fullmatch(name))
+
+
+def file_problem(path: str, code: str, message: str, severity: Severity = "error") -> Problem:
+    return Problem(path, 1, 1, severity, code, message)
+
+
+def _near_miss(path: str) -> Problem | None:
+    """An error where carrying on would drop something from an agent; else a warning."""
+    tidy = re.sub(r"[\\/]+", "/", path).removeprefix("./")
+    top, name = _TOP.match(tidy), tidy.rpartition("/")[2]
+    if top and _PART.fullmatch(meant := f"{top[1].lower()}s{tidy[top.end() :]}"):
+        return file_problem(path, "misplaced_file", f"This file is not read. Its path must be {meant}.")
+    match = _AGENT_FILE.fullmatch(name)
+    in_agents = bool(top and top[1].lower() == "agent")
+    if match and (in_agents or re.fullmatch(r"(?:functions/)?functions\.ya?ml", tidy)):
+        message = f"This file is not read. Its name and place must be exactly {_PLACES[match[1].lower()]}."
+        return file_problem(path, "misplaced_file", message)
+    if (top and is_like_a_function_file(name)) or (tidy == name and name.endswith(".function")):
+        message = (
+            "This file is not read. A function is exactly functions/NAME.py and functions/NAME.function, "
+            "and its tests are functions/NAME.tests.yaml."
+        )
+        return file_problem(path, "misplaced_file", message, "warning")
+    return None
