@@ -125,12 +125,12 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_REAUTHENTICATION_METHODS = {"password", "mfa"}
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme if _public else "http"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
-MFA_ADAPTER = "console.pages.two_factor.TwoFactorAdapter"
+MFA_ADAPTER = "console.pages.accounts.two_factor.TwoFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_TOTP_ISSUER = "AirScript Console"
 MFA_TOTP_TOLERANCE = 1
-SOCIALACCOUNT_ADAPTER = "console.pages.single_sign_on.SingleSignOnAdapter"
+SOCIALACCOUNT_ADAPTER = "console.pages.accounts.single_sign_on.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = oidc_providers()
 
 globals().update(mail_settings())

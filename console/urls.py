@@ -1,51 +1,41 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from console.pages import (
-    account,
-    agents,
-    audit,
-    bundle,
+from console.pages import knowledge, layout, run_form
+from console.pages.accounts import first_run, invitation, sign_in, single_sign_on, two_factor
+from console.pages.agents import (
     connect,
+    integrations,
+    locks,
+    overview,
+    playground,
+    steps,
+    variables,
+    yaml_editor,
+)
+from console.pages.functions import (
     convert,
-    deleted_functions,
+    deleted,
     drafts,
     editor,
     editor_runs,
     editor_save,
-    first_run,
-    function_files,
-    function_list,
-    functions,
+    files,
     history,
-    integrations,
-    invitation,
-    keys,
-    knowledge,
-    layout,
-    locks,
-    members,
-    model,
+    lifecycle,
+    listing,
     overrides,
     parameters,
-    platform,
-    playground,
     restoring,
-    run_form,
-    runs,
-    single_sign_on,
-    steps,
-    two_factor,
-    users,
-    variables,
-    vault,
-    yaml_editor,
 )
+from console.pages.platform import playground_model, services, users, vault
+from console.pages.runs import log
+from console.pages.settings import audit, bundle, keys, members
 
 # A service's functions and the globals have the same pages.
 function_pages = [
-    *function_list.routes,
-    *functions.routes,
-    *function_files.routes,
+    *listing.routes,
+    *lifecycle.routes,
+    *files.routes,
     *convert.routes,
     *drafts.routes,
     *editor.routes,
@@ -55,11 +45,11 @@ function_pages = [
     *run_form.routes,
     *history.routes,
     *restoring.routes,
-    *deleted_functions.routes,
+    *deleted.routes,
     *overrides.routes,
 ]
 agent_pages = [
-    *agents.routes,
+    *overview.routes,
     *steps.routes,
     *yaml_editor.routes,
     *history.agent_routes,
@@ -77,22 +67,22 @@ service_pages: list[URLPattern | URLResolver] = [
     path("functions/", include(function_pages)),
     path("agents/", include(agent_pages)),
     path("knowledge/", include(knowledge.routes)),
-    path("runs/", include(runs.routes)),
+    path("runs/", include(log.routes)),
     path("settings/", layout.settings_home, name="settings"),
     path("settings/", include(settings_pages)),
 ]
 
 platform_pages: list[URLPattern | URLResolver] = [
-    *platform.routes,
+    *services.routes,
     *users.routes,
     *audit.routes,
-    *model.routes,
+    *playground_model.routes,
     *vault.routes,
     path("functions/", include(function_pages)),
 ]
 
 account_pages: list[URLPattern | URLResolver] = [
-    *account.routes,
+    *sign_in.routes,
     path("two-factor/", include(two_factor.routes)),
     path("oidc/", include(single_sign_on.routes)),
 ]

@@ -80,7 +80,7 @@ def _warn(host: str) -> None:
 
 
 def _announce(host: str, port: int) -> None:
-    from console.pages.first_run import setup_path
+    from console.pages.accounts.first_run import setup_path
     from functions_app.models import User
 
     url = settings.PUBLIC_URL or f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{port}"

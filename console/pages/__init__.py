@@ -1,1 +1,1 @@
-"""One module per screen, with its forms."""
+"""The pages: one folder for each part of the sidebar, and beside them what several parts share."""

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from console.links import link
-from console.pages.vault import lacks_a_key
+from console.pages.platform.vault import lacks_a_key
 from functions_app.actions.actors import Actor, services_of
 from functions_app.models import Service, User
 from functions_app.models.names import labelled

@@ -73,7 +73,7 @@ def test_an_editor_sets_transfers_and_sees_whether_they_are_open(cast, account, 
     for day, hour, badge in [(7, 1, "Open now"), (7, 10, "Closed now"), (14, 1, "Closed now")]:
         now = datetime(2030, 1, day, hour, tzinfo=UTC)
         monkeypatch.setattr(
-            "console.pages.integrations.timezone", type("Clock", (), {"now": lambda n=now: n})
+            "console.pages.agents.integrations.timezone", type("Clock", (), {"now": lambda n=now: n})
         )
         assert badge in cast.editor.page(TAB)
 

@@ -5,7 +5,7 @@ from django.core import signing
 from django.core.cache import cache
 from django.test import Client
 
-from console.pages.first_run import SALT, setup_path
+from console.pages.accounts.first_run import SALT, setup_path
 from functions_app.actions.agents import create_agent
 from functions_app.actions.bundled import load_bundled_functions
 from functions_app.actions.functions import save_function

@@ -5,7 +5,11 @@ import re
 
 import pytest
 
-from console.pages import deleted_functions, function_list, history, knowledge, users
+from console.pages import knowledge
+from console.pages.functions import deleted as deleted_functions
+from console.pages.functions import history
+from console.pages.functions import listing as function_list
+from console.pages.platform import users
 from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.knowledge import add_document
 from tests.cast import make_pair

@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from console.pages import agents as agent_pages
+from console.pages.agents import overview as agent_pages
 from functions_app.actions.agents import create_agent
 from functions_app.models import (
     Agent,

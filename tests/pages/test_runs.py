@@ -6,7 +6,7 @@ from html import unescape
 
 from django.db.models import F
 
-from console.pages import runs
+from console.pages.runs import log as runs
 from functions_app.actions import expiry
 from functions_app.models import Conversation, Run
 from tests.api.scene import call, files, offer

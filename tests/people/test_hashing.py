@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import MD5PasswordHasher
 from django.db import connection
 
 from console.cli import bootstrap
-from console.pages.first_run import setup_path
+from console.pages.accounts.first_run import setup_path
 from functions_app.models import User
 from tests.cast import PASSWORD
 from tests.people.visiting import (

@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import path
 
-from console.pages.agents import agent_context
+from console.pages.agents.overview import agent_context
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.formats.functions_yaml.function import Builtin

@@ -8,7 +8,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.agents import PromptForm, agent_context, initial_of, saved
+from console.pages.agents.overview import PromptForm, agent_context, initial_of, saved
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import steps
 from functions_app.actions.actors import Actor

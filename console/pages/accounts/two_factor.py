@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.views.generic import RedirectView
 
-from console.pages.account import Audited
+from console.pages.accounts.sign_in import Audited
 from functions_app.actions.two_factor import keep_secret, read_secret, secret_owner
 from vault.models import Secret
 

@@ -10,9 +10,9 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from console.links import link
+from console.pages.agents.variables import held_by
 from console.pages.erasing import asking_before_erasing
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
-from console.pages.variables import held_by
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import NotFound

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from console.pages.drafts import stray_yaml_drafts
+from console.pages.functions.drafts import stray_yaml_drafts
 from console.pages.workbench import other_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import edits_by_function

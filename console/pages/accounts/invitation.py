@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from console.pages.accounts.single_sign_on import provider_name, to_provider
 from console.pages.forms import SecretInput, posted, refusals_on
-from console.pages.single_sign_on import provider_name, to_provider
 from functions_app.actions.invitations import invitation_for, redeem_invitation
 from functions_app.models import Invitation, User
 

@@ -14,7 +14,7 @@ from django.shortcuts import render
 from django.urls import path, re_path, reverse, reverse_lazy
 
 from console.accounts import has_mail_server
-from console.pages.single_sign_on import linked_identity, provider_name
+from console.pages.accounts.single_sign_on import linked_identity, provider_name
 from functions_app.actions.passwords import replace_password
 from functions_app.actions.users import changing_own_account, reclaim_account
 from functions_app.models import User

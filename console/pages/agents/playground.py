@@ -15,7 +15,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.agents import agent_context
+from console.pages.agents.overview import agent_context
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent

@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.agents import agent_context
+from console.pages.agents.integrations_forms import ConnectionForm, TransferForm
+from console.pages.agents.overview import agent_context
 from console.pages.forms import form_page, refusals_on
-from console.pages.integrations_forms import ConnectionForm, TransferForm
 from functions_app.actions import connections
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_agent

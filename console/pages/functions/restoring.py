@@ -12,7 +12,7 @@ from django.urls import path
 from console.pages.diffs import compare_files
 from console.pages.failed_tests import Review
 from console.pages.forms import posted, refusals_on
-from console.pages.history import History, history_of_function, history_of_yaml
+from console.pages.functions.history import History, history_of_function, history_of_yaml
 from functions_app.actions import history
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from console.links import link, yaml_link
-from console.pages.run_charts import chart
+from console.pages.runs.charts import chart
 from functions_app.actions.actors import Actor
 from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.recordings import added_test_text, function_of, get_run

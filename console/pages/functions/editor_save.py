@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from console.links import link
 from console.pages import workbench
 from console.pages.diffs import compare_files
-from console.pages.drafts import draft_link, way_back
-from console.pages.editor_context import (
+from console.pages.functions.drafts import draft_link, way_back
+from console.pages.functions.editor_context import (
     CHECK_PANELS,
     checked_context,
     keep_typed,

@@ -9,8 +9,14 @@ from django.views.decorators.http import require_POST
 
 from console.links import link
 from console.pages import workbench
-from console.pages.drafts import draft_link
-from console.pages.editor_context import CHECK_PANELS, checked_context, keep_typed, posted_edit, saved_context
+from console.pages.functions.drafts import draft_link
+from console.pages.functions.editor_context import (
+    CHECK_PANELS,
+    checked_context,
+    keep_typed,
+    posted_edit,
+    saved_context,
+)
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, discard_draft, drafts_of, function_subject
 from functions_app.actions.edits import edit_of, function_drafts, home_of, opened_edit

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 
-from console.pages.audit_entries import rows_of
+from console.pages.settings.audit_entries import rows_of
 from functions_app.actions.actors import Actor
 from functions_app.models import AuditEntry, Role, Service
 from functions_app.models.names import labelled

@@ -12,12 +12,9 @@ from django.views.decorators.http import require_POST
 
 from console.links import link, yaml_link
 from console.pages import workbench
-from console.pages.agents import agent_context
-from console.pages.diffs import compare
-from console.pages.drafts import draft_link
-from console.pages.run_form import argument_inputs
-from console.pages.yaml_entry_form import entry_choices, posted_entry
-from console.pages.yaml_file import (
+from console.pages.agents.overview import agent_context
+from console.pages.agents.yaml_entry_form import entry_choices, posted_entry
+from console.pages.agents.yaml_file import (
     FILE,
     File,
     find_file,
@@ -30,6 +27,9 @@ from console.pages.yaml_file import (
     stray_draft_at,
     stray_subject,
 )
+from console.pages.diffs import compare
+from console.pages.functions.drafts import draft_link
+from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import save_yaml
 from functions_app.actions.drafts import discard_draft, yaml_drafts

@@ -13,7 +13,7 @@ from django.urls import path
 
 from console.links import link
 from console.pages.forms import posted, refusals_on
-from console.pages.provider_fit import step_fits
+from console.pages.functions.provider_fit import step_fits
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import (
     create_agent,

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from console.links import link
 from console.pages import workbench
-from console.pages.editor_context import posted_pair, refused
+from console.pages.functions.editor_context import posted_pair, refused
 from console.pages.run_form import typed_values
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from console.pages import workbench
-from console.pages.provider_fit import fits
+from console.pages.functions.provider_fit import fits
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.links import link
-from console.pages.agents import agent_context
+from console.pages.agents.overview import agent_context
 from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
 from functions_app.actions.actors import Actor

@@ -7,7 +7,7 @@ from django.urls import path
 
 from console.links import link, yaml_link
 from console.pages.forms import posted, refusals_on
-from console.pages.functions import NameForm
+from console.pages.functions.lifecycle import NameForm
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, YAML, Tab, discard_draft, drafts_of, get_draft, yaml_place
 from functions_app.actions.edits import edit_of, home_of, rehome_draft

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from django.http import HttpRequest
 
 from console.pages import workbench
-from console.pages.drafts import stray_yaml_drafts
+from console.pages.functions.drafts import stray_yaml_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.drafts import YAML, discard_draft, keep_draft, yaml_subject

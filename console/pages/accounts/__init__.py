@@ -1,0 +1,1 @@
+"""Getting into the console: the first run, invitations, signing in and two-factor."""

@@ -1,0 +1,1 @@
+"""The Agents pages: the list, and one module for each tab of an agent."""

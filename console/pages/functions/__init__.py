@@ -1,0 +1,1 @@
+"""The Functions pages: the list, the editor and a function's history. The globals use the same ones."""

@@ -1,0 +1,1 @@
+"""The Platform pages, for those who administer the whole console."""

@@ -1,0 +1,1 @@
+"""The Runs pages: the log of calls and its charts."""

@@ -1,0 +1,1 @@
+"""A service's Settings pages."""
