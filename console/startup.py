@@ -28,7 +28,7 @@ def start_django() -> None:
 
 def prepare_data() -> None:
     """Migrates the database, makes the vault's first key and loads the bundled functions."""
-    from functions_app.actions.bundled import load_bundled_functions
+    from functions_app.actions.bundled_functions import load_bundled_functions
     from vault.store import ensure_key
 
     with _turn_at_database():

@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 
 from functions_app.actions.actors import OPERATOR, service_actor
-from functions_app.actions.bundled import load_bundled_functions
+from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.keys import create_key
 from functions_app.actions.services import create_service, create_user, set_role
 from functions_app.formats.function.pair import Pair

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
-from functions_app.actions import bundles
+from functions_app.actions import push_and_pull as bundles
 from functions_app.actions.syncing import shared_digests
 
 router = Router(tags=["Bundle"])

@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from console.api.errors import REFUSALS, error_response, refusal
 from console.body_limit import Scope
-from console.leaving import until_client_leaves
+from console.disconnects import until_client_leaves
 from functions_app.actions.errors import Invalid
 
 URLCONF = "console.api.urls"

@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from console.leaving import until_client_leaves
+from console.disconnects import until_client_leaves
 from console.mcp.server import Visitor, server
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent

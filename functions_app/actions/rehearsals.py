@@ -19,12 +19,12 @@ from functions_app.models import Revision, Role, Run, Service, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.search import search
-from functions_app.runtime.declared import declared_tool
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
+from functions_app.runtime.yaml_tool import declared_tool
 
 # Named, so that saving and proceeding can be tried.
 CONVERSATION = Conversation(id="editor")

@@ -4,11 +4,11 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from functions_app.actions.actors import OPERATOR, Actor, service_actor
-from functions_app.actions.deleting import hold_back_calls
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, one_line, require_slug
 from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.sample import add_sample
+from functions_app.actions.table_locks import hold_back_calls
 from functions_app.models import Role, Service, User
 from vault.store import discard
 

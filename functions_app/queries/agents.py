@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from functions_app.airscript.moves import steps_named
+from functions_app.airscript.step_targets import steps_named
 from functions_app.failures import CallFailure
 from functions_app.formats.functions_yaml.function import Builtin
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path

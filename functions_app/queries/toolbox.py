@@ -18,12 +18,12 @@ from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import functions_of
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.variables import variable_values
-from functions_app.runtime.declared import declared_tool
 from functions_app.runtime.instructions import write_instructions
 from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, Conversation, Variable
+from functions_app.runtime.yaml_tool import declared_tool
 from vault.keyring import key_ring_version
 
 

@@ -14,11 +14,11 @@ from functions_app.limits import KB, limits, size_text
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.outbound.requests import build_request
+from functions_app.runtime.conversation_changes import Steering
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.messages import render_message
 from functions_app.runtime.outputs import Outputs, byte_size, well_formed
 from functions_app.runtime.placeholders import Placeholders
-from functions_app.runtime.steering import Steering
 from functions_app.runtime.trace import Entry, Trace
 from functions_app.runtime.values import CallInput, Message, Variable
 

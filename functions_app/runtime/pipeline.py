@@ -14,8 +14,8 @@ from functions_app.formats.schema.arguments import InvalidArguments, SlowArgumen
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
+from functions_app.runtime.conversation_changes import Steering
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.steering import Steering
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult
 

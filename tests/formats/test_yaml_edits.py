@@ -2,7 +2,7 @@
 
 import pytest
 
-from functions_app.actions.bundled import BUNDLED
+from functions_app.actions.bundled_functions import BUNDLED
 from functions_app.formats.function.saved_tests import read_tests
 from functions_app.formats.yaml.edits import Edit, edited
 

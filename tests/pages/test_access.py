@@ -7,7 +7,7 @@ from django.test import Client
 
 from console.pages.accounts.first_run import SALT, setup_path
 from functions_app.actions.agents import create_agent
-from functions_app.actions.bundled import load_bundled_functions
+from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.functions import save_function
 from functions_app.models import Service, User
 from tests.cast import HTMX, PASSWORD, make_pair

@@ -6,9 +6,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions.agents import create_agent, delete_agent, save_agent
-from functions_app.actions.bundles import pull, push
 from functions_app.actions.connections import disconnect, save_connection
 from functions_app.actions.errors import Forbidden
+from functions_app.actions.push_and_pull import pull, push
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.formats.service.archive import zip_files
 from functions_app.models import Agent

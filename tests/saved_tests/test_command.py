@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from console.cli import main
-from functions_app.actions.bundled import BUNDLED
+from functions_app.actions.bundled_functions import BUNDLED
 from functions_app.runtime.saved_tests import matches
 from tests.cast import make_pair
 

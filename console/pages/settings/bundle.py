@@ -14,7 +14,7 @@ from console.links import link
 from console.pages.diffs import compare
 from console.pages.failed_tests import Review
 from console.pages.forms import download_response, posted, refusals_on
-from functions_app.actions import bundles
+from functions_app.actions import push_and_pull as bundles
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
