@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
-from functions_app.actions import push_and_pull as bundles
+from functions_app.actions import push_and_pull
 from functions_app.actions.syncing import shared_digests
 
 router = Router(tags=["Bundle"])
@@ -42,7 +42,7 @@ class Pushed(BaseModel):
 @router.get("/bundle", response=Pulled, exclude_none=True)
 def pull(request: KeyedRequest, dry_run: bool = False, shared: bool = False) -> Pulled:
     """The service's own functions and its agents. Without `dry_run`, its edits now count as fetched."""
-    files = bundles.pull(request.auth, remember=not dry_run)
+    files = push_and_pull.pull(request.auth, remember=not dry_run)
     return Pulled(files=files, shared=shared_digests(request.auth.service) if shared else None)
 
 
@@ -56,7 +56,7 @@ def push(
     ignore_failed_tests: bool = False,
 ) -> Pushed:
     """Stores all the files or none. Overwriting an edit that no pull has fetched needs `force`."""
-    pushed = bundles.push(
+    pushed = push_and_pull.push(
         request.auth,
         files=body.files,
         dry_run=dry_run,

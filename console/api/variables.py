@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from ninja import Router
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
@@ -15,7 +15,11 @@ from functions_app.queries.variables import VariableState, variable_states
 router = Router(tags=["Variables"])
 
 
-class Variable(BaseModel):
+class VariableAnswer(BaseModel):
+    # Clients that are generated from the OpenAPI document know it by this name.
+    __qualname__ = "Variable"
+    model_config = ConfigDict(title="Variable")
+
     name: str
     secret: bool
     required: bool
@@ -29,7 +33,7 @@ class Variable(BaseModel):
 
 
 class Variables(BaseModel):
-    items: list[Variable]
+    items: list[VariableAnswer]
 
 
 class VariableSetting(Body):
@@ -51,8 +55,8 @@ def list_variables(request: KeyedRequest, agent: str) -> Variables:
     return Variables(items=[_present(state) for state in variable_states(get_agent(request.auth, agent))])
 
 
-@router.put("/agents/{agent}/variables/{path:name}", response=Variable)
-def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSetting) -> Variable:
+@router.put("/agents/{agent}/variables/{path:name}", response=VariableAnswer)
+def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSetting) -> VariableAnswer:
     """Creates the variable if it is absent. Omitted fields stay as they are."""
     owner = get_agent(request.auth, agent)
     # A null that was sent empties its field.
@@ -62,9 +66,9 @@ def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSet
     return next(_present(state) for state in variable_states(owner) if state.variable.name == name)
 
 
-def _present(state: VariableState) -> Variable:
+def _present(state: VariableState) -> VariableAnswer:
     variable = state.variable
-    return Variable(
+    return VariableAnswer(
         name=variable.name,
         secret=variable.is_secret,
         required=state.required,

@@ -19,7 +19,7 @@ from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, Variable
+from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, VariableValue
 
 # Text from a function or a server must not steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\t\n"}
@@ -62,12 +62,12 @@ def main(options: argparse.Namespace) -> int:
     return 0 if result.ok else 1
 
 
-def _variable(text: str) -> tuple[str, Variable]:
+def _variable(text: str) -> tuple[str, VariableValue]:
     name, equals, value = text.partition("=")
     if not (name and equals):
         # Not quoted, since it may be a secret.
         raise UsageError("Write each --var as NAME=VALUE.")
-    return name, Variable(value, secret=is_secret_name(name))
+    return name, VariableValue(value, secret=is_secret_name(name))
 
 
 def _check(path: Path) -> tuple[Pair | None, list[Problem]]:

@@ -23,8 +23,8 @@ from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
-from functions_app.runtime.yaml_tool import declared_tool
+from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
+from functions_app.runtime.yaml_tool import yaml_tool
 
 # Named, so that saving and proceeding can be tried.
 CONVERSATION = Conversation(id="editor")
@@ -107,7 +107,7 @@ def _of_pair(actor: Actor, pair: Pair, arguments: Any, agent: str, typed: Mappin
         call = toolbox.call_input(arguments, toolbox.placed(replace(CONVERSATION, step=step)))
     variables = dict(call.variables)
     for name, value in typed.items():
-        variables[name] = Variable(
+        variables[name] = VariableValue(
             value, (name in variables and variables[name].secret) or is_secret_name(name)
         )
     saved = find_function(actor.scope, pair.name)
@@ -127,5 +127,5 @@ def _of_declared(
     call = toolbox.call_input(arguments, toolbox.placed(replace(CONVERSATION, step=step, caller=caller)))
     head = yaml_heads(toolbox.agent).get(step)
     return _Rehearsal(
-        declared_tool(declared, toolbox.accounts), call, agent, head if head and head.text == text else None
+        yaml_tool(declared, toolbox.accounts), call, agent, head if head and head.text == text else None
     )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from functions_app.airscript.scopes import Function, Scopes, Variable
+from functions_app.airscript.scopes import Function, Scopes, Symbol
 from functions_app.airscript.surface import MEMBERS
 from functions_app.airscript.trees import parse_module
 
@@ -24,7 +24,7 @@ class Program(Scopes):
         runs = [node for node in tree.body if isinstance(node, Definition) and node.name == "run"]
         self.run = runs[-1] if runs else None
         self._air = positional(self.run)[:1] if self.run else []
-        self._origins: dict[Variable | ast.AST, list[ast.AST]] = {}
+        self._origins: dict[Symbol | ast.AST, list[ast.AST]] = {}
         # What the code's own classes define, by name: `self.x = …` and methods.
         self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
         self._passed: dict[ast.AST, list[ast.AST]] = defaultdict(list)

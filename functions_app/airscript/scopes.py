@@ -9,7 +9,7 @@ Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 @dataclass(eq=False)
-class Variable:
+class Symbol:
     # The nodes that give it a value: assignment targets, parameters, definitions, imports.
     bindings: list[ast.AST] = field(default_factory=list)
     reads: list[ast.Name] = field(default_factory=list)
@@ -19,7 +19,7 @@ class Variable:
 class Scope:
     node: ast.AST
     outer: "Scope | None" = None
-    variables: dict[str, Variable] = field(default_factory=dict)
+    variables: dict[str, Symbol] = field(default_factory=dict)
     declared_global: set[str] = field(default_factory=set)
     declared_nonlocal: set[str] = field(default_factory=set)
 
@@ -30,7 +30,7 @@ class Scope:
                 yield scope
             scope = scope.outer
 
-    def find(self, name: str) -> Variable | None:
+    def find(self, name: str) -> Symbol | None:
         for scope in self.visible():
             if name in scope.declared_global:
                 return [*self.visible()][-1].variables.get(name)
@@ -59,7 +59,7 @@ class Scopes:
             ):
                 found.reads.append(node)
 
-    def variable(self, name: ast.Name) -> Variable | None:
+    def variable(self, name: ast.Name) -> Symbol | None:
         return self.scope_of[name].find(name.id)
 
     def builtin(self, node: ast.AST) -> str | None:
@@ -94,7 +94,7 @@ class Scopes:
             scope = self.module
         while name in scope.declared_nonlocal and scope.outer:
             scope = scope.outer
-        scope.variables.setdefault(name, Variable()).bindings.append(node)
+        scope.variables.setdefault(name, Symbol()).bindings.append(node)
 
 
 def _outer_parts(node: Function | Comprehension | ast.ClassDef) -> list[ast.AST]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from functions_app.limits import limits, size_text
 from functions_app.playground.endpoint import Answer, Endpoint, ModelFailure
 from functions_app.runtime.outputs import Outputs
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import VariableValue
 
 ANSWER_SECONDS = 120
 CHECK = "A platform admin can check {} under Platform, Playground model."
@@ -54,7 +54,7 @@ class _Completion(BaseModel):
 
 
 async def ask(endpoint: Endpoint, messages: list[Any], tools: list[Any]) -> Answer:
-    outputs = Outputs({"model key": Variable(endpoint.key, secret=True)})
+    outputs = Outputs({"model key": VariableValue(endpoint.key, secret=True)})
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
             return _answer(await _request(endpoint, messages, tools), outputs)

@@ -67,7 +67,7 @@ def yaml_files(spec: AgentSpec) -> dict[str, str]:
     return {yaml_path(spec.slug): spec.functions_yaml, **steps}
 
 
-def scripted_moves(agent: Agent) -> dict[str, list[str]]:
+def functions_proceeding_to(agent: Agent) -> dict[str, list[str]]:
     """By step, the AirScript functions that name it in `air.proceed`."""
     moves = defaultdict(list)
     for function in functions_of(agent):

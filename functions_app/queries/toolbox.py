@@ -22,8 +22,8 @@ from functions_app.runtime.instructions import write_instructions
 from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallInput, Conversation, Variable
-from functions_app.runtime.yaml_tool import declared_tool
+from functions_app.runtime.values import CallInput, Conversation, VariableValue
+from functions_app.runtime.yaml_tool import yaml_tool
 from vault.keyring import key_ring_version
 
 
@@ -51,7 +51,7 @@ class Toolbox:
     spec: AgentSpec
     # By step; the agent's own are under "".
     functions: Mapping[str, Sequence[Offered]]
-    variables: Mapping[str, Variable]
+    variables: Mapping[str, VariableValue]
     accounts: Sequence[Account]
 
     @property
@@ -146,5 +146,5 @@ def _declared(head: YamlRevision | None, accounts: Sequence[Account]) -> Iterato
     if head is None:
         return
     for declared in read_functions_yaml(head.text, file="functions.yaml")[0]:
-        make_tool = partial(declared_tool, declared, accounts)
+        make_tool = partial(yaml_tool, declared, accounts)
         yield Offered(make_tool().definition, head, make_tool, declared.execution)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.models import Agent, Function, Variable
 from functions_app.queries.catalogue import functions_of
-from functions_app.runtime import values
+from functions_app.runtime.values import VariableValue
 from vault.store import VaultError, reveal
 
 
@@ -47,14 +47,14 @@ def suggested_hosts(variable: Variable) -> list[str]:
     return sorted(host for host in hosts if UNKNOWN not in host)
 
 
-def variable_values(agent: Agent) -> dict[str, values.Variable]:
+def variable_values(agent: Agent) -> dict[str, VariableValue]:
     return {variable.name: _value(variable) for variable in agent.variables.select_related("secret")}
 
 
-def _value(variable: Variable) -> values.Variable:
+def _value(variable: Variable) -> VariableValue:
     if variable.secret is None:
-        return values.Variable(variable.value, variable.is_secret)
+        return VariableValue(variable.value, variable.is_secret)
     try:
-        return values.Variable(reveal(variable.vault_owner, variable.secret), secret=True, lock=variable.lock)
+        return VariableValue(reveal(variable.vault_owner, variable.secret), secret=True, lock=variable.lock)
     except VaultError:
-        return values.Variable("", secret=True, unreadable=True)
+        return VariableValue("", secret=True, unreadable=True)

@@ -117,13 +117,13 @@ class HostAir:
 
     async def save_variable(self, name: str, value: Any) -> None:
         self._call.placeholders.forbid([name, value], "be saved")
-        self._call.steering.save({name: value})
+        self._call.changes.save({name: value})
 
     async def proceed(self, step: Any) -> None:
-        self._call.steering.proceed(None if step is None else str(step))
+        self._call.changes.proceed(None if step is None else str(step))
 
     async def transfer(self) -> bool:
-        return self._call.steering.transfer()
+        return self._call.changes.transfer()
 
     async def time(self, value: Any, time_zone: str, days: float, minutes: float) -> datetime:
         start = self._call.effects.now() if value is None else helpers.read_time(value)

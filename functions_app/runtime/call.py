@@ -14,13 +14,13 @@ from functions_app.limits import KB, limits, size_text
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.outbound.requests import build_request
-from functions_app.runtime.conversation_changes import Steering
+from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.messages import render_message
 from functions_app.runtime.outputs import Outputs, byte_size, well_formed
 from functions_app.runtime.placeholders import Placeholders
 from functions_app.runtime.trace import Entry, Trace
-from functions_app.runtime.values import CallInput, Message, Variable
+from functions_app.runtime.values import CallInput, Message, VariableValue
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class Call:
         self.trace = Trace(self.outputs)
         # The pipeline puts the validated arguments here before the function starts.
         self.arguments: Any = call_input.arguments
-        self.steering = Steering(call_input)
+        self.changes = ConversationChanges(call_input)
         self.replies: list[str] = []
         self.messages: list[Message] = []
         self.loop_back = False
@@ -71,7 +71,7 @@ class Call:
         self._spent: Counter[str] = Counter()
 
     def read_variable(self, name: str, *, optional: bool = False) -> str:
-        variable = self.input.variables.get(name, Variable(""))
+        variable = self.input.variables.get(name, VariableValue(""))
         use = self._uses.get(name)
         if variable.secret and use is None:
             raise CallFailure(

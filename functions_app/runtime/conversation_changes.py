@@ -11,7 +11,7 @@ from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.values import CallInput, is_name
 
 
-class Steering:
+class ConversationChanges:
     def __init__(self, call_input: CallInput) -> None:
         self._input = call_input
         # As it will be if the call succeeds.

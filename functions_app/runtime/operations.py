@@ -41,23 +41,23 @@ def allowance(execution: Builtin, accounts: Accounts) -> str:
 
 
 async def _save_variable(call: Call, execution: Builtin, accounts: Accounts) -> str:
-    call.steering.save(call.arguments)
+    call.changes.save(call.arguments)
     return f"Saved {', '.join(call.arguments)}."
 
 
 async def _proceed(call: Call, execution: Builtin, accounts: Accounts) -> str:
-    step = call.steering.proceed(execution.step)
-    call.steering.save(call.arguments)
+    step = call.changes.proceed(execution.step)
+    call.changes.save(call.arguments)
     return f"Moved on to the step {step}."
 
 
 async def _end_call(call: Call, execution: Builtin, accounts: Accounts) -> str:
-    call.steering.end()
+    call.changes.end()
     return "The conversation has ended."
 
 
 async def _human_transfer(call: Call, execution: Builtin, accounts: Accounts) -> str:
-    if not call.steering.transfer():
+    if not call.changes.transfer():
         raise CallFailure("not_available", "Nobody can take a transfer now.")
     return "The caller is being transferred to a person."
 
@@ -77,7 +77,7 @@ async def _send_sms(call: Call, execution: Builtin, accounts: Accounts) -> str:
 
 
 def _checked_recipient(call: Call) -> str:
-    call.steering.require_conversation("Sending a text message")
+    call.changes.require_conversation("Sending a text message")
     caller = call.input.conversation.caller
     if caller is None:
         raise CallFailure("refused", "A text can go only to the caller, whose number is not known.")

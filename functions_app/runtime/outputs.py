@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from functions_app.limits import limits
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import VariableValue
 from vault.masking import Redactor
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -17,7 +17,7 @@ _WIDEST_ENCODING = 12
 class Outputs:
     def __init__(
         self,
-        variables: Mapping[str, Variable],
+        variables: Mapping[str, VariableValue],
         credentials: Mapping[str, str] | None = None,
         placeholders: Mapping[str, str] | None = None,
     ) -> None:

@@ -14,7 +14,7 @@ from functions_app.formats.schema.arguments import InvalidArguments, SlowArgumen
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
-from functions_app.runtime.conversation_changes import Steering
+from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult
@@ -99,7 +99,7 @@ def _blame_variables(error: CallError, missing: list[str]) -> CallError:
 def _result(call: Call, error: CallError | None) -> CallResult:
     outputs = call.outputs
     # A call that fails leaves its conversation as it was.
-    steering = Steering(call.input) if error else call.steering
+    changes = ConversationChanges(call.input) if error else call.changes
     if error is not None:
         message, cut = outputs.start_of(error.message, LONGEST_ERROR)
         error = replace(error, message=message + "…" * cut)
@@ -110,11 +110,11 @@ def _result(call: Call, error: CallError | None) -> CallResult:
         error=error,
         loop_back=call.loop_back,
         messages=tuple(call.messages),
-        events=outputs.value(steering.events),
-        conversation=replace(steering.conversation, variables=outputs.value(steering.conversation.variables)),
+        events=outputs.value(changes.events),
+        conversation=replace(changes.conversation, variables=outputs.value(changes.conversation.variables)),
         trace=call.trace.finish(interrupted=error is not None),
         duration_ms=call.trace.elapsed_ms,
-        saved=outputs.value(steering.saved),
+        saved=outputs.value(changes.saved),
         inputs=call.trace.fitted(call.inputs),
     )
 

@@ -11,7 +11,7 @@ from functions_app.failures import CallFailure
 from functions_app.outbound.http import HttpRequest, HttpResponse
 from functions_app.outbound.locks import HMAC, Lock
 from functions_app.outbound.urls import wire_url
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import VariableValue
 from vault.masking import Redactor
 
 # With a part of an echo, a function could read the secret piece by piece.
@@ -33,7 +33,7 @@ class _Locked:
 
 
 class Placeholders:
-    def __init__(self, variables: Mapping[str, Variable]) -> None:
+    def __init__(self, variables: Mapping[str, VariableValue]) -> None:
         self._locked = [
             _Locked(name, each.lock, each.value.strip())
             for name, each in variables.items()

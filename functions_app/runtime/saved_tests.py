@@ -19,7 +19,7 @@ from functions_app.runtime.differences import Difference, Topic, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Variable
+from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def run_tests(pair: Pair, report: PairReport, *, tenant: str = "") -> list[Outco
 
 async def _run(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
     world = _World(test)
-    variables = {name: Variable(value, is_secret_name(name)) for name, value in test.variables.items()}
+    variables = {name: VariableValue(value, is_secret_name(name)) for name, value in test.variables.items()}
     conversation = Conversation("test", test.caller, test.step, test.saved)
     call_input = CallInput(test.args, variables, conversation, test.history, tenant)
     result = await run_call(script_tool(pair), call_input, world.effects())

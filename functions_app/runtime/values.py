@@ -14,7 +14,7 @@ def is_name(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Variable:
+class VariableValue:
     value: str = field(repr=False)
     secret: bool = False
     # A secret that the vault's keys cannot open: reading it fails the call.
@@ -39,7 +39,7 @@ class Conversation:
 class CallInput:
     # An object or its JSON text, not yet validated.
     arguments: Any
-    variables: Mapping[str, Variable] = field(default_factory=dict)
+    variables: Mapping[str, VariableValue] = field(default_factory=dict)
     conversation: Conversation = field(default_factory=Conversation)
     history: Sequence[Mapping[str, str]] = ()
     # Whose share of the process's calls this one takes: the service.

@@ -8,7 +8,7 @@ from typing import Any
 
 from functions_app.failures import CallFailure
 from functions_app.formats.functions_yaml.custom import is_credential_header
-from functions_app.formats.functions_yaml.function import Builtin, Custom, Declared
+from functions_app.formats.functions_yaml.function import Builtin, Custom, YamlFunction
 from functions_app.integrations import Account
 from functions_app.outbound.http import HttpFailure
 from functions_app.runtime.call import Call, status_error
@@ -18,7 +18,7 @@ from functions_app.runtime.tool import Tool
 QUERY_METHODS = ("GET", "DELETE")
 
 
-def declared_tool(declared: Declared, accounts: Sequence[Account]) -> Tool:
+def yaml_tool(declared: YamlFunction, accounts: Sequence[Account]) -> Tool:
     definition, execution = declared.definition, declared.execution
     if isinstance(execution, Custom):
         return Tool(definition, (), partial(_request, execution), _header_credentials(execution.headers))

@@ -9,7 +9,7 @@ import pytest
 
 from functions_app.outbound.locks import read_lock
 from functions_app.outbound.urls import wire_url
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import VariableValue
 from tests.runtime.calling import call, entries
 from tests.servers import Reply
 
@@ -23,7 +23,7 @@ def run(web_server):
     def run(body, place="", secret=SECRET):
         lock = read_lock([run.allowed.address], place)
         variables = {
-            "api_key": Variable(secret, True, lock=lock),
+            "api_key": VariableValue(secret, True, lock=lock),
             "url": run.allowed.url,
             "other": run.other.url,
         }

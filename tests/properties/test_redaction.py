@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from functions_app.runtime.outputs import Outputs
-from functions_app.runtime.values import Variable
+from functions_app.runtime.values import VariableValue
 from tests.properties.seeded import seeded
 
 MARK = "[redacted api_key]"
@@ -36,7 +36,7 @@ ESCAPES = [
 
 
 def outputs(secret):
-    return Outputs({"api_key": Variable(secret, True)})
+    return Outputs({"api_key": VariableValue(secret, True)})
 
 
 @seeded(40)

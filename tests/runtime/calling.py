@@ -9,7 +9,7 @@ from functions_app.formats.function.pair import Pair
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallInput, Variable
+from functions_app.runtime.values import CallInput, VariableValue
 
 
 def tool(body, *, top="", **properties):
@@ -23,7 +23,7 @@ def tool(body, *, top="", **properties):
 
 def as_variables(values):
     return {
-        name: value if isinstance(value, Variable) else Variable(value, is_secret_name(name))
+        name: value if isinstance(value, VariableValue) else VariableValue(value, is_secret_name(name))
         for name, value in values.items()
     }
 

@@ -6,7 +6,7 @@ import pytest
 
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call
-from functions_app.runtime.values import CallInput, Conversation, Variable
+from functions_app.runtime.values import CallInput, Conversation, VariableValue
 from tests.runtime.calling import call, entries, tool, value_of
 
 
@@ -129,7 +129,7 @@ def test_only_a_plain_variable_can_be_read_by_a_computed_name():
 
 
 def test_an_unreadable_secret_fails_only_the_call_that_needs_it():
-    variables = {"api_key": Variable("", secret=True, unreadable=True)}
+    variables = {"api_key": VariableValue("", secret=True, unreadable=True)}
     assert "vault key" in call("air.get_config('api_key', 'x')", variables=variables).error.message
     assert call("pass", variables=variables).ok
 

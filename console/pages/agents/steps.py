@@ -15,7 +15,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.models import Agent, Role
-from functions_app.queries.agents import scripted_moves
+from functions_app.queries.agents import functions_proceeding_to
 
 
 class StepForm(PromptForm):
@@ -42,7 +42,7 @@ def step_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     toolbox = get_toolbox(actor, slug)
     rows = [(step, toolbox.functions[step.slug]) for step in toolbox.spec.steps]
     agent = get_agent(actor, slug)
-    lost = sorted(move for move in scripted_moves(agent).items() if move[0] not in toolbox.steps)
+    lost = sorted(move for move in functions_proceeding_to(agent).items() if move[0] not in toolbox.steps)
     return render(request, "agents/steps.html", {"rows": rows, "lost": lost, **agent_context(agent)})
 
 
@@ -87,7 +87,7 @@ def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResp
             messages.success(request, f"Deleted the step {step}.")
             return redirect(back)
     intro = "Its prompt and functions.yaml go with it. Conversations in it go back to the first step."
-    if movers := scripted_moves(agent).get(step):
+    if movers := functions_proceeding_to(agent).get(step):
         intro += f" The code of {', '.join(movers)} moves to it by name, and will fail there."
     return form_page(
         request,

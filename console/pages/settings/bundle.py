@@ -14,7 +14,7 @@ from console.links import link
 from console.pages.diffs import compare
 from console.pages.failed_tests import Review
 from console.pages.forms import download_response, posted, refusals_on
-from functions_app.actions import push_and_pull as bundles
+from functions_app.actions import push_and_pull
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
@@ -42,7 +42,7 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             options = _options(form.cleaned_data)
-            pushed = bundles.push(actor, dry_run=True, ignore_failed_tests=True, **options)
+            pushed = push_and_pull.push(actor, dry_run=True, ignore_failed_tests=True, **options)
             review = _review(request, actor, pushed, options["files"])
             preview = {**_preview(pushed), "review": review}
             if request.POST.get("previewed") not in (None, preview["fingerprint"]):
@@ -65,19 +65,25 @@ def _options(data: dict[str, Any]) -> dict[str, Any]:
     return {"files": files, "unread": problems, "from_zip": True, "prune": data["prune"]}
 
 
-def _review(request: HttpRequest, actor: Actor, pushed: bundles.Pushed, files: dict[str, str]) -> Review:
-    saves = [Save(pair, keep_tests=bundles.tests_path(pair.name) not in files) for pair in pushed.failing]
+def _review(
+    request: HttpRequest, actor: Actor, pushed: push_and_pull.Pushed, files: dict[str, str]
+) -> Review:
+    saves = [
+        Save(pair, keep_tests=push_and_pull.tests_path(pair.name) not in files) for pair in pushed.failing
+    ]
     return Review(request, actor, saves, source="From the zip")
 
 
 def _import(actor: Actor, review: Review, options: dict[str, Any]) -> str:
     amended = review.settled_saves() if review.questions else []
-    pushed = bundles.push(actor, amended=amended, ignore_failed_tests=review.ignore_failed_tests, **options)
+    pushed = push_and_pull.push(
+        actor, amended=amended, ignore_failed_tests=review.ignore_failed_tests, **options
+    )
     count = len(pushed.changes)
     return f"Imported the zip: {count} file{pluralize(count)} changed."
 
 
-def _preview(pushed: bundles.Pushed) -> dict[str, Any]:
+def _preview(pushed: push_and_pull.Pushed) -> dict[str, Any]:
     updated = [change for change in pushed.changes if change.kind == "updated"][:MOST_DIFFS]
     return {
         "pushed": pushed,
@@ -88,7 +94,9 @@ def _preview(pushed: bundles.Pushed) -> dict[str, Any]:
 
 
 def export(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return download_response(f"{actor.service.slug}.zip", zip_files(bundles.pull(actor, remember=False)))
+    return download_response(
+        f"{actor.service.slug}.zip", zip_files(push_and_pull.pull(actor, remember=False))
+    )
 
 
 routes = [path("folder/", bundle, name="bundle"), path("folder/export/", export, name="export_bundle")]

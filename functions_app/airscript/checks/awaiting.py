@@ -6,7 +6,7 @@ from functools import cached_property
 
 from functions_app.airscript.checks.report import Report
 from functions_app.airscript.program import Program
-from functions_app.airscript.scopes import Function, Variable
+from functions_app.airscript.scopes import Function, Symbol
 from functions_app.airscript.surface import MEMBERS
 from functions_app.problems import Fix
 
@@ -110,7 +110,7 @@ class _Fates:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._known: dict[Variable | ast.AST, bool] = {}
+        self._known: dict[Symbol | ast.AST, bool] = {}
         self._callers: dict[ast.AST | None, list[ast.Call]] = defaultdict(list)
         for call in program.calls:
             self._callers[program.callee(call)].append(call)

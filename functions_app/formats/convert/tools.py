@@ -17,7 +17,7 @@ from functions_app.formats.convert.drafts import (
 from functions_app.formats.convert.names import Names, local_name, sentence_from
 from functions_app.formats.convert.python_text import literal, run_function
 from functions_app.formats.convert.tool_parameters import SCHEMA_KEYS, SCHEMA_PARTS, is_empty, take_parameters
-from functions_app.formats.providers.common_form import mend
+from functions_app.formats.providers.common_form import in_common_form
 from functions_app.formats.schema.references import with_plain_references
 from functions_app.formats.schema.structure import Schema, fits, shorten, types_of, without
 from functions_app.formats.yaml.source import shown
@@ -83,7 +83,7 @@ def _draft(given: dict[str, Any], name: str) -> Draft:
 
 
 def _starter_code(parameters: Schema) -> str:
-    flat, names = mend(with_plain_references(parameters)), Names()
+    flat, names = in_common_form(with_plain_references(parameters)), Names()
     reads = [
         f"{names.claim(local_name(name))} = {_read(name, schema, name in as_list(flat.get('required')))}"
         for name, schema in flat["properties"].items()

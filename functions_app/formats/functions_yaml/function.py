@@ -25,7 +25,7 @@ class Builtin:
 
 
 @dataclass(frozen=True)
-class Declared:
+class YamlFunction:
     definition: Definition
     execution: Custom | Builtin
     # Where its entry starts.

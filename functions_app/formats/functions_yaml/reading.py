@@ -11,7 +11,7 @@ from functions_app.formats.functions_yaml.arguments import (
 )
 from functions_app.formats.functions_yaml.builtin import BUILTIN_FIELDS, check_builtin_arguments, read_builtin
 from functions_app.formats.functions_yaml.custom import CUSTOM_FIELDS, read_custom
-from functions_app.formats.functions_yaml.function import Builtin, Custom, Declared
+from functions_app.formats.functions_yaml.function import Builtin, Custom, YamlFunction
 from functions_app.formats.yaml.source import YamlSource
 from functions_app.formats.yaml.tree import Node
 from functions_app.problems import Problem
@@ -27,12 +27,12 @@ class Entry:
 
     node: Node
     fields: dict[str, Node]
-    declared: Declared | None
+    declared: YamlFunction | None
     name: str | None
     execution: Custom | Builtin | None
 
 
-def read_functions_yaml(text: str, *, file: str) -> tuple[list[Declared], list[Problem]]:
+def read_functions_yaml(text: str, *, file: str) -> tuple[list[YamlFunction], list[Problem]]:
     """The entries that are valid, and every problem that the file has on its own."""
     source = YamlSource(text, file=file)
     return [entry.declared for entry in read_entries(source) if entry.declared], source.problems
@@ -61,7 +61,7 @@ def _entry(source: YamlSource, node: Node, fields: dict[str, Node], taken: dict[
         check_builtin_arguments(source, execution, node.keys["args"], fields["args"])
     declared = None
     if name and execution and source.error_count == errors_before and not node.flawed:
-        declared = Declared(Definition(name, description, parameters), execution, source.line_of(node))
+        declared = YamlFunction(Definition(name, description, parameters), execution, source.line_of(node))
     return Entry(node, fields, declared, name, execution)
 
 

@@ -12,7 +12,7 @@ from functions_app.formats.schema.structure import Schema, Targets, types_of
 _IGNORED = ("$schema", "$id", "x-mcp-header")
 
 
-def mend(root: Schema) -> Schema:
+def in_common_form(root: Schema) -> Schema:
     """`root` has plain references. Whatever fits it also fits the result."""
     mended: Schema = _mend_part(_flatten(root))
     return {**mended, "properties": mended.get("properties", {})}

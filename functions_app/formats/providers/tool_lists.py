@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from functions_app.formats.function.definition import Definition
-from functions_app.formats.providers.common_form import mend
+from functions_app.formats.providers.common_form import in_common_form
 from functions_app.formats.providers.rules import PROVIDERS, ROOT_RULES, Provider
 from functions_app.formats.providers.strict_fit import excesses, measure, strict_doubts, strict_faults
 from functions_app.formats.schema.references import with_inlined_references, with_plain_references
@@ -105,7 +105,7 @@ def _within_budget(
 def _fit(name: str, description: str, parameters: str, strict: bool, format: str) -> _Fitted:
     provider, written = PROVIDERS[format], json.loads(parameters)
     rewrite = with_inlined_references if provider.inlines_references else with_plain_references
-    tool = Definition(name, description, mend(rewrite(written)), strict)
+    tool = Definition(name, description, in_common_form(rewrite(written)), strict)
     findings = list(_check_names(tool, provider))
     if any(finding.effect == "left_out" for finding in findings):
         return _Fitted(None, tuple(findings))
