@@ -10,8 +10,8 @@ from functions_app.actions.conversations import get_conversation, save_conversat
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
 from functions_app.models import Agent, Chat, PlaygroundModel, Role
+from functions_app.models.playground import Entry, new_entry, new_id
 from functions_app.outbound.urls import BadUrl, wire_url
-from functions_app.playground.entries import Entry, new_entry, new_id
 from functions_app.runtime.values import Conversation
 from vault.store import VaultError, discard, store
 

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from functions_app.failures import CallFailure
-from functions_app.formats.functions_yaml.function import Builtin
 from functions_app.integrations.provider import Account, Context
 from functions_app.integrations.registry import ACTIONS, PROVIDERS
 
 _WHERE = "on the agent's Integrations tab"
 
 
-def choose_account(accounts: Sequence[Account], execution: Builtin) -> Account:
-    provider = ACTIONS[execution.action_id or ""].provider
-    if execution.binding_id is None:
+def choose_account(accounts: Sequence[Account], action_id: str, binding_id: str | None) -> Account:
+    provider = ACTIONS[action_id].provider
+    if binding_id is None:
         return _only_account([account for account in accounts if account.provider == provider], provider)
-    return _bound_account(accounts, execution.binding_id, provider)
+    return _bound_account(accounts, binding_id, provider)
 
 
 def sms_sender(accounts: Sequence[Account]) -> Account | None:

@@ -1,10 +1,31 @@
 """The playground's language model, and each user's chat with an agent."""
 
+import secrets
+from typing import Any
+
 from django.db import models
 
 from functions_app.models.agents import Agent
 from functions_app.models.services import User
 from vault.models import Secret
+
+# One item of a chat. Every entry has an `id` and a `kind`, and by kind:
+#   user       text
+#   assistant  text, turn
+#   call       name, arguments (JSON text), turn, by_hand, and once it has ended `result`
+#   message    Message.as_json() as `message`
+#   event      one of a result's events as `event`
+#   notice     text, level: why the model stopped
+Entry = dict[str, Any]
+
+
+def new_id() -> str:
+    """Also a tool call's id: some model servers send none, or the same one twice."""
+    return secrets.token_hex(5)[:9]
+
+
+def new_entry(kind: str, **fields: Any) -> Entry:
+    return {"id": new_id(), "kind": kind, **fields}
 
 
 class PlaygroundModel(models.Model):

@@ -1,33 +1,14 @@
-"""What a chat is made of, and how a model and a function each read it.
-
-Every entry has an `id` and a `kind`, and by kind:
-  user       text
-  assistant  text, turn
-  call       name, arguments (JSON text), turn, by_hand, and once it has ended `result`
-  message    Message.as_json() as `message`
-  event      one of a result's events as `event`
-  notice     text, level: why the model stopped
-"""
+"""How a model and a function each read a chat's entries."""
 
 import re
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-Entry = dict[str, Any]
+from functions_app.models.playground import Entry
 
 INTERRUPTED = "The call was interrupted, and its result is not known."
 NO_REPLY = "The function ended without a reply."
-
-
-def new_id() -> str:
-    """Also a tool call's id: some model servers send none, or the same one twice."""
-    return secrets.token_hex(5)[:9]
-
-
-def new_entry(kind: str, **fields: Any) -> Entry:
-    return {"id": new_id(), "kind": kind, **fields}
 
 
 def with_result(call: Entry, result: Mapping[str, Any]) -> Entry:

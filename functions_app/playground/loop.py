@@ -11,8 +11,9 @@ from functions_app.database import in_database
 from functions_app.formats.providers.tool_lists import export_tools
 from functions_app.limits import limits
 from functions_app.models import Chat, Run
+from functions_app.models.playground import Entry, new_entry, new_id
 from functions_app.playground.endpoint import Answer, ModelFailure, current_endpoint
-from functions_app.playground.entries import Entry, history, model_messages, new_entry, new_id, with_result
+from functions_app.playground.entries import history, model_messages, with_result
 from functions_app.runtime.values import Message
 
 

@@ -51,7 +51,7 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
 
     def connection_problem(file: str, execution: Builtin) -> str | None:
         try:
-            choose_account(accounts, execution)
+            choose_account(accounts, execution.action_id or "", execution.binding_id)
         except CallFailure as failure:
             return None if file in unchanged else f"{failure}{advice}"
         return None

@@ -35,7 +35,9 @@ def allowance(execution: Builtin, accounts: Accounts) -> str:
     if execution.action_id is None:
         return ""
     try:
-        return ACTIONS[execution.action_id].describe(choose_account(accounts, execution))
+        return ACTIONS[execution.action_id].describe(
+            choose_account(accounts, execution.action_id, execution.binding_id)
+        )
     except CallFailure:
         return "It is not connected at the moment, so a call will fail."
 
@@ -103,7 +105,7 @@ async def _send_counted(
 
 async def _integration(call: Call, execution: Builtin, accounts: Accounts) -> str:
     assert execution.action_id is not None
-    context = _context(call, choose_account(accounts, execution))
+    context = _context(call, choose_account(accounts, execution.action_id, execution.binding_id))
     return await ACTIONS[execution.action_id].run(context, call.arguments)
 
 

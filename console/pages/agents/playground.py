@@ -25,7 +25,8 @@ from functions_app.actions.inputs import one_line, storable_text
 from functions_app.actions.playground import conversation_of, find_chat, resume_chat, start_chat
 from functions_app.database import in_database
 from functions_app.models import Agent, Chat, PlaygroundModel, Role, Run
-from functions_app.playground.entries import Entry, model_messages
+from functions_app.models.playground import Entry
+from functions_app.playground.entries import model_messages
 from functions_app.playground.loop import Loop
 from functions_app.queries.runs import kept_runs
 
