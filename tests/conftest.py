@@ -4,9 +4,16 @@ import socket
 import pytest
 
 from functions_app.limits import limits
-from tests import postgres
+from tests.support import postgres
 
-pytest_plugins = ["tests.cast", "tests.live", "tests.servers", "tests.providers"]
+pytest_plugins = [
+    "tests.support.api_desk",
+    "tests.support.cast",
+    "tests.support.rate_limits",
+    "tests.support.live",
+    "tests.support.servers",
+    "tests.support.provider_servers",
+]
 
 
 def pytest_collection_modifyitems(config, items):

@@ -3,7 +3,7 @@
 import os
 import tempfile
 
-from tests import postgres
+from tests.support import postgres
 
 _folder = tempfile.TemporaryDirectory(prefix="airscript-tests-")
 for _name in [name for name in os.environ if name.startswith("AIRSCRIPT_")]:

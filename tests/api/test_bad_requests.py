@@ -1,5 +1,5 @@
 from functions_app.limits import MB
-from tests.api.scene import CALLS, offer, refusal
+from tests.support.api_agent import CALLS, offer, refusal
 
 SECRET = "sk-live-0123456789"
 VARIABLE = "/agents/desk/variables/api_key"

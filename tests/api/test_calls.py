@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from functions_app.actions import expiry, knowledge
 from functions_app.models import Conversation, Run
-from tests.api.scene import CALLS, STREAM, call, events, eventually, offer, refusal, stream
-from tests.cast import make_pair
+from tests.support.api_agent import CALLS, STREAM, call, events, eventually, offer, refusal, stream
+from tests.support.cast import make_pair
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import re
 
 from functions_app.actions.keys import revoke_key
 from functions_app.models import ApiKey
-from tests.api.scene import CALLS, call, offer, refusal
+from tests.support.api_agent import CALLS, call, offer, refusal
 
 
 def routes(served, **names):

@@ -1,7 +1,7 @@
 import re
 
-from tests.api.scene import call, files, offer, refusal
-from tests.cast import make_pair
+from tests.support.api_agent import call, files, offer, refusal
+from tests.support.cast import make_pair
 
 SECRET = "sk-live-0123456789"
 

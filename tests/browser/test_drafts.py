@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.scene import eventually, offer
-from tests.browser.test_screens import faults_of
-from tests.cast import make_pair
-from tests.live import Editor, sign_in
+from tests.support.api_agent import eventually, offer
+from tests.support.cast import make_pair
+from tests.support.live import Editor, sign_in
+from tests.support.screens import faults_of
 
 START = "async def run(air):"
 

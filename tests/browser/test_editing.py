@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.live import Editor, set_up, sign_in
+from tests.support.live import Editor, set_up, sign_in
 
 START = "async def run(air):"
 

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from functions_app.formats.service.archive import zip_files
-from tests.browser.test_screens import faults_of
-from tests.cast import make_pair
-from tests.live import Editor, set_up
+from tests.support.cast import make_pair
+from tests.support.live import Editor, set_up
+from tests.support.screens import faults_of
 
 PAIR = make_pair()
 ZIP = zip_files(PAIR.files)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.live import Editor, set_up
+from tests.support.live import Editor, set_up
 
 SECRET = "orders-live-4f9a71c2e8"
 

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.test_screens import faults_of
-from tests.live import Editor, set_up
+from tests.support.live import Editor, set_up
+from tests.support.screens import faults_of
 
 
 def test_a_function_is_declared_checked_run_exported_and_imported(page, web_server, start_console, tmp_path):

@@ -4,11 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.test_screens import faults_of
-from tests.cast import PASSWORD
-from tests.live import EMAIL, set_up, sign_in
-from tests.people.identity_provider import IdentityProvider
-from tests.people.visiting import NEW_PASSWORD, app_code, mailed_link
+from tests.support.cast import PASSWORD
+from tests.support.identity_provider import IdentityProvider
+from tests.support.live import EMAIL, set_up, sign_in
+from tests.support.screens import faults_of
+from tests.support.visiting import NEW_PASSWORD, app_code, mailed_link
 
 NEW = "a.rather.long.name.of.a.colleague@subsidiary.example.com"
 

@@ -4,11 +4,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.cast import make_pair
-from tests.live import sign_in
-from tests.model_server import scripted_model
-from tests.playground.chatting import KEY, PAGE, make_agent
-from tests.servers import Reply
+from tests.support.cast import make_pair
+from tests.support.chatting import KEY, PAGE, make_agent
+from tests.support.live import sign_in
+from tests.support.model_server import scripted_model
+from tests.support.servers import Reply
 
 
 @pytest.fixture

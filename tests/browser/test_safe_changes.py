@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_screens import faults_of
-from tests.live import Editor, set_up
+from tests.support.live import Editor, set_up
+from tests.support.screens import faults_of
 
 COPY, GLOBAL = "/s/acme/functions/lookup_order/", "/platform/functions/lookup_order/"
 

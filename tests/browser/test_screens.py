@@ -1,37 +1,13 @@
 """Every screen, wide and at phone width, light and dark: new and empty, and full of long names."""
 
-from itertools import product
-
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
-from tests.live import Editor, set_up, sign_in
-from tests.pages.walking import Scene, routes
+from tests.support.live import Editor, set_up, sign_in
+from tests.support.routes import Scene, routes
+from tests.support.screens import faults_of
 
-# Preloading copies the stylesheets into inline styles, which the content policy refuses.
-AXE_OPTIONS = {"resultTypes": ["violations"], "preload": False}
 PATHS = [path for _, path in routes("console.urls")]
 EMPTY_SCREENS = ["functions/", "functions/-/deleted/", "agents/", "knowledge/", "runs/", "settings/keys/"]
-
-
-def faults_of(page):
-    """Each fault of the page as it stands, with where it shows."""
-    faults = []
-    page.evaluate(Axe().axe_script)
-    for width, scheme in product((390, 1440), ("dark", "light")):
-        page.set_viewport_size({"width": width, "height": 900})
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-        found = [
-            f"{violation['id']} at {node['target']}"
-            for violation in page.evaluate(
-                "async options => (await axe.run(options)).violations", AXE_OPTIONS
-            )
-            for node in violation["nodes"]
-        ]
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            found.append("scrolls sideways")
-        faults += [f"{page.url} at {width} px, {scheme}: {fault}" for fault in found]
-    return faults
 
 
 def faults_at(page, url):

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from functions_app.actions.agents import create_agent
 from functions_app.actions.functions import save_function
 from functions_app.actions.variables import VariableChange, change_variables
-from tests.browser.test_screens import faults_of
-from tests.live import sign_in
-from tests.pages.test_variables import reading
+from tests.support.cast import reading
+from tests.support.live import sign_in
+from tests.support.screens import faults_of
 
 
 @pytest.fixture

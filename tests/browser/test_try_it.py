@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from functions_app.actions.functions import save_function
-from tests.cast import PASSWORD, make_pair
-from tests.live import Editor, visit
-from tests.playground.chatting import make_agent
+from tests.support.cast import PASSWORD, make_pair
+from tests.support.chatting import make_agent
+from tests.support.live import Editor, visit
 
 ECHO = "air.reply_to_llm(air.args)"
 PROPERTIES = {

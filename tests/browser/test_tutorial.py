@@ -6,14 +6,14 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.live import Editor, require, set_up
+from tests.support.live import Editor, require, set_up
+from tests.support.paths import DOCS
 
-TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
+TUTORIAL = (DOCS / "tutorial.md").read_text()
 SHOP, START, CODE, REPLY, CALL = re.findall(r"```\w+\n(.*?)```", TUTORIAL, re.DOTALL)
 VALUES = dict(re.findall(r"^\| `(\w+)` \| `(.*)` \|$", TUTORIAL, re.MULTILINE))
 

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.cast import make_pair
-from tests.live import Editor, Questions, visit
-from tests.playground.chatting import make_agent
+from tests.support.cast import make_pair
+from tests.support.chatting import make_agent
+from tests.support.live import Editor, Questions, visit
 
 AGENT = "/agents/support/"
 

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_screens import faults_of
-from tests.cast import make_pair
-from tests.live import Editor, visit
-from tests.playground.chatting import make_agent
+from tests.support.cast import make_pair
+from tests.support.chatting import make_agent
+from tests.support.live import Editor, visit
+from tests.support.screens import faults_of
 
 FUNCTION, YAML = "/functions/greet/", "/agents/support/functions.yaml/"
 BODY = '# Not air.history\nair.reply_to_llm(air.args["city"])'

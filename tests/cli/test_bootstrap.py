@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 
-from tests.api.scene import CALLS, files
-from tests.cast import PASSWORD, make_pair
-from tests.live import EMAIL, Console
+from tests.support.api_agent import CALLS, files
+from tests.support.cast import PASSWORD, make_pair
+from tests.support.live import EMAIL, Console
 
 BOOTSTRAP = ("bootstrap", "--email", EMAIL, "--service", "acme")
 

@@ -13,8 +13,8 @@ import pytest
 
 from console.environment import public_url
 from functions_app.limits import SettingError
-from tests.cast import PASSWORD
-from tests.live import EMAIL, Console
+from tests.support.cast import PASSWORD
+from tests.support.live import EMAIL, Console
 
 # What a page, a stylesheet or a module loads.
 REFERENCES = {

@@ -1,11 +1,10 @@
 import sys
-from pathlib import Path
 
-from tests.cast import make_pair
-from tests.clients import run_client, support_agent
-from tests.model_server import scripted_model
+from tests.support.cast import make_pair
+from tests.support.clients import run_client, support_agent
+from tests.support.model_server import scripted_model
+from tests.support.paths import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 STOCK = make_pair(
     "stock",
     'air.send_interim_message_to_user("One moment.")\nair.reply_to_llm("4 of " + air.args["sku"])',

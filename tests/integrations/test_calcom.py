@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from functions_app.actions.connections import disconnect
 from functions_app.integrations import exchange
-from tests.integrations.conftest import CALLER
-from tests.servers import Reply
+from tests.support.connected_desk import CALLER
+from tests.support.servers import Reply
 from vault.models import Secret
 
 MONDAY = {"event_type_id": "11", "start": "2030-01-07", "end": "2030-01-07", "time_zone": "Europe/Paris"}

@@ -10,9 +10,9 @@ from functions_app.actions.errors import Conflict, Forbidden, Invalid
 from functions_app.integrations import exchange
 from functions_app.models import AuditEntry, Connection
 from functions_app.outbound import http
-from tests.integrations.conftest import action_entry
-from tests.providers import Calcom
-from tests.servers import Reply
+from tests.support.connected_desk import action_entry
+from tests.support.provider_servers import Calcom
+from tests.support.servers import Reply
 from vault.models import Secret
 
 ROUTE = "/agents/desk/connections"

@@ -2,15 +2,15 @@
 
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
 from functions_app import integrations
-from tests.integrations.conftest import action_entry
-from tests.servers import Reply
+from tests.support.connected_desk import action_entry
+from tests.support.paths import DOCS
+from tests.support.servers import Reply
 
-MANUAL = Path(__file__).parents[2] / "docs/integrations.md"
+MANUAL = DOCS / "integrations.md"
 
 
 @pytest.fixture

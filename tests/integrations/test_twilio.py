@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64encode
-from pathlib import Path
 from urllib.parse import parse_qsl
 
 import httpx2
@@ -10,10 +9,11 @@ import jsonschema
 import pytest
 
 from functions_app.integrations import exchange, same_number
-from tests.integrations.conftest import CALLER, entry
-from tests.servers import Reply
+from tests.support.connected_desk import CALLER, entry
+from tests.support.paths import CORPUS
+from tests.support.servers import Reply
 
-CONTRACT = Path(__file__).parents[3] / "shared/corpus/contracts/twilio_messages.json"
+CONTRACT = CORPUS / "contracts/twilio_messages.json"
 TEXT = {"to": "+1 415-555-0100", "message": "See you at 10 & bring ID 👍"}
 
 

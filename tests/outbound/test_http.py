@@ -8,7 +8,7 @@ from functions_app.limits import SettingError
 from functions_app.outbound.addresses import is_public, parse_address, parse_allowances
 from functions_app.outbound.http import HttpFailure, send
 from functions_app.outbound.requests import build_request
-from tests.runtime.calling import call, value_of
+from tests.support.calling import call, value_of
 
 
 def get(url, **keywords):

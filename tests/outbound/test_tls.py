@@ -10,9 +10,9 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 
 from functions_app.outbound.mail import MailFailure, build_mail, send_mail
-from tests.cast import make_pair
-from tests.outbound.certificates import Authority
-from tests.servers import MailServer
+from tests.support.cast import make_pair
+from tests.support.certificates import Authority
+from tests.support.servers import MailServer
 
 USER, PASSWORD = "desk@example.com", "hush/4f9a #?:%"
 

@@ -10,7 +10,7 @@ from functions_app.actions.agents import create_agent
 from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.functions import save_function
 from functions_app.models import Service, User
-from tests.cast import HTMX, PASSWORD, make_pair
+from tests.support.cast import HTMX, PASSWORD, make_pair
 
 SETUP = {"email": "First@Example.com", "password": PASSWORD, "service_name": "Acme", "with_sample": "on"}
 READS = ["/functions/", "/functions/greet/", "/agents/", "/agents/support/"]

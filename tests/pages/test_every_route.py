@@ -1,4 +1,4 @@
-"""Every page and API route, as everyone. What each should answer is in expectations.py."""
+"""Every page and API route, as everyone. What each should answer is in support/route_access.py."""
 
 from itertools import product
 
@@ -8,8 +8,8 @@ from django.conf import settings
 from django.test import Client
 
 from functions_app.models import Service
-from tests.pages.expectations import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM
-from tests.pages.walking import CODE, PRIVATE, Scene, routes
+from tests.support.route_access import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM
+from tests.support.routes import CODE, PRIVATE, Scene, routes
 
 PAGE_ROUTES = routes("console.urls")
 # MCP and the metrics are served beside the URLconfs.
@@ -54,9 +54,9 @@ def acmes_stamp():
 def test_every_route_has_an_expectation():
     missing = [f'PAGES: "{name}": …,  # /{path}' for name, path in PAGE_ROUTES if not needs(name, path)]
     missing += [f'API: "{path}": …,' for path in API_PATHS if path not in API]
-    assert not missing, "Say who may use these, in tests/pages/expectations.py:\n" + "\n".join(missing)
+    assert not missing, "Say who may use these, in tests/support/route_access.py:\n" + "\n".join(missing)
     gone = {*PAGES, *API} - {*dict(PAGE_ROUTES), *API_PATHS}
-    assert not gone, f"These routes are gone, so remove them from tests/pages/expectations.py: {gone}"
+    assert not gone, f"These routes are gone, so remove them from tests/support/route_access.py: {gone}"
     assert len(dict(PAGE_ROUTES)) == len(PAGE_ROUTES), "Give each page's route a name of its own."
 
 

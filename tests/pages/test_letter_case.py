@@ -10,7 +10,7 @@ from functions_app.actions.functions import save_function
 from functions_app.actions.knowledge import add_document
 from functions_app.actions.services import create_user
 from functions_app.models import AuditEntry
-from tests.cast import PASSWORD, make_pair
+from tests.support.cast import PASSWORD, make_pair
 
 
 @pytest.mark.django_db

@@ -12,7 +12,7 @@ from console.pages.functions import listing as function_list
 from console.pages.platform import users
 from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.knowledge import add_document
-from tests.cast import make_pair
+from tests.support.cast import make_pair
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from functions_app.models import (
     Role,
     Service,
 )
-from tests.cast import HTMX
+from tests.support.cast import HTMX
 
 NEW_AGENT = "/s/acme/agents/-/new/"
 

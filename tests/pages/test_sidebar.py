@@ -7,8 +7,8 @@ import pytest
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.agents import create_agent
 from functions_app.actions.services import create_service, delete_service
-from tests.cast import HTMX
-from tests.people.visiting import sign_in
+from tests.support.cast import HTMX
+from tests.support.visiting import sign_in
 
 
 def service_at(person, path):

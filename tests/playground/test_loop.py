@@ -3,8 +3,8 @@ import pytest
 from functions_app.actions.agents import save_agent
 from functions_app.models import Chat, Conversation, Run
 from functions_app.playground.entries import INTERRUPTED
-from tests.cast import make_pair
-from tests.playground.chatting import PAGE, make_agent, post, say, stream, use_model
+from tests.support.cast import make_pair
+from tests.support.chatting import PAGE, make_agent, post, say, stream, use_model
 
 
 def test_the_model_gets_instructions_tools_and_each_calls_reply(cast, web_server):

@@ -1,7 +1,7 @@
 from functions_app.models import AuditEntry, PlaygroundModel
-from tests.pages.asking import agree, question
-from tests.playground.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
-from tests.servers import Reply
+from tests.support.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
+from tests.support.erasing import agree, question
+from tests.support.servers import Reply
 from vault.models import Secret
 
 

@@ -7,9 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.api.scene import call, offer
-from tests.live import Console
-from tests.production.scene import (
+from tests.support.api_agent import call, offer
+from tests.support.deployment import (
     SECRET,
     Load,
     Remote,
@@ -19,6 +18,7 @@ from tests.production.scene import (
     sender,
     set_secret,
 )
+from tests.support.live import Console
 
 
 def query(path, sql):

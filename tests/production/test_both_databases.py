@@ -10,8 +10,8 @@ from functions_app.actions.knowledge import add_document
 from functions_app.actions.services import set_up_console
 from functions_app.models import User
 from functions_app.queries.search import search
-from tests.api.scene import CALLS, call, offer
-from tests.cast import PASSWORD, make_pair
+from tests.support.api_agent import CALLS, call, offer
+from tests.support.cast import PASSWORD, make_pair
 
 
 def test_json_comes_back_with_its_order_and_its_numbers(served):

@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 from functions_app.models import Agent, Conversation, Retry, Run, Service
-from tests.api.scene import CALLS, eventually, offer
-from tests.cast import make_pair
+from tests.support.api_agent import CALLS, eventually, offer
+from tests.support.cast import make_pair
 
 
 @pytest.fixture

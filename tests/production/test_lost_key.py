@@ -7,10 +7,10 @@ import pytest
 from console.startup import key_warning
 from functions_app.actions.two_factor import keep_secret
 from functions_app.models import AuditEntry
-from tests.api.scene import call, offer
-from tests.browser.test_screens import faults_of
-from tests.live import sign_in
-from tests.production.scene import SECRET, Remote, bootstrap, sender, set_secret
+from tests.support.api_agent import call, offer
+from tests.support.deployment import SECRET, Remote, bootstrap, sender, set_secret
+from tests.support.live import sign_in
+from tests.support.screens import faults_of
 from vault.keyfiles import new_key
 from vault.models import Secret
 

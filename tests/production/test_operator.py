@@ -7,21 +7,19 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
 from console.environment import SETTINGS, secret_key
 from functions_app.limits import Limits
-from tests import postgres
-from tests.api.scene import call, offer
-from tests.cast import PASSWORD
-from tests.live import EMAIL, Console, require
-from tests.people.visiting import NEW_PASSWORD, shown_link
-from tests.production.scene import Remote, assert_refused, bootstrap, sender, set_secret
-from tests.servers import Reply
-
-DOCS = Path(__file__).parents[2] / "docs"
+from tests.support import postgres
+from tests.support.api_agent import call, offer
+from tests.support.cast import PASSWORD
+from tests.support.deployment import Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.live import EMAIL, Console, require
+from tests.support.paths import DOCS
+from tests.support.servers import Reply
+from tests.support.visiting import NEW_PASSWORD, shown_link
 
 
 def test_a_mistyped_name_and_a_weak_secret_key_are_warned_of(start_console):

@@ -10,11 +10,11 @@ from psycopg.conninfo import conninfo_to_dict
 
 from console.databases import POOL, database_settings
 from functions_app.limits import SettingError
-from tests import postgres
-from tests.api.scene import call, eventually, offer
-from tests.live import Console, database_for
-from tests.production.nginx import DOCS
-from tests.production.scene import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support import postgres
+from tests.support.api_agent import call, eventually, offer
+from tests.support.deployment import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.live import Console, database_for
+from tests.support.nginx import DOCS
 
 
 def test_the_url_is_read_as_libpq_reads_it(monkeypatch, tmp_path):

@@ -9,9 +9,9 @@ from django.utils.timezone import now
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.errors import Conflict
 from functions_app.actions.vault import rotate_key
-from tests.api.scene import call, eventually, offer
-from tests.live import Console
-from tests.production.scene import SECRET, Load, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.api_agent import call, eventually, offer
+from tests.support.deployment import SECRET, Load, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.live import Console
 from vault import holders, rotation
 from vault.keyfiles import new_key, prepend_key
 from vault.models import KeyHolder, Secret

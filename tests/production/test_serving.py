@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api.scene import call, events, eventually, offer, stream
-from tests.cast import make_pair
-from tests.live import Console
-from tests.production.scene import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.api_agent import call, events, eventually, offer, stream
+from tests.support.cast import make_pair
+from tests.support.deployment import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
+from tests.support.live import Console
 
 TOKEN = "a-token-for-prometheus"
 

@@ -7,16 +7,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests import postgres
-from tests.api.scene import CALLS, call, events, eventually, offer, stream
-from tests.cast import make_pair
-from tests.live import Console, database_for, require
-from tests.production.nginx import Nginx
-from tests.production.scene import SECRET, Load, Remote, assert_kept, bootstrap, sender, set_secret
-from tests.providers import Twilio
-from tests.servers import WebServer
-from tests.steps.conftest import Desk
-from tests.steps.entries import builtin
+from tests.support import postgres
+from tests.support.api_agent import CALLS, call, events, eventually, offer, stream
+from tests.support.api_desk import Desk
+from tests.support.cast import make_pair
+from tests.support.deployment import SECRET, Load, Remote, assert_kept, bootstrap, sender, set_secret
+from tests.support.live import Console, database_for, require
+from tests.support.nginx import Nginx
+from tests.support.provider_servers import Twilio
+from tests.support.servers import WebServer
+from tests.support.yaml_entries import builtin
 from vault.keyfiles import new_key
 
 CALLER = "+14155550100"

@@ -1,21 +1,19 @@
 """What was stored with the first release opens in this one."""
 
 import re
-from pathlib import Path
 
-from tests.cast import PASSWORD
-from tests.live import EMAIL, Console
-from tests.production.first_release import LAST_MIGRATION
-from tests.production.scene import Remote
+from tests.support.cast import PASSWORD
+from tests.support.deployment import Remote
+from tests.support.first_release import LAST_MIGRATION
+from tests.support.live import EMAIL, Console
+from tests.support.paths import ROOT
 
 
 def test_drafts_and_histories_of_the_first_release_open(tmp_path, start_console):
     old = Console(tmp_path / "old")
     assert old.run("manage", "migrate", *LAST_MIGRATION).returncode == 0
-    command = f"from tests.production.first_release import store; store({EMAIL!r}, {PASSWORD!r})"
-    stored = old.run(
-        "manage", "shell", "--no-imports", "-c", command, PYTHONPATH=str(Path(__file__).parents[2])
-    )
+    command = f"from tests.support.first_release import store; store({EMAIL!r}, {PASSWORD!r})"
+    stored = old.run("manage", "shell", "--no-imports", "-c", command, PYTHONPATH=str(ROOT))
     assert stored.returncode == 0, stored.stderr
 
     remote = Remote(start_console(AIRSCRIPT_DATA_DIR=str(old.data)).url, key=None)

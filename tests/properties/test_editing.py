@@ -18,9 +18,9 @@ from functions_app.formats.function.merging import END, MIDDLE, START
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Function, Revision
 from functions_app.queries.catalogue import find_function
-from tests.cast import make_pair
-from tests.properties.seeded import seeded
-from tests.tabs import Tab
+from tests.support.cast import make_pair
+from tests.support.seeded import seeded
+from tests.support.tabs import Tab
 
 GLOBAL, OWN, SPARE = "shared", "own", "spare"
 names = st.sampled_from([GLOBAL, GLOBAL, OWN, SPARE])

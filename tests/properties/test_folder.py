@@ -1,6 +1,6 @@
 """A whole service comes back the same from a checkout, whatever system that was made on.
 
-tests/formats/test_folder.py tries harder on a single agent's config.yaml.
+tests/formats/service/test_folder.py tries harder on a single agent's config.yaml.
 """
 
 import json
@@ -16,8 +16,8 @@ from functions_app.formats.service.agent import AgentSpec, StepSpec
 from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.formats.service.folder import Folder, load_files, read_folder, write_folder
 from functions_app.problems import has_errors
-from tests.properties.seeded import seeded
-from tests.steps.entries import builtin
+from tests.support.seeded import seeded
+from tests.support.yaml_entries import builtin
 
 AWKWARD = [
     "no",

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.language.harness import as_function, errors_in, in_cpython, in_sandbox
-from tests.properties.seeded import seeded
+from tests.support.seeded import seeded
+from tests.support.snippets import as_function, errors_in, in_cpython, in_sandbox
 
 LEAVES = {
     "NUMBER": ["n", "0", "1", "2", "-3", "1250", "item.size"],

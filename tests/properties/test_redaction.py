@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.values import VariableValue
-from tests.properties.seeded import seeded
+from tests.support.seeded import seeded
 
 MARK = "[redacted api_key]"
 AWKWARD = st.sampled_from("aB7 +/=&%\\'\"<>\n\t\x7f\xa0\xadéßİ東\u200b\u2028😀\U000e0001")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from functions_app.airscript.checker import check_code
 from functions_app.airscript.scanner import scan_variables
-from tests.properties.seeded import seeded
+from tests.support.seeded import seeded
 
 # Each is a piece of the module and a piece of `run`. ID makes their names unique.
 READS = [

@@ -6,7 +6,7 @@ import functions_app
 from functions_app.formats.function.pair import check_pair, load_pair
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.script import script_tool
-from tests.runtime.calling import call
+from tests.support.calling import call
 
 FOLDER = Path(functions_app.__file__).parent / "bundled"
 # Each variable, and whether it is secret and required.

@@ -7,7 +7,7 @@ from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.values import CallInput
-from tests.runtime.calling import call, entries, tool, until, value_of
+from tests.support.calling import call, entries, tool, until, value_of
 
 
 @pytest.fixture

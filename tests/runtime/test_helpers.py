@@ -1,13 +1,13 @@
 import re
 import uuid
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
 from functions_app.airscript.surface import MEMBERS
 from functions_app.runtime.effects import Effects
-from tests.runtime.calling import value_of
+from tests.support.calling import value_of
+from tests.support.paths import DOCS
 
 FOX = "The quick brown fox jumps over the lazy dog"
 
@@ -61,6 +61,6 @@ def test_a_pattern_that_would_backtrack_for_ever_ends():
 
 
 def test_the_docs_list_every_member_as_the_surface_describes_it():
-    page = (Path(__file__).parents[2] / "docs" / "air.md").read_text(encoding="utf-8")
+    page = (DOCS / "air.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `((?:await )?air\..*?)`†? \| (.*) \|$", page, re.MULTILINE)
     assert rows == [(member.usage, member.summary) for member in MEMBERS.values()]

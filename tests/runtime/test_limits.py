@@ -12,7 +12,7 @@ from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.values import CallInput
-from tests.runtime.calling import call, tool, until
+from tests.support.calling import call, tool, until
 
 FINE = "air.reply_to_llm('fine')"
 WAITING = "air.reply_to_llm(await air.http_get('http://127.0.0.1/'))"

@@ -6,7 +6,7 @@ import pytest
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import LONGEST_ERROR
 from functions_app.runtime.trace import FIELD_LENGTH
-from tests.runtime.calling import call, entries, tool
+from tests.support.calling import call, entries, tool
 
 SECRET = "qzxjv<wkq&made up/9731"
 MARK = "[redacted api_key]"

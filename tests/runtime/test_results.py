@@ -7,7 +7,7 @@ import pytest
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call
 from functions_app.runtime.values import CallInput, Conversation, VariableValue
-from tests.runtime.calling import call, entries, tool, value_of
+from tests.support.calling import call, entries, tool, value_of
 
 
 def test_replies_join_and_a_non_string_goes_as_json():

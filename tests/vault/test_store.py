@@ -2,7 +2,7 @@ import pytest
 
 from functions_app.actions.agents import create_agent
 from functions_app.actions.variables import VariableChange, change_variables
-from tests.cast import make_pair
+from tests.support.cast import make_pair
 from vault.keyfiles import new_key
 from vault.models import Secret
 from vault.store import VaultError, discard, ensure_key, reveal, store

@@ -1,0 +1,31 @@
+"""The manual's tables of problem codes, held to the source."""
+
+import ast
+import re
+
+from functions_app.formats.documents.extraction import REFUSALS
+from tests.support.paths import ROOT
+
+# Whatever makes a Problem. Its code is the argument that is one plain word and no severity.
+MAKERS = r"Problem|BadYaml|file_problem|_file_error|_flaw|error|warning|report|_report_at|choice_of"
+
+
+def codes_reported_in(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Call) and re.fullmatch(MAKERS, ast.unparse(node.func).split(".")[-1]):
+            given = (each.value for each in node.args if isinstance(each, ast.Constant))
+            yield from (each for each in given if isinstance(each, str) and re.fullmatch("[a-z_]+", each))
+
+
+def codes_listed_in(page, heading):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8").partition(heading)[2]
+    return {code for cell in re.findall(r"(?m)^\| (`.*?) \|", text) for code in re.findall(r"`(\w+)`", cell)}
+
+
+def test_the_docs_list_exactly_the_codes_in_use():
+    files = [file for package in ("console", "functions_app") for file in (ROOT / package).rglob("*.py")]
+    used = {code for file in files for code in codes_reported_in(file)} - {"error", "warning"}
+    listed = codes_listed_in("checks.md", "# Checks") | codes_listed_in(
+        "functions-yaml.md", "## Problem codes"
+    )
+    assert listed == used | set(REFUSALS)

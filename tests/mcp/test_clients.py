@@ -1,0 +1,125 @@
+"""The official client, in its current and its legacy mode."""
+
+import asyncio
+import threading
+from contextlib import asynccontextmanager
+from uuid import UUID
+
+import httpx2
+import pytest
+from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
+
+from console.mcp.server import result_content
+from functions_app.actions.functions import save_function
+from functions_app.models import Run
+from tests.support.cast import make_pair
+from tests.support.clients import support_agent
+
+GREET = make_pair("greet", 'air.reply_to_llm("Hello, " + air.args["who"])', who="string")
+
+
+@pytest.fixture(params=["auto", "legacy"])
+def talk(request, cast, served):
+    """Runs an async function with a client that is connected to the agent."""
+
+    @asynccontextmanager
+    async def connected(headers):
+        headers = {"Authorization": f"Bearer {cast.call_key}", **(headers or {})}
+        async with httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http:
+            transport = streamable_http_client(f"{served.url}/mcp/support", http_client=http)
+            async with Client(transport, mode=request.param) as client:
+                assert (client.protocol_version < "2026") == (request.param == "legacy")
+                yield client
+
+    async def run(story, headers):
+        async with connected(headers) as client:
+            return await story(client)
+
+    return lambda story, headers=None: asyncio.run(run(story, headers))
+
+
+def test_a_client_gets_instructions_lists_and_calls(cast, talk):
+    support_agent(cast, GREET)
+
+    async def story(client):
+        return (
+            client.instructions,
+            await client.list_tools(),
+            await client.call_tool("greet", {"who": "東京"}),
+        )
+
+    instructions, listing, result = talk(story)
+    assert "Be brief." in instructions
+    assert [(tool.name, tool.input_schema["required"]) for tool in listing.tools] == [("greet", ["who"])]
+    assert (listing.ttl_ms, listing.cache_scope) == (0, "private")
+    assert (result.is_error, [each.text for each in result.content]) == (False, ["Hello, 東京"])
+    run = Run.objects.get()
+    assert (run.run_id, run.source) == (UUID(result.structured_content["run_id"]), "mcp")
+
+
+def test_failures_are_results_that_the_model_can_read(cast, talk):
+    support_agent(cast, GREET, make_pair("crash", "air.reply_to_llm(1 / len(air.args))"))
+
+    async def story(client):
+        return [await client.call_tool(name) for name in ("greet", "crash", "absent")]
+
+    results = talk(story)
+    codes = [result.structured_content["error"]["code"] for result in results]
+    assert codes == ["invalid_arguments", "script_error", "not_available"]
+    assert all(result.is_error for result in results)
+    assert "`who` is required" in results[0].content[0].text
+
+
+def test_a_save_reaches_a_client_that_is_already_connected(cast, talk):
+    support_agent(cast, GREET)
+
+    async def story(client):
+        await client.list_tools()
+        await asyncio.to_thread(save_function, cast.admin.actor, pair=make_pair("greet"))
+        return await client.list_tools(), await client.call_tool("greet")
+
+    listing, result = talk(story)
+    assert (listing.tools[0].input_schema["properties"], result.content[0].text) == ({}, "hello")
+
+
+def test_a_holding_message_arrives_while_the_request_is_pending(cast, talk, web_server):
+    heard, server = threading.Event(), web_server()
+    server.route("/slow", lambda request: "in time" if heard.wait(20) else "too late")
+    body = f"""air.send_interim_message_to_user("One moment.")
+answer = await air.http_request("GET", "{server.url}/slow")
+await air.send_message_to_user("Done.")
+air.reply_to_llm(answer["text"])"""
+    support_agent(cast, make_pair("slow", body))
+    progress = []
+
+    async def note(count, total, message):
+        progress.append((count, message))
+        heard.set()
+
+    result = talk(lambda client: client.call_tool("slow", progress_callback=note))
+    assert progress == [(1, "One moment."), (2, "Done.")]
+    assert [each.text for each in result.content] == [
+        "in time",
+        "Holding message for the user: One moment.",
+        "Message for the user: Done.",
+    ]
+
+
+def test_headers_name_the_conversation_and_its_caller(cast, talk):
+    body = 'air.reply_to_llm(air.context["conversation_id"] + " " + air.context["caller"])'
+    support_agent(cast, make_pair("who", body))
+    headers = {"X-Conversation-Id": "c-17", "X-Caller": "+15550100"}
+    assert talk(lambda client: client.call_tool("who"), headers).content[0].text == "c-17 +15550100"
+
+    with pytest.raises(ExceptionGroup) as refusal:
+        talk(lambda client: client.call_tool("who"), {**headers, "X-Caller": "+15550199"})
+    assert refusal.group_contains(MCPError, match="caller")
+    assert Run.objects.count() == 1
+
+
+def test_a_step_change_puts_the_new_instructions_into_the_result():
+    events = [{"type": "transfer"}, {"type": "step", "step": "pay", "instructions": "Take the payment."}]
+    reply, step = result_content({"reply": "Found.", "messages": [], "events": events})
+    assert reply.text == "Found."
+    assert "step pay" in step.text and step.text.endswith("Take the payment.")

@@ -1,0 +1,78 @@
+"""Settings > Export and import."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from functions_app.actions.agents import save_agent
+from functions_app.formats.service.archive import unzip_files, zip_files
+from functions_app.models import Agent, SyncedFile
+from tests.support.cast import make_pair
+from tests.support.importing import fingerprint
+
+
+def send(person, data, **fields):
+    return person.send("/settings/folder/", upload=SimpleUploadedFile("service.zip", data), **fields)
+
+
+def exported(person):
+    return person.get(f"{person.home}/settings/folder/export/").content
+
+
+def test_an_export_is_imported_elsewhere_once_it_has_been_previewed(cast):
+    cast.editor.edit("save", make_pair())
+    save_agent(cast.editor.actor, slug="desk", prompt="Be <brief>.", functions=["greet"])
+    data = exported(cast.viewer)
+    preview = send(cast.stranger, data)
+    assert "functions/greet.py" in preview.text and unzip_files(exported(cast.stranger))[0] == {}
+    assert send(cast.stranger, data, previewed=fingerprint(preview)).status_code == 302
+    assert exported(cast.stranger) == data and not SyncedFile.objects.exists()
+
+
+def test_import_shows_the_preview_again_if_it_would_now_do_something_else(cast):
+    data = zip_files({"agents/desk/prompt.md": "From the zip"})
+    first = fingerprint(send(cast.editor, data))
+    save_agent(cast.admin.actor, slug="desk", prompt="<Typed> meanwhile")
+    again = send(cast.editor, data, previewed=first).text
+    assert "<del>&lt;Typed&gt; meanwhile</del>" in again and "Nothing was imported" in again
+    assert Agent.objects.get().prompt == "<Typed> meanwhile"
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"../agents/desk/prompt.md": "x"}, "leads out of the folder"),
+        ({"agents/desk/prompt.md": "x", "padding": "0" * 200_000}, "larger than the limit"),
+        ({"agents/desk/prompt.md": "x", "functions/half.py": ""}, "half.function is missing"),
+    ],
+)
+def test_a_bad_zip_is_refused(cast, set_limits, files, reason):
+    set_limits(upload_bytes=100_000)
+    assert reason in send(cast.editor, zip_files(files)).text and not Agent.objects.exists()
+
+
+def test_the_preview_lists_every_problem_and_warning(cast):
+    files = {"agents/desk/prompt.md": "x", "functions/greet.py.txt": ""}
+    assert "This file is not read" in send(cast.editor, zip_files(files)).text
+    page = send(cast.editor, zip_files({**files, "agents/desk/config.yml": "", "functions/half.py": ""})).text
+    assert "must be exactly" in page and "half.function is missing" in page
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (zip_files({}), "service.zip is an empty zip"),
+        (b"", "service.zip: This is not a zip file"),
+        (b"Dear Sir", "service.zip: This is not a zip file"),
+    ],
+)
+def test_an_empty_zip_and_another_kind_of_file_are_called_that(cast, data, reason):
+    assert reason in send(cast.editor, data).text
+
+
+@pytest.mark.parametrize("folder", ["", "my functions/", "shop/functions/"])
+def test_a_zipped_folder_of_functions_is_imported_with_litter_and_capitals(cast, folder):
+    pair = make_pair()
+    files = {f"{folder}greet.PY": pair.code, f"{folder}greet.function": pair.definition}
+    data = zip_files({**files, "desktop.ini": "", "README.md": "", "__MACOSX/._greet.py": ""})
+    send(cast.editor, data, previewed=fingerprint(send(cast.editor, data)))
+    assert unzip_files(exported(cast.editor))[0]["functions/greet.py"] == pair.code

@@ -1,0 +1,73 @@
+"""`type: custom`, through the API."""
+
+import json
+
+import pytest
+
+from tests.support.servers import Reply
+from tests.support.yaml_entries import custom
+
+ARGUMENTS = {"city": "Zürich & 東京", "rush": False, "size": {"kg": 2}}
+KINDS = {"city": "string", "rush": "boolean", "size": "any"}
+
+
+@pytest.fixture
+def server(web_server):
+    server = web_server()
+    server.route("/ask", "On its way to Zürich.")
+    return server
+
+
+@pytest.mark.parametrize("method", ["POST", "PUT", "PATCH"])
+def test_arguments_go_as_a_json_body_with_the_conversations_id(desk, server, method):
+    desk.put(functions_yaml=custom(f"{server.url}/ask", method, {"X-Raw": "${X} {{x}}"}, **KINDS))
+    assert desk.call("ask", ARGUMENTS)["reply"] == "On its way to Zürich."
+    [request] = server.requests
+    assert (request.method, request.json()) == (method, {**ARGUMENTS, "call_sid": "c1"})
+    assert request.headers["X-Raw"] == "${X} {{x}}"
+
+
+@pytest.mark.parametrize("method", ["GET", "DELETE"])
+def test_arguments_join_the_query(desk, server, method):
+    desk.put(functions_yaml=custom(f"{server.url}/ask?v=1", method, **KINDS))
+    result = desk.call("ask", ARGUMENTS, conversation=None)
+    [request] = server.requests
+    assert request.body == b""
+    assert request.query == {
+        "v": "1",
+        "city": "Zürich & 東京",
+        "rush": "false",
+        "size": '{"kg":2}',
+        "call_sid": result["run_id"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        (Reply("no", 500), "http_error"),
+        (Reply("", 302, {"Location": "/other"}), "http_error"),
+        (Reply(delay=60), "timeout"),
+    ],
+)
+def test_anything_but_2xx_fails_with_no_retry_or_redirect(desk, server, reply, code):
+    server.route("/ask", lambda request: reply)
+    desk.put(functions_yaml=custom(f"{server.url}/ask", "GET", None, 1000))
+    assert desk.call("ask")["error"]["code"] == code
+    assert len(server.requests) == 1
+
+
+def test_a_missing_argument_sends_nothing(desk, server):
+    desk.put(functions_yaml=custom(f"{server.url}/ask", "POST", city="string"))
+    assert desk.call("ask")["error"]["code"] == "invalid_arguments"
+    assert server.requests == []
+
+
+def test_a_credential_in_a_header_is_sent_but_hidden_even_when_echoed(desk, server):
+    token = "4f9a71c2e8b3d6a0c5e7"
+    server.route("/ask", lambda request: request.headers["Authorization"].split()[1])
+    desk.put(functions_yaml=custom(f"{server.url}/ask", "GET", {"Authorization": f"Bearer {token}"}))
+    result = desk.call("ask")
+    assert server.requests[0].headers["Authorization"] == f"Bearer {token}"
+    assert result["ok"]
+    assert token not in json.dumps([result, desk.trace(result)])

@@ -1,0 +1,87 @@
+"""The people, services and functions that tests share."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from django.test import Client
+
+from functions_app.actions.actors import OPERATOR, service_actor
+from functions_app.actions.bundled_functions import load_bundled_functions
+from functions_app.actions.keys import create_key
+from functions_app.actions.services import create_service, create_user, set_role
+from functions_app.formats.function.pair import Pair
+from functions_app.models import Role
+
+PASSWORD = "a long test password"
+HTMX = {"HX-Request": "true"}
+
+
+def make_pair(name="greet", body='air.reply_to_llm("hello")', **properties):
+    """`body` is the inside of run(); each keyword is a required argument and its type."""
+    parameters = {
+        "type": "object",
+        "properties": {key: {"type": kind, "description": key} for key, kind in properties.items()},
+        "required": list(properties),
+    }
+    definition = {"name": name, "description": f"About {name}.", "parameters": parameters}
+    code = "async def run(air):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
+    return Pair(name, code, json.dumps(definition, indent=2) + "\n")
+
+
+def reading(*names):
+    """A function that reads these variables."""
+    return make_pair(body="\n".join(f"air.reply_to_llm(air.get_config({name!r}))" for name in names))
+
+
+class Person(Client):
+    """A signed-in browser, with `actor` for setting a scene through the actions."""
+
+    def __init__(self, user, service):
+        super().__init__()
+        self.force_login(user)
+        self.user, self.actor = user, service_actor(user, service.slug)
+        self.home = f"/s/{service.slug}"
+
+    def page(self, path):
+        response = self.get(self.home + path)
+        assert response.status_code == 200, response.content.decode()
+        return response.content.decode()
+
+    def send(self, path, data=None, /, **fields):
+        return self.post(self.home + path, {**(data or {}), **fields})
+
+    def edit(self, verb, pair, base_revision=0, **more):
+        """What the editor's script posts to check, save or run."""
+        fields = {"code": pair.code, "definition": pair.definition, "base_revision": base_revision, **more}
+        fields |= {"tests": pair.tests} if pair.tests else {}
+        response = self.post(f"{self.home}/functions/{pair.name}/{verb}/", fields, headers=HTMX)
+        assert response.status_code == 200, response.content.decode()
+        return response.json()
+
+
+@pytest.fixture
+def cast(transactional_db):
+    """Acme's admin, editor and viewer; Globex's admin, the stranger; and the platform's owner."""
+    load_bundled_functions()
+    acme, globex = (create_service(OPERATOR, name=name) for name in ("Acme", "Globex"))
+    owner = create_user(OPERATOR, email="owner@example.com", password=PASSWORD, platform_admin=True)
+
+    def member(name, service, role):
+        user = create_user(OPERATOR, email=f"{name}@example.com", password=PASSWORD)
+        set_role(service_actor(owner, service.slug), user=user, role=role)
+        return Person(user, service)
+
+    def key(service, scope):
+        return create_key(service_actor(owner, service.slug), name=f"{scope} key", scope=scope)
+
+    return SimpleNamespace(
+        call_key=key(acme, "call"),
+        manage_key=key(acme, "manage"),
+        stranger_key=key(globex, "manage"),
+        owner=Person(owner, acme),
+        admin=member("admin", acme, Role.ADMIN),
+        editor=member("editor", acme, Role.EDITOR),
+        viewer=member("viewer", acme, Role.VIEWER),
+        stranger=member("stranger", globex, Role.ADMIN),
+    )

@@ -1,0 +1,240 @@
+"""The real server in a process of its own, and Chromium to visit it with."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+from hashlib import sha256
+
+import httpx2
+import pytest
+import uvicorn
+
+from tests.support import postgres
+from tests.support.cast import PASSWORD
+
+EMAIL = "owner@example.com"
+CHROMIUM_FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+def require(available, what):
+    """Skips the test on a machine that lacks something, unless CI has promised everything."""
+    if not available:
+        (pytest.fail if os.environ.get("TESTS_NEED_EVERYTHING") else pytest.skip)(f"needs {what}")
+    return available
+
+
+def database_for(folder):
+    return postgres.shared_postgres().database(f"console_{sha256(str(folder).encode()).hexdigest()[:16]}")
+
+
+@pytest.fixture
+def postgresql(tmp_path):
+    """The setting for a console on an empty PostgreSQL database, whatever the rest of the suite runs on."""
+    require(postgres.programs(), "PostgreSQL")
+    return {"AIRSCRIPT_DATABASE_URL": database_for(tmp_path)}
+
+
+@pytest.fixture
+def sqlite():
+    """The same for SQLite."""
+    return {"AIRSCRIPT_DATABASE_URL": ""}
+
+
+class Console:
+    """`airscript serve`. It sees the AIRSCRIPT_* variables of the moment, so start other servers first."""
+
+    def __init__(self, folder, command=(sys.executable, "-m", "console"), **settings):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.command, self.port = folder, command, 0
+        self.data = folder / "data"
+        self.env = {**os.environ, "AIRSCRIPT_DATA_DIR": str(self.data), **settings}
+        if postgres.EVERYWHERE and "AIRSCRIPT_DATABASE_URL" not in settings:
+            self.env["AIRSCRIPT_DATABASE_URL"] = database_for(self.env["AIRSCRIPT_DATA_DIR"])
+
+    def start(self, *options):
+        self._launch(options)
+        found = next(
+            filter(None, (re.search(r"(http://[^/]+:(\d+))/\S*", line) for line in self.process.stdout)), None
+        )
+        assert found, self.log
+        self.link, self.url, self.port = found[0], found[1], int(found[2])
+        return self
+
+    def start_behind_proxy(self):
+        """Its link has the public address, so its own is read from the line before."""
+        self._launch(())
+        found = re.search(r"listens on (\S+):(\d+)", self.process.stdout.readline())
+        assert found, self.log
+        self.url, self.port = f"http://{found[1]}:{found[2]}", int(found[2])
+        return self
+
+    def _launch(self, options):
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", "--port", str(self.port), *options],
+                env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True,
+            )  # fmt: skip
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+
+    def run(self, *arguments, **settings):
+        """Another `airscript` command on the same data."""
+        env = {**self.env, **settings}
+        return subprocess.run(
+            [*self.command, *arguments], env=env, cwd=self.folder, capture_output=True, text=True
+        )
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+@pytest.fixture
+def start_console(tmp_path):
+    consoles = []
+
+    def start(*options, **settings):
+        consoles.append(Console(tmp_path / f"console{len(consoles)}", **settings).start(*options))
+        return consoles[-1]
+
+    yield start
+    for console in consoles:
+        if console.process.returncode is None:
+            console.stop()
+        assert "Traceback" not in console.log, console.log
+
+
+class Served:
+    """The real application on uvicorn, in a thread of this process and on the test database."""
+
+    def __init__(self, key):
+        from console.asgi import application
+
+        self.key, listener = key, socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
+        # Not uvloop, whose sockets would get past the loopback_only fixture.
+        options = {"loop": "asyncio", "lifespan": "off", "ws": "none", "timeout_graceful_shutdown": 1}
+        self.server = uvicorn.Server(uvicorn.Config(application, log_config=None, **options))
+        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+
+    def api(self, method, path, key=..., headers=None, **options):
+        """With the manage key unless another, or None, is given."""
+        key = self.key if key is ... else key
+        bearer = {"Authorization": f"Bearer {key}"} if key else {}
+        return self.client.request(method, path, headers={**bearer, **(headers or {})}, **options)
+
+    def stop(self):
+        self.client.close()
+        self.server.should_exit = True
+        self.thread.join()
+
+
+@pytest.fixture
+def served(cast):
+    server = Served(cast.manage_key)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def page():
+    """Fails the test on a script error or anything that the content policy had to block."""
+    from playwright.sync_api import expect, sync_playwright
+
+    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
+    expect.set_options(timeout=20_000)
+    complaints = []
+    # One browser a test: Playwright's event loop would stay in the way of the tests that follow.
+    with ExitStack() as stack:
+        browser = stack.enter_context(sync_playwright()).chromium.launch(
+            executable_path=path, args=CHROMIUM_FLAGS
+        )
+        stack.callback(browser.close)
+        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        context.on("weberror", lambda error: complaints.append(str(error.error)))
+        context.on("console", lambda message: _is_complaint(message) and complaints.append(message.text))
+        yield context.new_page()
+    assert complaints == []
+
+
+def _is_complaint(message):
+    # Tests refuse and cut requests on purpose; a missing asset is never meant.
+    expected = re.match("Failed to load resource|Response Status Error|htmx:", message.text)
+    return message.type == "error" and (
+        not expected or ("/static/" in message.location["url"] and "404" in message.text)
+    )
+
+
+def set_up(page, console, sample=False):
+    """Follows the printed link and creates the admin and the service Acme."""
+    page.goto(console.link)
+    page.get_by_label("Your email").fill(EMAIL)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("Service name").fill("Acme")
+    page.get_by_label("Add a sample agent").set_checked(sample)
+    page.get_by_role("button", name="Create account").click()
+    page.wait_for_url("**/s/acme/functions/")
+
+
+def sign_in(page):
+    page.get_by_label("Email").fill(EMAIL)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("navigation", name="Main").wait_for()
+
+
+def visit(page, served, path):
+    """Signs in to the cast's console as the owner, on the way to one of Acme's pages."""
+    page.goto(f"{served.url}/s/acme{path}")
+    sign_in(page)
+    page.wait_for_load_state()
+
+
+class Questions:
+    """Answers the browser's own dialogs with `agree`, and lists the kind of each in `asked`."""
+
+    def __init__(self, page):
+        self.asked, self.agree = [], False
+        page.on("dialog", self._answer)
+
+    def _answer(self, dialog):
+        self.asked.append(dialog.type)
+        if self.agree:
+            dialog.accept()
+        else:
+            dialog.dismiss()
+
+
+class Editor:
+    """One file's Ace editor on the open page."""
+
+    def __init__(self, page, field="code"):
+        page.locator("#workbench[data-ready]").wait_for()
+        self.page, self.element = page, page.locator(f"textarea[name={field}] + .ace_editor")
+
+    @property
+    def text(self):
+        return self.element.evaluate("element => element.env.editor.getValue()")
+
+    def replace(self, old, new):
+        """Selects the first `old` and enters `new` over it, as a paste does."""
+        find = "({ env: { editor } }, old) => (editor.focus(), editor.gotoLine(1), !!editor.find(old))"
+        assert self.element.evaluate(find, old), f"{old!r} is not in the editor"
+        self._enter(new)
+
+    def fill(self, text):
+        self.element.evaluate("element => { element.env.editor.focus(); element.env.editor.selectAll() }")
+        self._enter(text)
+
+    def _enter(self, text):
+        self.element.evaluate("(element, text) => element.env.editor.execCommand('paste', text)", text)

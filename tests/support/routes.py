@@ -1,0 +1,120 @@
+"""Finding every route, and real things for its parameters to name."""
+
+import re
+from itertools import count
+
+import pytest
+from django.urls import get_resolver
+
+from functions_app.actions.actors import OPERATOR, platform_actor
+from functions_app.actions.agents import save_agent
+from functions_app.actions.connections import save_connection
+from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.invitations import invite
+from functions_app.actions.keys import create_key
+from functions_app.actions.knowledge import add_document
+from functions_app.actions.services import create_user, set_role
+from functions_app.formats.service.agent import StepSpec
+from functions_app.models import AuditEntry, Role
+from tests.support.cast import PASSWORD, make_pair
+
+PARAMETER = re.compile(r"<(\w+)>")
+# In every name that the scene gives to something of Acme's.
+PRIVATE = "acmeonly"
+# In the code of Acme's functions.
+CODE = f"{PRIVATE}_code"
+BODY = f'air.reply_to_llm("{CODE}")'
+YAML = f"# {PRIVATE}\n[]\n"
+
+
+def routes(urlconf):
+    """Each route's name and its path, whose parameters are written <name>."""
+
+    def walk(patterns, prefix, namespace):
+        for each in patterns:
+            text = re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", str(each.pattern)).strip("^$")
+            path = prefix + re.sub(r"<\w+:", "<", text)
+            if hasattr(each, "url_patterns"):
+                yield from walk(
+                    each.url_patterns, path, f"{each.namespace}:" if each.namespace else namespace
+                )
+            else:
+                yield f"{namespace}{each.name}", path
+
+    return list(walk(get_resolver(urlconf).url_patterns, "", ""))
+
+
+class Scene:
+    """One of everything in Acme. After a request that changed something, it is made afresh."""
+
+    def __init__(self, cast, served, calcom, *, name_ending=""):
+        self.cast, self.served, self.calcom, self.name_ending = cast, served, calcom, name_ending
+        self.numbers, self.entries = count(), None
+
+    def fill(self, path):
+        if self.entries != AuditEntry.objects.count():
+            self.values = self._make(f"{PRIVATE}{next(self.numbers)}{self.name_ending}")
+            self.entries = AuditEntry.objects.count()
+        return "/" + PARAMETER.sub(lambda found: self._value(path, found), path)
+
+    def _value(self, path, found):
+        """That of the longest key which is a part of the path and holds this parameter."""
+        keys = [key for key in self.values if found[0] in key and key in path]
+        if not keys:
+            pytest.fail(f"Give {found[0]} of {path} a value in Scene._make, in tests/support/routes.py.")
+        return str(self.values[max(keys, key=len)])
+
+    def _make(self, name):
+        admin, service = self.cast.admin.actor, self.cast.admin.actor.service
+        shared = f"global{name.removeprefix(PRIVATE)}"
+        platform = platform_actor(self.cast.owner.user)
+        save_function(platform, pair=make_pair(shared))
+        save_function(admin, pair=make_pair(shared, BODY))
+        save_function(platform, pair=make_pair(shared, 'air.reply_to_llm("changed")'))
+        save_function(admin, pair=make_pair(name, BODY))
+        step = StepSpec("first", functions_yaml=YAML)
+        save_agent(admin, slug=name, functions=[name], functions_yaml=YAML, steps=[step])
+        self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
+        connection = save_connection(admin, agent=name, provider="calcom", values=self.calcom.values())
+        run = self.served.api("POST", f"/agents/{name}/calls", json={"name": name, "conversation": name})
+        user = create_user(OPERATOR, email=f"{name}@example.com", password=PASSWORD)
+        set_role(admin, user=user, role=Role.VIEWER)
+        invitation, token = invite(admin, email=f"invited.{name}@example.com", role=Role.VIEWER)
+        create_key(admin, name=name, scope="call")
+        return {
+            "<service>": "acme",
+            "services/<slug>": "acme",
+            "functions/<name>": name,
+            "platform/functions/<name>": shared,
+            **{f"functions/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
+            "deleted/<id>": _deleted_function(admin, f"{name}_gone"),
+            "platform/functions/-/deleted/<id>": _deleted_function(platform, f"{shared}_gone"),
+            # A draft is one person's, and each role must be able to walk the same address.
+            "drafts/<id>": 0,
+            "agents/<slug>": name,
+            "<agent>": name,
+            "<step>": "first",
+            "<number>": 1,
+            "<provider>": "calcom",
+            "variables/<name>": "city",
+            "variables/<id>": service.agents.get(slug=name).variables.get().pk,
+            "conversations/<id>": name,
+            "integrations/<id>": connection.id,
+            "connections/<id>": connection.id,
+            "knowledge/<id>": add_document(admin, title=name, text=name).pk,
+            "runs/<id>": run.json()["run_id"],
+            "<run_id>": run.json()["run_id"],
+            "keys/<id>": service.keys.get(name=name).pk,
+            "members/<id>": service.memberships.get(user=user).pk,
+            "invitations/<id>": invitation.pk,
+            "users/<id>": user.pk,
+            "<token>": token,
+            "<uidb36>": "1",
+            "<key>": "wrong",
+        }
+
+
+def _deleted_function(actor, name):
+    function = save_function(actor, pair=make_pair(name))
+    delete_function(actor, name=name)
+    return function.pk
