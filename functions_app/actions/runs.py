@@ -1,16 +1,16 @@
 """Writing the run log. It is a record of its own, so it is not audited.
 
-In SQL, because every call comes through here and the ORM would double what one costs.
+The writes are SQL, because every call comes through here and the ORM would double what one costs.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from itertools import product
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import chain, product
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
@@ -18,12 +18,12 @@ from functions_app.models import Revision, Run, YamlRevision
 from functions_app.monitoring import report_run
 from functions_app.runtime.values import CallResult
 
-PLAIN = (
-    *("service_id", "agent", "function", "revision_id", "yaml_revision_id", "conversation", "caller"),
-    *("source", "actor", "duration_ms", "outcome", "error_code"),
-)
-JSON = ("arguments", "result", "trace", "inputs")
-ADD_RUNS = f"INSERT INTO functions_app_run (run_id, started_at, {', '.join(PLAIN + JSON)}) VALUES {{rows}}"
+# One row's values, as the database takes them.
+Row = list[Any]
+
+RUN_FIELDS = [field for field in Run._meta.concrete_fields if not field.primary_key]
+RUN_COLUMNS = ", ".join(f'"{field.column}"' for field in RUN_FIELDS)
+ADD_RUNS = f"INSERT INTO {Run._meta.db_table} ({RUN_COLUMNS}) VALUES {{rows}}"
 ADD_TO_TOTALS = """
     INSERT INTO functions_app_runtotal AS total
         (service_id, agent, function, hour, outcome, calls, total_ms, slowest_ms) VALUES {rows}
@@ -44,55 +44,65 @@ def new_run(
     function: str,
     revision: Revision | YamlRevision | None,
 ) -> Run:
-    """Not yet recorded."""
-    return Run(
+    """Builds the run log's row for a result, without saving it."""
+    run = Run(
         run_id=result.run_id,
         service=actor.service,
         agent=agent,
         function=function,
-        revision_id=revision.pk if isinstance(revision, Revision) else None,
-        yaml_revision_id=revision.pk if isinstance(revision, YamlRevision) else None,
-        conversation="" if source == Run.Source.EDITOR else result.conversation.id or "",
         caller=result.conversation.caller or "",
         source=source.value,
         actor=actor.label,
         started_at=timezone.now() - timedelta(milliseconds=result.duration_ms),
         duration_ms=result.duration_ms,
-        outcome=(Run.Outcome.SUCCEEDED if result.ok else Run.Outcome.FAILED).value,
-        error_code=result.error.code if result.error else "",
+        outcome=Run.Outcome.SUCCEEDED.value,
         arguments=result.arguments,
         result=result.as_json(),
         trace=list(result.trace),
         inputs=result.inputs,
     )
+    if isinstance(revision, Revision):
+        run.revision_id = revision.pk
+    if isinstance(revision, YamlRevision):
+        run.yaml_revision_id = revision.pk
+    # An editor's conversation is a make-believe one, which nobody should find by its id.
+    if source != Run.Source.EDITOR:
+        run.conversation = result.conversation.id or ""
+    if result.error:
+        run.outcome = Run.Outcome.FAILED.value
+        run.error_code = result.error.code
+    return run
 
 
 def record_runs(runs: Sequence[Run]) -> None:
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        for sql, rows in ((ADD_RUNS, list(map(_row, runs))), (ADD_TO_TOTALS, list(_totals(runs)))):
-            marks = f"({', '.join(['%s'] * len(rows[0]))})"
-            cursor.execute(
-                sql.format(rows=", ".join([marks] * len(rows))), [each for row in rows for each in row]
-            )
+    """Saves the runs and adds them to their hours' totals, then reports each to the log and the metrics."""
+    # Not `django.db.connection`, which would find this thread's connection again at every use.
+    database = connections[DEFAULT_DB_ALIAS]
+    with transaction.atomic(savepoint=False):
+        _insert(database, ADD_RUNS, [_run_row(database, run) for run in runs])
+        _insert(database, ADD_TO_TOTALS, _total_rows(database, runs))
     for run in runs:
         report_run(run)
 
 
-def _row(run: Run) -> list[Any]:
-    documents = (None if (value := getattr(run, name)) is None else json.dumps(value) for name in JSON)
-    plain = (getattr(run, name) for name in PLAIN)
-    return [str(run.run_id).replace("-", ""), _stored(run.started_at), *plain, *documents]
+def _insert(database: BaseDatabaseWrapper, sql: str, rows: Sequence[Row]) -> None:
+    marks = ", ".join(["%s"] * len(rows[0]))
+    all_marks = ", ".join([f"({marks})"] * len(rows))
+    with database.cursor() as cursor:
+        cursor.execute(sql.format(rows=all_marks), list(chain(*rows)))
 
 
-def _totals(runs: Sequence[Run]) -> Iterator[list[Any]]:
+def _run_row(database: BaseDatabaseWrapper, run: Run) -> Row:
+    return [field.get_db_prep_save(field.pre_save(run, add=True), database) for field in RUN_FIELDS]
+
+
+def _total_rows(database: BaseDatabaseWrapper, runs: Sequence[Run]) -> list[Row]:
     durations = defaultdict(list)
     for run in runs:
-        hour = _stored(run.started_at.replace(minute=0, second=0, microsecond=0))
+        start_of_hour = run.started_at.replace(minute=0, second=0, microsecond=0)
+        hour = database.ops.adapt_datetimefield_value(start_of_hour)
+        # A blank agent or function stands for all of them.
         for agent, function in product({"", run.agent}, {"", run.function}):
             durations[run.service_id, agent, function, hour, run.outcome].append(run.duration_ms)
     # In one order for every writer, so that two cannot each hold a row that the other waits for.
-    return ([*key, len(each), sum(each), max(each)] for key, each in sorted(durations.items()))
-
-
-def _stored(moment: datetime) -> Any:
-    return connection.ops.adapt_datetimefield_value(moment)
+    return [[*key, len(times), sum(times), max(times)] for key, times in sorted(durations.items())]
