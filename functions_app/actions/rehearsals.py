@@ -1,24 +1,25 @@
-"""Trying a function in an editor, saved or not. Its requests are real; no conversation is kept."""
+"""Rehearsals: an editor's runs of a function, saved or not. Requests are real; no conversation is kept."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import one_line
+from functions_app.actions.live_effects import live_effects
 from functions_app.actions.runs import new_run, record_runs
 from functions_app.actions.vetting import checked
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.database import in_database
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
-from functions_app.formats.service.agent import yaml_path
-from functions_app.models import Revision, Role, Run, Service, YamlRevision
+from functions_app.formats.service.agent import AgentSpec, yaml_path
+from functions_app.json_types import Json
+from functions_app.models import Revision, Role, Run, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
-from functions_app.queries.search import search
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
@@ -43,89 +44,121 @@ async def rehearse(
     actor: Actor,
     *,
     pair: Pair,
-    arguments: Any,
+    arguments: Json,
     agent: str | None = None,
     typed_values: Mapping[str, str] | None = None,
     send_mail: bool = False,
 ) -> CallResult:
-    """With an agent's variables, and any that were typed over them."""
+    """Runs a pair with an agent's variables, and any values that were typed over them."""
     actor.require(Role.EDITOR)
-    rehearsal = await in_database(_of_pair, actor, pair, arguments, agent or "", typed_values or {})
+    rehearsal = await in_database(_prepare_pair, actor, pair, arguments, agent or "", typed_values or {})
     effects = live_effects(actor.scope)
-    return await _run(actor, rehearsal, effects if send_mail else replace(effects, mail=None))
+    if not send_mail:
+        effects = replace(effects, mail=None)
+    return await _run(actor, rehearsal, effects)
 
 
-async def rehearse_declared(
+async def rehearse_yaml_function(
     actor: Actor,
     *,
     agent: str,
     step: str,
     text: str,
     name: str,
-    arguments: Any,
+    arguments: Json,
     caller: str | None = None,
     send_texts: bool = False,
 ) -> CallResult:
-    """The function `name` of a functions.yaml's `text`."""
+    """Runs the function `name` of a functions.yaml's `text`."""
     actor.require(Role.EDITOR)
-    rehearsal = await in_database(_of_declared, actor, agent, step, text, name, arguments, caller)
-    return await _run(actor, rehearsal, Effects(count_text=_uncounted if send_texts else None))
+    rehearsal = await in_database(_prepare_yaml_function, actor, agent, step, text, name, arguments, caller)
+    effects = Effects(count_text=_allow_text) if send_texts else Effects()
+    return await _run(actor, rehearsal, effects)
 
 
-def live_effects(service: Service | None) -> Effects:
-    if service is None:
-        return Effects()
-    return Effects(search=lambda query, limit: in_database(search, service.pk, query, limit))
-
-
-async def _uncounted(change: int) -> bool:
+async def _allow_text(change: int) -> bool:
+    """Lets every text message go, since there is no conversation to count them in."""
     return True
 
 
 async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallResult:
-    async def record(result: CallResult) -> None:
-        run = new_run(
-            actor,
-            result,
-            source=Run.Source.EDITOR,
-            agent=rehearsal.agent,
-            function=rehearsal.tool.definition.name,
-            revision=rehearsal.revision,
-        )
-        await in_database(record_runs, [run])
-
     # The run log is a service's; the platform has none.
-    return await run_call(rehearsal.tool, rehearsal.input, effects, record=record if actor.scope else None)
+    if actor.scope is None:
+        return await run_call(rehearsal.tool, rehearsal.input, effects)
+    record = partial(_record, actor, rehearsal)
+    return await run_call(rehearsal.tool, rehearsal.input, effects, record=record)
 
 
-def _of_pair(actor: Actor, pair: Pair, arguments: Any, agent: str, typed: Mapping[str, str]) -> _Rehearsal:
+async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> CallResult:
+    run = new_run(
+        actor,
+        result,
+        source=Run.Source.EDITOR,
+        agent=rehearsal.agent,
+        function=rehearsal.tool.definition.name,
+        revision=rehearsal.revision,
+    )
+    await in_database(record_runs, [run])
+    return result
+
+
+def _prepare_pair(
+    actor: Actor, pair: Pair, arguments: Json, agent: str, typed_values: Mapping[str, str]
+) -> _Rehearsal:
+    # A fault in the tests file does not keep the code from being tried.
     pair = checked(replace(pair, tests="")).pair
-    call = CallInput(arguments, conversation=CONVERSATION, tenant=actor.scope.slug if actor.scope else "")
     if agent:
         toolbox = get_toolbox(actor, agent)
-        step = next((step.slug for step in toolbox.spec.steps if pair.name in step.functions), None)
-        call = toolbox.call_input(arguments, toolbox.placed(replace(CONVERSATION, step=step)))
-    variables = dict(call.variables)
-    for name, value in typed.items():
-        variables[name] = VariableValue(
-            value, (name in variables and variables[name].secret) or is_secret_name(name)
-        )
+        conversation = replace(CONVERSATION, step=_first_step_offering(toolbox.spec, pair.name))
+        call_input = toolbox.call_input(arguments, toolbox.placed(conversation))
+    else:
+        tenant = actor.scope.slug if actor.scope else ""
+        call_input = CallInput(arguments, conversation=CONVERSATION, tenant=tenant)
+    call_input = replace(call_input, variables=_typed_over(call_input.variables, typed_values))
+    return _Rehearsal(script_tool(pair), call_input, agent, _revision_holding(actor, pair))
+
+
+def _first_step_offering(agent: AgentSpec, name: str) -> str | None:
+    for step in agent.steps:
+        if name in step.functions:
+            return step.slug
+    return None
+
+
+def _typed_over(
+    stored: Mapping[str, VariableValue], typed_values: Mapping[str, str]
+) -> dict[str, VariableValue]:
+    """Lays typed values over stored ones. A value typed in a secret's place is a secret too."""
+    variables = dict(stored)
+    for name, value in typed_values.items():
+        replaces_secret = name in stored and stored[name].secret
+        variables[name] = VariableValue(value, secret=replaces_secret or is_secret_name(name))
+    return variables
+
+
+def _revision_holding(actor: Actor, pair: Pair) -> Revision | None:
+    """Gives the function's current revision, if its code and definition are this pair's."""
     saved = find_function(actor.scope, pair.name)
-    revision = saved.current if saved and replace(saved.pair, tests="") == pair else None
-    return _Rehearsal(script_tool(pair), replace(call, variables=variables), agent, revision)
+    if saved is None or replace(saved.pair, tests="") != pair:
+        return None
+    return saved.current
 
 
-def _of_declared(
-    actor: Actor, agent: str, step: str, text: str, name: str, arguments: Any, caller: str | None
+def _prepare_yaml_function(
+    actor: Actor, agent: str, step: str, text: str, name: str, arguments: Json, caller: str | None
 ) -> _Rehearsal:
     toolbox = get_toolbox(actor, agent)
-    entries, problems = read_functions_yaml(text, file=yaml_path(agent, step))
-    declared = next((each for each in entries if each.definition.name == name), None)
-    if declared is None:
+    functions, problems = read_functions_yaml(text, file=yaml_path(agent, step))
+    named = [function for function in functions if function.definition.name == name]
+    if not named:
         raise Invalid("Choose a function of this file that has no errors.", problems)
-    caller = one_line(caller, what="The caller", max_length=200) if caller else None
-    call = toolbox.call_input(arguments, toolbox.placed(replace(CONVERSATION, step=step, caller=caller)))
-    head = yaml_heads(toolbox.agent).get(step)
-    return _Rehearsal(
-        yaml_tool(declared, toolbox.accounts), call, agent, head if head and head.text == text else None
-    )
+    if caller:
+        caller = one_line(caller, what="The caller", max_length=200)
+    else:
+        caller = None
+    conversation = toolbox.placed(replace(CONVERSATION, step=step, caller=caller))
+    call_input = toolbox.call_input(arguments, conversation)
+    revision = yaml_heads(toolbox.agent).get(step)
+    if revision and revision.text != text:
+        revision = None
+    return _Rehearsal(yaml_tool(named[0], toolbox.accounts), call_input, agent, revision)

@@ -1,8 +1,8 @@
 """All that an agent's calls need, kept in each process until a write reaches the agent's service."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +18,7 @@ from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import functions_of
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.variables import variable_values
+from functions_app.runtime.call import off_loop
 from functions_app.runtime.instructions import write_instructions
 from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
@@ -27,22 +28,20 @@ from functions_app.runtime.yaml_tool import yaml_tool
 from vault.keyring import key_ring_version
 
 
-@dataclass(frozen=True)
+@dataclass
 class Offered:
     definition: Definition
     revision: Revision | YamlRevision
-    # Compiling waits for the first call, since listing the tools does not need it.
     make_tool: Callable[[], Tool]
     # None for AirScript.
     execution: Builtin | Custom | None = None
+    _tool: Tool | None = field(default=None, init=False)
 
-    @cached_property
-    def tool(self) -> Tool:
-        return self.make_tool()
-
-    @property
-    def is_compiled(self) -> bool:
-        return "tool" in vars(self)
+    async def tool(self) -> Tool:
+        """Compiles the function at its first call, since listing the tools does not need that."""
+        if self._tool is None:
+            self._tool = await off_loop(self.make_tool)
+        return self._tool
 
 
 @dataclass(frozen=True)

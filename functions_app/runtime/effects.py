@@ -1,28 +1,34 @@
-"""What differs between a live, a rehearsed and a mocked call."""
+"""How a call reaches the world. This is all that differs between a live call, an editor's and a test's."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
+from functions_app.json_types import JsonObject
 from functions_app.outbound.http import HttpRequest, HttpResponse, send
 from functions_app.outbound.mail import Mail, send_mail
 from functions_app.runtime.values import Message
 
 
-async def _no_results(query: str, limit: int) -> list[dict[str, Any]]:
+async def _no_results(query: str, limit: int) -> list[JsonObject]:
     return []
+
+
+def ignore_message(message: Message) -> None:
+    """Delivers nothing, for a caller who reads the messages in the result."""
 
 
 @dataclass(frozen=True)
 class Effects:
+    """By default, requests and mail are really sent, texts are only shown, and a search finds nothing."""
+
     request: Callable[[HttpRequest], Awaitable[HttpResponse]] = send
     # None shows each mail in the trace without sending it.
     mail: Callable[[Mail], Awaitable[None]] | None = send_mail
-    search: Callable[[str, int], Awaitable[list[dict[str, Any]]]] = _no_results
+    search: Callable[[str, int], Awaitable[list[JsonObject]]] = _no_results
     # Adds to the conversation's count of text messages, unless that would pass its cap; says whether it did.
     # None shows each text in the trace without sending it.
     count_text: Callable[[int], Awaitable[bool]] | None = None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     # Called at once, on the call's event loop, with each redacted and sanitised message.
-    deliver: Callable[[Message], None] = lambda message: None
+    deliver: Callable[[Message], None] = ignore_message

@@ -7,15 +7,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from functions_app.failures import CallError, CallFailure, reply_for
 from functions_app.formats.schema.arguments import InvalidArguments, SlowArguments, check_arguments
+from functions_app.json_types import Json
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
+from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult
 
@@ -23,16 +24,21 @@ logger = logging.getLogger(__name__)
 
 LONGEST_ERROR = 2 * KB
 MOMENT_SECONDS = 0.002
+FEW_ARGUMENTS = 50
 CANCELLED = CallError("cancelled", "The caller left before the function had finished.")
 INTERNAL_ERROR = CallError("internal_error", "The server met an unexpected error. Its log has the details.")
 
-Recorder = Callable[[CallResult], Awaitable[None]]
+# Stores a result, and gives it back as it was stored.
+Recorder = Callable[[CallResult], Awaitable[CallResult]]
 
 
 async def run_call(
     tool: Tool, call_input: CallInput, effects: Effects, *, record: Recorder | None = None
 ) -> CallResult:
-    """Whatever the function or the model does ends in a result. `record` sees it even on cancellation."""
+    """Runs a function to its result, whatever the function or the model does.
+
+    `record` gets the result even if the caller is cancelled, and what it gives back is returned.
+    """
     call = Call(call_input, effects, tool.variables, tool.credentials)
     error: CallError | None = CANCELLED
     try:
@@ -40,16 +46,17 @@ async def run_call(
     finally:
         result = _result(call, error)
         if record is not None:
-            await _to_the_end(record(result))
+            result = await _to_the_end(record(result))
     return result
 
 
 def failed_call(call_input: CallInput, code: str, message: str) -> CallResult:
-    """The result of a call that no function could take."""
+    """Makes the result of a call that no function could take."""
     return _result(Call(call_input, Effects()), CallError(code, message))
 
 
 async def _attempt(tool: Tool, call: Call) -> CallError | None:
+    """Admits, validates and executes the call. Gives its error, or None if it succeeded."""
     deadline = asyncio.timeout(limits().call_seconds)
     try:
         with admitted(call.input.tenant):
@@ -72,41 +79,54 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
     return None
 
 
-async def _validated(tool: Tool, arguments: Any) -> Any:
-    """Even small arguments can use up the validator's whole budget, so the loop gives them only a moment."""
+async def _validated(tool: Tool, arguments: Json) -> Json:
+    """Holds the arguments to the tool's schema, in a thread unless that takes only a moment."""
     check = partial(check_arguments, tool.definition.parameters, arguments)
     if _is_small(arguments):
+        # Even small arguments can use up the validator's whole budget.
         with suppress(SlowArguments):
             return check(seconds=MOMENT_SECONDS)
     return await off_loop(check)
 
 
-def _is_small(arguments: Any) -> bool:
-    if not isinstance(arguments, dict):
-        return isinstance(arguments, str) and len(arguments) <= SMALL_TEXT
-    is_flat = len(arguments) < 50 and not any(isinstance(each, dict | list) for each in arguments.values())
-    return is_flat and sum(len(each) for each in arguments.values() if isinstance(each, str)) <= SMALL_TEXT
+def _is_small(arguments: Json) -> bool:
+    if isinstance(arguments, str):
+        return len(arguments) <= SMALL_TEXT
+    if not isinstance(arguments, dict) or len(arguments) >= FEW_ARGUMENTS:
+        return False
+    values = arguments.values()
+    if any(isinstance(value, dict | list) for value in values):
+        return False
+    text_length = sum(len(value) for value in values if isinstance(value, str))
+    return text_length <= SMALL_TEXT
 
 
 def _blame_variables(error: CallError, missing: list[str]) -> CallError:
+    """Names the empty variables that a crashed script read, since they are the likely cause."""
     if error.code != "script_error" or not missing:
         return error
-    subject = f"variable {missing[0]} is" if len(missing) == 1 else f"variables {', '.join(missing)} are"
+    if len(missing) == 1:
+        subject = f"variable {missing[0]} is"
+    else:
+        subject = f"variables {', '.join(missing)} are"
     message = f"The {subject} empty and must be set for this agent. The function stopped with {error.message}"
     return CallError("missing_variable", message, error.line)
 
 
 def _result(call: Call, error: CallError | None) -> CallResult:
     outputs = call.outputs
-    # A call that fails leaves its conversation as it was.
-    changes = ConversationChanges(call.input) if error else call.changes
-    if error is not None:
-        message, cut = outputs.start_of(error.message, LONGEST_ERROR)
-        error = replace(error, message=message + "…" * cut)
+    if error is None:
+        changes = call.changes
+        reply = outputs.text("\n".join(call.replies))
+    else:
+        # A call that fails leaves its conversation as it was.
+        changes = ConversationChanges(call.input)
+        error = _redacted(error, outputs)
+        reply = reply_for(error)
     return CallResult(
         run_id=call.run_id,
         arguments=outputs.value(call.arguments),
-        reply=reply_for(error) if error else outputs.text("\n".join(call.replies)),
+        reply=reply,
         error=error,
         loop_back=call.loop_back,
         messages=tuple(call.messages),
@@ -119,11 +139,18 @@ def _result(call: Call, error: CallError | None) -> CallResult:
     )
 
 
-async def _to_the_end(work: Awaitable[None]) -> None:
+def _redacted(error: CallError, outputs: Outputs) -> CallError:
+    message, was_cut = outputs.start_of(error.message, LONGEST_ERROR)
+    if was_cut:
+        message += "…"
+    return replace(error, message=message)
+
+
+async def _to_the_end(work: Awaitable[CallResult]) -> CallResult:
     """Holds back the caller's cancellation until `work` is done."""
     task = asyncio.ensure_future(work)
     try:
-        await asyncio.shield(task)
+        return await asyncio.shield(task)
     except asyncio.CancelledError:
         await asyncio.wait([task])
         raise

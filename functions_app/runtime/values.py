@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from functions_app.failures import CallError
+from functions_app.json_types import Json, JsonObject
 from functions_app.outbound.locks import Lock
 
 
 def is_name(text: str) -> bool:
-    """Whether it can be a conversation's id, its caller, or the name of a saved value."""
+    """Says whether the text can be a conversation's id, its caller, or the name of a saved value."""
     return 0 < len(text) <= 200 and text.isprintable()
 
 
 @dataclass(frozen=True)
 class VariableValue:
+    """One of an agent's variables as a call reads it, with a secret already decrypted."""
+
     value: str = field(repr=False)
     secret: bool = False
     # A secret that the vault's keys cannot open: reading it fails the call.
@@ -24,21 +27,25 @@ class VariableValue:
 
 @dataclass(frozen=True)
 class Conversation:
+    """A conversation as it stands before or after a call."""
+
     # None when the caller named none: the call is then a conversation of its own.
     id: str | None = None
     caller: str | None = None
     step: str | None = None
-    variables: Mapping[str, Any] = field(default_factory=dict)
+    variables: Mapping[str, Json] = field(default_factory=dict)
     ended: bool = False
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> JsonObject:
         return {"id": self.id, "step": self.step, "variables": dict(self.variables), "ended": self.ended}
 
 
 @dataclass(frozen=True)
 class CallInput:
+    """All that a call is given, so that running it needs no look-up."""
+
     # An object or its JSON text, not yet validated.
-    arguments: Any
+    arguments: Json
     variables: Mapping[str, VariableValue] = field(default_factory=dict)
     conversation: Conversation = field(default_factory=Conversation)
     history: Sequence[Mapping[str, str]] = ()
@@ -52,27 +59,29 @@ class CallInput:
 
 @dataclass(frozen=True)
 class Message:
+    """Something that a function says to the user, and not to the model."""
+
     kind: Literal["interim", "message"]
     text: str
     html: str
     # A `message` has show_rating, continue_message and no_typewriter.
     flags: Mapping[str, bool] = field(default_factory=dict)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> JsonObject:
         return {"kind": self.kind, "text": self.text, "html": self.html, **self.flags}
 
 
 @dataclass(frozen=True)
 class CallResult:
-    """Everything here has passed redaction and is valid JSON."""
+    """How a call ended, and what it did. Everything here has passed redaction and is valid JSON."""
 
     run_id: str
-    arguments: Any
+    arguments: Json
     reply: str
     error: CallError | None
     loop_back: bool
     messages: Sequence[Message]
-    events: Sequence[Mapping[str, Any]]
+    events: Sequence[Mapping[str, Json]]
     conversation: Conversation
     # Entries in order of their start. Each has `kind` and `at_ms`, and by kind:
     #   request   method, url, request_headers, request_body, status, response_headers, response_body,
@@ -85,22 +94,27 @@ class CallResult:
     #   variable  name (of one that was read while empty)
     #   warning   text
     # An entry with fields that were too long to keep whole lists their names in `cut`.
-    trace: Sequence[Mapping[str, Any]]
+    trace: Sequence[Mapping[str, Json]]
     duration_ms: int
     # The values that this call saved, which are also among the conversation's.
-    saved: Mapping[str, Any] = field(default_factory=dict)
+    saved: Mapping[str, Json] = field(default_factory=dict)
     # Call.inputs, from which a saved test can be made. A secret's value is None.
-    inputs: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Mapping[str, Json] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
         return self.error is None
 
-    def as_json(self) -> dict[str, Any]:
+    @property
+    def changes_conversation(self) -> bool:
+        return bool(self.saved or self.events)
+
+    def as_json(self) -> JsonObject:
+        """Gives the result as clients get it, which leaves out the arguments and the trace."""
         return {
             "ok": self.ok,
             "reply": self.reply,
-            "error": self.error and asdict(self.error),
+            "error": asdict(self.error) if self.error else None,
             "loop_back": self.loop_back,
             "messages": [message.as_json() for message in self.messages],
             "events": list(self.events),

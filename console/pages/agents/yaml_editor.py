@@ -34,7 +34,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import save_yaml
 from functions_app.actions.drafts import discard_draft, yaml_drafts
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.rehearsals import rehearse_declared
+from functions_app.actions.rehearsals import rehearse_yaml_function
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.yaml.entries import append_entry
 
@@ -141,7 +141,7 @@ async def run(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> 
     # This request's thread opened a connection to sign the user in; the call may wait for long.
     await sync_to_async(connections.close_all)()
     try:
-        result = await rehearse_declared(
+        result = await rehearse_yaml_function(
             actor,
             agent=slug,
             step=step,

@@ -1,0 +1,13 @@
+"""The effects of a call that really runs, for an agent or from an editor."""
+
+from functions_app.database import in_database
+from functions_app.models import Service
+from functions_app.queries.search import search
+from functions_app.runtime.effects import Effects
+
+
+def live_effects(service: Service | None) -> Effects:
+    """Gives real requests and mail, and a search of the service's documents. The platform has none."""
+    if service is None:
+        return Effects()
+    return Effects(search=lambda query, limit: in_database(search, service.pk, query, limit))
