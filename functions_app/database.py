@@ -19,7 +19,9 @@ _threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="database")
 
 
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_threads, _run, partial(work, *args, **kwargs))
+    """Runs `work`, which may use the ORM, on one of the shared database threads."""
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_threads, _run, partial(work, *args, **kwargs))
 
 
 @dataclass(eq=False)
@@ -32,31 +34,35 @@ class Batches(Generic[T]):
     """Writes together whatever arrived during the last write, so that busy calls share a transaction."""
 
     def __init__(self, write: Callable[[list[T]], None], *, most: int) -> None:
-        self._write, self._most = write, most
+        self._write = write
+        self._most = most
         self._waiting: deque[_Waiting[T]] = deque()
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="batches")
 
     async def add(self, item: T) -> None:
-        """Returns once the item is committed."""
-        self._waiting.append(waiting := _Waiting(item))
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._see_written, waiting)
+        """Queues the item, and returns once it is committed."""
+        waiting = _Waiting(item)
+        self._waiting.append(waiting)
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._make_sure_of, waiting)
 
-    def _see_written(self, own: _Waiting[T]) -> None:
+    def _make_sure_of(self, own: _Waiting[T]) -> None:
+        """Writes this item with the others that wait, unless an earlier batch has taken it along."""
         if own.written:
             return
-        taken = (self._waiting.popleft() for _ in range(min(self._most, len(self._waiting))))
-        batch = [each for each in taken if each is not own and not each.written]
+        count = min(self._most, len(self._waiting))
+        taken = [self._waiting.popleft() for _ in range(count)]
+        others = [waiting for waiting in taken if waiting is not own and not waiting.written]
         # If one item spoils its batch, each is tried alone below, and only that one's caller hears of it.
-        if batch:
+        if others:
             with suppress(Error):
-                self._commit([own, *batch])
+                self._commit([own, *others])
         if not own.written:
             self._commit([own])
 
     def _commit(self, batch: list[_Waiting[T]]) -> None:
-        _run(partial(self._write, [each.item for each in batch]))
-        for each in batch:
-            each.written = True
+        _run(partial(self._write, [waiting.item for waiting in batch]))
+        for waiting in batch:
+            waiting.written = True
 
 
 def _run(work: Callable[[], T]) -> T:
@@ -69,7 +75,7 @@ def _run(work: Callable[[], T]) -> T:
 
 
 def lock_platform() -> None:
-    """Until the transaction ends. On SQLite, any transaction has the whole database to itself already."""
+    """Makes the platform's other writers wait until the transaction ends, which SQLite does by itself."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('airscript platform'))")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class CallError:
+    """Why a call failed, as its result says it. `line` is a line of the function's own code."""
+
     code: str
     message: str
     line: int | None = None
@@ -23,7 +25,7 @@ def over_limit(message: str) -> CallFailure:
 
 
 def reply_for(error: CallError) -> str:
-    """The failure as the model reads it, with what to do next."""
+    """Words the failure for the model, with what to do next."""
     if error.code == "invalid_arguments":
         return f"{error.message} Correct the arguments and call the function again."
     if error.code == "not_available":

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from ninja import Header, Router
@@ -15,6 +15,7 @@ from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import calls
 from functions_app.actions.actors import Actor
 from functions_app.formats.providers.tool_lists import FORMATS, export_tools
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.runtime.values import Message
 
@@ -29,7 +30,7 @@ STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "s
 
 
 class Tools(BaseModel):
-    tools: list[dict[str, Any]] = Field(description="Ready for the provider's SDK.")
+    tools: list[JsonObject] = Field(description="Ready for the provider's SDK.")
     instructions: str = Field(description="The system prompt.")
     step: str | None
 
@@ -41,7 +42,7 @@ class Turn(Body):
 
 class Call(Body):
     name: str = Field(description="The function that the model chose.")
-    arguments: Any = Field(None, description="An object, or its JSON text as the model wrote it.")
+    arguments: Json = Field(None, description="An object, or its JSON text as the model wrote it.")
     conversation: str | None = Field(None, description="An id of your choosing, created on first use.")
     caller: str | None = Field(None, description="Who the agent is talking to. Fixed once set.")
     history: list[Turn] | None = Field(None, description="The conversation so far: {role, content}.")
@@ -58,8 +59,8 @@ class CallResult(BaseModel):
     reply: str = Field(description="For the model, also when the call failed.")
     error: CallFailure | None
     loop_back: bool
-    messages: list[dict[str, Any]] = Field(description="For the user: {kind, text, html}.")
-    events: list[dict[str, Any]]
+    messages: list[JsonObject] = Field(description="For the user: {kind, text, html}.")
+    events: list[JsonObject]
     conversation: ConversationState
     run_id: str
     duration_ms: int
@@ -108,6 +109,7 @@ async def call_function(
 
 
 async def _stream(actor: Actor, call: calls.CallRequest) -> HttpResponseBase:
+    """Starts the call, and answers with its messages as they come and then its result."""
     messages: asyncio.Queue[Message | None] = asyncio.Queue()
     running = asyncio.create_task(calls.call_function(actor, call, deliver=messages.put_nowait))
     running.add_done_callback(lambda _: messages.put_nowait(None))
@@ -115,6 +117,7 @@ async def _stream(actor: Actor, call: calls.CallRequest) -> HttpResponseBase:
     # The status waits for the first event, because a refusal comes before any.
     first = await messages.get()
     if first is None:
+        # Raises the refusal, if there was one.
         running.result()
 
     async def events(message: Message | None) -> AsyncIterator[str]:
@@ -127,12 +130,13 @@ async def _stream(actor: Actor, call: calls.CallRequest) -> HttpResponseBase:
     return StreamingHttpResponse(events(first), EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
 
 
-def _cancel_with_request(task: asyncio.Task[Any]) -> None:
-    """One task runs the view and sends its response, and ends early if the client leaves."""
+def _cancel_with_request(task: asyncio.Task[JsonObject]) -> None:
+    """Cancels `task` when the request is over."""
+    # One task runs the view and sends its response, and ends early if the client leaves.
     serving = asyncio.current_task()
     assert serving is not None
     serving.add_done_callback(lambda _: task.cancel())
 
 
-def _event(name: Literal["message", "result"], data: dict[str, Any]) -> str:
+def _event(name: Literal["message", "result"], data: JsonObject) -> str:
     return f"event: {name}\ndata: {json.dumps(data)}\n\n"

@@ -1,7 +1,5 @@
 """Reading and seeding a conversation."""
 
-from typing import Any
-
 from ninja import Router
 from pydantic import BaseModel, Field
 
@@ -9,6 +7,7 @@ from console.api.bodies import Body
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import conversations
 from functions_app.database import in_database
+from functions_app.json_types import JsonObject
 
 router = Router(auth=AnyKey(), tags=["Conversations"])
 ROUTE = "/agents/{agent}/conversations/{path:id}"
@@ -17,17 +16,17 @@ ROUTE = "/agents/{agent}/conversations/{path:id}"
 class ConversationState(BaseModel):
     id: str | None
     step: str | None
-    variables: dict[str, Any]
+    variables: JsonObject
     ended: bool
 
 
 class ConversationChange(Body):
     caller: str | None = Field(None, description="Who the agent is talking to. Fixed once set.")
-    variables: dict[str, Any] | None = Field(None, description="What its functions should know.")
+    variables: JsonObject | None = Field(None, description="What its functions should know.")
 
 
 @router.get(ROUTE, response=ConversationState)
-async def get_conversation(request: KeyedRequest, agent: str, id: str) -> dict[str, Any]:
+async def get_conversation(request: KeyedRequest, agent: str, id: str) -> JsonObject:
     """What a conversation has kept so far."""
     found = await in_database(conversations.get_conversation, request.auth, agent=agent, id=id)
     return found.as_json()
@@ -36,7 +35,7 @@ async def get_conversation(request: KeyedRequest, agent: str, id: str) -> dict[s
 @router.put(ROUTE, response=ConversationState)
 async def save_conversation(
     request: KeyedRequest, agent: str, id: str, body: ConversationChange
-) -> dict[str, Any]:
+) -> JsonObject:
     """Creates or changes a conversation, for example to give it a signed-in customer's id."""
     saved = await in_database(conversations.save_conversation, request.auth, agent=agent, id=id, **dict(body))
     return saved.as_json()

@@ -1,5 +1,5 @@
 """Each agent as an MCP server, at /mcp/{agent}."""
 
-from console.mcp.door import application
+from console.mcp.endpoint import application
 
 __all__ = ["application"]

@@ -14,6 +14,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, Offer, call_function, list_tools
 from functions_app.actions.errors import ActionError
 from functions_app.formats.providers.tool_lists import export_tools
+from functions_app.json_types import JsonObject
 from functions_app.models import Run
 from functions_app.runtime.values import Message
 
@@ -21,11 +22,13 @@ Context = ServerRequestContext[Any, Any]
 
 _MESSAGE_LABELS = {"interim": "Holding message for the user", "message": "Message for the user"}
 # The event loop holds its tasks weakly, and a cancelled call still has its run to record.
-_calls: set[asyncio.Task[dict[str, Any]]] = set()
+_calls: set[asyncio.Task[JsonObject]] = set()
 
 
 @dataclass(frozen=True)
 class Visitor:
+    """Who a request comes from, and the agent, conversation and caller that it names."""
+
     actor: Actor
     agent: str
     conversation: str | None
@@ -42,7 +45,8 @@ async def _offer(ctx: Context) -> Offer:
 
 
 async def _list_tools(ctx: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-    tools = export_tools((await _offer(ctx)).definitions, "mcp")
+    offer = await _offer(ctx)
+    tools = export_tools(offer.definitions, "mcp")
     # Never to be cached: a step or a save may change the list before the next call.
     return types.ListToolsResult(
         tools=[types.Tool.model_validate(tool) for tool in tools], ttl_ms=0, cache_scope="private"
@@ -60,7 +64,8 @@ async def _call_tool(ctx: Context, params: types.CallToolRequestParams) -> types
     )
 
 
-async def _call_with_progress(ctx: Context, actor: Actor, request: CallRequest) -> dict[str, Any]:
+async def _call_with_progress(ctx: Context, actor: Actor, request: CallRequest) -> JsonObject:
+    """Makes the call, and sends each of its messages on as a progress notification."""
     messages: asyncio.Queue[Message | None] = asyncio.Queue()
     # A task of its own is cancelled once. The SDK's scope would cancel each step of its clean-up too.
     call = asyncio.create_task(call_function(actor, request, deliver=messages.put_nowait))
@@ -77,8 +82,8 @@ async def _call_with_progress(ctx: Context, actor: Actor, request: CallRequest) 
         call.cancel()
 
 
-def result_content(result: dict[str, Any]) -> list[types.ContentBlock]:
-    """The reply comes first. Many clients show their model nothing but these texts."""
+def result_content(result: JsonObject) -> list[types.ContentBlock]:
+    """Gives a result as texts, the reply first. Many clients show their model nothing but these."""
     texts = [result["reply"]]
     texts += [f"{_MESSAGE_LABELS[message['kind']]}: {message['text']}" for message in result["messages"]]
     texts += [
@@ -98,11 +103,15 @@ async def _explain_refusals(ctx: Context, call_next: CallNext) -> HandlerResult:
 
 
 async def _offer_instructions(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """Adds the agent's instructions to the server's greeting."""
     result = await call_next(ctx)
     is_greeting = ctx.method in ("initialize", "server/discover")
-    if is_greeting and isinstance(result, dict) and (instructions := (await _offer(ctx)).instructions):
-        return {**result, "instructions": instructions}
-    return result
+    if not is_greeting or not isinstance(result, dict):
+        return result
+    offer = await _offer(ctx)
+    if not offer.instructions:
+        return result
+    return {**result, "instructions": offer.instructions}
 
 
 server: Server[Any] = Server(

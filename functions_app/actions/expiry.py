@@ -2,9 +2,8 @@
 
 import time
 from datetime import datetime, timedelta
-from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from functions_app.limits import limits
@@ -22,17 +21,20 @@ def oldest_kept_conversation() -> datetime:
 
 
 def sweep_if_due() -> None:
+    """Sweeps once a minute, and at every call for as long as there is a backlog."""
     global _next_sweep
-    if time.monotonic() >= _next_sweep:
-        _next_sweep = time.monotonic() + PAUSE_SECONDS
-        if not sweep():
-            _next_sweep = 0
+    if time.monotonic() < _next_sweep:
+        return
+    _next_sweep = time.monotonic() + PAUSE_SECONDS
+    finished = sweep()
+    if not finished:
+        _next_sweep = 0
 
 
 def sweep() -> bool:
-    """Says whether that was all."""
+    """Deletes one batch of each kind of expired row, and says whether none is left."""
     idle = oldest_kept_conversation()
-    expired: list[QuerySet[Any]] = [
+    expired: list[QuerySet[Model]] = [
         # Naming the services lets the database use the index that starts with them.
         Run.objects.filter(service__in=Service.objects.all(), started_at__lt=oldest_kept_run()),
         RunTotal.objects.filter(hour__lt=oldest_kept_run() - timedelta(hours=1)),
@@ -40,9 +42,13 @@ def sweep() -> bool:
         Retry.objects.filter(created_at__lt=idle),
         Chat.objects.filter(used_at__lt=idle),
     ]
-    return max(map(_delete_batch, expired)) < BATCH
+    counts = [_delete_batch(rows) for rows in expired]
+    return max(counts) < BATCH
 
 
-def _delete_batch(rows: QuerySet[Any]) -> int:
+def _delete_batch(rows: QuerySet[Model]) -> int:
     ids = list(rows.order_by().values_list("pk", flat=True)[:BATCH])
-    return rows.filter(pk__in=ids).delete()[0] if ids else 0
+    if not ids:
+        return 0
+    count, _by_model = rows.filter(pk__in=ids).delete()
+    return count

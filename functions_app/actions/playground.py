@@ -20,13 +20,18 @@ REPLACED = "This conversation has expired, or another tab has started a new one.
 
 
 def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_key: bool = False) -> bool:
-    """A blank key keeps the stored one, unless the URL changes. Says whether a stored key was dropped."""
+    """Sets the playground's model, and says whether a stored key was dropped.
+
+    A blank key keeps the stored one, unless the URL changes: a key must not go to another server.
+    """
     with actor.writing(Role.PLATFORM_ADMIN):
         setting = PlaygroundModel.objects.first() or PlaygroundModel(pk=1)
         base_url = _base_url(base_url)
-        dropped = bool(setting.secret_id and not key and (remove_key or base_url != setting.base_url))
+        has_only_stored_key = setting.secret_id is not None and not key
+        dropped = has_only_stored_key and (remove_key or base_url != setting.base_url)
         replaced = {"old_model": setting.model, "old_base_url": audited_value("url", setting.base_url)}
-        setting.base_url, setting.model = base_url, one_line(model, what="The model", max_length=200)
+        setting.base_url = base_url
+        setting.model = one_line(model, what="The model", max_length=200)
         if dropped:
             setting.secret = None
             discard(setting.vault_owner)
@@ -58,6 +63,7 @@ def find_chat(actor: Actor, agent: Agent) -> Chat | None:
 
 
 def conversation_of(actor: Actor, chat: Chat) -> Conversation:
+    """Gives the chat's conversation, or an empty one if that has expired."""
     try:
         return get_conversation(actor, agent=chat.agent.slug, id=chat.conversation)
     except NotFound:
@@ -69,17 +75,22 @@ def start_chat(actor: Actor, *, agent: str, caller: str = "") -> Chat:
     if actor.user is None:
         raise Forbidden("The playground is for signed-in users.")
     with actor.writing():
-        owner, conversation = get_agent(actor, agent), f"playground-{new_id()}"
+        owner = get_agent(actor, agent)
+        conversation = f"playground-{new_id()}"
         save_conversation(actor, agent=agent, id=conversation, caller=caller or None)
         owner.chats.filter(user=actor.user).delete()
         return owner.chats.create(user=actor.user, conversation=conversation, caller=caller)
 
 
 def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None = None) -> Chat:
-    """The chat that a page shows, if it can go on, with the user's `text` added. Blank names no chat yet."""
+    """Gives the chat that a page shows, with the user's `text` added, or says why it cannot go on.
+
+    A blank `conversation` comes from a page that shows no chat yet, and starts one.
+    """
     with actor.writing():
         chat = find_chat(actor, get_agent(actor, agent))
-        if (chat.conversation if chat else "") != conversation:
+        current = chat.conversation if chat else ""
+        if current != conversation:
             raise Conflict(REPLACED)
         chat = chat or start_chat(actor, agent=agent)
         if conversation_of(actor, chat).ended:
@@ -99,14 +110,16 @@ def save_entries(actor: Actor, *, chat: Chat, entries: Sequence[Entry]) -> None:
         stored = Chat.objects.select_for_update().filter(pk=chat.pk, conversation=chat.conversation).first()
         if stored is None:
             raise Conflict(REPLACED)
-        chat.entries = list({entry["id"]: entry for entry in [*stored.entries, *entries]}.values())
+        by_id = {entry["id"]: entry for entry in [*stored.entries, *entries]}
+        chat.entries = list(by_id.values())
         chat.save(update_fields=["entries", "used_at"])
 
 
 def _user_entry(text: str) -> Entry:
     if not text.strip():
         raise Invalid("Type a message first.")
-    return new_entry("user", text=storable_text(text, what="The message").replace("\r\n", "\n").strip())
+    text = storable_text(text, what="The message")
+    return new_entry("user", text=text.replace("\r\n", "\n").strip())
 
 
 def _base_url(text: str) -> str:

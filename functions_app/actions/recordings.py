@@ -20,15 +20,17 @@ def get_run(actor: Actor, run_id: UUID) -> Run:
 
 
 def function_of(actor: Actor, run: Run) -> Function | None:
-    """What an AirScript run's function is now, also after a rename."""
+    """Finds the AirScript function that made a run, also after a rename."""
     if run.revision:
         return find_function(actor.service, run.revision.function.name)
     is_unsaved_script = run.source == Run.Source.EDITOR and not run.yaml_revision_id
-    return find_function(actor.service, run.function) if is_unsaved_script else None
+    if not is_unsaved_script:
+        return None
+    return find_function(actor.service, run.function)
 
 
 class RunAgain(Invalid):
-    """Only a new run can become a test."""
+    """A refusal to make a test from this run, where a new run would do."""
 
 
 def with_test_of(actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = None) -> Pair:
@@ -44,7 +46,7 @@ def with_test_of(actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = 
 
 def added_test_text(pair: Pair) -> str:
     """Tells the user of the test that `with_test_of` added, and of a reply that it had to leave open."""
-    last = check_pair(pair).tests[-1:]
-    if any(test.expect.ok and test.expect.reply is None for test in last):
+    tests = check_pair(pair).tests
+    if tests and tests[-1].expect.ok and tests[-1].expect.reply is None:
         return "Added a test that checks no reply, since a replay gives another one. Save to keep it."
     return "Added a test. Save to keep it."

@@ -3,13 +3,13 @@
 import json
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from django.utils import timezone
 
 from functions_app.actions.errors import Conflict
 from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.keys import digest
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.models import Agent, Retry
 
@@ -19,12 +19,14 @@ GRACE_SECONDS = 30
 
 @dataclass(frozen=True)
 class Earlier:
+    """The first call that was made with a key."""
+
     # None while that call is still under way, in this process or another.
-    result: dict[str, Any] | None
+    result: JsonObject | None
 
 
-def claim(agent: Agent, key: str, request: Any) -> Earlier | None:
-    """None means that the key is new, so the caller must run the call and `settle` it."""
+def claim(agent: Agent, key: str, request: Json) -> Earlier | None:
+    """Gives the earlier call with this key. None means that it is new: run the call, then `settle` it."""
     fingerprint = digest(json.dumps(request, sort_keys=True, default=str))
     row, is_new = Retry.objects.get_or_create(agent=agent, key=digest(key), defaults={"request": fingerprint})
     if is_new:
@@ -40,5 +42,6 @@ def claim(agent: Agent, key: str, request: Any) -> Earlier | None:
     return Earlier(row.result)
 
 
-def settle(agent: Agent, key: str, result: dict[str, Any]) -> None:
+def settle(agent: Agent, key: str, result: JsonObject) -> None:
+    """Keeps a call's result for the retries that come with its key."""
     Retry.objects.filter(agent=agent, key=digest(key)).update(result=result)

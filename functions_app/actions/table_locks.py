@@ -1,4 +1,4 @@
-"""Deleting what calls under way still write to."""
+"""Locking the tables that calls write to, while a service is deleted."""
 
 from django.db import connection
 
@@ -9,7 +9,10 @@ WRITTEN_BY_CALLS = ", ".join(model._meta.db_table for model in (Conversation, Re
 
 
 def hold_back_calls() -> None:
-    """Until the transaction ends, as on SQLite. A row added meanwhile would make the deletion fail."""
+    """Keeps calls from writing until the transaction ends, which SQLite does by itself.
+
+    A row that a call added meanwhile would make the deletion fail.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"LOCK TABLE {WRITTEN_BY_CALLS} IN EXCLUSIVE MODE")

@@ -3,19 +3,21 @@
 import asyncio
 import json
 from functools import partial
-from typing import Any
 
 import httpx2
 import openai
 from openai.resources.chat import AsyncChat
 from pydantic import BaseModel, Field, ValidationError
 
+from functions_app.json_types import Json
 from functions_app.limits import limits, size_text
 from functions_app.playground.endpoint import Answer, Endpoint, ModelFailure
 from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.values import VariableValue
 
 ANSWER_SECONDS = 120
+# The SDK reads this header back from its own request, to know that we want the raw response.
+RAW_RESPONSE = "x-stainless-raw-response"
 CHECK = "A platform admin can check {} under Platform, Playground model."
 BAD_KEY = "The model's server did not accept the key. " + CHECK.format("it")
 STATUS_CAUSES = {
@@ -24,15 +26,14 @@ STATUS_CAUSES = {
     404: "The model's server does not know this URL or model. " + CHECK.format("both"),
     429: "The model's server is limiting requests, or the account's quota is used up. Try again later.",
 }
-NONSENSE = "The model's server answered with something that is not a chat completion. " + CHECK.format(
-    "the URL"
-)
+CHECK_URL = CHECK.format("the URL")
+NONSENSE = f"The model's server answered with something that is not a chat completion. {CHECK_URL}"
 
 
 # The SDK's own types check nothing, and demand fields that compatible servers leave out.
 class _Function(BaseModel):
     name: str
-    arguments: Any = None
+    arguments: Json = None
 
 
 class _Call(BaseModel):
@@ -53,7 +54,8 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
 
 
-async def ask(endpoint: Endpoint, messages: list[Any], tools: list[Any]) -> Answer:
+async def ask(endpoint: Endpoint, messages: list[Json], tools: list[Json]) -> Answer:
+    """Asks the model for one turn. Raises ModelFailure, which never holds the key."""
     outputs = Outputs({"model key": VariableValue(endpoint.key, secret=True)})
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
@@ -63,10 +65,10 @@ async def ask(endpoint: Endpoint, messages: list[Any], tools: list[Any]) -> Answ
     except openai.APIStatusError as error:
         raise ModelFailure(STATUS_CAUSES.get(error.status_code) or _refusal(error, outputs)) from None
     except (openai.APIError, httpx2.HTTPError):
-        raise ModelFailure("The model's server cannot be reached. " + CHECK.format("the URL")) from None
+        raise ModelFailure(f"The model's server cannot be reached. {CHECK_URL}") from None
 
 
-async def _request(endpoint: Endpoint, messages: list[Any], tools: list[Any]) -> bytes:
+async def _request(endpoint: Endpoint, messages: list[Json], tools: list[Json]) -> bytes:
     # In a thread, since making a client reads the system's certificates.
     async with await asyncio.to_thread(_client, endpoint) as client:
         response = await AsyncChat(client).completions.with_raw_response.create(
@@ -83,7 +85,7 @@ def _client(endpoint: Endpoint) -> openai.AsyncOpenAI:
 
 
 async def _set_headers(key: str, request: httpx2.Request) -> None:
-    """Replaces them all: the SDK adds what it finds in OPENAI_* variables, which are not for this host."""
+    """Replaces all headers: the SDK adds those of OPENAI_* variables, which are for another host."""
     headers = {
         "Host": request.url.netloc.decode(),
         "Accept": "application/json",
@@ -91,16 +93,21 @@ async def _set_headers(key: str, request: httpx2.Request) -> None:
         "Content-Length": str(len(request.content)),
         "User-Agent": "AirScript-Console",
     }
-    kept = {name: value for name, value in request.headers.items() if name == "x-stainless-raw-response"}
-    request.headers = httpx2.Headers(headers | kept | ({"Authorization": f"Bearer {key}"} if key else {}))
+    if RAW_RESPONSE in request.headers:
+        headers[RAW_RESPONSE] = request.headers[RAW_RESPONSE]
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    request.headers = httpx2.Headers(headers)
 
 
 def _refusal(error: openai.APIStatusError, outputs: Outputs) -> str:
-    cause = f"The model's server answered with error {error.status_code}."
     if error.status_code < 400:
-        return "The model's server redirects to another address. " + CHECK.format("the URL")
-    said = error.body.get("message") if isinstance(error.body, dict) else None
-    return f"{cause} It said: {outputs.start_of(said, 500)[0]}" if isinstance(said, str) else cause
+        return f"The model's server redirects to another address. {CHECK_URL}"
+    cause = f"The model's server answered with error {error.status_code}."
+    if not isinstance(error.body, dict) or not isinstance(error.body.get("message"), str):
+        return cause
+    explanation, _cut = outputs.start_of(error.body["message"], 500)
+    return f"{cause} It said: {explanation}"
 
 
 def _answer(body: bytes, outputs: Outputs) -> Answer:
@@ -110,13 +117,19 @@ def _answer(body: bytes, outputs: Outputs) -> Answer:
         message = _Completion.model_validate_json(body).choices[0].message
     except ValidationError:
         raise ModelFailure(NONSENSE) from None
-    functions = [call.function for call in message.tool_calls or []]
-    calls = [(outputs.text(each.name), outputs.text(_json_text(each.arguments))) for each in functions]
-    return Answer(outputs.text(message.content or message.refusal or "").strip(), calls)
+    calls = []
+    for call in message.tool_calls or []:
+        name = outputs.text(call.function.name)
+        arguments = outputs.text(_json_text(call.function.arguments))
+        calls.append((name, arguments))
+    text = message.content or message.refusal or ""
+    return Answer(outputs.text(text).strip(), calls)
 
 
-def _json_text(arguments: Any) -> str:
-    """Some servers send an object, and nothing at all for a function without arguments."""
+def _json_text(arguments: Json) -> str:
+    """Gives a call's arguments as JSON text, though some servers send an object or nothing at all."""
     if arguments in (None, ""):
         return "{}"
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    if isinstance(arguments, str):
+        return arguments
+    return json.dumps(arguments, ensure_ascii=False)

@@ -19,6 +19,8 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Answer:
+    """One turn of the model: what it says, and the functions that it calls."""
+
     text: str
     # Each call's name and its arguments as JSON text, which may be invalid.
     calls: list[tuple[str, str]]
@@ -28,8 +30,10 @@ def current_endpoint() -> Endpoint:
     setting = PlaygroundModel.objects.select_related("secret").first()
     if setting is None:
         raise ModelFailure("No model is set. Reload the page to play the model by hand.")
+    if setting.secret is None:
+        return Endpoint(setting.base_url, setting.model, key="")
     try:
-        key = reveal(setting.vault_owner, setting.secret) if setting.secret else ""
+        key = reveal(setting.vault_owner, setting.secret)
     except VaultError as error:
         raise ModelFailure(
             f"The model's key cannot be read. {error} Enter it again under Platform."

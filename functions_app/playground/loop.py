@@ -1,4 +1,4 @@
-"""The tool loop. It holds no transaction and no connection while it waits."""
+"""The tool loop: ask the model, run what it calls, ask again. It holds no connection while it waits."""
 
 import asyncio
 from collections.abc import Callable
@@ -21,9 +21,12 @@ class Loop:
     """Carries a chat on. `show` gets each entry as it happens, and a call's again when it has ended."""
 
     def __init__(self, actor: Actor, chat: Chat, show: Callable[[Entry], None]) -> None:
-        self._actor, self._chat, self._show = actor, chat, show
+        self._actor = actor
+        self._chat = chat
+        self._show = show
 
     async def let_model_answer(self) -> None:
+        """Gives the model turns until it has nothing more to do, fails or reaches the limit."""
         try:
             for _ in range(limits().playground_turns):
                 if not await self._model_turn():
@@ -38,37 +41,42 @@ class Loop:
         await self._call(new_entry("call", name=name, arguments=arguments, turn=new_id(), by_hand=True))
 
     async def _model_turn(self) -> bool:
-        """Says whether the model gets another."""
-        answer, turn, again = await self._ask(), new_id(), False
+        """Asks the model once and runs what it calls. Says whether it gets another turn."""
+        answer = await self._ask()
+        turn = new_id()
+        another_turn = False
         if answer.text:
             await self._add(new_entry("assistant", text=answer.text, turn=turn))
         for name, arguments in answer.calls:
-            again |= await self._call(new_entry("call", name=name, arguments=arguments, turn=turn))
-            if (await in_database(conversation_of, self._actor, self._chat)).ended:
+            another_turn |= await self._call(new_entry("call", name=name, arguments=arguments, turn=turn))
+            conversation = await in_database(conversation_of, self._actor, self._chat)
+            if conversation.ended:
                 return False
-        return again
+        return another_turn
 
     async def _ask(self) -> Answer:
-        chat, endpoint = self._chat, await in_database(current_endpoint)
+        chat = self._chat
+        endpoint = await in_database(current_endpoint)
+        # The SDK is slow to import, so that waits until it is needed, and stays off the event loop.
         completions = await asyncio.to_thread(import_module, "functions_app.playground.completions")
         offer = await list_tools(
             self._actor, agent=chat.agent.slug, conversation=chat.conversation, caller=chat.caller or None
         )
         messages = model_messages(offer.instructions, chat.entries)
-        answer: Answer = await completions.ask(
-            endpoint, messages, export_tools(offer.definitions, "openai-chat")
-        )
+        tools = export_tools(offer.definitions, "openai-chat")
+        answer: Answer = await completions.ask(endpoint, messages, tools)
         if not answer.text and not answer.calls:
             raise ModelFailure("The model's answer was empty: no text and no call.")
         return answer
 
     async def _call(self, call: Entry) -> bool:
-        """Says whether the outcome gives the model another turn."""
+        """Runs a call and adds its entries. Says whether the outcome gives the model another turn."""
         said: list[Entry] = []
 
         def deliver(message: Message) -> None:
-            said.append(new_entry("message", message=message.as_json()))
-            self._show(said[-1])
+            entry = new_entry("message", message=message.as_json())
+            said.append(entry)
+            self._show(entry)
 
         await self._add(call)
         try:
@@ -77,7 +85,8 @@ class Loop:
             # The user has read these, even if the call was then stopped.
             await asyncio.shield(self._save(*said))
         ended = with_result(call, result)
-        await self._add(ended, *(new_entry("event", event=event) for event in result["events"]))
+        events = [new_entry("event", event=event) for event in result["events"]]
+        await self._add(ended, *events)
         return bool(ended["result"]["another_turn"])
 
     def _request(self, call: Entry) -> CallRequest:

@@ -15,6 +15,7 @@ _under_way: Counter[str] = Counter()
 
 @contextmanager
 def admitted(tenant: str) -> Iterator[None]:
+    """Counts a call as under way for the block. Raises CallFailure if there is no room for it."""
     with _lock:
         _require_room(tenant)
         _under_way[tenant] += 1
@@ -29,6 +30,7 @@ def admitted(tenant: str) -> Iterator[None]:
 
 def _require_room(tenant: str) -> None:
     most = min(limits().calls_under_way, worker_capacity())
+    # No service can take the whole process.
     share = max(1, most // 2)
     if _under_way.total() >= most:
         raise over_limit(f"The server has {most:,} calls under way, its limit. Try again in a moment.")

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from functions_app.airscript.scanner import VariableUse
 from functions_app.failures import CallFailure, over_limit
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import KB, limits, size_text
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
@@ -39,10 +40,15 @@ _helpers = ThreadPoolExecutor(max_workers=8, thread_name_prefix="air")
 
 
 async def off_loop(work: Callable[[], T], *, small: bool = False) -> T:
-    return work() if small else await asyncio.get_running_loop().run_in_executor(_helpers, work)
+    """Does slow work in a thread, so that other calls go on. `small` work is done at once."""
+    if small:
+        return work()
+    return await asyncio.get_running_loop().run_in_executor(_helpers, work)
 
 
 class Call:
+    """What a running function acts through. The pipeline makes its result from what is gathered here."""
+
     def __init__(
         self,
         call_input: CallInput,
@@ -57,7 +63,7 @@ class Call:
         self.outputs = Outputs(call_input.variables, credentials, self.placeholders.by_name)
         self.trace = Trace(self.outputs)
         # The pipeline puts the validated arguments here before the function starts.
-        self.arguments: Any = call_input.arguments
+        self.arguments: Json = call_input.arguments
         self.changes = ConversationChanges(call_input)
         self.replies: list[str] = []
         self.messages: list[Message] = []
@@ -65,12 +71,13 @@ class Call:
         # The variables that the function read, and needed, while they were empty.
         self.missing_variables: list[str] = []
         # What it read of its surroundings, under the names that a saved test gives them.
-        self.inputs: dict[str, Any] = {}
+        self.inputs: JsonObject = {}
         self._uses = {use.name: use for use in uses}
         self._empty_variables: set[str] = set()
         self._spent: Counter[str] = Counter()
 
     def read_variable(self, name: str, *, optional: bool = False) -> str:
+        """Gives a variable's value, or for a locked secret its placeholder. An unset one is empty."""
         variable = self.input.variables.get(name, VariableValue(""))
         use = self._uses.get(name)
         if variable.secret and use is None:
@@ -85,14 +92,20 @@ class Call:
                 f"The secret {name} cannot be decrypted with this server's vault key. "
                 "An admin must bring the key back or enter the value again.",
             )
-        if not variable.value:
-            self._note_empty(name, needed=not optional and (use is None or use.required))
+        if variable.value:
+            values_read = self.inputs.setdefault("variables", {})
+            values_read[name] = None if variable.secret else variable.value
         else:
-            self.inputs.setdefault("variables", {})[name] = None if variable.secret else variable.value
+            is_required = use is None or use.required
+            self._note_empty(name, needed=is_required and not optional)
         return self.placeholders.by_name.get(name) or well_formed(variable.value)
 
     def reply(self, text: str) -> None:
-        self._spend_bytes("reply", byte_size(text) + bool(self.replies), limits().reply_bytes)
+        """Adds a line to what the model is told."""
+        size = byte_size(text)
+        if self.replies:
+            size += len("\n")
+        self._spend_bytes("reply", size, limits().reply_bytes)
         self.replies.append(text)
 
     def print(self, text: str) -> None:
@@ -100,6 +113,7 @@ class Call:
         self.trace.print(text)
 
     async def send_message(self, kind: Literal["interim", "message"], source: str, **flags: bool) -> None:
+        """Delivers a message to the user at once, made safe from the HTML in `source`."""
         self._spend_one("messages", MOST_MESSAGES)
         self._spend_bytes("message text", byte_size(source), limits().reply_bytes)
         small = len(source) <= SMALL_TEXT
@@ -118,7 +132,7 @@ class Call:
         https_only: bool = False,
         **options: Any,
     ) -> HttpResponse:
-        """Takes the keywords of `build_request`. Raises HttpFailure when no response came."""
+        """Sends a request, with the keywords of `build_request`. Raises HttpFailure if it has no answer."""
         self._spend_one("requests", limits().requests)
         small = len(url) + len(str(options)) <= 16 * SMALL_TEXT
         with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
@@ -131,36 +145,38 @@ class Call:
                 raise
 
     async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, reply_to: str | None) -> bool:
+        """Sends a mail with its secrets redacted, and says whether that worked. The trace says why not."""
         self._spend_one("mails", limits().mails)
         self.placeholders.forbid([to, subject, body, reply_to], "go into a mail")
         small = len(subject) + len(body) <= SMALL_TEXT
         clean_subject, clean_body = await off_loop(lambda: self.outputs.value([subject, body]), small=small)
-        shown = {
-            "to": to if isinstance(to, list) else [str(to or "")],
-            "subject": subject,
-            "body": body,
-            "html": html,
-        }
+        recipients = to if isinstance(to, list) else [str(to or "")]
+        shown = {"to": recipients, "subject": subject, "body": body, "html": html}
         with self.trace.timed("mail", **shown, sent=False, error=UNFINISHED) as entry:
             try:
-                await self._post(
-                    entry, build_mail(to, clean_subject, clean_body, html=html, reply_to=reply_to)
-                )
+                mail = build_mail(to, clean_subject, clean_body, html=html, reply_to=reply_to)
+                await self._post(entry, mail)
             except MailFailure as failure:
                 self.trace.update(entry, error=str(failure))
                 return False
         return True
 
-    async def search(self, query: str, limit: int) -> list[dict[str, Any]]:
+    async def search(self, query: str, limit: int) -> list[JsonObject]:
+        """Gives the best passages of the service's documents."""
         self._spend_one("searches", limits().requests)
         with self.trace.timed("search", query=query, results=[]) as entry:
             words, _cut = self.outputs.start_of(query, LONGEST_QUERY)
-            results = await self.effects.search(words, min(limit, MOST_PASSAGES)) if limit > 0 else []
+            results = []
+            if limit > 0:
+                results = await self.effects.search(words, min(limit, MOST_PASSAGES))
             self.trace.update(entry, results=results)
         return results
 
     async def _exchange(self, entry: Entry, request: HttpRequest) -> HttpResponse:
-        body = None if request.body is None else request.body.decode(errors="replace")
+        """Sends the request, and writes it and its response into the trace's entry."""
+        body = None
+        if request.body is not None:
+            body = request.body.decode(errors="replace")
         self.trace.update(entry, url=request.url, request_headers=request.headers, request_body=body)
         response = await self._send(request)
         self.trace.update(
@@ -173,6 +189,7 @@ class Call:
         return response
 
     async def _send(self, request: HttpRequest) -> HttpResponse:
+        """Sends the request with the locked secrets filled in, and hides them in whatever comes back."""
         locked = self.placeholders
         if not locked.by_name:
             return await self.effects.request(request)
@@ -208,7 +225,8 @@ class Call:
             raise over_limit(f"The function went over {limit_text}, the limit for one call.")
 
 
-_NO_EXCHANGE: dict[str, Any] = {
+# A request's trace entry starts with these, which stay if the call ends before the response comes.
+_NO_EXCHANGE: JsonObject = {
     "request_headers": {},
     "request_body": None,
     "status": None,
@@ -228,4 +246,7 @@ def _build(method: str, url: str, options: dict[str, Any]) -> HttpRequest:
 
 
 def status_error(response: HttpResponse) -> str | None:
-    return None if 200 <= response.status < 300 else f"The server answered with status {response.status}."
+    """Says what went wrong, if the response's status is not one of success."""
+    if 200 <= response.status < 300:
+        return None
+    return f"The server answered with status {response.status}."

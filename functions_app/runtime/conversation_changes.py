@@ -3,38 +3,42 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from functions_app.failures import CallFailure, over_limit
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
 from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.values import CallInput, is_name
 
 
 class ConversationChanges:
+    """The values that one call saves, and its events: a move to a step, a transfer, the end."""
+
     def __init__(self, call_input: CallInput) -> None:
         self._input = call_input
         # As it will be if the call succeeds.
         self.conversation = call_input.conversation
-        self.saved: dict[str, Any] = {}
+        self.saved: JsonObject = {}
         # By type: a call that proceeds twice ends up in one step.
-        self._events: dict[str, dict[str, Any]] = {}
+        self._events: dict[str, JsonObject] = {}
 
     @property
-    def events(self) -> list[dict[str, Any]]:
+    def events(self) -> list[JsonObject]:
         return list(self._events.values())
 
-    def save(self, values: Mapping[str, Any]) -> None:
+    def save(self, values: Mapping[str, Json]) -> None:
         self.require_conversation("Saving a value")
         if not all(map(is_name, values)):
             raise ValueError("A saved value's name needs 1 to 200 printable characters.")
         self.saved |= plain_json(values)
         variables = {**self.conversation.variables, **self.saved}
-        if byte_size(json.dumps(variables, ensure_ascii=False)) > (most := limits().file_bytes):
+        most = limits().file_bytes
+        if byte_size(json.dumps(variables, ensure_ascii=False)) > most:
             raise over_limit(f"The saved values would pass {size_text(most)}, the limit for a conversation.")
         self.conversation = replace(self.conversation, variables=variables)
 
     def proceed(self, step: str | None) -> str:
+        """Moves to the named step, or else to the next one, and gives its name."""
         self.require_conversation("Moving to another step")
         step = self._next_step() if step is None else self._known_step(step)
         self.conversation = replace(self.conversation, step=step)
@@ -42,9 +46,11 @@ class ConversationChanges:
         return step
 
     def transfer(self) -> bool:
-        if self._input.transfer_to:
-            self._emit("transfer", to=self._input.transfer_to)
-        return bool(self._input.transfer_to)
+        """Hands the caller over to a person, and says whether one is available."""
+        if not self._input.transfer_to:
+            return False
+        self._emit("transfer", to=self._input.transfer_to)
+        return True
 
     def end(self) -> None:
         self.conversation = replace(self.conversation, ended=True)
@@ -55,8 +61,10 @@ class ConversationChanges:
             raise CallFailure("refused", f"{act} needs a named conversation, and this call has none.")
 
     def _next_step(self) -> str:
-        steps, here = self._input.steps, self.conversation.step
+        steps = self._input.steps
+        here = self.conversation.step
         if steps is None:
+            # There is no agent to say what the next step is called.
             return "next"
         if here not in steps[:-1]:
             raise CallFailure("refused", "There is no next step to move to.")
@@ -64,10 +72,11 @@ class ConversationChanges:
 
     def _known_step(self, step: str) -> str:
         steps = self._input.steps
-        if not is_name(step) or (steps is not None and step not in steps):
-            choices = f"Its steps are {', '.join(steps)}." if steps else "It has no steps."
-            raise CallFailure("refused", f"The agent has no step named {step!r}. {choices}")
-        return step
+        is_known = steps is None or step in steps
+        if is_known and is_name(step):
+            return step
+        choices = f"Its steps are {', '.join(steps)}." if steps else "It has no steps."
+        raise CallFailure("refused", f"The agent has no step named {step!r}. {choices}")
 
     def _emit(self, kind: str, **fields: str) -> None:
         self._events[kind] = {"type": kind, **fields}

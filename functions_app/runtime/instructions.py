@@ -11,22 +11,28 @@ from functions_app.runtime.values import Conversation
 def write_instructions(
     prompts: Iterable[str], conversation: Conversation, time_zone: str, now: datetime
 ) -> str:
+    """Joins the prompts, the caller and the time, and the saved values into one system prompt."""
     sections = [
         *prompts,
         _context(conversation, now.astimezone(ZoneInfo(time_zone))),
         _variables(conversation),
     ]
-    return "\n\n".join(filter(None, map(str.strip, sections)))
+    return "\n\n".join(section.strip() for section in sections if section.strip())
 
 
 def _context(conversation: Conversation, now: datetime) -> str:
-    caller = f"Caller: {conversation.caller}\n" if conversation.caller else ""
-    return f"## Context\n{caller}Date and time: {now:%A %Y-%m-%d %H:%M} ({now.tzinfo})"
+    lines = ["## Context"]
+    if conversation.caller:
+        lines.append(f"Caller: {conversation.caller}")
+    lines.append(f"Date and time: {now:%A %Y-%m-%d %H:%M} ({now.tzinfo})")
+    return "\n".join(lines)
 
 
 def _variables(conversation: Conversation) -> str:
+    if not conversation.variables:
+        return ""
     # As JSON, so that what a caller said cannot pass for a line or section of the instructions.
     lines = [
         f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in conversation.variables.items()
     ]
-    return "\n".join(["## Variables", *lines]) if lines else ""
+    return "\n".join(["## Variables", *lines])

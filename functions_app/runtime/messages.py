@@ -15,17 +15,20 @@ _CELL_END = re.compile(r"</t[dh]>")
 
 
 def render_message(source: str, outputs: Outputs) -> tuple[str, str]:
-    """The text and the HTML."""
+    """Gives a message's plain text and its safe HTML, both redacted."""
     if source.count("<") > MOST_TAGS:
         raise over_limit(f"A message held more than {MOST_TAGS:,} HTML tags, the limit for one.")
     markup = nh3.clean(outputs.text(source))
     text = _spoken(markup)
     # Dropping tags and reading entities can put a secret together again.
     redacted = outputs.text(text)
-    return redacted, outputs.text(markup) if redacted == text else html.escape(redacted)
+    if redacted != text:
+        return redacted, html.escape(redacted)
+    return text, outputs.text(markup)
 
 
 def _spoken(markup: str) -> str:
+    """Gives the words without their tags, with a line for each block."""
     if "<" in markup:
         spaced = _CELL_END.sub(" ", _LINE_END.sub("\n", markup))
         lines = nh3.clean(spaced, tags=set()).splitlines()

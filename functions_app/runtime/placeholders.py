@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import quote, unquote_plus
 
+from yarl import URL
+
 from functions_app.failures import CallFailure
 from functions_app.outbound.http import HttpRequest, HttpResponse
 from functions_app.outbound.locks import HMAC, Lock
@@ -33,99 +35,131 @@ class _Locked:
 
 
 class Placeholders:
+    """Gives a function placeholders to work with, and swaps the real values in as a request leaves."""
+
     def __init__(self, variables: Mapping[str, VariableValue]) -> None:
         self._locked = [
-            _Locked(name, each.lock, each.value.strip())
-            for name, each in variables.items()
-            if each.lock and each.value
+            _Locked(name, variable.lock, variable.value.strip())
+            for name, variable in variables.items()
+            if variable.lock and variable.value
         ]
-        self.by_name = {each.name: each.placeholder for each in self._locked}
+        self.by_name = {secret.name: secret.placeholder for secret in self._locked}
 
     def forbid(self, value: object, use: str) -> None:
-        for each in self._held_in(value):
-            raise each.refusal(use)
+        """Fails the call if `value` holds a placeholder. `use` ends the sentence "it cannot …"."""
+        if held := self._held_in(value):
+            raise held[0].refusal(use)
 
     def forbid_encoding(self, value: object) -> None:
-        for each in self._held_in(value):
-            advice = 'For Basic authentication, pass auth=("user", secret) to the request.'
-            raise each.refusal("be encoded", "" if each.lock.place else advice)
+        """Fails the call if `value` holds a placeholder, which encoding would hide from `fill`."""
+        held = self._held_in(value)
+        if not held:
+            return
+        secret = held[0]
+        if secret.lock.place:
+            raise secret.refusal("be encoded")
+        advice = 'For Basic authentication, pass auth=("user", secret) to the request.'
+        raise secret.refusal("be encoded", advice)
 
     def hmac_key(self, key: object, message: object) -> object:
+        """Gives the key to sign with: the real value, if `key` is a secret that is locked to signing."""
         self.forbid(message, "be signed")
-        for each in self._held_in(key):
-            if each.lock.place != HMAC or key not in (each.placeholder, each.placeholder.encode()):
-                raise each.refusal("be used in this key")
-            return each.value
-        return key
+        held = self._held_in(key)
+        if not held:
+            return key
+        secret = held[0]
+        is_whole_key = key in (secret.placeholder, secret.placeholder.encode())
+        if secret.lock.place != HMAC or not is_whole_key:
+            raise secret.refusal("be used in this key")
+        return secret.value
 
     def fill(self, request: HttpRequest) -> HttpRequest:
-        """With the real values, if the lock of each allows it. Raises CallFailure otherwise."""
+        """Puts the real values into a request. Raises CallFailure if the lock of one does not allow it."""
         if not self._locked:
             return request
-        headers = {name: _basic_opened(name, value) for name, value in request.headers.items()}
-        for each in (held := self._held_in([request.method, request.url, request.body, headers])):
-            _require_allowed(each, request, headers)
+        headers = {name: _basic_decoded(name, value) for name, value in request.headers.items()}
+        held = self._held_in([request.method, request.url, request.body, headers])
         if not held:
             return request
+        for secret in held:
+            _require_allowed(secret, request, headers)
         url = request.url
-        for each in held:
-            url = url.replace(each.placeholder, quote(each.value, safe=""))
-        filled = {name: _filled(name, value, held) for name, value in request.headers.items()}
+        for secret in held:
+            url = url.replace(secret.placeholder, quote(secret.value, safe=""))
+        filled = {name: _filled_header(name, value, held) for name, value in request.headers.items()}
         return replace(request, url=url, headers=filled, follow_redirects=False, https_only=True)
 
     def hide(self, response: HttpResponse) -> HttpResponse:
-        return HttpResponse(
-            response.status, self._hider.value(response.headers), self.hide_text(response.text)
-        )
+        """Turns any real value that the server echoed back into its placeholder."""
+        headers = self._hider.value(response.headers)
+        return HttpResponse(response.status, headers, self.hide_text(response.text))
 
     def hide_text(self, text: str) -> str:
         return self._hider.text(text)
 
     @cached_property
     def _hider(self) -> Redactor:
-        return Redactor([(each.value, each.placeholder) for each in self._locked])
+        return Redactor([(secret.value, secret.placeholder) for secret in self._locked])
 
     def _held_in(self, value: object) -> list[_Locked]:
-        text = str(value).lower() if self._locked else ""
-        return [each for each in self._locked if each.placeholder in text]
+        """Finds the secrets whose placeholders are anywhere in `value`, in any letter case."""
+        if not self._locked:
+            return []
+        text = str(value).lower()
+        return [secret for secret in self._locked if secret.placeholder in text]
 
 
 def _require_allowed(secret: _Locked, request: HttpRequest, headers: Mapping[str, str]) -> None:
-    lock, url = secret.lock, wire_url(request.url)
-    if lock.place == HMAC:
+    url = wire_url(request.url)
+    if secret.lock.place == HMAC:
         raise secret.refusal("be sent")
-    if not lock.admits(url):
+    if not secret.lock.admits(url):
         raise secret.refusal(f"go to {url.host_port_subcomponent}")
-    fields = (field.partition("=") for field in url.raw_query_string.split("&"))
-    elsewhere = {
-        "the body": request.body,
-        "the URL": [request.method, url.raw_host, url.raw_path]
-        + [name + ("" if lock.takes_parameter(unquote_plus(name)) else value) for name, _, value in fields],
-        **{
-            f"the header {name}": name + ("" if lock.takes_header(name) else text)
-            for name, text in headers.items()
-        },
-    }
-    for place, content in elsewhere.items():
+    for place, content in _closed_places(secret.lock, request, url, headers).items():
         if secret.placeholder in str(content).lower():
             raise secret.refusal(f"go into {place}")
-    if header := next((name for name in headers if name.lower() in _REFUSED_HEADERS), None):
-        raise secret.refusal(f"go with a {header} header", "Leave that header out.")
+    for name in headers:
+        if name.lower() in _REFUSED_HEADERS:
+            raise secret.refusal(f"go with a {name} header", "Leave that header out.")
     if not secret.value.isprintable():
         raise secret.refusal("be sent", "Its value holds a newline or a control character: enter it again.")
 
 
-def _basic_opened(name: str, value: str) -> str:
-    if name.lower() == "authorization" and value.startswith("Basic "):
-        try:
-            return b64decode(value.removeprefix("Basic "), validate=True).decode()
-        except ValueError:
-            pass
-    return value
+def _closed_places(
+    lock: Lock, request: HttpRequest, url: URL, headers: Mapping[str, str]
+) -> dict[str, object]:
+    """Gives all of a request but the value that the lock is open for, by what a refusal calls each part."""
+    url_parts = [request.method, url.raw_host, url.raw_path]
+    for parameter in url.raw_query_string.split("&"):
+        name, _, value = parameter.partition("=")
+        if lock.takes_parameter(unquote_plus(name)):
+            url_parts.append(name)
+        else:
+            url_parts.append(name + value)
+    places: dict[str, object] = {"the body": request.body, "the URL": url_parts}
+    for name, value in headers.items():
+        if lock.takes_header(name):
+            places[f"the header {name}"] = name
+        else:
+            places[f"the header {name}"] = name + value
+    return places
 
 
-def _filled(name: str, value: str, held: list[_Locked]) -> str:
-    text = opened = _basic_opened(name, value)
-    for each in held:
-        text = text.replace(each.placeholder, each.value)
-    return text if opened == value else f"Basic {b64encode(text.encode()).decode()}"
+def _basic_decoded(name: str, value: str) -> str:
+    """Gives `user:password` for a header of Basic authentication, and any other header's value as it is."""
+    if name.lower() != "authorization" or not value.startswith("Basic "):
+        return value
+    try:
+        return b64decode(value.removeprefix("Basic "), validate=True).decode()
+    except ValueError:
+        return value
+
+
+def _filled_header(name: str, value: str, held: list[_Locked]) -> str:
+    text = _basic_decoded(name, value)
+    was_encoded = text != value
+    for secret in held:
+        text = text.replace(secret.placeholder, secret.value)
+    if was_encoded:
+        return f"Basic {b64encode(text.encode()).decode()}"
+    return text

@@ -37,16 +37,21 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def _admit(request: Request) -> Visitor | None:
+    """Gives None for a request without a valid key. Raises NotFound for an unknown agent."""
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
     agent = request.scope["path"].removeprefix("/mcp/").removesuffix("/")
-    actor = await in_database(_actor_for, key.strip(), agent) if scheme.lower() == "bearer" else None
+    if scheme.lower() != "bearer":
+        return None
+    actor = await in_database(_actor_for, key.strip(), agent)
     if actor is None:
         return None
     return Visitor(actor, agent, _header(request, "x-conversation-id"), _header(request, "x-caller"))
 
 
 def _actor_for(key: str, agent: str) -> Actor | None:
-    if (actor := key_actor(key)) and not kept_toolbox(actor.service, agent):
+    actor = key_actor(key)
+    # A toolbox in memory shows that the agent exists, without a query.
+    if actor and not kept_toolbox(actor.service, agent):
         get_agent(actor, agent)
     return actor
 
@@ -70,6 +75,7 @@ async def _serve(scope: Scope, body: bytes, send: Send) -> None:
 
 
 def _replaying(body: bytes) -> Receive:
+    """Gives the SDK the body that has already been read."""
     unread: asyncio.Queue[Message] = asyncio.Queue()
     unread.put_nowait({"type": "http.request", "body": body})
     return unread.get
