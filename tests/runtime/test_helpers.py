@@ -62,5 +62,5 @@ def test_a_pattern_that_would_backtrack_for_ever_ends():
 
 def test_the_docs_list_every_member_as_the_surface_describes_it():
     page = (DOCS / "air.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `((?:await )?air\..*?)`†? \| (.*) \|$", page, re.MULTILINE)
+    rows = re.findall(r"^\| `((?:await )?air\..*?)` \| (.*) \|$", page, re.MULTILINE)
     assert rows == [(member.usage, member.summary) for member in MEMBERS.values()]
