@@ -17,9 +17,9 @@ from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import storable_text
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Agent, Conversation
+from functions_app.operations.send_sms import MOST_TEXTS
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime import values
-from functions_app.runtime.operations import MOST_TEXTS
 from functions_app.runtime.outputs import plain_json
 
 

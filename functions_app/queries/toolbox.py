@@ -3,24 +3,23 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 from uuid import UUID
 
 from django.utils.timezone import now
 
 from functions_app.formats.function.definition import Definition, read_definition
-from functions_app.formats.functions_yaml.function import Builtin, Custom
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.integrations import Account
+from functions_app.json_types import Json
 from functions_app.models import Agent, Function, Revision, Service, YamlRevision
+from functions_app.operations import Execution, Setup
 from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import functions_of
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.variables import variable_values
 from functions_app.runtime.call import off_loop
 from functions_app.runtime.instructions import write_instructions
-from functions_app.runtime.operations import is_available
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, Conversation, VariableValue
@@ -30,11 +29,13 @@ from vault.keyring import key_ring_version
 
 @dataclass
 class Offered:
+    """One of an agent's functions, of either kind."""
+
     definition: Definition
     revision: Revision | YamlRevision
     make_tool: Callable[[], Tool]
     # None for AirScript.
-    execution: Builtin | Custom | None = None
+    execution: Execution | None = None
     _tool: Tool | None = field(default=None, init=False)
 
     async def tool(self) -> Tool:
@@ -43,9 +44,15 @@ class Offered:
             self._tool = await off_loop(self.make_tool)
         return self._tool
 
+    def is_withheld(self, setup: Setup) -> bool:
+        """Says whether the agent lacks something that the function needs, such as an SMS sender."""
+        return self.execution is not None and self.execution.withheld_until(setup) is not None
+
 
 @dataclass(frozen=True)
 class Toolbox:
+    """An agent with its functions, variables and connections, read once for many calls."""
+
     agent: Agent
     spec: AgentSpec
     # By step; the agent's own are under "".
@@ -58,59 +65,76 @@ class Toolbox:
         return tuple(step.slug for step in self.spec.steps)
 
     def placed(self, conversation: Conversation) -> Conversation:
-        """A conversation that is new, or whose step has been deleted, is in the first step."""
-        if conversation.step in self.steps:
+        """Puts a conversation that is new, or whose step has been deleted, in the first step."""
+        steps = self.steps
+        if conversation.step in steps:
             return conversation
-        return replace(conversation, step=next(iter(self.steps), None))
+        first_step = steps[0] if steps else None
+        return replace(conversation, step=first_step)
 
     def on_offer(self, conversation: Conversation) -> dict[str, Offered]:
+        """Returns the functions that the conversation can call now, by name. It must have been `placed`."""
         if conversation.ended:
             return {}
-        transfer_open = self._transfer_to() is not None
-        return {
-            each.definition.name: each
-            for place in dict.fromkeys(["", conversation.step or ""])
-            for each in self.functions[place]
-            if is_available(each.execution, self.accounts, transfer_open=transfer_open)
-        }
+        candidates = list(self.functions[""])
+        if conversation.step:
+            candidates += self.functions[conversation.step]
+        setup = Setup(self.accounts, can_transfer=self._transfer_to() is not None)
+        return {offered.definition.name: offered for offered in candidates if not offered.is_withheld(setup)}
 
     def instructions(self, conversation: Conversation) -> str:
-        prompts = [
-            self.spec.prompt,
-            *(step.prompt for step in self.spec.steps if step.slug == conversation.step),
-        ]
-        return write_instructions(prompts, conversation, self.spec.time_zone, now())
+        """Writes the model's instructions, from the prompts of the agent and the conversation's step."""
+        step_prompts = [step.prompt for step in self.spec.steps if step.slug == conversation.step]
+        return write_instructions([self.spec.prompt, *step_prompts], conversation, self.spec.time_zone, now())
 
     def call_input(
-        self, arguments: Any, conversation: Conversation, history: Sequence[Mapping[str, str]] = ()
+        self, arguments: Json, conversation: Conversation, history: Sequence[Mapping[str, str]] = ()
     ) -> CallInput:
-        tenant = self.agent.service.slug
         return CallInput(
-            arguments, self.variables, conversation, history, tenant, self.steps, self._transfer_to()
+            arguments=arguments,
+            variables=self.variables,
+            conversation=conversation,
+            history=history,
+            tenant=self.agent.service.slug,
+            steps=self.steps,
+            transfer_to=self._transfer_to(),
         )
 
     def _transfer_to(self) -> str | None:
+        """Returns the number that a transfer would go to now, or None while transfers are closed."""
         transfer = self.spec.transfer
-        return transfer.to if transfer and transfer.is_open(now(), self.spec.time_zone) else None
+        if transfer is None or not transfer.is_open(now(), self.spec.time_zone):
+            return None
+        return transfer.to
 
 
 # By service and agent, each with the service's stamp and the vault's keys as they were before it was loaded.
-_kept: dict[tuple[int, str], tuple[object, Toolbox]] = {}
+_toolboxes: dict[tuple[int, str], tuple[object, Toolbox]] = {}
 
 
 def kept_toolbox(service: Service, slug: str) -> Toolbox | None:
-    """Without a query, so it is only as fresh as `service`."""
-    version, toolbox = _kept.get((service.pk, slug), (None, None))
-    return toolbox if version == _version(service.stamp) else None
+    """Returns the agent's toolbox if this process has it. With no query, it is only as fresh as `service`."""
+    return _from_memory((service.pk, slug), _version(service.stamp))
 
 
 def find_toolbox(service: Service, slug: str) -> Toolbox | None:
-    version = _version(Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first())
-    kept_version, toolbox = _kept.get((service.pk, slug), (None, None))
-    if kept_version != version:
-        _kept.pop((service.pk, slug), None)
-        if toolbox := _load(service.pk, slug):
-            _kept[service.pk, slug] = version, toolbox
+    """Returns the agent's current toolbox, loading it if need be, or None if there is no such agent."""
+    stamp = Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first()
+    version = _version(stamp)
+    key = (service.pk, slug)
+    if toolbox := _from_memory(key, version):
+        return toolbox
+    _toolboxes.pop(key, None)
+    toolbox = _load(service.pk, slug)
+    if toolbox is not None:
+        _toolboxes[key] = (version, toolbox)
+    return toolbox
+
+
+def _from_memory(key: tuple[int, str], version: object) -> Toolbox | None:
+    loaded_version, toolbox = _toolboxes.get(key, (None, None))
+    if loaded_version != version:
+        return None
     return toolbox
 
 
@@ -122,28 +146,31 @@ def _load(service_id: int, slug: str) -> Toolbox | None:
     agent = Agent.objects.select_related("service").filter(service=service_id, slug=slug).first()
     if agent is None:
         return None
-    spec, accounts, heads = spec_of(agent), accounts_of(agent), yaml_heads(agent)
+    spec = spec_of(agent)
+    accounts = accounts_of(agent)
+    heads = yaml_heads(agent)
     scripts = {function.name: function for function in functions_of(agent)}
-    functions = {
-        step: [
-            *_scripts([scripts[name] for name in names if name in scripts]),
-            *_declared(heads.get(step), accounts),
-        ]
-        for step, names in [("", spec.functions), *((step.slug, step.functions) for step in spec.steps)]
-    }
+    attached_names = {"": spec.functions} | {step.slug: step.functions for step in spec.steps}
+    functions = {}
+    for step, names in attached_names.items():
+        attached = [scripts[name] for name in names if name in scripts]
+        functions[step] = [*_offered_scripts(attached), *_offered_yaml(heads.get(step), accounts)]
     return Toolbox(agent, spec, functions, variable_values(agent), accounts)
 
 
-def _scripts(functions: Sequence[Function]) -> Iterator[Offered]:
-    """Without any whose saved definition no longer passes, as after a limit was lowered."""
+def _offered_scripts(functions: Sequence[Function]) -> Iterator[Offered]:
+    """Offers each function, unless its saved definition no longer passes, as after a limit was lowered."""
     for function in functions:
-        if definition := read_definition(function.pair.definition, name=function.name)[0]:
+        definition, _problems = read_definition(function.pair.definition, name=function.name)
+        if definition is not None:
             yield Offered(definition, function.current, partial(script_tool, function.pair))
 
 
-def _declared(head: YamlRevision | None, accounts: Sequence[Account]) -> Iterator[Offered]:
+def _offered_yaml(head: YamlRevision | None, accounts: Sequence[Account]) -> Iterator[Offered]:
     if head is None:
         return
-    for declared in read_functions_yaml(head.text, file="functions.yaml")[0]:
+    functions, _problems = read_functions_yaml(head.text, file="functions.yaml")
+    for declared in functions:
         make_tool = partial(yaml_tool, declared, accounts)
+        # The tool's own definition, which also says what the connection allows.
         yield Offered(make_tool().definition, head, make_tool, declared.execution)

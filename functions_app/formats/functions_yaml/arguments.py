@@ -1,10 +1,10 @@
 """The names, descriptions and arguments of a functions.yaml, and the JSON Schema that arguments become."""
 
 import re
-from typing import Any
 
 from functions_app.formats.yaml.source import YamlSource, shown
 from functions_app.formats.yaml.tree import Node
+from functions_app.json_types import JsonObject
 
 TYPES = ("string", "integer", "number", "boolean", "any", "object", "union")
 MAX_LIST = 16
@@ -12,6 +12,7 @@ MAX_DEPTH = 3
 MAX_DESCRIPTION = 500
 NAME = re.compile("[a-z][a-z0-9_]{0,63}")
 
+# The field in which each nesting type lists its own arguments.
 _INNER_LIST = {"object": "properties", "union": "alternatives"}
 _REFUSED = {
     "required": "Every argument must be supplied in a call, so remove it.",
@@ -23,7 +24,10 @@ _REFUSED = {
 
 
 def read_name(source: YamlSource, owner: Node, node: Node | None, taken: dict[str, int]) -> str | None:
-    """`taken` has the line of each sibling's name, and gains this one."""
+    """Reads the name of the function or argument at `owner`.
+
+    `taken` has the line of each sibling's name, and gains this one.
+    """
     name = source.text_of(node, "A name")
     if node is None or name is None:
         return None
@@ -31,21 +35,25 @@ def read_name(source: YamlSource, owner: Node, node: Node | None, taken: dict[st
         _report_bad_name(source, node, name)
     elif name in taken:
         # A name that came through an alias stands on the line of its first use.
-        at = node if owner.start <= node.start else owner
-        source.report(
-            at, "duplicate_name", f"{name} is already used on line {taken[name]}. Rename one of them."
-        )
+        place = node if owner.start <= node.start else owner
+        message = f"{name} is already used on line {taken[name]}. Rename one of them."
+        source.report(place, "duplicate_name", message)
     taken.setdefault(name, source.line_of(node))
     return name
 
 
 def _report_bad_name(source: YamlSource, node: Node, name: str) -> None:
-    snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]+", "_", name.strip()).lower()
-    fault = f"This name has {len(name)} characters." if len(name) > 64 else f"{shown(name)} cannot be a name."
+    if len(name) > 64:
+        fault = f"This name has {len(name)} characters."
+    else:
+        fault = f"{shown(name)} cannot be a name."
     rule = (
         "A name has 1 to 64 lower-case letters, digits and _, and starts with a letter, as in track_parcel."
     )
-    fix = source.replacement(node, snake) if NAME.fullmatch(snake) else None
+    snake_case = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]+", "_", name.strip()).lower()
+    fix = None
+    if NAME.fullmatch(snake_case):
+        fix = source.replacement(node, snake_case)
     source.report(node, "bad_name", f"{fault} {rule}", fix)
 
 
@@ -63,8 +71,8 @@ def read_description(source: YamlSource, node: Node | None, limit: int) -> str:
 
 def read_arguments(
     source: YamlSource, node: Node | None, what: str = "args", depth: int = 0
-) -> dict[str, dict[str, Any]]:
-    """The schema of each, by name. `depth` counts the objects and unions around them."""
+) -> dict[str, JsonObject]:
+    """Reads a list of arguments into a schema for each name. `depth` counts the objects and unions around."""
     items = source.items_of(node, what) or []
     if len(items) > MAX_LIST:
         message = f"{what} has {len(items)} entries, and at most {MAX_LIST} are allowed. Remove some."
@@ -72,40 +80,57 @@ def read_arguments(
     taken: dict[str, int] = {}
     schemas = {}
     for item in items:
-        if (fields := source.mapping_of(item, "An argument")) is None:
+        fields = source.mapping_of(item, "An argument")
+        if fields is None:
             continue
         name = read_name(source, item, fields.get("name"), taken)
         if name == "call_sid":
             message = "call_sid is reserved: it is the conversation's id, added for you. Use another name."
             source.report(fields["name"], "reserved_name", message)
-        schemas[name or ""] = _schema(source, item, fields, depth)
+        schemas[name or ""] = _read_schema(source, item, fields, depth)
     return schemas
 
 
-def closed_object(properties: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def closed_object(properties: dict[str, JsonObject]) -> JsonObject:
+    """Builds the schema of an object that has all of these properties and no other."""
     required = list(properties)
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _schema(source: YamlSource, item: Node, fields: dict[str, Node], depth: int) -> dict[str, Any]:
+def _read_schema(source: YamlSource, item: Node, fields: dict[str, Node], depth: int) -> JsonObject:
     kind = source.choice_of(fields.get("type"), "An argument's type", TYPES, "bad_type")
-    inner = [_INNER_LIST[kind]] if kind in _INNER_LIST else []
-    undecided = () if kind else tuple(_INNER_LIST.values())
-    source.check_fields(
-        item, "This argument", ["name", "type", "description", *inner], undecided, reasons=_REFUSED
-    )
-    described = {"description": read_description(source, fields.get("description"), MAX_DESCRIPTION)}
-    if not inner:
-        return described if kind == "any" else {"type": kind, **described}
+    _check_fields(source, item, kind)
+    description = read_description(source, fields.get("description"), MAX_DESCRIPTION)
+    if kind in _INNER_LIST:
+        return {**_read_nested(source, kind, fields, depth), "description": description}
+    if kind == "any":
+        return {"description": description}
+    return {"type": kind, "description": description}
+
+
+def _check_fields(source: YamlSource, item: Node, kind: str | None) -> None:
+    required = ["name", "type", "description"]
+    optional: list[str] = []
+    if kind is None:
+        # With the type unknown, either list may be right.
+        optional.extend(_INNER_LIST.values())
+    elif kind in _INNER_LIST:
+        required.append(_INNER_LIST[kind])
+    source.check_fields(item, "This argument", required, optional, reasons=_REFUSED)
+
+
+def _read_nested(source: YamlSource, kind: str, fields: dict[str, Node], depth: int) -> JsonObject:
+    """Reads the schema of an object or a union."""
     if depth == MAX_DEPTH:
         message = (
             f"Objects and unions nest at most {MAX_DEPTH} levels, and this is one more. Make it flatter."
         )
         source.report(fields["type"], "too_deep", message)
-    listed = fields.get(inner[0])
-    schemas = read_arguments(source, listed, inner[0], depth + 1)
+    list_name = _INNER_LIST[kind]
+    listed = fields.get(list_name)
+    schemas = read_arguments(source, listed, list_name, depth + 1)
     if kind == "object":
-        return {**closed_object(schemas), **described}
+        return closed_object(schemas)
     if listed and listed.value == []:
         source.report(listed, "no_alternatives", "No value fits a union without alternatives. Add one.")
-    return {"anyOf": list(schemas.values()), **described}
+    return {"anyOf": list(schemas.values())}

@@ -1,85 +1,106 @@
-"""An execution of `type: builtin`, and the arguments that each operation takes."""
+"""Reads an execution of `type: builtin`, and holds it to the keys and arguments that its operation takes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from functions_app.formats.functions_yaml.arguments import TYPES
-from functions_app.formats.functions_yaml.function import Builtin
 from functions_app.formats.yaml.source import YamlSource, nearest, shown
 from functions_app.formats.yaml.tree import Node
-from functions_app.integrations import ACTIONS
-
-OPERATIONS = ("save_variable", "proceed", "end_call", "human_transfer", "send_sms", "integration")
-BUILTIN_FIELDS = ("operation", "step", "actionId", "bindingId")
-
-_FIXED_ARGUMENTS: Mapping[str, Mapping[str, str]] = {
-    "end_call": {},
-    "human_transfer": {},
-    "send_sms": {"to": "string", "message": "string"},
-}
-_REQUIRED = {"integration": ["actionId"]}
-_OPTIONAL = {"proceed": ["step"], "integration": ["bindingId"]}
-_MISPLACED = {
-    "step": "It belongs to operation: proceed only.",
-    "actionId": "It belongs to operation: integration only.",
-    "bindingId": "It belongs to operation: integration only.",
-}
+from functions_app.operations import OPERATIONS, Key, Operation
 
 
-def read_builtin(source: YamlSource, node: Node, fields: dict[str, Node]) -> Builtin:
-    operation = source.choice_of(fields.get("operation"), "The operation", OPERATIONS, "bad_operation") or ""
-    required = ["type", "operation", *_REQUIRED.get(operation, ())]
-    optional = _OPTIONAL.get(operation, ()) if operation else BUILTIN_FIELDS[1:]
-    source.check_fields(node, "This execution", required, optional, reasons=_MISPLACED)
-    if operation == "proceed":
-        return Builtin(operation, step=_optional_text(source, fields, "step"))
-    if operation == "integration":
-        action = source.choice_of(fields.get("actionId"), "The actionId", ACTIONS, "bad_action")
-        return Builtin(operation, action_id=action, binding_id=_optional_text(source, fields, "bindingId"))
-    return Builtin(operation)
+def builtin_fields() -> list[str]:
+    """Lists every field beside `type` that a built-in execution can have, whatever its operation."""
+    return ["operation", *_operations_by_key()]
 
 
-def _optional_text(source: YamlSource, fields: dict[str, Node], name: str) -> str | None:
-    node = fields.get(name)
-    return None if node is None or node.is_null else source.text_of(node, name)
+def read_builtin(source: YamlSource, node: Node, fields: dict[str, Node]) -> Operation | None:
+    """Reads the execution at `node`. Returns None if its operation, or a key that this needs, is faulty."""
+    name = source.choice_of(fields.get("operation"), "The operation", OPERATIONS, "bad_operation")
+    if name is None:
+        source.check_fields(node, "This execution", ["type", "operation"], list(_operations_by_key()))
+        return None
+    operation = OPERATIONS[name]
+    required = [key.name for key in operation.keys if key.required]
+    optional = [key.name for key in operation.keys if not key.required]
+    source.check_fields(
+        node, "This execution", ["type", "operation", *required], optional, reasons=_where_keys_belong()
+    )
+    values = {key.name: _read_value(source, key, fields.get(key.name)) for key in operation.keys}
+    if any(values[key] is None for key in required):
+        return None
+    return operation({key: value for key, value in values.items() if value is not None})
 
 
-def check_builtin_arguments(source: YamlSource, execution: Builtin, key: Node, args: Node) -> None:
-    """`key` is the word args, and `args` its value."""
+def _operations_by_key() -> dict[str, list[str]]:
+    owners = defaultdict(list)
+    for operation in OPERATIONS.values():
+        for key in operation.keys:
+            owners[key.name].append(operation.name)
+    return owners
+
+
+def _where_keys_belong() -> dict[str, str]:
+    return {
+        key: f"It belongs to operation: {' or '.join(owners)} only."
+        for key, owners in _operations_by_key().items()
+    }
+
+
+def _read_value(source: YamlSource, key: Key, node: Node | None) -> str | None:
+    if node is None or (node.is_null and not key.required):
+        return None
+    if key.choices is None:
+        return source.text_of(node, key.name)
+    return source.choice_of(node, f"The {key.name}", key.choices, key.problem_code)
+
+
+def check_builtin_arguments(source: YamlSource, operation: Operation, args_key: Node, args: Node) -> None:
+    """Reports arguments that the operation does not take or lacks. `args_key` is the word args."""
     if not isinstance(args.value, list):
         return
-    if execution.operation == "save_variable" and not args.value:
-        message = "save_variable saves its arguments, so it needs at least one. Add what is to be remembered."
-        source.report(key, "wrong_arguments", message)
-    elif execution.action_id:
-        _check_exact(source, execution.action_id, ACTIONS[execution.action_id].arguments, key, args.value)
-    elif (wanted := _FIXED_ARGUMENTS.get(execution.operation)) is not None:
-        _check_exact(source, execution.operation, wanted, key, args.value)
+    exact = operation.exact_arguments()
+    if exact is not None:
+        wanted = {argument.name: argument.type for argument in exact}
+        _check_exact(source, operation.title, wanted, args_key, args.value)
+    elif not args.value and operation.no_arguments_problem:
+        source.report(args_key, "wrong_arguments", operation.no_arguments_problem)
 
 
 def _check_exact(
-    source: YamlSource, what: str, wanted: Mapping[str, str], key: Node, items: list[Node]
+    source: YamlSource, title: str, wanted: Mapping[str, str], args_key: Node, items: list[Node]
 ) -> None:
+    """Holds the declared arguments to the types in `wanted`. A misspelt name is one problem, not two."""
     if items and not wanted:
-        source.report(key, "wrong_arguments", f"{what} takes no arguments. Write args: [].")
+        source.report(args_key, "wrong_arguments", f"{title} takes no arguments. Write args: [].")
         return
-    given = _by_name(items)
+    given = _fields_by_name(items)
     absent = [name for name in wanted if name not in given]
     rule = f"Its arguments are exactly {', '.join(wanted)}."
     for name, fields in given.items():
         if name in wanted:
-            _check_type(source, f"{name} of {what}", wanted[name], fields.get("type"))
+            _check_type(source, f"{name} of {title}", wanted[name], fields.get("type"))
             continue
-        if near := nearest(name, absent):
-            absent.remove(near)
-        fix = source.replacement(fields["name"], near) if near else None
-        source.report(fields["name"], "wrong_arguments", f"{what} takes no {shown(name)}. {rule}", fix)
+        fix = None
+        if meant := nearest(name, absent):
+            absent.remove(meant)
+            fix = source.replacement(fields["name"], meant)
+        source.report(fields["name"], "wrong_arguments", f"{title} takes no {shown(name)}. {rule}", fix)
     if absent:
-        source.report(key, "wrong_arguments", f"{what} also needs {', '.join(absent)}. {rule}")
+        source.report(args_key, "wrong_arguments", f"{title} also needs {', '.join(absent)}. {rule}")
 
 
-def _by_name(items: list[Node]) -> dict[str, dict[str, Node]]:
-    mappings = [item.value for item in items if isinstance(item.value, dict) and "name" in item.value]
-    return {name: fields for fields in mappings if isinstance(name := fields["name"].value, str)}
+def _fields_by_name(items: list[Node]) -> dict[str, dict[str, Node]]:
+    """Returns the fields of each argument that has a name. The others have been reported already."""
+    found = {}
+    for item in items:
+        fields = item.value
+        if not isinstance(fields, dict) or "name" not in fields:
+            continue
+        name = fields["name"].value
+        if isinstance(name, str):
+            found[name] = fields
+    return found
 
 
 def _check_type(source: YamlSource, what: str, wanted: str, node: Node | None) -> None:

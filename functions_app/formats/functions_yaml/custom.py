@@ -1,11 +1,11 @@
-"""An execution of `type: custom`: one HTTP request."""
+"""Reads and checks an execution of `type: custom`: the URL, method, headers and timeout of a request."""
 
 import re
 
-from functions_app.airscript.credentials import is_secret_name, looks_like_credential
-from functions_app.formats.functions_yaml.function import Custom
+from functions_app.airscript.credentials import looks_like_credential
 from functions_app.formats.yaml.source import YamlSource, shown
 from functions_app.formats.yaml.tree import Node
+from functions_app.operations.custom import Custom, is_credential_header
 from functions_app.outbound.addresses import allowed_private, entry_for, is_allowed, parse_address
 from functions_app.outbound.http import HttpFailure
 from functions_app.outbound.requests import build_request
@@ -16,7 +16,6 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 MAX_HEADERS = 16
 TIMEOUTS = range(1000, 20_001, 1000)
 
-_SIGN_IN_HEADER = re.compile(r"authorization|\bauth\b|authentication|cookie|signature", re.IGNORECASE)
 _DURATION = re.compile(r"([0-9]{1,9}) ?(ms|s|secs?|seconds?)?")
 _CREDENTIAL = (
     "This looks like a credential. It is sent exactly as typed, and everyone who sees this file can read it. "
@@ -25,23 +24,19 @@ _CREDENTIAL = (
 
 
 def read_custom(source: YamlSource, node: Node, fields: dict[str, Node]) -> Custom:
+    """Reads the execution at `node`. A field that is absent or unreadable is reported, and left empty."""
     source.check_fields(node, "A custom execution", ["type", *CUSTOM_FIELDS])
     return Custom(
-        _url(source, fields["url"]) if "url" in fields else "",
-        source.choice_of(fields.get("method"), "The method", METHODS, "bad_method") or "",
-        _headers(source, fields["headers"]) if "headers" in fields else {},
-        _timeout(source, fields["timeout"]) if "timeout" in fields else 0,
+        url=_read_url(source, fields.get("url")),
+        method=source.choice_of(fields.get("method"), "The method", METHODS, "bad_method") or "",
+        headers=_read_headers(source, fields.get("headers")),
+        timeout_ms=_read_timeout(source, fields.get("timeout")),
     )
 
 
-def is_credential_header(name: str, value: str) -> bool:
-    """Whether the header gets a warning, and so is to be hidden in traces."""
-    named_so = _SIGN_IN_HEADER.search(name) or (is_secret_name(name) and "idempotency" not in name.lower())
-    return bool(named_so and value.strip()) or looks_like_credential(value)
-
-
-def _url(source: YamlSource, node: Node) -> str:
-    if (text := source.text_of(node, "The url")) is None:
+def _read_url(source: YamlSource, node: Node | None) -> str:
+    text = source.text_of(node, "The url")
+    if node is None or text is None:
         return ""
     if problem := _url_problem(text.strip()):
         source.report(node, "bad_url", problem)
@@ -59,22 +54,33 @@ def _url_problem(text: str) -> str | None:
         url = wire_url(text)
     except BadUrl as error:
         return str(error)
-    return _plain_http_problem(url.raw_host or "", url.port or 80) if url.scheme == "http" else None
+    if url.scheme == "http":
+        return _plain_http_problem(url.raw_host or "", url.port or 80)
+    return None
 
 
 def _plain_http_problem(host: str, port: int) -> str | None:
-    """Where a name leads is known only when the request is sent, and is judged then."""
-    allowances, address = allowed_private(), parse_address(host)
-    if is_allowed(address, port, allowances) if address else allowances:
+    allowances = allowed_private()
+    if address := parse_address(host):
+        if is_allowed(address, port, allowances):
+            return None
+        return _use_https(entry_for(address, port))
+    # Where a name leads is known only when the request is sent, and is judged then.
+    if allowances:
         return None
-    entry = entry_for(address, port) if address else "its address"
+    return _use_https("its address")
+
+
+def _use_https(setting_entry: str) -> str:
     return (
         "The url must use HTTPS, so start it with https://. For plain HTTP to a server of your own, "
-        f"whoever runs the console can add {entry} to the setting AIRSCRIPT_ALLOW_PRIVATE."
+        f"whoever runs the console can add {setting_entry} to the setting AIRSCRIPT_ALLOW_PRIVATE."
     )
 
 
-def _headers(source: YamlSource, node: Node) -> dict[str, str]:
+def _read_headers(source: YamlSource, node: Node | None) -> dict[str, str]:
+    if node is None:
+        return {}
     if node.is_null or node.value == []:
         source.report(node, "wrong_type", "Write headers: {} for none.", source.replacement(node, "{}"))
         return {}
@@ -82,15 +88,21 @@ def _headers(source: YamlSource, node: Node) -> dict[str, str]:
     if len(values) > MAX_HEADERS:
         message = f"There are {len(values)} headers, and at most {MAX_HEADERS} are allowed. Remove some."
         source.report(list(node.keys.values())[MAX_HEADERS], "too_many", message)
+    _report_repeated_headers(source, node)
+    return {name: _read_header(source, name, node.keys[name], value) for name, value in values.items()}
+
+
+def _report_repeated_headers(source: YamlSource, headers: Node) -> None:
+    """Reports names that differ only in case, which are one header to HTTP."""
     first_keys: dict[str, Node] = {}
-    for name, key in node.keys.items():
-        if (first := first_keys.setdefault(name.lower(), key)) is not key:
+    for name, key in headers.keys.items():
+        first = first_keys.setdefault(name.lower(), key)
+        if first is not key:
             message = f"The header {shown(name)} is already on line {source.line_of(first)}. Remove one."
             source.report(key, "duplicate_key", message)
-    return {name: _header(source, name, node.keys[name], value) for name, value in values.items()}
 
 
-def _header(source: YamlSource, name: str, key: Node, node: Node) -> str:
+def _read_header(source: YamlSource, name: str, key: Node, node: Node) -> str:
     value = source.text_of(node, "A header's value") or ""
     if node.bare and node.value == "":
         source.report(key, "bad_header", 'This header has no value. Write "" if it is to be empty.')
@@ -104,13 +116,16 @@ def _header(source: YamlSource, name: str, key: Node, node: Node) -> str:
     return value
 
 
-def _timeout(source: YamlSource, node: Node) -> int:
+def _read_timeout(source: YamlSource, node: Node | None) -> int:
+    if node is None:
+        return 0
     text = node.value if isinstance(node.value, str) else ""
     if text in map(str, TIMEOUTS):
         return int(text)
     message = "The timeout is in milliseconds: a multiple of 1000, from 1000 to 20000."
     fix = None
-    if (meant := _meant_timeout(text)) in TIMEOUTS:
+    meant = _meant_timeout(text)
+    if meant in TIMEOUTS:
         message += f" For {meant // 1000} s, write {meant}."
         fix = source.replacement(node, str(meant))
     source.report(node, "bad_timeout", message, fix)
@@ -118,9 +133,13 @@ def _timeout(source: YamlSource, node: Node) -> int:
 
 
 def _meant_timeout(text: str) -> int:
-    """5, 5s, 5000ms and 5,000 all mean 5000."""
-    if not (match := _DURATION.fullmatch(re.sub(r"[,_](?=000\b)|\.0$", "", text))):
+    """Guesses the milliseconds that a text stands for, or gives 0. 5, 5s, 5000ms and 5,000 all mean 5000."""
+    without_separators = re.sub(r"[,_](?=000\b)|\.0$", "", text)
+    match = _DURATION.fullmatch(without_separators)
+    if match is None:
         return 0
-    number, unit = int(match[1]), match[2]
-    in_seconds = unit != "ms" if unit else number < TIMEOUTS.start
-    return number * 1000 if in_seconds else number
+    number = int(match[1])
+    unit = match[2]
+    if unit == "ms" or (unit is None and number >= TIMEOUTS.start):
+        return number
+    return number * 1000

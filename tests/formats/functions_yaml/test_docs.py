@@ -1,7 +1,7 @@
 import re
 
-from functions_app.formats.functions_yaml.builtin import OPERATIONS
 from functions_app.formats.service.folder import read_folder
+from functions_app.operations import OPERATIONS
 from tests.support.paths import DOCS
 
 PAGE = (DOCS / "functions-yaml.md").read_text(encoding="utf-8")

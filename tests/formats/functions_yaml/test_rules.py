@@ -1,8 +1,8 @@
 import pytest
 
-from functions_app.formats.functions_yaml.custom import is_credential_header
-from functions_app.formats.functions_yaml.function import Builtin, Custom
 from functions_app.integrations import ACTIONS
+from functions_app.operations.custom import Custom, is_credential_header
+from functions_app.operations.integration import Integration
 from tests.support.yaml_samples import TRACK, arg, builtin, custom, entry, fixed, places, read, text_of
 
 SMS = [arg("message"), arg("to")]
@@ -136,7 +136,7 @@ def test_an_entry_becomes_a_closed_schema_and_an_execution():
 def test_every_action_can_be_declared(action):
     args = [arg(name, kind) for name, kind in ACTIONS[action].arguments.items()]
     [declared], _ = read(text_of(entry(**runs(builtin("integration", actionId=action, bindingId=7), args))))
-    assert declared.execution == Builtin("integration", action_id=action, binding_id="7")
+    assert declared.execution == Integration({"actionId": action, "bindingId": "7"})
 
 
 def test_all_problems_come_at_once_and_valid_entries_are_kept():

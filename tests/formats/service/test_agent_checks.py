@@ -63,7 +63,9 @@ def test_a_connections_problem_lands_on_its_entry():
     asked = []
 
     def refuse(file, execution):
-        asked.append((file, execution.binding_id))
+        if execution.connection_problem([]) is None:
+            return None
+        asked.append((file, execution.options["bindingId"]))
         return "Connect Cal.com first."
 
     assert found(steps=[step("one", text)]) == []

@@ -1,0 +1,66 @@
+"""`type: custom`: sends a call's arguments in one HTTP request, and replies with the response's body."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from functions_app.airscript.credentials import is_secret_name, looks_like_credential
+from functions_app.integrations import Account
+from functions_app.json_types import Json
+from functions_app.operations.execution import Execution, OperationCall
+
+QUERY_METHODS = ("GET", "DELETE")
+
+_SIGN_IN_HEADER = re.compile(r"authorization|\bauth\b|authentication|cookie|signature", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Custom(Execution):
+    url: str
+    method: str
+    headers: Mapping[str, str]
+    timeout_ms: int
+
+    async def run(self, call: OperationCall) -> str:
+        fields = {**call.arguments, "call_sid": call.call_sid}
+        if self.method in QUERY_METHODS:
+            payload = {"params": {name: _query_text(value) for name, value in fields.items()}}
+        else:
+            payload = {"json": fields}
+        return await call.fetch_text(
+            self.method,
+            self.url,
+            headers=self.headers,
+            timeout=self.timeout_ms / 1000,
+            follow_redirects=False,
+            https_only=True,
+            **payload,
+        )
+
+    def credentials(self, accounts: Sequence[Account]) -> dict[str, str]:
+        # Of `Bearer abc`, the part that a server might echo on its own.
+        return {
+            name: value.split(maxsplit=1)[-1]
+            for name, value in self.headers.items()
+            if value.strip() and is_credential_header(name, value)
+        }
+
+
+def is_credential_header(name: str, value: str) -> bool:
+    """Says whether the header gets a warning, and so is to be hidden in traces."""
+    if value.strip() and _names_a_credential(name):
+        return True
+    return looks_like_credential(value)
+
+
+def _names_a_credential(header: str) -> bool:
+    if _SIGN_IN_HEADER.search(header):
+        return True
+    return is_secret_name(header) and "idempotency" not in header.lower()
+
+
+def _query_text(value: Json) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,17 @@
+"""`end_call`: ends the conversation."""
+
+from functions_app.operations.execution import OperationCall
+from functions_app.operations.operation import Operation, Template
+
+
+class EndCall(Operation):
+    name = "end_call"
+    position = 30
+    template = Template("End the call", "hang_up", "End the call after saying goodbye.", arguments=())
+
+    async def run(self, call: OperationCall) -> str:
+        call.changes.end()
+        return "The conversation has ended."
+
+
+OPERATION = EndCall
