@@ -1,4 +1,7 @@
-"""The one description of `air`. The sandbox, the checker, completion and the docs all read it."""
+"""The one description of `air`. The sandbox, the checker, completion and the docs all read it.
+
+`runtime/air.py` implements it, and cannot be imported while the two disagree.
+"""
 
 import inspect
 from collections.abc import Awaitable
@@ -9,7 +12,7 @@ from typing import Any, Protocol, get_args, get_origin
 
 
 class Air(Protocol):
-    """Each docstring is shown to admins as it stands."""
+    """`air` as a function's author sees it. Each member's docstring is shown to admins as it stands."""
 
     @property
     def args(self) -> dict[str, Any]:
@@ -136,6 +139,8 @@ class Air(Protocol):
 
 @dataclass(frozen=True)
 class Member:
+    """One attribute or method of `air`."""
+
     name: str
     summary: str
     is_async: bool
@@ -146,9 +151,18 @@ class Member:
 
     @property
     def usage(self) -> str:
-        """As an author writes it: `await air.search(query, limit=5)`."""
-        parameters = "" if self.signature is None else str(self.signature).replace("'", '"')
-        return f"{'await ' * self.is_async}air.{self.name}{parameters}"
+        """The member as an author writes it: `await air.search(query, limit=5)`."""
+        if self.signature is None:
+            return f"air.{self.name}"
+        parameters = str(self.signature).replace("'", '"')
+        if self.is_async:
+            return f"await air.{self.name}{parameters}"
+        return f"air.{self.name}{parameters}"
+
+
+def public_members(owner: type) -> dict[str, Any]:
+    """Returns a class's own members whose names do not start with _, in the order of their definition."""
+    return {name: member for name, member in vars(owner).items() if not name.startswith("_")}
 
 
 def _describe(name: str, member: Any) -> Member:
@@ -156,13 +170,16 @@ def _describe(name: str, member: Any) -> Member:
     if isinstance(member, property):
         return Member(name, summary, is_async=False, signature=None, gives=_gives(member.fget))
     _self, *parameters = inspect.signature(member).parameters.values()
-    signature = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    signature = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
     return Member(name, summary, inspect.iscoroutinefunction(member), signature, _gives(member))
 
 
 def _gives(function: Any) -> Any:
+    """Returns the bare type of a function's result: `str` for `str | None`, and `list` for `list[str]`."""
     hint = inspect.signature(function).return_annotation
-    return get_args(hint)[0] if isinstance(hint, UnionType) else get_origin(hint) or hint
+    if isinstance(hint, UnionType):
+        return get_args(hint)[0]
+    return get_origin(hint) or hint
 
 
-MEMBERS = {name: _describe(name, member) for name, member in vars(Air).items() if not name.startswith("_")}
+MEMBERS = {name: _describe(name, member) for name, member in public_members(Air).items()}

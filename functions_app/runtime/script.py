@@ -1,7 +1,7 @@
 """An AirScript pair as a Tool."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from functions_app.airscript.inspections import Inspection, find_inspections
 from functions_app.airscript.lowering import Lowered, lower
@@ -20,7 +20,7 @@ from functions_app.failures import CallFailure
 from functions_app.formats.function.definition import read_definition
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import clean_text
-from functions_app.runtime.air import HostAir
+from functions_app.runtime.air import BRIDGE, HostAir
 from functions_app.runtime.call import Call
 from functions_app.runtime.tool import Tool
 
@@ -29,7 +29,7 @@ WORKER_LOST = "The sandbox that ran the function stopped unexpectedly. Try the c
 
 @lru_cache(maxsize=1024)
 def script_tool(pair: Pair) -> Tool:
-    """`pair` must have passed its check."""
+    """Compiles a pair, which must have passed its check, into a tool."""
     definition, problems = read_definition(pair.definition, name=pair.name)
     if definition is None:
         raise ValueError(f"{pair.name} has not passed its check: {problems[0]}")
@@ -41,31 +41,50 @@ def script_tool(pair: Pair) -> Tool:
 class _Script:
     code: str
     lowered: Lowered
+    # What the sandbox runs: the preamble, the lowered code and the driver.
     program: str
+    # The attributes of `air` that the code may read.
     attributes: tuple[str, ...]
 
     async def execute(self, call: Call) -> None:
         air = HostAir(call)
-        if locked := call.placeholders.by_name:
-            for inspection in (each for each in self._inspections if each.variable in locked):
-                call.trace.add("warning", text=inspection.message)
-        inputs = {ATTRIBUTES: air.attributes(self.attributes), LONGEST: longest_text()}
+        self._warn_of_inspected_secrets(call)
+        inputs = {ATTRIBUTES: BRIDGE.attributes(air, self.attributes), LONGEST: longest_text()}
         try:
-            call.loop_back = await run_program(self.program, inputs, air.answer, call.print) is True
+            loop_back = await run_program(self.program, inputs, partial(BRIDGE.answer, air), call.print)
         except ScriptError as error:
-            code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
-            message, line = uncarried(str(error)) or (str(error), self._user_line(error))
-            raise CallFailure(code, message, line) from None
+            raise self._failure(error) from None
         except WorkerLost:
             raise CallFailure("sandbox_error", WORKER_LOST) from None
+        call.loop_back = loop_back is True
+
+    def _warn_of_inspected_secrets(self, call: Call) -> None:
+        """Warns where the code looks into a locked secret, of which it gets only a placeholder."""
+        locked = call.placeholders.by_name
+        if not locked:
+            return
+        for inspection in self._inspections:
+            if inspection.variable in locked:
+                call.trace.add("warning", text=inspection.message)
 
     @cached_property
     def _inspections(self) -> list[Inspection]:
         return find_inspections(self.code)
 
+    def _failure(self, error: ScriptError) -> CallFailure:
+        code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
+        if carried := uncarried(str(error)):
+            message, line = carried
+            return CallFailure(code, message, line)
+        return CallFailure(code, str(error), self._user_line(error))
+
     def _user_line(self, error: ScriptError) -> int | None:
-        lines = (self.lowered.user_line(line - PREAMBLE.count("\n")) for line in error.lines)
-        return next(filter(None, lines), None)
+        """Finds the innermost line of the traceback that is in the author's own code."""
+        for program_line in error.lines:
+            line = self.lowered.user_line(program_line - PREAMBLE.count("\n"))
+            if line:
+                return line
+        return None
 
 
 def _compile(code: str) -> _Script:

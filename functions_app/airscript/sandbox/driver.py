@@ -5,15 +5,20 @@ dodge its memory limit and unfold on the host.
 """
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from functions_app.airscript.sandbox import CALL_HOST, START_HOST, OverLimit
 from functions_app.airscript.surface import MEMBERS, Member
+from functions_app.json_types import Json
 from functions_app.limits import limits, size_text
 
+Text = TypeVar("Text", bound=str | bytes)
+
+# The names under which a program gets its inputs.
 ATTRIBUTES = "_host_attributes"
 LONGEST = "_host_longest"
-# Building them holds up every other call, since the JSON parser keeps the interpreter's lock.
+# The lists and dicts in one argument. Building them holds up every other call, since the JSON parser
+# keeps the interpreter's lock.
 MOST_CONTAINERS = 50_000
 
 # Goes before the function's code, which may have a `list` or a `type` of its own.
@@ -43,16 +48,18 @@ _BODIES = {
     "get_config": f"return {CALL_HOST}('get_config', _host_pack(name), _host_pack(default is not None))"
     " or default",
 }
+# The members whose bodies never ask the host.
+SANDBOX_ONLY = ("gather",)
 
 
 def members_used(code: str) -> list[Member]:
-    """Every call parses its program anew, so the program carries only what it can reach."""
-    computed = "getattr" in code or "hasattr" in code
-    return [member for name, member in MEMBERS.items() if computed or name in code]
+    """Lists the members that the code can reach. Every call parses its program anew, so it gets no others."""
+    may_compute_names = "getattr" in code or "hasattr" in code
+    return [member for name, member in MEMBERS.items() if may_compute_names or name in code]
 
 
 def driver_for(members: list[Member]) -> str:
-    """Source to append to a function's. Its value is `air.loop_back`."""
+    """Writes the source that follows a function's own and calls its `run`. Its value is `air.loop_back`."""
     attributes = [member.name for member in members if member.signature is None]
     lines = [
         "class HostAir_:",
@@ -69,18 +76,24 @@ def driver_for(members: list[Member]) -> str:
 def _method(member: Member) -> str:
     assert member.signature is not None
     packed = "".join(f", _host_pack({name})" for name in member.signature.parameters)
-    way_out = f"await {START_HOST}" if member.is_async else CALL_HOST
+    if member.is_async:
+        keyword = "async def"
+        way_out = f"await {START_HOST}"
+    else:
+        keyword = "def"
+        way_out = CALL_HOST
     body = _BODIES.get(member.name, f"return {way_out}({member.name!r}{packed})")
-    return f"    {'async ' * member.is_async}def {member.name}(self, {str(member.signature)[1:]}: {body}"
+    parameters = str(member.signature).removeprefix("(").removesuffix(")")
+    return f"    {keyword} {member.name}(self, {parameters}): {body}"
 
 
 def longest_text() -> int:
-    """Room for a whole response, also once it has been encoded."""
+    """Returns the longest text that `air` takes: room for a whole response, also once it has been encoded."""
     return 2 * limits().response_bytes
 
 
-def unpack(packed: Any) -> Any:
-    """An argument as the function gave it."""
+def unpack(packed: object) -> Any:
+    """Undoes `_host_pack`, and returns an argument as the function gave it."""
     match packed:
         case None:
             return None
@@ -91,7 +104,7 @@ def unpack(packed: Any) -> Any:
     raise TypeError("This value cannot be handed to `air`.")
 
 
-def _within(text: Any, size: int) -> Any:
+def _within(text: Text, size: int) -> Text:
     if len(text) > size:
         raise OverLimit(
             f"The function handed `air` a value of more than {size_text(size)}, the limit for one."
@@ -99,7 +112,7 @@ def _within(text: Any, size: int) -> Any:
     return text
 
 
-def _parse(text: str) -> Any:
+def _parse(text: str) -> Json:
     if text.count("[") + text.count("{") > MOST_CONTAINERS:
         raise OverLimit(f"A value held more than {MOST_CONTAINERS:,} lists and dicts, the limit for one.")
     try:
