@@ -10,6 +10,7 @@ _WHERE = "on the agent's Integrations tab"
 
 
 def choose_account(accounts: Sequence[Account], action_id: str, binding_id: str | None) -> Account:
+    """Picks the account that `binding_id` names, or else the provider's only one. Raises CallFailure."""
     provider = ACTIONS[action_id].provider
     if binding_id is None:
         return _only_account([account for account in accounts if account.provider == provider], provider)
@@ -17,7 +18,11 @@ def choose_account(accounts: Sequence[Account], action_id: str, binding_id: str 
 
 
 def sms_sender(accounts: Sequence[Account]) -> Account | None:
-    return next((account for account in accounts if account.connected and _sends_sms(account)), None)
+    """Finds the connected account that can send text messages."""
+    for account in accounts:
+        if account.connected and _sends_sms(account):
+            return account
+    return None
 
 
 async def send_sms(context: Context, to: str, message: str) -> None:

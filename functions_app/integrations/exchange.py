@@ -20,6 +20,7 @@ _adapter = cache(TypeAdapter)
 
 
 def credential(context: Context, name: str) -> str:
+    """Returns one of the account's secret fields, or fails the call if the vault cannot open them."""
     if context.account.credentials is None:
         raise CallFailure(
             "refused",
@@ -30,7 +31,10 @@ def credential(context: Context, name: str) -> str:
 
 
 async def exchange(context: Context, label: str, method: str, url: str, **options: Any) -> HttpResponse:
-    """The provider's response, unless its status is one that means the same everywhere."""
+    """Sends a request to the provider that `label` names, and returns its response.
+
+    Fails the call if none came, or if its status is one that means the same everywhere, such as 401.
+    """
     try:
         response = await context.request(
             method, url, timeout=TIMEOUT_SECONDS, follow_redirects=False, https_only=True, **options
@@ -43,6 +47,7 @@ async def exchange(context: Context, label: str, method: str, url: str, **option
 
 
 def parsed(response: HttpResponse, shape: type[T], label: str) -> T:
+    """Reads a response's JSON as `shape`, or fails the call."""
     try:
         answer: T = _adapter(shape).validate_json(response.text)  # type: ignore[arg-type]
     except ValidationError:
@@ -53,12 +58,15 @@ def parsed(response: HttpResponse, shape: type[T], label: str) -> T:
 
 
 def refusal(label: str, status: int, reason: str) -> CallFailure:
-    # Left out rather than cut, because half of a quoted credential would not be recognised and hidden.
-    shown = reason if len(reason) <= LONGEST_REASON else "its reason is too long to show."
-    return CallFailure("http_error", f"{label} refused the request (status {status}): {shown}")
+    """Builds the failure for a request that the provider refused, with the reason that it gave."""
+    if len(reason) > LONGEST_REASON:
+        # Left out rather than cut, because half of a quoted credential would not be recognised and hidden.
+        reason = "its reason is too long to show."
+    return CallFailure("http_error", f"{label} refused the request (status {status}): {reason}")
 
 
 def web_address(text: str) -> str:
+    """Gives a base URL its normal form. It serves as a `Field`'s `clean`."""
     try:
         url = wire_url(text)
     except BadUrl:
@@ -77,6 +85,7 @@ def _unanswered(label: str, method: str, failure: HttpFailure) -> str:
 
 
 def _trouble(status: int) -> str | None:
+    """Explains a status that means the same everywhere, in the end of a sentence about the provider."""
     if status == 401:
         return "did not accept the credentials (status 401). An admin must enter valid ones."
     if status == 429:

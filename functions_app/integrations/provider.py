@@ -2,15 +2,18 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from functions_app.json_types import Json
 from functions_app.outbound.http import HttpResponse
 
-Settings = Mapping[str, Any]
+Settings = Mapping[str, Json]
 
 
 @dataclass(frozen=True)
 class Account:
+    """One of an agent's connections to a provider, as plain values."""
+
     id: str
     provider: str
     settings: Settings
@@ -21,6 +24,8 @@ class Account:
 
 @dataclass(frozen=True)
 class Context:
+    """What a provider's code is given to work with."""
+
     account: Account
     caller: str | None
     # Takes a method, a URL, the keywords of `build_request`, `follow_redirects` and `https_only`.
@@ -52,12 +57,14 @@ class Field:
 
 @dataclass(frozen=True)
 class Action:
+    """Something that a function can do at the provider, with `operation: integration`."""
+
     # provider.name
     id: str
     label: str
     description: str
     argument_help: Mapping[str, str]
-    run: Callable[[Context, Mapping[str, Any]], Awaitable[str]]
+    run: Callable[[Context, Mapping[str, Json]], Awaitable[str]]
     # What the connection allows, for the model.
     describe: Callable[[Account], str] = lambda account: ""
     # The arguments that are not strings.
@@ -69,6 +76,7 @@ class Action:
 
     @property
     def arguments(self) -> dict[str, str]:
+        """The type of each argument, by name."""
         return {name: self.types.get(name, "string") for name in self.argument_help}
 
 

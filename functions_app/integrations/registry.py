@@ -11,7 +11,9 @@ ACTIONS: dict[str, Action] = {}
 
 
 def discover(folders: Iterable[str]) -> None:
+    """Adds the `PROVIDER` of every module that has one to PROVIDERS, and its actions to ACTIONS."""
     for module in iter_modules(folders, f"{__package__}."):
-        if provider := getattr(import_module(module.name), "PROVIDER", None):
+        provider = getattr(import_module(module.name), "PROVIDER", None)
+        if provider:
             PROVIDERS[provider.id] = provider
             ACTIONS.update({action.id: action for action in provider.actions})

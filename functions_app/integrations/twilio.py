@@ -34,12 +34,15 @@ async def _verify(context: Context) -> Settings:
     response = await _request(context, "GET", ".json")
     if response.status in _NO_SUCH_ROUTE and _base_url() != DEFAULT_URL:
         return {"account": ""}
-    return {"account": parsed(_accepted(response), _Account, LABEL).friendly_name or ""}
+    account = parsed(_accepted(response), _Account, LABEL)
+    return {"account": account.friendly_name or ""}
 
 
 async def _send(context: Context, to: str, message: str) -> None:
     form = {"To": compact_number(to), "From": context.account.settings["from_number"], "Body": message}
-    parsed(_accepted(await _request(context, "POST", "/Messages.json", data=form)), _Message, LABEL)
+    response = await _request(context, "POST", "/Messages.json", data=form)
+    # Only an answer that names a message shows that the text was taken.
+    parsed(_accepted(response), _Message, LABEL)
 
 
 async def _request(context: Context, method: str, ending: str, **options: Any) -> HttpResponse:
@@ -51,10 +54,14 @@ async def _request(context: Context, method: str, ending: str, **options: Any) -
 
 
 def _accepted(response: HttpResponse) -> HttpResponse:
-    if response.status >= 400:
-        error = parsed(response, _Error, LABEL)
-        raise refusal(LABEL, response.status, error.message + (f" (code {error.code})" if error.code else ""))
-    return response
+    """Returns the response, or fails the call with the error that it holds."""
+    if response.status < 400:
+        return response
+    error = parsed(response, _Error, LABEL)
+    reason = error.message
+    if error.code:
+        reason += f" (code {error.code})"
+    raise refusal(LABEL, response.status, reason)
 
 
 def _base_url() -> str:

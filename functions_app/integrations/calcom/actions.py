@@ -1,13 +1,13 @@
 """The five Cal.com actions, held to what the connection allows."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from functions_app.failures import CallFailure
 from functions_app.integrations.calcom import arguments as read
 from functions_app.integrations.calcom.api import Attendee, Booking, Missing, Slot, ask, ask_bookings
-from functions_app.integrations.phones import same_number
+from functions_app.integrations.phones import is_known_number, same_number
 from functions_app.integrations.provider import Account, Context
 
 Arguments = Mapping[str, str]
@@ -16,6 +16,7 @@ MOST_LISTED = 20
 # Cal.com cannot filter by phone number, so the caller's bookings are picked from pages of everyone's.
 PAGE_SIZE = 100
 MOST_PAGES = 10
+# The statuses of a booking that no longer stands.
 _OVER = ("cancelled", "rejected")
 
 
@@ -48,15 +49,17 @@ async def create_booking(context: Context, arguments: Arguments) -> str:
 
 async def list_bookings(context: Context, arguments: Arguments) -> str:
     _require_caller(context)
-    asked = arguments["event_type_id"].strip()
-    enabled = list(read.enabled_types(context.account))
-    kinds = enabled if enabled and not asked else [read.event_type(context.account, asked)]
+    kinds = _types_to_list(context.account, arguments["event_type_id"].strip())
     bookings, complete = await _upcoming(context, kinds)
     lines = [_summary(context, booking, _zone_of(context, booking), named=True) for booking in bookings]
     whose = "" if _reaches_all(context.account) else " with the caller's phone number"
-    reply = _listing(f"Upcoming bookings{whose}:", lines) if lines else f"No upcoming bookings{whose}."
-    searched = f"\nOnly the calendar's next {PAGE_SIZE * MOST_PAGES:,} bookings were searched."
-    return reply if complete else reply + searched
+    if lines:
+        reply = _listing(f"Upcoming bookings{whose}:", lines)
+    else:
+        reply = f"No upcoming bookings{whose}."
+    if not complete:
+        reply += f"\nOnly the calendar's next {PAGE_SIZE * MOST_PAGES:,} bookings were searched."
+    return reply
 
 
 async def cancel_booking(context: Context, arguments: Arguments) -> str:
@@ -80,28 +83,44 @@ async def reschedule_booking(context: Context, arguments: Arguments) -> str:
 
 
 def describe_reach(account: Account) -> str:
-    own = "" if _reaches_all(account) else " Reaches only bookings with the caller's phone number."
-    return read.describe_types(account) + own
+    """Tells the model which event types, and whose bookings, it can reach."""
+    description = read.describe_types(account)
+    if not _reaches_all(account):
+        description += " Reaches only bookings with the caller's phone number."
+    return description
+
+
+def _types_to_list(account: Account, asked: str) -> list[int]:
+    """Returns the event type that was asked for, or else all the enabled ones."""
+    enabled = list(read.enabled_types(account))
+    if enabled and not asked:
+        return enabled
+    return [read.event_type(account, asked)]
 
 
 async def _upcoming(context: Context, kinds: list[int]) -> tuple[list[Booking], bool]:
-    """Those within reach, soonest first, and whether the search went far enough."""
+    """Finds the upcoming bookings within reach, soonest first, and says whether it looked far enough."""
     found: dict[str, Booking] = {}
-    only = {"eventTypeId": kinds[0]} if len(kinds) == 1 else {"eventTypeIds": ",".join(map(str, kinds))}
-    query = {**only, "status": "upcoming", "sortStart": "asc", "take": PAGE_SIZE}
+    query = {**_type_filter(kinds), "status": "upcoming", "sortStart": "asc", "take": PAGE_SIZE}
     for skip in range(0, PAGE_SIZE * MOST_PAGES, PAGE_SIZE):
         page = await ask(context, "GET", "bookings", list[Booking], params={**query, "skip": skip})
-        found |= {
-            booking.uid: booking
-            for booking in page
-            if booking.event_type_id in kinds and booking.status not in _OVER and _is_theirs(context, booking)
-        }
-        if complete := len(page) < PAGE_SIZE or len(found) > MOST_LISTED:
+        for booking in page:
+            if booking.status not in _OVER and _is_within_reach(context, booking, kinds):
+                found[booking.uid] = booking
+        complete = len(page) < PAGE_SIZE or len(found) > MOST_LISTED
+        if complete:
             break
     return sorted(found.values(), key=lambda booking: booking.start), complete
 
 
+def _type_filter(kinds: list[int]) -> dict[str, int | str]:
+    if len(kinds) == 1:
+        return {"eventTypeId": kinds[0]}
+    return {"eventTypeIds": ",".join(map(str, kinds))}
+
+
 async def _changeable(context: Context, path: str) -> Booking:
+    """Fetches a booking that the caller may change. Of a recurring one, that is the first that stands."""
     _require_caller(context)
     try:
         series = await ask_bookings(context, "GET", path)
@@ -109,7 +128,7 @@ async def _changeable(context: Context, path: str) -> Booking:
         series = []
     enabled = read.enabled_types(context.account)
     # One answer for all three causes, so that a caller learns nothing about others' bookings.
-    if not series or not all(each.event_type_id in enabled and _is_theirs(context, each) for each in series):
+    if not series or not all(_is_within_reach(context, booking, enabled) for booking in series):
         whose = "" if _reaches_all(context.account) else " and the caller's phone number"
         raise CallFailure(
             "refused", f"No booking of an enabled event type has that uid{whose}. List the bookings first."
@@ -121,7 +140,10 @@ async def _changeable(context: Context, path: str) -> Booking:
 
 
 def _change(context: Context, booking: Booking, **reason: str) -> dict[str, str]:
-    """Names the caller's seat, if it is one: without that, the change would hit every attendee."""
+    """Builds the body that cancels or moves a booking.
+
+    It names the caller's seat, if the booking has seats: without that, the change would hit every attendee.
+    """
     own = _own_attendee(context, booking)
     if own and own.seat_uid:
         return {"seatUid": own.seat_uid}
@@ -133,22 +155,34 @@ def _reaches_all(account: Account) -> bool:
 
 
 def _require_caller(context: Context) -> None:
-    if not (_reaches_all(context.account) or same_number(context.caller, context.caller)):
+    if not (_reaches_all(context.account) or is_known_number(context.caller)):
         raise CallFailure(
             "refused", "Only the caller's own bookings can be reached, and the caller's number is not known."
         )
 
 
-def _is_theirs(context: Context, booking: Booking) -> bool:
+def _is_within_reach(context: Context, booking: Booking, kinds: Collection[int]) -> bool:
+    """Says whether the booking is of one of these event types, and one that the caller may see."""
+    if booking.event_type_id not in kinds:
+        return False
     return _reaches_all(context.account) or _own_attendee(context, booking) is not None
 
 
 def _own_attendee(context: Context, booking: Booking) -> Attendee | None:
-    return next((each for each in booking.attendees if same_number(each.phone_number, context.caller)), None)
+    for attendee in booking.attendees:
+        if same_number(attendee.phone_number, context.caller):
+            return attendee
+    return None
 
 
 def _attendee(context: Context, booking: Booking) -> Attendee:
-    return _own_attendee(context, booking) or next(iter(booking.attendees), Attendee())
+    """Returns the caller if they attend, or else the first attendee, or else a blank one."""
+    own = _own_attendee(context, booking)
+    if own:
+        return own
+    if booking.attendees:
+        return booking.attendees[0]
+    return Attendee()
 
 
 def _zone_of(context: Context, booking: Booking) -> ZoneInfo:
@@ -156,9 +190,15 @@ def _zone_of(context: Context, booking: Booking) -> ZoneInfo:
 
 
 def _summary(context: Context, booking: Booking, zone: ZoneInfo, *, named: bool = False) -> str:
-    name = " ".join(_attendee(context, booking).name.split()) if named else ""
-    waiting = ", awaiting the host's confirmation" if booking.status == "pending" else ""
-    return f"{_occasion(context, booking, zone)}{name and f', for {name}'}{waiting}, uid {booking.uid}"
+    """Describes a booking on one line, with its attendee's name if `named`."""
+    parts = [_occasion(context, booking, zone)]
+    name = " ".join(_attendee(context, booking).name.split())
+    if named and name:
+        parts.append(f"for {name}")
+    if booking.status == "pending":
+        parts.append("awaiting the host's confirmation")
+    parts.append(f"uid {booking.uid}")
+    return ", ".join(parts)
 
 
 def _occasion(context: Context, booking: Booking, zone: ZoneInfo) -> str:
@@ -168,14 +208,16 @@ def _occasion(context: Context, booking: Booking, zone: ZoneInfo) -> str:
 
 
 def _when(moment: datetime, zone: ZoneInfo) -> str:
-    """With its weekday, which models work out badly."""
+    """Writes a time in `zone` with its weekday, which models work out badly."""
     local = moment.astimezone(zone)
     return f"{local:%A} {local.isoformat(timespec='seconds')}"
 
 
 def _listing(heading: str, lines: list[str]) -> str:
-    more = [f"These are the first {MOST_LISTED}; there are later ones."] if len(lines) > MOST_LISTED else []
-    return "\n".join([heading, *(f"- {line}" for line in lines[:MOST_LISTED]), *more])
+    listed = [f"- {line}" for line in lines[:MOST_LISTED]]
+    if len(lines) > MOST_LISTED:
+        listed.append(f"These are the first {MOST_LISTED}; there are later ones.")
+    return "\n".join([heading, *listed])
 
 
 def _trimmed(arguments: Arguments) -> Arguments:

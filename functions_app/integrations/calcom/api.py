@@ -77,7 +77,7 @@ class Missing(CallFailure):
 
 
 async def ask(context: Context, method: str, path: str, shape: type[T], **options: Any) -> T:
-    """The `data` of a successful answer."""
+    """Sends a request, and returns the `data` of its answer as `shape`. A refusal fails the call."""
     headers = {
         "Authorization": f"Bearer {credential(context, 'api_key')}",
         "cal-api-version": VERSIONS.get(path.partition("/")[0]),
@@ -90,11 +90,13 @@ async def ask(context: Context, method: str, path: str, shape: type[T], **option
 
 
 async def ask_bookings(context: Context, method: str, path: str, **options: Any) -> list[Booking]:
-    """One booking, or all those of a recurring one."""
+    """Asks for what answers with a booking. Returns that one, or all of a recurring one, soonest first."""
     data: Any = await ask(context, method, path, Booking | list[Booking], **options)  # type: ignore[arg-type]
     if not data:
         raise Missing("http_error", f"{LABEL} answered without a booking.")
-    return sorted(data, key=lambda booking: booking.start) if isinstance(data, list) else [data]
+    if isinstance(data, list):
+        return sorted(data, key=lambda booking: booking.start)
+    return [data]
 
 
 def _failure(response: HttpResponse) -> CallFailure:

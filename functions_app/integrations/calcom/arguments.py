@@ -18,7 +18,7 @@ def invalid(message: str) -> CallFailure:
 
 
 def enabled_types(account: Account) -> dict[int, str]:
-    """The title and length of each, by id."""
+    """Returns the title and length of each event type that the connection allows, by id."""
     return {
         kind["id"]: type_label(kind)
         for kind in account.settings["event_types"]
@@ -31,12 +31,15 @@ def type_label(kind: Mapping[str, object]) -> str:
 
 
 def describe_types(account: Account) -> str:
+    """Tells the model which event types it may use."""
     kinds = "; ".join(f"{number} ({label})" for number, label in enabled_types(account).items())
-    return f"Enabled event types, by id: {kinds}." if kinds else "No event types are enabled."
+    if not kinds:
+        return "No event types are enabled."
+    return f"Enabled event types, by id: {kinds}."
 
 
 def event_type(account: Account, text: str) -> int:
-    """May be left out where there is no choice."""
+    """Reads the id of an enabled event type. It may be left out where there is only one."""
     enabled = {str(number): number for number in enabled_types(account)}
     if not text and len(enabled) == 1:
         return next(iter(enabled.values()))
@@ -48,37 +51,46 @@ def event_type(account: Account, text: str) -> int:
 
 
 def zone(account: Account, name: str) -> ZoneInfo:
-    """That of the Cal.com account when none is given."""
-    if name and (problem := zone_problem(name)):
+    """Reads a time zone. A blank one stands for that of the Cal.com account."""
+    if not name:
+        return known_zone(account, None)
+    if problem := zone_problem(name):
         raise invalid(f"time_zone: {problem}")
-    return known_zone(account, name)
+    return ZoneInfo(name)
 
 
 def known_zone(account: Account, name: str | None) -> ZoneInfo:
-    names = (name, account.settings.get("time_zone"), "UTC")
-    return ZoneInfo(next(name for name in names if name and not zone_problem(name)))
+    """Returns the zone of that name if there is one, or else the account's, or else UTC."""
+    for candidate in (name, account.settings.get("time_zone")):
+        if candidate and not zone_problem(candidate):
+            return ZoneInfo(candidate)
+    return ZoneInfo("UTC")
 
 
 def moment(name: str, text: str, where: ZoneInfo) -> datetime:
-    """A time without an offset is on the clocks of `where`."""
+    """Reads the argument `name` as a time. One without an offset is on the clocks of `where`."""
     try:
         given = datetime.fromisoformat(text.upper())
     except ValueError:
         given = None
     if given is None or not 1970 < given.year < 9000:
         raise invalid(f"{name} must be an ISO 8601 time, such as 2030-01-31T09:00:00+01:00.")
-    return given if given.tzinfo else given.replace(tzinfo=where)
+    if given.tzinfo is None:
+        return given.replace(tzinfo=where)
+    return given
 
 
 def booking_start(text: str, where: ZoneInfo) -> str:
+    """Reads the start of a booking, and writes it in UTC as Cal.com takes it."""
     if _day(text):
         raise invalid("start needs a time of day. Give the start of a free slot.")
     return in_utc(moment("start", text, where))
 
 
 def search_range(start: str, end: str, where: ZoneInfo) -> tuple[datetime, datetime]:
-    """An end that is only a date includes that day."""
-    first, last = moment("start", start, where), moment("end", end, where)
+    """Reads the range in which to look for slots. An end that is only a date includes that day."""
+    first = moment("start", start, where)
+    last = moment("end", end, where)
     if last - first > LONGEST_RANGE:
         raise invalid(f"end can be at most {LONGEST_RANGE.days} days after start.")
     if day := _day(end):
@@ -93,17 +105,21 @@ def in_utc(when: datetime) -> str:
 
 
 def attendee(given: Mapping[str, str], where: ZoneInfo) -> dict[str, str]:
-    name, email, phone = given["attendee_name"], given["attendee_email"], given["attendee_phone"]
+    """Reads who a booking is for, in the shape that Cal.com takes."""
+    name = given["attendee_name"]
+    email = given["attendee_email"]
+    phone = given["attendee_phone"]
     if not name:
         raise invalid("attendee_name is needed. Ask for the name.")
     if not (email or phone):
         raise invalid("attendee_email or attendee_phone is needed.")
     if email and not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,255}\.\w{2,63}", email):
         raise invalid("attendee_email is not an email address.")
-    try:
-        phone = phone and international_number(phone)
-    except ValueError as problem:
-        raise invalid(f"attendee_phone {problem}") from None
+    if phone:
+        try:
+            phone = international_number(phone)
+        except ValueError as problem:
+            raise invalid(f"attendee_phone {problem}") from None
     fields = {"name": name, "timeZone": where.key, "email": email, "phoneNumber": phone}
     return {key: value for key, value in fields.items() if value}
 
@@ -115,6 +131,7 @@ def booking_path(uid: str) -> str:
 
 
 def _day(text: str) -> date | None:
+    """Reads a text that is only a date. Gives None for any other."""
     try:
         return date.fromisoformat(text)
     except ValueError:
