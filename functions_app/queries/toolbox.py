@@ -122,7 +122,8 @@ def find_toolbox(service: Service, slug: str) -> Toolbox | None:
     stamp = Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first()
     version = _version(stamp)
     key = (service.pk, slug)
-    if toolbox := _from_memory(key, version):
+    toolbox = _from_memory(key, version)
+    if toolbox:
         return toolbox
     _toolboxes.pop(key, None)
     toolbox = _load(service.pk, slug)

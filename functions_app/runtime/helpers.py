@@ -5,29 +5,31 @@ import hmac
 import html
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from functions_app.limits import limits, size_text
 
 
-def kind_of(value: Any) -> str:
-    return "None" if value is None else type(value).__name__
+def kind_of(value: object) -> str:
+    """Names a value's type, for a message."""
+    if value is None:
+        return "None"
+    return type(value).__name__
 
 
 def history_html(history: Iterable[Mapping[str, str]]) -> str:
-    return "\n".join(
-        f"<p><strong>{html.escape(turn['role'].capitalize())}:</strong> {_html_lines(turn['content'])}</p>"
-        for turn in history
-    )
+    return "\n".join(map(_turn_html, history))
 
 
-def _html_lines(text: str) -> str:
-    return "<br>".join(html.escape(text).splitlines())
+def _turn_html(turn: Mapping[str, str]) -> str:
+    role = html.escape(turn["role"].capitalize())
+    content = "<br>".join(html.escape(turn["content"]).splitlines())
+    return f"<p><strong>{role}:</strong> {content}</p>"
 
 
-def read_time(value: Any) -> datetime:
+def read_time(value: object) -> datetime:
+    """Reads ISO 8601 text, which is also how a datetime leaves the sandbox."""
     if not isinstance(value, str):
         raise TypeError(f"air.time needs ISO 8601 text or a datetime, not {kind_of(value)}.")
     try:
@@ -37,9 +39,15 @@ def read_time(value: Any) -> datetime:
 
 
 def shifted(start: datetime, time_zone: str, *, days: float, minutes: float) -> datetime:
-    """Days keep the time on the clock across daylight saving; minutes are time that really passes."""
+    """Moves a time by days and minutes, and gives it in `time_zone`.
+
+    Days keep the time on the clock across daylight saving; minutes are time that really passes.
+    """
     zone = _zone(time_zone)
-    local = start.astimezone(zone) if start.tzinfo else start.replace(tzinfo=zone)
+    if start.tzinfo:
+        local = start.astimezone(zone)
+    else:
+        local = start.replace(tzinfo=zone)
     if days:  # Even adding nothing would forget which of a repeated hour's two passes this is.
         local += timedelta(days=days)
     moment = (local.astimezone(UTC) + timedelta(minutes=minutes)).astimezone(zone)
@@ -55,18 +63,18 @@ def _zone(name: str) -> ZoneInfo:
         raise ValueError(f"{name!r} is not a time zone. Use a name such as Europe/London.") from None
 
 
-def url_quote(value: Any) -> str:
+def url_quote(value: object) -> str:
     text = value if isinstance(value, bytes) else str(value)
     if len(text) > limits().reply_bytes:
         raise ValueError(f"air.url_quote takes at most {size_text(limits().reply_bytes)} of text.")
     return quote(text, safe="")
 
 
-def base64_encode(text: Any) -> str:
+def base64_encode(text: object) -> str:
     return base64.b64encode(_as_bytes(text, "`text` of air.base64_encode")).decode()
 
 
-def hmac_sha256(key: Any, message: Any, encoding: str) -> str:
+def hmac_sha256(key: object, message: object, encoding: str) -> str:
     if encoding not in ("hex", "base64"):
         raise ValueError(f'`encoding` of air.hmac_sha256 must be "hex" or "base64", not {encoding!r}.')
     digest = hmac.digest(
@@ -74,10 +82,14 @@ def hmac_sha256(key: Any, message: Any, encoding: str) -> str:
         _as_bytes(message, "`message` of air.hmac_sha256"),
         "sha256",
     )
-    return digest.hex() if encoding == "hex" else base64_encode(digest)
+    if encoding == "hex":
+        return digest.hex()
+    return base64_encode(digest)
 
 
-def _as_bytes(value: Any, what: str) -> bytes:
-    if not isinstance(value, str | bytes):
-        raise TypeError(f"{what} must be text, not {kind_of(value)}.")
-    return value.encode() if isinstance(value, str) else value
+def _as_bytes(value: object, what: str) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, str):
+        return value.encode()
+    raise TypeError(f"{what} must be text, not {kind_of(value)}.")

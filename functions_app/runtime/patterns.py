@@ -4,7 +4,7 @@ import io
 import re
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import re2
 
@@ -14,41 +14,62 @@ from functions_app.failures import over_limit
 from functions_app.limits import KB, MB, limits, size_text
 from functions_app.runtime.helpers import kind_of
 
+# The RE2 binding has no type annotations.
+_Regex: TypeAlias = Any
+_Match: TypeAlias = Any
+
 LONGEST_PATTERN = 32 * KB
 # One search cannot be interrupted, and at worst takes the pattern's size times the text's.
 MOST_STEPS = 500_000_000
 # Roughly what the host spends on each piece of a result, beside its characters.
 PIECE_SIZE = 50
 
+# A backslash before a group's number, before g<name>, or before any other character or the end.
 _TEMPLATE_ESCAPE = re.compile(r"\\(?:([1-9]\d?)|g<(\w+)>|(.|$))", re.DOTALL)
 _CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": "\a", "b": "\b", "\\": "\\"}
 
 
-def find_all(pattern: str, text: Any) -> list[Any]:
-    regex, found, size = _compile(pattern), [], 0
-    for match in _matches(regex, text):
+def find_all(pattern: str, text: object) -> list[str | tuple[str, ...]]:
+    """Gives for each match its text, its one group or a tuple of its groups, as `re.findall` does."""
+    regex = _compile(pattern)
+    # Group 0 is the whole match.
+    numbers = range(1, regex.groups + 1) if regex.groups else [0]
+    found: list[str | tuple[str, ...]] = []
+    size = 0
+    for match in _matches(regex, _searchable(text)):
         groups = []
-        for number in range(1, regex.groups + 1) or [0]:
-            groups.append(match[number] or "")
-            size += len(groups[-1]) + PIECE_SIZE
+        for number in numbers:
+            group = match[number] or ""
+            size += len(group) + PIECE_SIZE
             _require_room(size)
-        found.append(groups[0] if len(groups) == 1 else tuple(groups))
+            groups.append(group)
+        if len(groups) == 1:
+            found.append(groups[0])
+        else:
+            found.append(tuple(groups))
     return found
 
 
-def replace(pattern: str, replacement: str, text: Any) -> str:
-    regex, result, position = _compile(pattern), io.StringIO(), 0
+def replace(pattern: str, replacement: str, text: object) -> str:
+    """Replaces every match, as `re.sub` does."""
+    regex = _compile(pattern)
     template = list(_read_template(replacement, regex))
-    for match in _matches(regex, text):
-        result.write(text[position : match.start()])
+    original = _searchable(text)
+    result = io.StringIO()
+    position = 0
+    for match in _matches(regex, original):
+        result.write(original[position : match.start()])
         for part in template:
-            result.write(part if isinstance(part, str) else match[part] or "")
+            if isinstance(part, str):
+                result.write(part)
+            else:
+                result.write(match[part] or "")
             _require_room(result.tell())
         position = match.end()
-    return result.getvalue() + str(text[position:])
+    return result.getvalue() + original[position:]
 
 
-def _compile(pattern: str) -> Any:
+def _compile(pattern: str) -> _Regex:
     if len(pattern) > LONGEST_PATTERN:
         raise ValueError(f"A pattern may be at most {size_text(LONGEST_PATTERN)} long.")
     options = re2.Options()
@@ -64,12 +85,17 @@ def _compile(pattern: str) -> Any:
         ) from None
 
 
-def _matches(regex: Any, text: Any) -> Iterator[Any]:
+def _searchable(text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"A pattern can only search text, not {kind_of(text)}.")
+    return text
+
+
+def _matches(regex: _Regex, text: str) -> Iterator[_Match]:
     if regex.programsize * len(text) > MOST_STEPS:
         raise over_limit("The pattern is too complex for a text this long. Simplify it or search less text.")
-    deadline, previous = time.thread_time() + limits().compute_seconds, None
+    deadline = time.thread_time() + limits().compute_seconds
+    previous = None
     for match in regex.finditer(text):
         if time.thread_time() > deadline:
             raise over_limit(too_much_computing())
@@ -79,29 +105,42 @@ def _matches(regex: Any, text: Any) -> Iterator[Any]:
         previous = match.span()
 
 
-def _read_template(replacement: str, regex: Any) -> Iterator[str | int]:
-    """Literal pieces and group numbers. The binding's own `expand` garbles text that is not ASCII."""
+def _read_template(replacement: str, regex: _Regex) -> Iterator[str | int]:
+    """Splits a replacement into literal pieces and group numbers.
+
+    The binding's own `expand` garbles text that is not ASCII.
+    """
     position = 0
     for count, escape in enumerate(_TEMPLATE_ESCAPE.finditer(replacement)):
         _require_room(count * 2 * PIECE_SIZE)
         yield replacement[position : escape.start()]
         group = escape[1] or escape[2]
-        yield _group_number(group, regex) if group else _character(escape[3])
+        if group:
+            yield _group_number(group, regex)
+        else:
+            yield _character(escape[3])
         position = escape.end()
     yield replacement[position:]
 
 
-def _group_number(group: str, regex: Any) -> int:
-    number = int(group) if group.isdecimal() else regex.groupindex.get(group)
+def _group_number(group: str, regex: _Regex) -> int:
+    number: int | None
+    if group.isdecimal():
+        number = int(group)
+    else:
+        number = regex.groupindex.get(group)
     if number is None or number > regex.groups:
         raise ValueError(f"The replacement names group {group}, which the pattern does not have.")
     return number
 
 
 def _character(letter: str) -> str:
-    if letter not in _CHARACTERS and (not letter or (letter.isascii() and letter.isalnum())):
+    """Gives what a backslash before `letter` stands for. `letter` is empty at the replacement's end."""
+    if letter in _CHARACTERS:
+        return _CHARACTERS[letter]
+    if not letter or (letter.isascii() and letter.isalnum()):
         raise ValueError(f"The replacement holds the unknown escape \\{letter}. Write \\\\ for a backslash.")
-    return _CHARACTERS.get(letter, "\\" + letter)
+    return "\\" + letter
 
 
 def _require_room(size: int) -> None:

@@ -18,7 +18,8 @@ def yaml_tool(declared: YamlFunction, accounts: Sequence[Account]) -> Tool:
     """Builds the tool for an agent that has `accounts`. Its description gains what they allow."""
     definition = declared.definition
     execution = declared.execution
-    if allowance := execution.allowance(accounts):
+    allowance = execution.allowance(accounts)
+    if allowance:
         definition = replace(definition, description=f"{definition.description.rstrip()}\n\n{allowance}")
     return Tool(definition, (), partial(_execute, execution, accounts), execution.credentials(accounts))
 

@@ -44,7 +44,7 @@ class WorkerLost(Exception):
 async def run_program(
     source: str, inputs: dict[str, Any], host: Host, on_print: Callable[[str], None]
 ) -> Any:
-    """The value of the program's last expression.
+    """Runs a program, and returns the value of its last expression.
 
     A TypeError, ValueError or OverflowError of `host` is raised inside the program. Anything else that
     `host` or `on_print` raises ends the program at once, where no `except` of its own can see it.
@@ -56,10 +56,13 @@ async def run_program(
     except (MontyRuntimeError, MontySyntaxError) as error:
         raise run.print_failure or _explain(error) from None
     except MontyCrashedError as error:
-        raise (OverLimit(too_much_computing()) if error.timed_out else WorkerLost(str(error))) from None
+        if error.timed_out:
+            raise OverLimit(too_much_computing()) from None
+        raise WorkerLost(str(error)) from None
 
 
 def too_much_computing() -> str:
+    """Words the failure of a call that has used up its computing time."""
     return (
         f"The function computed for more than {limits().compute_seconds:g} s, the limit for one call. "
         "Look for a loop that never ends."
@@ -67,10 +70,13 @@ def too_much_computing() -> str:
 
 
 class _Run:
+    """One run of a program, which pauses whenever it needs the host."""
+
     def __init__(self, host: Host, on_print: Callable[[str], None]) -> None:
         self.host = host
         self.on_print = on_print
         self.print_failure: Exception | None = None
+        # The host's work that the program has started and not yet been given, by Monty's id for the call.
         self.tasks: dict[int, asyncio.Task[ExternalSettledResult]] = {}
 
     async def drive(self, lease: Lease, source: str, inputs: dict[str, Any]) -> Any:
@@ -106,7 +112,8 @@ class _Run:
 
     async def _first_settled(self) -> dict[int, ExternalSettledResult]:
         done, _ = await asyncio.wait(self.tasks.values(), return_when=asyncio.FIRST_COMPLETED)
-        return {key: self.tasks.pop(key).result() for key, task in list(self.tasks.items()) if task in done}
+        settled = [call_id for call_id, task in self.tasks.items() if task in done]
+        return {call_id: self.tasks.pop(call_id).result() for call_id in settled}
 
     async def _cancel_tasks(self) -> None:
         for task in self.tasks.values():
@@ -125,11 +132,14 @@ class _Run:
 def _explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:
     message = error.display("type-msg")
     lines = [frame.line for frame in reversed(error.traceback())]
-    reached = _limit_reached(message)
-    return OverLimit(reached, lines) if reached else ScriptError(message, lines)
+    limit_message = _limit_reached(message)
+    if limit_message:
+        return OverLimit(limit_message, lines)
+    return ScriptError(message, lines)
 
 
 def _limit_reached(message: str) -> str | None:
+    """Rewords an error of Monty's that stands for one of the limits. Gives None for any other."""
     if message.startswith("TimeoutError: feed time limit"):
         return too_much_computing()
     if message.startswith("MemoryError"):

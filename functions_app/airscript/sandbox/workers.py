@@ -34,7 +34,9 @@ WARM_WORKER_BYTES = 32 * MB
 # Four for the worker, one for a request's socket and one for the caller's.
 DESCRIPTORS_PER_CALL = 6
 SPARE_DESCRIPTORS = 128
+MOST_DESCRIPTORS = 65_536
 
+# By whether its workers are warm, and by the time limit that it was made with.
 _pools: dict[tuple[bool, float], AsyncMonty] = {}
 _free_warm_workers = threading.Semaphore(WARM_WORKERS)
 # By the id of the event loop. A gate lives only while calls hold it or wait at it.
@@ -50,10 +52,13 @@ class Lease:
 
 @asynccontextmanager
 async def lease_worker() -> AsyncIterator[Lease]:
+    """Waits for the call's turn to start, then lends it a warm worker if one is free, or else a new one."""
     async with _turn() as step_aside, AsyncExitStack() as held:
-        if warm := _free_warm_workers.acquire(blocking=False):
+        warm = _free_warm_workers.acquire(blocking=False)
+        if warm:
             held.callback(_free_warm_workers.release)
-        session = await held.enter_async_context(_checkout(await _pool(warm=warm)))
+        pool = await _pool(warm=warm)
+        session = await held.enter_async_context(_checkout(pool))
         if warm:
             held.push_async_callback(_retire_if_large, session)
         yield Lease(session, step_aside)
@@ -61,9 +66,11 @@ async def lease_worker() -> AsyncIterator[Lease]:
 
 @cache
 def worker_capacity() -> int:
-    """How many calls the process has file descriptors for, once it has taken all that it may."""
+    """Raises the process's limit on file descriptors as far as it may, and says how many calls fit in it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    wanted = MOST_DESCRIPTORS
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(hard, MOST_DESCRIPTORS)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
     allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -72,6 +79,7 @@ def worker_capacity() -> int:
 
 @asynccontextmanager
 async def _turn() -> AsyncIterator[Callable[[], None]]:
+    """Waits until the call may start, and yields the function that ends its turn early."""
     loop = asyncio.get_running_loop()
     gate = _gates.setdefault(id(loop), asyncio.Semaphore(STARTING_AT_ONCE))
 
@@ -91,18 +99,28 @@ async def _turn() -> AsyncIterator[Callable[[], None]]:
 async def _pool(*, warm: bool) -> AsyncMonty:
     key = (warm, limits().call_seconds)
     if key not in _pools:
-        pool = AsyncMonty(
-            min_processes=0,
-            max_processes=WARM_WORKERS if warm else worker_capacity(),
-            max_checkouts_per_worker=1000 if warm else 1,
-            # The wall clock would stop honest code on a busy machine.
-            execution_clock="cpu" if sys.platform == "linux" else "wall",
-            request_timeout=limits().call_seconds + 5,
-        )
+        pool = _new_pool(warm=warm)
         # A pool starts without processes, so the loser of a race here costs nothing.
         _pools.setdefault(key, await pool.__aenter__())
         _pause_at_exit()
     return _pools[key]
+
+
+def _new_pool(*, warm: bool) -> AsyncMonty:
+    if warm:
+        most_workers = WARM_WORKERS
+        calls_per_worker = 1000
+    else:
+        most_workers = worker_capacity()
+        calls_per_worker = 1
+    return AsyncMonty(
+        min_processes=0,
+        max_processes=most_workers,
+        max_checkouts_per_worker=calls_per_worker,
+        # The wall clock would stop honest code on a busy machine.
+        execution_clock="cpu" if sys.platform == "linux" else "wall",
+        request_timeout=limits().call_seconds + 5,
+    )
 
 
 def _checkout(pool: AsyncMonty) -> AsyncMontySession:

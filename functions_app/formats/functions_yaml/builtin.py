@@ -82,7 +82,8 @@ def _check_exact(
             _check_type(source, f"{name} of {title}", wanted[name], fields.get("type"))
             continue
         fix = None
-        if meant := nearest(name, absent):
+        meant = nearest(name, absent)
+        if meant:
             absent.remove(meant)
             fix = source.replacement(fields["name"], meant)
         source.report(fields["name"], "wrong_arguments", f"{title} takes no {shown(name)}. {rule}", fix)

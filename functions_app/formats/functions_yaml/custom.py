@@ -61,7 +61,8 @@ def _url_problem(text: str) -> str | None:
 
 def _plain_http_problem(host: str, port: int) -> str | None:
     allowances = allowed_private()
-    if address := parse_address(host):
+    address = parse_address(host)
+    if address:
         if is_allowed(address, port, allowances):
             return None
         return _use_https(entry_for(address, port))

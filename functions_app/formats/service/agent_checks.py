@@ -122,7 +122,8 @@ def _check_move(file: _File, entry: Entry, slugs: list[str]) -> None:
         file.source.report(fields["operation"], "unknown_step", f"{message} {_known_steps(slugs)}")
     elif move.step is not None and move.step not in slugs:
         fix = None
-        if meant := nearest(move.step, slugs):
+        meant = nearest(move.step, slugs)
+        if meant:
             fix = file.source.replacement(fields[move.key], meant)
         message = f"There is no step {shown(move.step)}."
         file.source.report(fields[move.key], "unknown_step", f"{message} {_known_steps(slugs)}", fix)
@@ -144,6 +145,7 @@ def _check_connection(source: YamlSource, entry: Entry, connection_problem: Conn
 def _warn_if_withheld(source: YamlSource, entry: Entry, setup: Setup | None) -> None:
     if setup is None or entry.execution is None:
         return
-    if advice := entry.execution.withheld_until(setup):
+    advice = entry.execution.withheld_until(setup)
+    if advice:
         message = f"The model is not offered this function until you {advice}."
         source.report(entry.node, "not_offered", message, severity="warning")
