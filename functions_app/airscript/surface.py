@@ -32,16 +32,16 @@ class Air(Protocol):
 
     @property
     def context(self) -> dict[str, Any]:
-        """`{conversation_id, caller, step, variables}`, the last being the conversation's saved values."""
+        """The conversation: `{conversation_id, caller, step, variables}`. The last holds saved values."""
 
     def get_config(self, name: str, default: Any = None) -> Any:
-        """The agent's variable as text, or `default` when it is empty."""
+        """Gives the agent's variable as text, or `default` when it is empty."""
 
     def reply_to_llm(self, message: Any) -> None:
-        """The result for the model. Several calls join with newlines; a non-string goes as JSON."""
+        """The result for the model. Several replies join with newlines; a non-string goes as JSON."""
 
     def send_interim_message_to_user(self, message: str | None = None) -> None:
-        """A holding message, a stock phrase if none is given. It arrives while the function still runs."""
+        """Sends the user a holding message while the function still runs. The default is a stock phrase."""
 
     async def send_message_to_user(
         self,
@@ -61,7 +61,7 @@ class Air(Protocol):
         auth: Any = None,
         timeout: float | None = 10,
     ) -> str | None:
-        """The body as text, or None on any failure or non-2xx status, with the cause in the timeline."""
+        """Fetches a URL's body as text. A failure or non-2xx status gives None; the timeline says why."""
 
     async def http_post(
         self,
@@ -74,7 +74,7 @@ class Air(Protocol):
         auth: Any = None,
         timeout: float | None = 10,
     ) -> str | None:
-        """Like `http_get`, with a `json` or form `data` body. Keywords mean what they do in `requests`."""
+        """Posts `json` or form `data`, and answers like `http_get`. Keywords work as in `requests`."""
 
     async def http_request(
         self,
@@ -88,18 +88,18 @@ class Air(Protocol):
         auth: Any = None,
         timeout: float | None = 10,
     ) -> dict[str, Any]:
-        """Any method. Gives `{ok, status, headers, text, error}`, with header names in lower case."""
+        """Sends any method, and gives `{ok, status, headers, text, error}`. Header names are lower case."""
 
     async def gather(self, *awaitables: Awaitable[Any]) -> list[Any]:
         """Runs several calls at the same time and gives a list of their results."""
 
     async def search(self, query: str, limit: int = 5) -> list[dict[str, Any]]:
-        """The best passages of the knowledge base, as a list of `{title, text, url, score}`."""
+        """Gives the best passages of the knowledge base, as a list of `{title, text, url, score}`."""
 
     async def send_email(
         self, to: str | list[str], subject: str, body: str, *, html: bool = False, reply_to: str | None = None
     ) -> bool:
-        """True once the mail server took it; otherwise False, with the cause in the timeline."""
+        """Sends a mail, and says whether the mail server took it. If not, the timeline says why."""
 
     def save_variable(self, name: str, value: Any) -> None:
         """Keeps a value in this conversation, for later steps and calls, if the call succeeds."""
@@ -113,13 +113,13 @@ class Air(Protocol):
     def time(
         self, value: str | None = None, time_zone: str = "UTC", *, days: float = 0, minutes: float = 0
     ) -> datetime:
-        """A `datetime`: now, or the ISO 8601 `value`, shifted, and right across daylight saving."""
+        """Gives now, or the ISO 8601 `value`, plus `days` and `minutes`. It allows for daylight saving."""
 
     def find_all(self, pattern: str, text: str) -> list[Any]:
-        """Every match of a regular expression (RE2), as `re.findall` gives them."""
+        """Gives every match of a regular expression (RE2), as `re.findall` does."""
 
     def replace(self, pattern: str, replacement: str, text: str) -> str:
-        """`text` with every match of a regular expression (RE2) replaced, as `re.sub` does."""
+        """Gives `text` with every match of a regular expression (RE2) replaced, as `re.sub` does."""
 
     def url_quote(self, text: Any) -> str:
         """Makes one safe segment of a URL's path."""
@@ -128,10 +128,10 @@ class Air(Protocol):
         """Makes text safe to put into an HTML message or mail."""
 
     def base64_encode(self, text: str) -> str:
-        """The text's UTF-8 bytes in base64."""
+        """Gives the text's UTF-8 bytes in base64."""
 
     def hmac_sha256(self, key: str, message: str, encoding: str = "hex") -> str:
-        """A signature of `message`. `encoding` is `hex` or `base64`."""
+        """Signs `message` with `key`. `encoding` is `hex` or `base64`."""
 
     def uuid(self) -> str:
         """A new random identifier."""
