@@ -1,11 +1,13 @@
 """A further operation is one module."""
 
+import re
 import sys
 
 import pytest
 
 from functions_app import operations
 from functions_app.formats.functions_yaml.templates import kinds
+from tests.support.paths import DOCS
 from tests.support.yaml_samples import arg, builtin, entry, read, text_of
 
 MODULE = '''
@@ -33,20 +35,23 @@ class BriefStaff(Operation):
 
 OPERATION = BriefStaff
 '''
+RECIPE = re.search(r"```python\n(.*?)```", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.S)[1]
 EDITOR = "/agents/desk/functions.yaml/"
 TRANSFER = {"enabled": True, "to": "+442079460000"}
 BUILT_IN = "save_variable, proceed, end_call, human_transfer, send_sms, integration"
 
 
 @pytest.fixture(autouse=True)
-def new_module(tmp_path, monkeypatch):
-    (tmp_path / "brief_staff.py").write_text(MODULE, encoding="utf-8")
+def new_module(tmp_path, monkeypatch, request):
+    """Installs MODULE, or the module that a test names with its source."""
+    name, source = getattr(request, "param", ("brief_staff", MODULE))
+    (tmp_path / f"{name}.py").write_text(source, encoding="utf-8")
     with monkeypatch.context() as patch:
         patch.setattr(operations, "__path__", [*operations.__path__, str(tmp_path)])
         operations.discover(operations.__path__)
     yield
     operations.discover(operations.__path__)
-    del sys.modules["functions_app.operations.brief_staff"]
+    del sys.modules[f"functions_app.operations.{name}"]
 
 
 def briefing(note_type="string", **options):
@@ -91,3 +96,9 @@ def test_it_is_offered_only_once_the_agent_is_set_up_for_it(cast, desk):
     assert desk.names() == []
     desk.put(transfer=TRANSFER)
     assert desk.names() == ["f"]
+
+
+@pytest.mark.parametrize("new_module", [("count_words", RECIPE)], indirect=True, ids=["count_words"])
+def test_the_recipe_in_the_docs_works(desk):
+    desk.put(functions_yaml=text_of(entry(args=[arg("text", "string")], execution=builtin("count_words"))))
+    assert desk.call("f", {"text": "one two three"})["reply"] == "3 words."
