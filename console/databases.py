@@ -2,13 +2,12 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from functions_app.limits import SettingError
 
-# Calls keep five of them, one for each thread in functions_app/database.py.
+# Calls keep five of the connections, one for each thread in functions_app/database.py.
 # Pages and the rest of the API take turns at the others.
 POOL = {"min_size": 1, "max_size": 16, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5}
 # Without these, a database whose machine vanishes would be waited for for hours.
@@ -20,8 +19,9 @@ BAD_URL = (
 
 
 def database_settings(folder: Path) -> dict[str, Any]:
-    url = os.environ.get("AIRSCRIPT_DATABASE_URL", "").strip()
-    return _postgresql(url) if url else _sqlite(folder / "console.sqlite3")
+    if url := os.environ.get("AIRSCRIPT_DATABASE_URL", "").strip():
+        return _postgresql(url)
+    return _sqlite(folder / "console.sqlite3")
 
 
 def _sqlite(path: Path) -> dict[str, Any]:
@@ -39,23 +39,36 @@ def _sqlite(path: Path) -> dict[str, Any]:
 
 
 def _postgresql(url: str) -> dict[str, Any]:
+    # psycopg is imported late, so that a console on SQLite does not load it.
+    from console.postgresql.connection import WatchedConnection
+
     parts = _parts_of(url)
-    names = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
+    pool = {**POOL, "connection_class": WatchedConnection}
     return {
         "ENGINE": "console.postgresql",
-        **{setting: parts.pop(part, "") for setting, part in names.items()},
-        "OPTIONS": {"application_name": "airscript", **PATIENCE, **parts, "pool": POOL},
+        "NAME": parts.pop("dbname"),
+        "USER": parts.pop("user", ""),
+        "PASSWORD": parts.pop("password", ""),
+        "HOST": parts.pop("host", ""),
+        "PORT": parts.pop("port", ""),
+        # The parts that are left, such as sslmode, go to libpq.
+        "OPTIONS": {"application_name": "airscript", **PATIENCE, **parts, "pool": pool},
     }
 
 
-def _parts_of(url: str) -> dict[str, Any]:
+def _parts_of(url: str) -> dict[str, str]:
     from psycopg import ProgrammingError
     from psycopg.conninfo import conninfo_to_dict
 
-    # libpq's messages may quote the password, and a stray @ or / moves a piece of it into another part.
-    with suppress(ProgrammingError, UnicodeError):
-        parts: dict[str, Any] = conninfo_to_dict(url)
-        name, host, port = (parts.get(part, "") for part in ("dbname", "host", "port"))
-        if 0 < len(name) < 64 and "@" not in name + host and re.fullmatch("[0-9,]*", port):
-            return parts
-    raise SettingError(BAD_URL)
+    try:
+        parts = {name: str(value) for name, value in conninfo_to_dict(url).items()}
+    except (ProgrammingError, UnicodeError):
+        # libpq's own message may quote the password.
+        raise SettingError(BAD_URL) from None
+    database = parts.get("dbname", "")
+    if not 0 < len(database) < 64:
+        raise SettingError(BAD_URL)
+    # A stray @ or / in the password moves a piece of it into another part, which a later error would quote.
+    if "@" in database or "@" in parts.get("host", "") or not re.fullmatch("[0-9,]*", parts.get("port", "")):
+        raise SettingError(BAD_URL)
+    return parts

@@ -4,7 +4,6 @@ import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any
 
 import django
 from django.conf import settings
@@ -110,12 +109,12 @@ def _turn_at_database() -> Iterator[None]:
 
 @contextmanager
 def _locked_postgresql() -> Iterator[None]:
+    from console.postgresql.connection import WatchedConnection
+
     # Not from the pool, which would wait and then say only that it had waited.
-    engine: Any = connection
-    with engine.wrap_database_errors, engine.Database.connect(**engine.get_connection_params()) as own:
-        own.autocommit = True
+    options = connection.get_connection_params()
+    with connection.wrap_database_errors, WatchedConnection.connect(**options, autocommit=True) as own:
         if own.info.parameter_status("server_encoding") != "UTF8":
             raise DatabaseError("it must be created with the encoding UTF8")
-        engine._configure_connection(own)
         own.execute("SELECT pg_advisory_lock(hashtext('airscript start'))")
         yield

@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db.utils import ConnectionHandler
 from psycopg.conninfo import conninfo_to_dict
 
 from console.databases import POOL, database_settings
@@ -53,6 +54,25 @@ def test_a_database_that_cannot_be_used_is_explained(tmp_path, postgresql):
         result = Console(tmp_path, AIRSCRIPT_DATABASE_URL=wrong).run("serve", "--port", "0")
         assert_refused(result, 2, reason)
         assert "hush" not in result.stderr and postgres.PASSWORD not in result.stderr
+
+
+def test_the_database_is_asked_to_notice_a_server_that_falls_silent(
+    monkeypatch, tmp_path, postgresql, django_db_blocker
+):
+    monkeypatch.setenv("AIRSCRIPT_DATABASE_URL", postgresql["AIRSCRIPT_DATABASE_URL"])
+    # Django keeps one pool for each alias, and the suite's own is "default".
+    database = ConnectionHandler({"default": {}, "own": database_settings(tmp_path)})["own"]
+    with django_db_blocker.unblock(), database.temporary_connection() as cursor:
+        # Not their values, which read as 0 over a Unix socket.
+        cursor.execute("SELECT name FROM pg_settings WHERE name LIKE 'tcp%' AND source = 'session'")
+        names = {name for (name,) in cursor.fetchall()}
+    database.close_pool()
+    assert names == {
+        "tcp_keepalives_idle",
+        "tcp_keepalives_interval",
+        "tcp_keepalives_count",
+        "tcp_user_timeout",
+    }
 
 
 def test_servers_that_share_no_keys_say_so_and_no_key_is_added_for_just_one(start_console, postgresql):
