@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from threading import Thread
 from typing import Any
 
@@ -16,6 +15,7 @@ from console.pages.errors import error_response
 from functions_app.actions.users import audit_own
 from functions_app.models import User
 from functions_app.outbound.mail import MailFailure, build_mail, send_mail
+from functions_app.outbound.mail_server import mail_url
 
 logger = logging.getLogger(__name__)
 # The page that follows says as much.
@@ -27,7 +27,7 @@ QUIET = {
 
 
 def has_mail_server() -> bool:
-    return bool(os.environ.get("AIRSCRIPT_EMAIL_URL", "").strip())
+    return bool(mail_url())
 
 
 def mail(to: str, subject: str, template: str, **context: Any) -> None:

@@ -1,50 +1,56 @@
 """One mail's trip through Django's SMTP backend, which another thread can call off."""
 
-import os
 import smtplib
 import socket
 import ssl
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from django.conf import ENVIRONMENT_VARIABLE, settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
+from functions_app.outbound.mail_server import TIMEOUT_SECONDS, MailServer
 from vault.masking import Redactor
 
 
 class DeliveryFailure(Exception):
-    """Its text is a sentence for an admin, without the server's password."""
+    """A mail that did not go. Its text is a sentence for an admin, without the server's password."""
 
 
 class Delivery(EmailBackend):
-    def __init__(self, server: dict[str, Any]) -> None:
-        if not settings.configured and not os.environ.get(ENVIRONMENT_VARIABLE):
-            settings.configure()  # `airscript run` has no project, and Django's mail reads defaults.
+    def __init__(self, server: MailServer) -> None:
+        # Django asks its settings for any argument that is left out, and `airscript run` has none.
         super().__init__(
-            host=server["EMAIL_HOST"],
-            port=server["EMAIL_PORT"],
-            username=server["EMAIL_HOST_USER"],
-            password=server["EMAIL_HOST_PASSWORD"],
-            use_tls=server["EMAIL_USE_TLS"],
-            use_ssl=server["EMAIL_USE_SSL"],
-            timeout=server["EMAIL_TIMEOUT"],
+            host=server.host,
+            port=server.port,
+            username=server.username,
+            password=server.password,
+            use_tls=server.use_tls,
+            use_ssl=server.use_ssl,
+            timeout=TIMEOUT_SECONDS,
+            ssl_keyfile="",
+            ssl_certfile="",
         )
         self.server = server
         self.called_off = False
         self.client: smtplib.SMTP | None = None
 
     @property
-    def connection_class(self) -> Any:
-        return lambda *args, **kwargs: (_SslClient if self.use_ssl else _Client)(self, *args, **kwargs)
+    def connection_class(self) -> Callable[..., smtplib.SMTP]:  # type: ignore[override]
+        """What Django calls to connect."""
+        client_class = _SslClient if self.use_ssl else _Client
+        return partial(client_class, self)
 
     def send(self, message: EmailMessage) -> None:
+        """Connects, hands the mail over and hangs up. Raises DeliveryFailure."""
         try:
-            self._deliver(message)
-        except (OSError, ValueError, ImproperlyConfigured) as error:
-            redactor = Redactor.named({"password": self.server["EMAIL_HOST_PASSWORD"]})
+            # Opened here, so that `send_messages` leaves the goodbye to us.
+            self.open()
+            self.send_messages([message])
+        except (OSError, ValueError) as error:
+            redactor = Redactor.named({"password": self.server.password})
             raise DeliveryFailure(redactor.text(_cause(error))) from None
         finally:
             # A bad goodbye does not undo a mail that the server has taken.
@@ -53,23 +59,20 @@ class Delivery(EmailBackend):
             if self.client:
                 self.client.close()
 
-    def _deliver(self, message: EmailMessage) -> None:
-        if (backend := self.server["EMAIL_BACKEND"]) != f"{EmailBackend.__module__}.EmailBackend":
-            get_connection(backend, file_path=self.server["EMAIL_FILE_PATH"]).send_messages([message])
-            return
-        self.open()
-        self.send_messages([message])
-
     def call_off(self) -> None:
-        """Nothing more is written, and a thread that is waiting on the server is freed."""
+        """Stops the delivery: nothing more is written, and a thread that waits on the server is freed."""
         self.called_off = True
-        if self.client and (connection := self.client.sock):
+        if self.client is None:
+            return
+        if connection := self.client.sock:
             with suppress(OSError):
                 # Not SSLSocket's own method, which would let a write under way go on unencrypted.
                 socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
 
 class _Client(smtplib.SMTP):
+    """An SMTP client that stops once its delivery is called off."""
+
     def __init__(self, delivery: Delivery, *args: Any, **kwargs: Any) -> None:
         self.delivery = delivery
         delivery.client = self  # before the constructor, which waits for the greeting
@@ -83,8 +86,8 @@ class _Client(smtplib.SMTP):
         self._stop_if_called_off()
         return super().getreply()
 
-    def rcpt(self, recip: str, options: Any = ()) -> tuple[int, bytes]:
-        """All recipients or none: Django would report success after skipping those refused."""
+    def rcpt(self, recip: str, options: Sequence[str] = ()) -> tuple[int, bytes]:
+        """Fails the whole mail for one refused recipient. Django would skip it, and report success."""
         code, reply = super().rcpt(recip, options)
         if code not in (250, 251):
             raise smtplib.SMTPRecipientsRefused({recip: (code, reply)})
@@ -123,4 +126,6 @@ def _cause(error: Exception) -> str:
 
 
 def _answer(code: int, text: bytes | str) -> str:
-    return f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
+    if isinstance(text, bytes):
+        text = text.decode(errors="replace")
+    return f"{code} {text}"

@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from functions_app.outbound.mail import MailFailure, build_mail, send_mail
+from functions_app.outbound.mail_server import read_mail_server
 
 
 def test_a_mail_arrives_as_written(mail_server):
@@ -26,12 +27,29 @@ def test_a_newline_is_refused(to, subject):
         build_mail(to, subject, "")
 
 
-@pytest.mark.parametrize("url", ["", "smtp://user:hush/x@127.0.0.1"])
+@pytest.mark.parametrize(
+    "url", ["", "smtp://user:hush/x@127.0.0.1", "consolemail://", "dummymail://127.0.0.1"]
+)
 def test_a_missing_or_bad_server_names_the_setting(monkeypatch, url):
     monkeypatch.setenv("AIRSCRIPT_EMAIL_URL", url)
     with pytest.raises(MailFailure, match="AIRSCRIPT_EMAIL_URL") as caught:
         asyncio.run(send_mail(build_mail("a@example.com", "s", "b")))
     assert "hush" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "port", "use_tls", "use_ssl"),
+    [
+        ("smtp://mail.example", 25, False, False),
+        ("smtp+tls://mail.example", 587, True, False),
+        ("smtp+ssl://mail.example", 465, False, True),
+        ("smtp+tls://mail.example:465", 465, False, True),
+        ("smtp+tls://mail.example:2525", 2525, True, False),
+    ],
+)
+def test_the_url_chooses_the_port_and_the_encryption(url, port, use_tls, use_ssl):
+    server = read_mail_server(url)
+    assert (server.port, server.use_tls, server.use_ssl) == (port, use_tls, use_ssl)
 
 
 def test_a_send_cancelled_before_the_greeting_hangs_up_in_silence(monkeypatch):
