@@ -15,7 +15,7 @@ from tests.support import postgres
 from tests.support.api_agent import call, eventually, offer
 from tests.support.deployment import SECRET, Remote, assert_refused, bootstrap, sender, set_secret
 from tests.support.live import Console, database_for
-from tests.support.nginx import DOCS
+from tests.support.paths import DOCS
 
 
 def test_the_url_is_read_as_libpq_reads_it(monkeypatch, tmp_path):
@@ -113,7 +113,8 @@ def test_a_server_outlives_the_databases_restart_and_visitors_who_leave(start_co
 
 
 def test_a_crowd_at_every_door_shares_the_connections_that_the_docs_promise(start_console, postgresql):
-    most = int(re.search(r"Each worker opens at most (\d+) connections", DOCS.read_text())[1])
+    manual = (DOCS / "deployment.md").read_text()
+    most = int(re.search(r"Each worker opens at most (\d+) connections", manual)[1])
     server, name = (
         postgres.shared_postgres(),
         conninfo_to_dict(postgresql["AIRSCRIPT_DATABASE_URL"])["dbname"],
