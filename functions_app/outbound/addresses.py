@@ -53,7 +53,7 @@ class Allowance:
 
 
 def parse_address(host: str) -> Address | None:
-    """The address that `host` spells, also as 2130706433 or 0x7f.1; None for a name."""
+    """Gives the address that `host` spells, also as 2130706433 or 0x7f.1, or None for a name."""
     try:
         if _NUMERIC.fullmatch(host):
             return IPv4Address(socket.inet_aton(host))
@@ -78,27 +78,32 @@ def is_allowed(address: Address, port: int, allowances: tuple[Allowance, ...]) -
 
 
 def entry_for(address: Address, port: int) -> str:
-    """The narrowest entry of AIRSCRIPT_ALLOW_PRIVATE that lets this address in."""
-    return f"[{address}]:{port}" if address.version == 6 else f"{address}:{port}"
+    """Gives the narrowest entry of AIRSCRIPT_ALLOW_PRIVATE that lets this address in."""
+    if address.version == 6:
+        return f"[{address}]:{port}"
+    return f"{address}:{port}"
 
 
 def allowed_private() -> tuple[Allowance, ...]:
+    """Reads AIRSCRIPT_ALLOW_PRIVATE. Raises SettingError."""
     return parse_allowances(os.environ.get("AIRSCRIPT_ALLOW_PRIVATE", ""))
 
 
 @lru_cache(maxsize=8)
 def parse_allowances(text: str) -> tuple[Allowance, ...]:
-    entries = filter(None, (entry.strip() for entry in text.split(",")))
-    return tuple(_allowance(entry) for entry in entries)
+    entries = [entry.strip() for entry in text.split(",")]
+    return tuple(_allowance(entry) for entry in entries if entry)
 
 
 def _allowance(entry: str) -> Allowance:
     try:
         if "/" in entry:
             return Allowance(ip_network(entry))
-        if not (match := _WITH_PORT.fullmatch(entry)):
+        match = _WITH_PORT.fullmatch(entry)
+        if not match:
             return Allowance(_network_of(entry.removeprefix("[").removesuffix("]")))
-        if 0 < (port := int(match["port"])) < 65536:
+        port = int(match["port"])
+        if 0 < port < 65536:
             return Allowance(_network_of(match["v6"] or match["v4"]), port)
     except ValueError:
         pass
@@ -114,4 +119,7 @@ def _network_of(address: str) -> IPv4Network | IPv6Network:
 
 
 def _unmapped(address: Address) -> Address:
-    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+    """Turns ::ffff:10.0.0.5 into 10.0.0.5, and leaves any other address as it is."""
+    if isinstance(address, IPv6Address) and address.ipv4_mapped is not None:
+        return address.ipv4_mapped
+    return address

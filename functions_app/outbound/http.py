@@ -59,7 +59,10 @@ class HttpFailure(Exception):
 
 
 async def send(request: HttpRequest) -> HttpResponse:
-    """The response, whatever its status. The timeout covers every hop and the whole body."""
+    """Sends a request and gives its response, whatever the status. Raises HttpFailure.
+
+    The timeout covers every hop and the whole body.
+    """
     try:
         async with asyncio.timeout(request.timeout):
             return await _follow(request)
@@ -74,14 +77,14 @@ async def send(request: HttpRequest) -> HttpResponse:
 
 
 async def _follow(request: HttpRequest) -> HttpResponse:
-    first = wire_url(request.url)
+    first_url = wire_url(request.url)
     for _ in range(MAX_REDIRECTS + 1):
         response = await _exchange(request)
         if not _is_followed(request, response.status, response.headers):
             return response
         request = _redirected(request, response)
     raise HttpFailure(
-        "http_error", f"The request to {_host(first)} was redirected more than {MAX_REDIRECTS} times."
+        "http_error", f"The request to {_host(first_url)} was redirected more than {MAX_REDIRECTS} times."
     )
 
 
@@ -92,17 +95,29 @@ def _is_followed(request: HttpRequest, status: int, headers: Mapping[str, str]) 
 def _redirected(request: HttpRequest, response: HttpResponse) -> HttpRequest:
     source = wire_url(request.url)
     target = _redirect_target(source, response.headers["location"])
-    headers = request.headers
-    if (response.status == 303 and request.method != "HEAD") or (
-        response.status in (301, 302) and request.method == "POST"
-    ):
-        request = replace(request, method="GET", body=None)
-        headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
-    if (source.scheme, source.raw_host, source.port) != (target.scheme, target.raw_host, target.port):
-        # The type stays with a body that stays, which would be unreadable without it.
-        kept = "content-type" if request.body else None
-        headers = {name: value for name, value in headers.items() if name.lower() == kept}
-    return replace(request, url=str(target), headers=headers)
+    if _becomes_get(request.method, response.status):
+        headers = {name: value for name, value in request.headers.items() if name.lower() != "content-type"}
+        request = replace(request, method="GET", headers=headers, body=None)
+    if _origin(source) != _origin(target):
+        request = replace(request, headers=_headers_for_another_origin(request))
+    return replace(request, url=str(target))
+
+
+def _becomes_get(method: str, status: int) -> bool:
+    if status == 303:
+        return method != "HEAD"
+    return status in (301, 302) and method == "POST"
+
+
+def _origin(url: URL) -> tuple[str, str | None, int | None]:
+    return url.scheme, url.raw_host, url.port
+
+
+def _headers_for_another_origin(request: HttpRequest) -> dict[str, str]:
+    """Drops the headers, as any may hold a secret. A body keeps its type, without which it is unreadable."""
+    if not request.body:
+        return {}
+    return {name: value for name, value in request.headers.items() if name.lower() == "content-type"}
 
 
 def _redirect_target(source: URL, location: str) -> URL:
@@ -115,6 +130,7 @@ def _redirect_target(source: URL, location: str) -> URL:
 
 
 async def _exchange(request: HttpRequest) -> HttpResponse:
+    """Makes one hop, under a guard of its own."""
     url = wire_url(request.url)
     guard = Guard(allowed_private(), allowed_only=request.https_only and url.scheme == "http")
     session = await _session()
@@ -123,10 +139,10 @@ async def _exchange(request: HttpRequest) -> HttpResponse:
         async with session.request(
             request.method, url, headers=request.headers, data=request.body, allow_redirects=False
         ) as response:
-            followed = _is_followed(request, response.status, response.headers)
-            return HttpResponse(
-                response.status, _headers(response), "" if followed else await _text(response)
-            )
+            headers = _headers(response)
+            if _is_followed(request, response.status, response.headers):
+                return HttpResponse(response.status, headers, text="")
+            return HttpResponse(response.status, headers, await _text(response))
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
         raise _failure(error, guard, _host(url)) from None
     finally:
@@ -147,8 +163,12 @@ def _host(url: URL) -> str:
 def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     headers: dict[str, str] = {}
     for raw_name, raw_value in response.raw_headers:
-        name, value = raw_name.decode(errors="replace").lower(), raw_value.decode(errors="replace")
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+        name = raw_name.decode(errors="replace").lower()
+        value = raw_value.decode(errors="replace")
+        if name in headers:
+            headers[name] += f", {value}"
+        else:
+            headers[name] = value
     return headers
 
 
@@ -176,18 +196,26 @@ def _decoded(body: bytearray, charset: str) -> str:
     return body.decode(errors="replace")
 
 
-_sessions: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None, None]]] = {}
+@dataclass(frozen=True)
+class _Client:
+    """One event loop's session, and the suspended generator whose end closes it."""
+
+    session: aiohttp.ClientSession
+    closer: AsyncGenerator[None, None]
+
+
+_clients: dict[asyncio.AbstractEventLoop, _Client] = {}
 
 
 async def close_client() -> None:
     """Closes this event loop's connections. A later request opens new ones."""
-    if entry := _sessions.get(asyncio.get_running_loop()):
-        await entry[1].aclose()
+    if client := _clients.get(asyncio.get_running_loop()):
+        await client.closer.aclose()
 
 
 async def _session() -> aiohttp.ClientSession:
     loop = asyncio.get_running_loop()
-    if loop not in _sessions:
+    if loop not in _clients:
         session = aiohttp.ClientSession(
             connector=GuardedConnector(),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -197,17 +225,20 @@ async def _session() -> aiohttp.ClientSession:
             trust_env=False,
         )
         closer = _close_with_loop(loop, session)
-        _sessions[loop] = session, closer
+        _clients[loop] = _Client(session, closer)
         await anext(closer)
-    return _sessions[loop][0]
+    return _clients[loop].session
 
 
 async def _close_with_loop(
     loop: asyncio.AbstractEventLoop, session: aiohttp.ClientSession
 ) -> AsyncGenerator[None, None]:
-    """A loop that ends finalises its suspended generators, which is the only shutdown hook asyncio has."""
+    """Closes the session when its loop ends.
+
+    A loop that ends finalises its suspended generators, which is the only shutdown hook asyncio has.
+    """
     try:
         yield
     finally:
-        del _sessions[loop]
+        del _clients[loop]
         await session.close()

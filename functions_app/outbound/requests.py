@@ -2,10 +2,10 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from json import dumps
 from math import inf
-from typing import Any
+from typing import Any, TypeGuard
 from urllib.parse import urlencode
 
 from yarl import URL
@@ -21,17 +21,20 @@ _LONGEST_WAIT = 86_400
 
 
 def build_request(
-    method: Any,
-    url: Any,
+    method: object,
+    url: object,
     *,
-    json: Any = None,
-    headers: Any = None,
-    data: Any = None,
-    params: Any = None,
-    auth: Any = None,
-    timeout: Any = 10,
+    json: object = None,
+    headers: object = None,
+    data: object = None,
+    params: object = None,
+    auth: object = None,
+    timeout: object = 10,
 ) -> HttpRequest:
-    """Raises TypeError for a value of the wrong kind, and HttpFailure for one that must not be sent."""
+    """Checks and encodes the parts of a request, as a function gave them.
+
+    Raises TypeError for a value of the wrong kind, and HttpFailure for one that must not be sent.
+    """
     target = _url(url, params)
     body, content_type = _body(json, data)
     fields = _headers(headers)
@@ -46,7 +49,8 @@ def build_request(
 
 
 def _wrong_type(name: str, wanted: str, value: object) -> TypeError:
-    return TypeError(f"{name} must be {wanted}, not {'None' if value is None else type(value).__name__}.")
+    given = "None" if value is None else type(value).__name__
+    return TypeError(f"{name} must be {wanted}, not {given}.")
 
 
 def _method(method: object) -> str:
@@ -62,38 +66,49 @@ def _url(url: object, params: object) -> URL:
         raise _wrong_type("url", "text", url)
     try:
         target = wire_url(url)
-        if params is None:
+        query = _query(params)
+        if not query:
             return target
-        query = (
-            params.removeprefix("?").replace("#", "%23")
-            if isinstance(params, str)
-            else _form("params", params)
-        )
-        return wire_url(f"{target}{'&' if target.raw_query_string else '?'}{query}") if query else target
+        separator = "&" if target.raw_query_string else "?"
+        return wire_url(f"{target}{separator}{query}")
     except BadUrl as problem:
         raise HttpFailure("refused", str(problem)) from None
 
 
+def _query(params: object) -> str:
+    if params is None:
+        return ""
+    if isinstance(params, str):
+        return params.removeprefix("?").replace("#", "%23")
+    return _form("params", params)
+
+
 def _form(keyword: str, fields: object) -> str:
-    pairs = list(fields.items()) if isinstance(fields, Mapping) else fields
-    if not isinstance(pairs, list | tuple) or not all(map(_is_pair, pairs)):
-        raise _wrong_type(keyword, "a dict, a list of (name, value) pairs or text", fields)
-    flat = [
-        (name, item)
-        for name, value in pairs
-        for item in (value if isinstance(value, list | tuple) else [value])
-        if item is not None
-    ]
-    if any(isinstance(item, Mapping | list | tuple | set) for _, item in flat):
+    """URL-encodes the fields. A list of values repeats its name, and None is left out."""
+    flat: list[tuple[Any, object]] = []
+    for name, values in _pairs(keyword, fields):
+        if not isinstance(values, list | tuple):
+            values = [values]
+        flat += [(name, value) for value in values if value is not None]
+    if any(isinstance(value, Mapping | list | tuple | set) for _, value in flat):
         raise TypeError(f"{keyword} cannot hold nested values. Send them with json=, or use json.dumps.")
     return urlencode(flat, errors="replace")
 
 
-def _is_pair(value: object) -> bool:
+def _pairs(keyword: str, fields: object) -> Sequence[Sequence[object]]:
+    if isinstance(fields, Mapping):
+        return list(fields.items())
+    if isinstance(fields, list | tuple) and all(map(_is_pair, fields)):
+        return fields
+    raise _wrong_type(keyword, "a dict, a list of (name, value) pairs or text", fields)
+
+
+def _is_pair(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, list | tuple) and len(value) == 2
 
 
 def _body(json: object, data: object) -> tuple[bytes | None, str | None]:
+    """Gives the body and its content type."""
     if json is not None:
         if data:
             raise TypeError("A request has one body: give json or data, not both.")
@@ -119,9 +134,10 @@ def _headers(headers: object) -> dict[str, str]:
         return {}
     if not isinstance(headers, Mapping):
         raise _wrong_type("headers", "a dict", headers)
-    checked = (_header(name, value) for name, value in headers.items() if value is not None)
+    checked = [_header(name, value) for name, value in headers.items() if value is not None]
     # Of two spellings of one name, the later wins.
-    return dict({name.lower(): (name, value) for name, value in checked}.values())
+    by_lower_name = {name.lower(): (name, value) for name, value in checked}
+    return dict(by_lower_name.values())
 
 
 def _header(name: object, value: object) -> tuple[str, str]:
@@ -140,10 +156,11 @@ def _header(name: object, value: object) -> tuple[str, str]:
     return name, str(value).strip(" \t")
 
 
-def _basic(auth: Any) -> str:
+def _basic(auth: object) -> str:
     if not _is_pair(auth) or not all(isinstance(part, str) for part in auth):
         raise TypeError('auth must be two pieces of text, as in auth=("user", "password").')
-    return "Basic " + b64encode(":".join(auth).encode(errors="replace")).decode()
+    login = ":".join(auth).encode(errors="replace")
+    return f"Basic {b64encode(login).decode()}"
 
 
 def _seconds(timeout: object) -> float:

@@ -8,7 +8,9 @@ from yarl import URL
 from functions_app.outbound.addresses import parse_address
 
 # Not urlsplit, which silently drops tabs and newlines.
-_PARTS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_PARTS = re.compile(
+    r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://(?P<authority>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?"
+)
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*\.?")
 # Some servers also split at a backslash, or drop what follows a semicolon.
 _DOT_SEGMENT = re.compile(r"[/\\](?:\.|%2e){1,2}(?:[/\\;]|\Z)", re.IGNORECASE)
@@ -16,13 +18,13 @@ _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 
 
 class BadUrl(Exception):
-    """Its text is a sentence for an admin."""
+    """A URL that cannot be used. Its text is a sentence for an admin."""
 
 
 def wire_url(text: str) -> URL:
     """Percent-encodes what needs it, leaves existing escapes alone and drops the fragment."""
     match = _PARTS.match(text.strip())
-    if not match or not match[2]:
+    if not match or not match["authority"]:
         raise BadUrl(
             "The URL names no host. A variable that it is built from may be empty, "
             "or may lack https:// at its start."
@@ -32,8 +34,10 @@ def wire_url(text: str) -> URL:
         raise BadUrl("The URL must start with https:// or http://.")
     if _DOT_SEGMENT.search(path):
         raise BadUrl("The URL's path has a part that is just . or .., which could lead to another resource.")
-    origin = _origin(scheme.lower(), authority)
-    return URL(origin + _encoded(path) + (f"?{_encoded(query)}" if query else ""), encoded=True)
+    url = _origin(scheme.lower(), authority) + _encoded(path)
+    if query:
+        url += f"?{_encoded(query)}"
+    return URL(url, encoded=True)
 
 
 def _origin(scheme: str, authority: str) -> str:
@@ -41,8 +45,12 @@ def _origin(scheme: str, authority: str) -> str:
         url = URL(f"{scheme}://{authority}")
         host = url.raw_host or ""
         address = parse_address(host)
-        if (address or _HOST.fullmatch(host)) and url.port and authority.isprintable():
-            return str(url.with_host(str(address)) if address else url)
+        if url.port and authority.isprintable():
+            if address is not None:
+                # In its usual spelling, so that 0x7f.1 is seen as 127.0.0.1.
+                return str(url.with_host(str(address)))
+            if _HOST.fullmatch(host):
+                return str(url)
     except (ValueError, IndexError):
         pass
     raise BadUrl(
