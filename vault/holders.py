@@ -28,28 +28,45 @@ def running_holders() -> QuerySet[KeyHolder]:
 
 
 def key_file_id() -> str:
-    return "" if settings.VAULT_KEYS else f"{socket.gethostname()}:{settings.VAULT_KEY_FILE.resolve()}"
+    """Names the machine and file that this server reads its keys from. Blank for AIRSCRIPT_VAULT_KEYS."""
+    if settings.VAULT_KEYS:
+        return ""
+    return f"{socket.gethostname()}:{settings.VAULT_KEY_FILE.resolve()}"
 
 
 def signing_key_id() -> str:
+    """Gives a fingerprint of Django's SECRET_KEY, for servers to compare."""
     return salted_hmac("airscript key id", "", algorithm="sha256").hexdigest()[:16]
 
 
 def disagreements(holder: KeyHolder) -> list[str]:
-    """What goes wrong between that server and this one."""
-    ours, theirs, found = [key.id for key in key_ring()], holder.key_ids, []
+    """Lists what goes wrong between that server and this one, as sentences for the operator."""
+    found = []
     if holder.signing_key_id != signing_key_id():
         found.append(
             f"{holder.name} has another secret key than this server, so people will be signed out "
             "at random. Give every server the same AIRSCRIPT_SECRET_KEY."
         )
-    same_file = holder.key_file and holder.key_file == key_file_id()
-    if not same_file and not (set(ours[:1]) <= set(theirs) and set(theirs[:1]) <= set(ours)):
+    if not _shares_vault_keys(holder):
         found.append(
             f"{holder.name} has other vault keys than this server, so one cannot read the secrets that "
             "the other saves. Give every server the same AIRSCRIPT_VAULT_KEYS."
         )
     return found
+
+
+def _shares_vault_keys(holder: KeyHolder) -> bool:
+    """Tells whether that server and this one can each read what the other saves."""
+    if holder.key_file and holder.key_file == key_file_id():
+        return True
+    ours = [key.id for key in key_ring()]
+    theirs = holder.key_ids
+    return _can_read(reader=theirs, writer=ours) and _can_read(reader=ours, writer=theirs)
+
+
+def _can_read(*, reader: list[str], writer: list[str]) -> bool:
+    # A server encrypts with the first of its keys, and saves nothing if it has none.
+    return not writer or writer[0] in reader
 
 
 @contextmanager
@@ -76,10 +93,13 @@ def _keep_reporting(name: str, stopped: threading.Event) -> None:
 
 
 def _report(name: str) -> None:
-    keys = {"key_ids": [key.id for key in key_ring()], "signing_key_id": signing_key_id()}
-    KeyHolder.objects.update_or_create(
-        name=name, defaults={**keys, "key_file": key_file_id(), "seen_at": Now()}
-    )
+    report = {
+        "key_ids": [key.id for key in key_ring()],
+        "signing_key_id": signing_key_id(),
+        "key_file": key_file_id(),
+        "seen_at": Now(),
+    }
+    KeyHolder.objects.update_or_create(name=name, defaults=report)
 
 
 @contextmanager

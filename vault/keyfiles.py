@@ -16,7 +16,10 @@ def new_key() -> str:
 
 
 def create_key_file(path: Path) -> None:
-    """Does nothing if the file exists. Of several processes that start at once, one wins, whole."""
+    """Writes a new key into the file, unless that exists.
+
+    Of several processes that start at once, one wins, and none sees a file that is half written.
+    """
     if path.exists():
         return
     with draft_of(path) as draft, suppress(FileExistsError):
@@ -28,7 +31,7 @@ def create_key_file(path: Path) -> None:
 
 
 def prepend_key(path: Path) -> None:
-    """The key is on the disk by the time that anything can be encrypted with it."""
+    """Adds a new key at the top of the file. It is on the disk before anything can be encrypted with it."""
     path = path.resolve()
     with locked(path.with_suffix(".lock")), draft_of(path) as draft:
         draft.write_text(f"{new_key()}\n{_text_to_keep(path)}", encoding="utf-8")
@@ -49,7 +52,7 @@ def _text_to_keep(path: Path) -> str:
 
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
-    """An empty private file on the same disk, which is gone afterwards."""
+    """Gives an empty private file on the same disk as `path`, which is gone afterwards."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
         draft = Path(folder) / path.name
         draft.touch(mode=0o600)
@@ -57,13 +60,14 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 
 def put_in_place(draft: Path, path: Path) -> None:
+    """Replaces `path` by the draft in one step, so that a power cut leaves one or the other whole."""
     flush(draft)
     draft.replace(path)
     flush(path.parent)
 
 
 def give_to_folders_owner(draft: Path) -> None:
-    """The server could not read what a command run by root had left in its data folder."""
+    """Hands a draft that root made to the owner of its target's folder, so that the server can read it."""
     if os.geteuid() == 0:
         folder = draft.parent.parent.stat()
         os.chown(draft, folder.st_uid, folder.st_gid)
@@ -76,7 +80,7 @@ def flush(path: Path) -> None:
 
 @contextmanager
 def locked(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """The system lets go when the process ends, however it ends."""
+    """Holds a lock on the file. The system lets go when the process ends, however it ends."""
     with _opened(path, os.O_RDONLY | os.O_CREAT) as descriptor:
         fcntl.flock(descriptor, how)
         yield

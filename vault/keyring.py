@@ -18,22 +18,23 @@ class Key:
 
 
 def key_ring() -> list[Key]:
-    return [_derive(text) for text in settings.VAULT_KEYS or _keys_on_file()]
+    texts = settings.VAULT_KEYS or _keys_on_file()
+    return [_derive(text) for text in texts]
 
 
 def key_ring_version() -> object:
-    """Changes when the keys may have. For every call to ask, since it opens no file."""
+    """Gives a value that changes whenever the keys may have. It opens no file, so every call can ask."""
+    if settings.VAULT_KEYS:
+        return tuple(settings.VAULT_KEYS)
     try:
-        if settings.VAULT_KEYS:
-            return tuple(settings.VAULT_KEYS)
-        found = settings.VAULT_KEY_FILE.stat()
+        stat = settings.VAULT_KEY_FILE.stat()
     except OSError:
         return None
-    return found.st_ino, found.st_size, found.st_ctime_ns
+    return stat.st_ino, stat.st_size, stat.st_ctime_ns
 
 
 def key_file_fault() -> str | None:
-    """Why a key file that is there gives no key."""
+    """Says why a key file that is there gives no key. None if it gives one, is missing or is not used."""
     try:
         if settings.VAULT_KEYS or _read_key_file():
             return None
@@ -58,8 +59,11 @@ def _keys_on_file() -> list[str]:
 def _read_key_file() -> list[str]:
     text = settings.VAULT_KEY_FILE.read_text(encoding="utf-8-sig")
     # A note, or what is left of a damaged file, must not become the key that encrypts.
-    lines = [line.partition("#")[0].replace(",", " ") for line in text.splitlines()]
-    return [word for line in lines for word in line.split() if len(word) >= SHORTEST_KEY]
+    words: list[str] = []
+    for line in text.splitlines():
+        without_note = line.partition("#")[0]
+        words += without_note.replace(",", " ").split()
+    return [word for word in words if len(word) >= SHORTEST_KEY]
 
 
 @lru_cache(maxsize=64)

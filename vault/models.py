@@ -1,3 +1,5 @@
+"""The vault's tables: its encrypted values, and the servers that hold its keys."""
+
 from django.db import models
 
 

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass
 from html.entities import codepoint2name
+from math import ceil
 
 _PLAIN_RUN = re.compile("[A-Za-z0-9]+")
 # One backslash, or up to four where JSON or a repr was escaped again.
@@ -24,7 +25,7 @@ _ENTITIES = {**codepoint2name, ord("'"): "apos"}
 
 @dataclass(frozen=True)
 class Spelling:
-    """`pattern` can match only a text that holds `clue`, which is far cheaper to look for."""
+    """One way to write a secret. `pattern` matches only where `clue` is, which is far cheaper to find."""
 
     clue: bytes
     pattern: str
@@ -35,19 +36,21 @@ def utf8(text: str) -> bytes:
 
 
 def escaped(secret: str) -> Spelling:
-    """Each character as typed or escaped, since every encoder has its own idea of which ones need it."""
+    """Spells each character as typed or escaped, since encoders differ on which ones need it."""
     patterns = {character: _character(character) for character in set(secret)}
     return Spelling(_clue(secret), "".join(patterns[character] for character in secret))
 
 
 def in_base64(secret: str) -> list[Spelling]:
-    """One for each place at which the secret can start within a group of three bytes."""
+    """Gives a spelling for each place at which the secret can start within a group of three bytes."""
     return [_base64_at(utf8(secret), offset) for offset in range(3)]
 
 
 def _base64_at(secret: bytes, offset: int) -> Spelling:
     size = offset + len(secret)
-    core = b64encode(bytes(offset) + secret).decode()[(0, 2, 3)[offset] : size * 4 // 3]
+    digits = b64encode(bytes(offset) + secret).decode()
+    # Three bytes make four digits. The core is the digits that depend on the secret alone.
+    core = digits[ceil(offset * 4 / 3) : size * 4 // 3]
     # The digit at either edge mixes bits of the secret with its neighbour's.
     before = f"{_BASE64_DIGIT}?" if offset else ""
     after = f"(?:{_BASE64_DIGIT}{_BASE64_PADDING})?" if size % 3 else ""
@@ -55,16 +58,18 @@ def _base64_at(secret: bytes, offset: int) -> Spelling:
 
 
 def _clue(text: str) -> bytes:
+    """Picks the longest run of letters and digits, which no encoder escapes."""
     return utf8(max(_PLAIN_RUN.findall(text), key=len, default=""))
 
 
 def _character(character: str) -> str:
+    """Gives a pattern for the character as typed, or in any of its escapes."""
     if character.isascii() and character.isalnum():
         return character
     raw = utf8(character)
     ways = [
-        "".join(f"\\x{byte:02x}" for byte in raw),
-        "(?i:" + "".join(f"%(?:25)?{byte:02x}" for byte in raw) + ")",
+        "".join(f"\\x{byte:02x}" for byte in raw),  # as typed
+        "(?i:" + "".join(f"%(?:25)?{byte:02x}" for byte in raw) + ")",  # percent-encoded, once or twice
         *_backslash_escapes(character),
         *_html_escapes(ord(character)),
     ]
@@ -90,10 +95,13 @@ def _backslash_escapes(character: str) -> list[str]:
 
 
 def _html_escapes(code: int) -> list[str]:
-    named = [f"&{_ENTITIES[code]};"] if code in _ENTITIES else []
-    return [f"&#0{{0,3}}{code};", f"(?i:&#x0{{0,3}}{code:x};)", *named]
+    ways = [f"&#0{{0,3}}{code};", f"(?i:&#x0{{0,3}}{code:x};)"]
+    if code in _ENTITIES:
+        ways.append(f"&{_ENTITIES[code]};")
+    return ways
 
 
+# The URL-safe alphabet has - and _ in place of + and /.
 _BASE64_SIGNS = {ord("+"): f"(?:-|{_character('+')})", ord("/"): f"(?:_|{_character('/')})"}
 _BASE64_DIGIT = "[A-Za-z0-9+/_-]"
 _BASE64_PADDING = _character("=") + "{0,2}"

@@ -12,6 +12,8 @@ from vault.store import VaultError, reveal
 
 @dataclass(frozen=True)
 class KeyUse:
+    """A key, and how many values are encrypted with it."""
+
     id: str
     values: int
     newest: bool
@@ -19,7 +21,7 @@ class KeyUse:
 
 
 def key_uses() -> list[KeyUse]:
-    """The ring's keys, newest first, then those that values need and the ring lacks."""
+    """Lists the ring's keys, newest first, then those that values need and the ring lacks."""
     counts = dict(Secret.objects.values_list("key_id").annotate(Count("pk")).order_by("key_id"))
     ring = [key.id for key in key_ring()]
     return [
@@ -33,7 +35,7 @@ def secrets_without_key() -> QuerySet[Secret]:
 
 
 def unreadable_secret_ids() -> list[int]:
-    """Tries each, so that altered ones are found too."""
+    """Finds the secrets that do not open. It tries each, so that altered ones are found too."""
     return [secret.pk for secret in in_batches(Secret.objects.all()) if not _opens(secret)]
 
 

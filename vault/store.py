@@ -4,6 +4,7 @@ import os
 
 from cryptography.exceptions import InvalidTag
 from django.conf import settings
+from django.db.models import Q
 
 from vault.keyfiles import create_key_file
 from vault.keyring import Key, key_ring
@@ -28,19 +29,23 @@ def ensure_key() -> bool:
 
 
 def store(owner: str, value: str) -> Secret:
+    """Encrypts a value with the newest key, and saves it in place of any that the owner had."""
     if not ensure_key():
         raise VaultError(LOST_KEY)
     key = key_ring()[0]
     sealed = {"key_id": key.id, "ciphertext": seal(key, owner, value)}
-    return Secret.objects.update_or_create(owner=owner, defaults=sealed)[0]
+    secret, _ = Secret.objects.update_or_create(owner=owner, defaults=sealed)
+    return secret
 
 
 def seal(key: Key, owner: str, value: str) -> bytes:
+    """Encrypts a value so that it opens only for this owner."""
     nonce = os.urandom(NONCE_BYTES)
     return nonce + key.cipher.encrypt(nonce, value.encode(), owner.encode())
 
 
 def reveal(owner: str, secret: Secret) -> str:
+    """Decrypts a secret for its owner. Raises VaultError if its key is gone or it was altered."""
     key = next((key for key in key_ring() if key.id == secret.key_id), None)
     if key is None:
         raise VaultError("The vault no longer has the key that this value was encrypted with.")
@@ -53,4 +58,4 @@ def reveal(owner: str, secret: Secret) -> str:
 
 def discard(owner: str) -> None:
     """Deletes the owner's secret, and those of everything below it."""
-    (Secret.objects.filter(owner=owner) | Secret.objects.filter(owner__startswith=f"{owner}/")).delete()
+    Secret.objects.filter(Q(owner=owner) | Q(owner__startswith=f"{owner}/")).delete()

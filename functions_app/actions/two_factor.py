@@ -16,7 +16,7 @@ UNREADABLE = (
 
 
 def keep_secret(user: User, secret: str, *, name: str | None = None) -> str:
-    """Gives the owner under which the vault now holds it."""
+    """Puts a two-factor secret into the vault, and gives the owner under which it is held there."""
     try:
         return store(secret_owner(user, name or uuid4().hex), secret).owner
     except VaultError as error:
@@ -35,9 +35,10 @@ def secret_owner(user: User, name: str) -> str:
 
 
 def discard_unused_secrets(user: User) -> bool:
-    """Says whether there were any."""
-    kept = Authenticator.objects.filter(user=user).values_list("data", flat=True)
-    used = {data.get("secret") or data.get("seed") for data in kept}
+    """Deletes the user's two-factor secrets that no authenticator names. Says whether there were any."""
+    authenticator_data = Authenticator.objects.filter(user=user).values_list("data", flat=True)
+    # An authenticator app has a secret, and a set of recovery codes has a seed.
+    used = {data.get("secret") or data.get("seed") for data in authenticator_data}
     held = Secret.objects.filter(owner__startswith=secret_owner(user, "")).values_list("owner", flat=True)
     unused = set(held) - used
     for owner in unused:

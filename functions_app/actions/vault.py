@@ -15,7 +15,10 @@ from vault.store import VaultError
 
 
 def rotate_key(actor: Actor) -> Rotation:
-    """Keys from the environment are the operator's to add. Takes no long transaction, so calls go on."""
+    """Makes a new key, and moves every value to it. It takes no long transaction, so calls go on.
+
+    Keys from the environment are the operator's to add, so with those it only moves the values.
+    """
     actor.require(Role.PLATFORM_ADMIN)
     with _as_conflict():
         if not settings.VAULT_KEYS:
@@ -27,7 +30,7 @@ def rotate_key(actor: Actor) -> Rotation:
 
 
 def replace_lost_key(actor: Actor) -> None:
-    """Lets values be entered again. The old ones stay, in case their key turns up."""
+    """Makes a new key, so that values can be entered again. The old ones stay, in case their key turns up."""
     with actor.writing(Role.PLATFORM_ADMIN), _as_conflict():
         if not secrets_without_key().exists():
             raise Conflict("No key is missing any more, so none was made.")
