@@ -18,7 +18,7 @@ from functions_app.outbound.mail import MailFailure, build_mail, send_mail
 from functions_app.outbound.mail_server import mail_url
 
 logger = logging.getLogger(__name__)
-# The page that follows says as much.
+# allauth's messages that are not shown, because the page that follows says as much.
 QUIET = {
     "account/messages/logged_in.txt",
     "account/messages/logged_out.txt",
@@ -31,12 +31,14 @@ def has_mail_server() -> bool:
 
 
 def mail(to: str, subject: str, template: str, **context: Any) -> None:
-    """Raises MailFailure."""
+    """Sends a rendered template as a mail, and waits until the server has taken it. Raises MailFailure."""
     asyncio.run(send_mail(build_mail(to, subject, render_to_string(template, context))))
 
 
 def public_link(request: HttpRequest, path: str) -> str:
-    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    if settings.PUBLIC_URL:
+        return f"{settings.PUBLIC_URL}{path}"
+    return request.build_absolute_uri(path)
 
 
 def reset_link(request: HttpRequest, key: str) -> str:
@@ -80,4 +82,5 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         # allauth's own key holds the Host header, so each spelling of it would get five more guesses.
+        # No setting or public method of allauth's chooses this key.
         return f"password:{credentials.get('email', '').lower()}"

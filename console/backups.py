@@ -32,7 +32,9 @@ def database_path() -> Path:
 
 
 def write_backup(target: Path) -> None:
-    source, target = database_path(), target.resolve()
+    """Copies the database into a file, which may replace an earlier backup but nothing else."""
+    source = database_path()
+    target = target.resolve()
     no_console = UsageError(f"There is no console in {source.parent}. Set AIRSCRIPT_DATA_DIR to its folder.")
     if not source.exists():
         raise no_console
@@ -48,7 +50,7 @@ def write_backup(target: Path) -> None:
 
 
 def restore_backup(source: Path) -> Path | None:
-    """Gives the folder that now holds the database which was there before."""
+    """Puts a backup in the database's place. Gives the folder that the old database went to, if any."""
     target = database_path()
     if not _start_of(source).startswith(SQLITE_HEADER):
         raise BackupError(f"{source} is not a file from `airscript backup`. If it is compressed, unpack it.")
@@ -67,6 +69,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _may_be_replaced(file: Path) -> bool:
+    """Tells whether the file is empty or an earlier backup."""
     if not file.is_file():
         return False
     start = _start_of(file)
@@ -80,7 +83,7 @@ def _holds_a_console(file: Path) -> bool:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """One snapshot, which holds up no writer, as a single file that has been checked."""
+    """Copies one snapshot of a database into a single file, and checks it. No writer is held up."""
     try:
         with (
             closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", uri=True, timeout=30)) as original,
@@ -88,7 +91,8 @@ def _copy(source: Path, target: Path) -> None:
         ):
             original.backup(copy)
             copy.executescript("PRAGMA journal_mode=DELETE; PRAGMA secure_delete=ON")
-            if (verdict := copy.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            verdict = copy.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            if verdict != "ok":
                 raise BackupError(f"{source} is damaged: {' '.join(verdict.split())}.")
             for table in _tables(copy).intersection(TRANSIENT_TABLES):
                 copy.execute(f"DELETE FROM {table}")
@@ -110,7 +114,10 @@ def _require_known_migrations(copy: Path, source: Path) -> None:
 
 
 def _set_aside(database: Path) -> Path | None:
-    """Moved rather than copied, since it may be damaged. Its log must not meet the restored file."""
+    """Moves the database into a new folder, with its log, which must not meet the restored file.
+
+    It is moved rather than copied, since it may be damaged.
+    """
     files = [Path(f"{database}{ending}") for ending in ("", "-wal", "-shm", "-journal")]
     if not any(file.exists() for file in files):
         return None

@@ -35,20 +35,24 @@ def limit_bodies(application: Application) -> Application:
 
 def _limit(path: str, content_type: bytes) -> int:
     is_upload = path.startswith(UPLOAD_PAGES) and content_type.startswith(b"multipart/")
-    return limits().upload_bytes if is_upload or path == PUSH else limits().request_bytes
+    if is_upload or path == PUSH:
+        return limits().upload_bytes
+    return limits().request_bytes
 
 
 async def _read_ahead(receive: Receive, limit: int) -> tuple[int, Receive]:
-    """The body's size, as far as it matters, and a `receive` that starts again from its beginning."""
-    body, event = bytearray(), await receive()
-    body += event.get("body", b"")
+    """Reads the body until it ends or passes the limit. Gives its size, and a `receive` that replays it."""
+    event = await receive()
+    body = bytearray(event.get("body", b""))
     while event.get("more_body") and len(body) <= limit:
         event = await receive()
         body += event.get("body", b"")
     unread: list[Event] = [{**event, "body": bytes(body)}]
 
     async def replay() -> Event:
-        return unread.pop() if unread else await receive()
+        if unread:
+            return unread.pop()
+        return await receive()
 
     return len(body), replay
 

@@ -7,8 +7,12 @@ from console.body_limit import Receive
 
 
 async def until_client_leaves(work: Awaitable[None], receive: Receive) -> None:
-    """Call it once the body has been read: the only event after that is the client's leaving."""
-    serving, leaving = asyncio.ensure_future(work), asyncio.ensure_future(receive())
+    """Awaits the work, and cancels it if the client leaves first.
+
+    Call it once the body has been read: the only event after that is the client's leaving.
+    """
+    serving = asyncio.ensure_future(work)
+    leaving = asyncio.ensure_future(receive())
     leaving.add_done_callback(lambda _: serving.cancel())
     try:
         await serving

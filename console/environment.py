@@ -17,27 +17,49 @@ from vault.keyfiles import SHORTEST_KEY, create_key_file
 SHORTEST_TOKEN = 16
 ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]+")
 SETTINGS = (
-    *("DATA_DIR", "DATABASE_URL", "PUBLIC_URL", "SECRET_KEY", "VAULT_KEYS", "ALLOW_PRIVATE"),
-    *("EMAIL_URL", "EMAIL_FROM", "TRUSTED_PROXIES", "METRICS_TOKEN", "LOG_FORMAT", "LOG_LEVEL"),
-    *("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_NAME", "TWILIO_URL"),
-    *("URL", "API_KEY", "ADMIN_PASSWORD"),
+    "DATA_DIR",
+    "DATABASE_URL",
+    "PUBLIC_URL",
+    "SECRET_KEY",
+    "VAULT_KEYS",
+    "ALLOW_PRIVATE",
+    "EMAIL_URL",
+    "EMAIL_FROM",
+    "TRUSTED_PROXIES",
+    "METRICS_TOKEN",
+    "LOG_FORMAT",
+    "LOG_LEVEL",
+    "OIDC_ISSUER",
+    "OIDC_CLIENT_ID",
+    "OIDC_CLIENT_SECRET",
+    "OIDC_NAME",
+    "TWILIO_URL",
+    "URL",
+    "API_KEY",
+    "ADMIN_PASSWORD",
 )
 
 
 def unknown_settings() -> list[str]:
-    """A warning for each, since a mistyped name would leave its default in force unnoticed."""
+    """Warns of each variable that is no setting, since a mistyped one leaves its default in force."""
     known = [*SETTINGS, *(f"LIMIT_{field.name.upper()}" for field in fields(Limits))]
     given = {name.removeprefix("AIRSCRIPT_") for name in os.environ if name.startswith("AIRSCRIPT_")}
-    return [
-        f"AIRSCRIPT_{name} is not a setting."
-        + "".join(f" Did you mean AIRSCRIPT_{close}?" for close in get_close_matches(name, known, n=1))
-        for name in sorted(given.difference(known))
-    ]
+    return [_not_a_setting(name, known) for name in sorted(given.difference(known))]
+
+
+def _not_a_setting(name: str, known: list[str]) -> str:
+    warning = f"AIRSCRIPT_{name} is not a setting."
+    if similar := get_close_matches(name, known, n=1):
+        warning += f" Did you mean AIRSCRIPT_{similar[0]}?"
+    return warning
 
 
 def data_folder() -> Path:
-    chosen = os.environ.get("AIRSCRIPT_DATA_DIR", "").strip()
-    folder = Path(chosen).expanduser().resolve() if chosen else user_data_path("airscript-console")
+    """Gives the data folder, once it exists and only its owner can enter it."""
+    if chosen := os.environ.get("AIRSCRIPT_DATA_DIR", "").strip():
+        folder = Path(chosen).expanduser().resolve()
+    else:
+        folder = user_data_path("airscript-console")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
@@ -47,6 +69,7 @@ def data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
+    """Gives AIRSCRIPT_SECRET_KEY, or else the key in the data folder, which the first start makes."""
     if chosen := os.environ.get("AIRSCRIPT_SECRET_KEY", "").strip():
         return chosen
     path = folder / "secret.key"
@@ -76,12 +99,13 @@ def public_url() -> SplitResult | None:
         url = urlsplit(text)
         if ORIGIN.fullmatch(text) and url.hostname and url.port != 0:
             # Browsers leave the default port out of the origin that they send.
-            return urlsplit(text.removesuffix(":443" if url.scheme == "https" else ":80"))
+            default_port = 443 if url.scheme == "https" else 80
+            return urlsplit(text.removesuffix(f":{default_port}"))
     raise SettingError("AIRSCRIPT_PUBLIC_URL must look like https://console.example.com, with no path.")
 
 
 def trusted_proxies() -> list[str]:
-    """The networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+    """Lists the networks whose X-Forwarded-For and X-Forwarded-Proto are believed."""
     entries = os.environ.get("AIRSCRIPT_TRUSTED_PROXIES", "127.0.0.1, ::1").replace(",", " ").split()
     try:
         return [str(ipaddress.ip_network(entry, strict=False)) for entry in entries]
@@ -101,6 +125,7 @@ def metrics_token() -> str:
 
 
 def choice(setting: str, default: str, *others: str) -> str:
+    """Reads a setting that must be one of a few words."""
     chosen = os.environ.get(setting, "").strip().lower() or default
     if chosen not in (default, *others):
         raise SettingError(f"{setting} must be {' or '.join((default, *others))}, not {chosen!r}.")

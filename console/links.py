@@ -12,4 +12,6 @@ def link(actor: Actor, page: str, *args: object) -> str:
 
 
 def yaml_link(actor: Actor, agent: str, step: str = "") -> str:
-    return link(actor, "step_yaml_editor", agent, step) if step else link(actor, "yaml_editor", agent)
+    if step:
+        return link(actor, "step_yaml_editor", agent, step)
+    return link(actor, "yaml_editor", agent)

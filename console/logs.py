@@ -13,8 +13,9 @@ LINK = re.compile(r"(?<= )(/invitations/|/setup/|/accounts/password/reset/)[^/\s
 
 
 def without_links(record: logging.LogRecord) -> bool:
-    """Django names the address of a page that failed, and its link still works afterwards."""
-    record.msg, record.args = LINK.sub(r"\1[redacted]", record.getMessage()), None
+    """Takes tokens out of a record. Django logs the address of a page that failed, and it still works."""
+    record.msg = LINK.sub(r"\1[redacted]", record.getMessage())
+    record.args = None
     return True
 
 

@@ -7,14 +7,16 @@ import re
 import unicodedata
 from typing import Any
 
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.lookups import IContains, Regex
+from django.db.models.sql.compiler import SQLCompiler
 
 # PostgreSQL refuses a pattern that is too complex, and nothing that is searched needs more to be found.
 LONGEST_SEARCH = 300
 
 
 class ContainsInAnyCase(IContains):
-    def as_sql(self, compiler: Any, connection: Any) -> Any:
+    def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Any:
         if not isinstance(self.rhs, str) or self.rhs.isascii():
             return super().as_sql(compiler, connection)
         letters = unicodedata.normalize("NFC", self.rhs[:LONGEST_SEARCH])
@@ -27,5 +29,5 @@ def _any_spelling(letter: str) -> str:
     # A Greek sigma has another lower case at the end of a word.
     at_the_end = f"a{letter}".lower()[1:]
     cases = {letter, letter.lower(), letter.upper(), letter.casefold(), at_the_end}
-    spellings = {unicodedata.normalize(form, each) for each in cases for form in ("NFC", "NFD")}
+    spellings = {unicodedata.normalize(form, case) for case in cases for form in ("NFC", "NFD")}
     return f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"

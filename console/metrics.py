@@ -27,6 +27,8 @@ _under_way = Gauge(
 
 
 def with_metrics(application: Application) -> Application:
+    """Wraps the application, to count its requests and to answer /metrics."""
+
     async def measured(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] == "/metrics":
             response = await _scrape(scope)
@@ -72,11 +74,11 @@ class _VaultGauge(Collector):
 
 
 def _forget_dead_workers() -> None:
-    """A worker that was killed would have requests under way for ever."""
+    """Drops the gauges of workers that were killed, which would have requests under way for ever."""
     for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_livesum_*.db"):
         pid = int(path.stem.rpartition("_")[2])
         try:
-            os.kill(pid, 0)
+            os.kill(pid, 0)  # Signal 0 only asks whether the process exists.
         except OSError:
             with suppress(FileNotFoundError):
                 mark_process_dead(pid)  # type: ignore[no-untyped-call]

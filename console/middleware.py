@@ -25,8 +25,12 @@ POLICY = (
     "form-action 'self'; frame-ancestors 'none'"
 )
 
+View = Callable[..., Any]
+
 
 class BrowserMiddleware(MiddlewareMixin):
+    """Refuses unknown hosts, sets the policy headers, and turns redirects into ones that htmx understands."""
+
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:
             request.get_host()
@@ -38,15 +42,16 @@ class BrowserMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if is_scripted(request) and response.status_code == 302:
             # htmx would follow the redirect itself and put one page inside another.
-            cookies, response = response.cookies, HttpResponseClientRedirect(response["Location"])
-            response.cookies = cookies
+            redirect = HttpResponseClientRedirect(response["Location"])
+            redirect.cookies = response.cookies
+            response = redirect
         response.setdefault("Content-Security-Policy", POLICY)
         add_never_cache_headers(response)
         return response
 
 
 class SignInMiddleware(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
+    def handle_no_permission(self, request: HttpRequest, view_func: View) -> Any:
         if is_scripted(request):
             # A redirect would take the page, and what was typed on it, away.
             return error_response(request, 401, "You are signed out. What you typed is still here.")
@@ -60,14 +65,15 @@ class ActorMiddleware(MiddlewareMixin):
     """
 
     def process_view(
-        self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
+        self, request: HttpRequest, view: View, args: tuple[object, ...], kwargs: dict[str, Any]
     ) -> HttpResponse | None:
         if "service" not in kwargs:
             return None
-        slug, user = kwargs.pop("service"), cast(User, request.user)
+        slug = kwargs.pop("service")
         try:
-            actor = platform_actor(user) if slug is None else service_actor(user, slug)
-            kwargs["actor"] = request.actor = actor  # type: ignore[attr-defined]
+            actor = _actor_for(cast(User, request.user), slug)
+            kwargs["actor"] = actor
+            request.actor = actor  # type: ignore[attr-defined]
             if request.method not in ("GET", "HEAD"):
                 actor.require(Role.EDITOR)
         except ActionError as error:
@@ -75,7 +81,9 @@ class ActorMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _refusal_response(request, error) if isinstance(error, ActionError) else None
+        if isinstance(error, ActionError):
+            return _refusal_response(request, error)
+        return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         actor: Actor | None = getattr(request, "actor", None)
@@ -89,7 +97,7 @@ class RepeatMiddleware(MiddlewareMixin):
     """Lets each form of a service or the platform do its work once. It comes last, as it calls the view."""
 
     def process_view(
-        self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
+        self, request: HttpRequest, view: View, args: tuple[object, ...], kwargs: dict[str, Any]
     ) -> HttpResponse | None:
         if "actor" not in kwargs or iscoroutinefunction(view) or not page_id(request):
             return None
@@ -98,6 +106,12 @@ class RepeatMiddleware(MiddlewareMixin):
             return answer_once(request, kwargs["actor"], partial(view, request, *args, **kwargs))
         except ActionError as error:
             return _refusal_response(request, error)
+
+
+def _actor_for(user: User, slug: str | None) -> Actor:
+    if slug is None:
+        return platform_actor(user)
+    return service_actor(user, slug)
 
 
 def _refusal_response(request: HttpRequest, error: ActionError) -> HttpResponse:

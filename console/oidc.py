@@ -13,7 +13,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def oidc_providers() -> dict[str, Any]:
-    """allauth's SOCIALACCOUNT_PROVIDERS."""
+    """Builds allauth's SOCIALACCOUNT_PROVIDERS, which is empty where single sign-on is not set up."""
     missing = [f"AIRSCRIPT_OIDC_{name}" for name in REQUIRED if not _setting(name)]
     if len(missing) == len(REQUIRED):
         return {}
@@ -39,6 +39,8 @@ def _issuer() -> str:
     with suppress(ValueError):
         url = urlsplit(issuer)
         # TLS is what vouches for an ID token that comes straight from the provider.
-        if url.hostname and (url.scheme == "https" or (url.scheme == "http" and url.hostname in LOOPBACK)):
+        if url.scheme == "https" and url.hostname:
+            return issuer
+        if url.scheme == "http" and url.hostname in LOOPBACK:
             return issuer
     raise SettingError("AIRSCRIPT_OIDC_ISSUER must look like https://id.example.com/realms/staff.")

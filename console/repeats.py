@@ -23,7 +23,8 @@ CSRF_FIELD = "csrfmiddlewaretoken"
 REMEMBERED_SECONDS = 15 * 60
 PATIENCE_SECONDS = 30
 # What the cache holds for a form, unless it holds the address that the form led to.
-UNDER_WAY, SHOWN_ONCE = "under way", "shown once"
+UNDER_WAY = "under way"
+SHOWN_ONCE = "shown once"
 
 
 def page_id(request: HttpRequest) -> str | None:
@@ -35,7 +36,9 @@ def page_id(request: HttpRequest) -> str | None:
         return request.headers.get("Page-Id")
     # Each page masks the CSRF token anew. A shorter token is the cookie's, which is the same on all.
     token = request.POST.get(CSRF_FIELD, "")
-    return token if len(token) == CSRF_TOKEN_LENGTH else None
+    if len(token) != CSRF_TOKEN_LENGTH:
+        return None
+    return token
 
 
 def answer_once(request: HttpRequest, actor: Actor, view: Callable[[], HttpResponse]) -> HttpResponse:
@@ -85,7 +88,7 @@ def _claim_or_await(key: str) -> str | None:
 
 
 def _answer_first(key: str, actor: Actor, view: Callable[[], HttpResponse]) -> HttpResponse:
-    """Remembers the outcome only if something changed, so that a refused form can be sent again."""
+    """Calls the view. Remembers the outcome only if something changed, so a refused form can be resent."""
     last_entry = AuditEntry.objects.aggregate(last=Max("pk"))["last"] or 0
     try:
         response = view()

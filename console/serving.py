@@ -55,6 +55,7 @@ def serve_on(listener: socket.socket, workers: int) -> None:
 
 
 def load_application() -> Application:
+    """Loads the application and all its pages. uvicorn calls this in each worker."""
     from console.asgi import application
 
     import_module(settings.ROOT_URLCONF)
@@ -66,19 +67,23 @@ def load_application() -> Application:
 
 
 async def _stop_if_orphaned() -> None:
-    """uvicorn asks each second. The workers of a killed server would keep its port from the next one."""
-    if (supervisor := multiprocessing.parent_process()) and not supervisor.is_alive():
+    """Stops a worker whose server was killed, as it would keep the port. uvicorn calls this each second."""
+    supervisor = multiprocessing.parent_process()
+    if supervisor and not supervisor.is_alive():
         signal.raise_signal(signal.SIGTERM)
 
 
 def exit_on_sigterm() -> None:
-    """uvicorn raises the signal again once it has stopped, which would skip all cleaning up."""
+    """Makes SIGTERM an ordinary exit. uvicorn raises it again once stopped, which would skip cleaning up."""
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
 
 
 @contextmanager
 def metrics_folder(server: str) -> Iterator[None]:
-    """Before anything imports prometheus_client, which looks for the variable only then."""
+    """Keeps a folder for the workers' metrics while the server runs.
+
+    Enter it before anything imports prometheus_client, which looks for the variable only then.
+    """
     folder = settings.DATA_DIR / f"metrics-{server}"
     shutil.rmtree(folder, ignore_errors=True)
     if settings.METRICS_TOKEN:

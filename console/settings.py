@@ -1,3 +1,5 @@
+"""Django's settings. Operators change them through AIRSCRIPT_* variables: see docs/settings.md."""
+
 from pathlib import Path
 
 from console import environment
@@ -9,7 +11,9 @@ from functions_app.outbound.mail import mail_settings
 
 _package = Path(__file__).parent
 # A wheel carries the templates and static files inside this package; a checkout has them beside it.
-_assets = _package / "_assets" if (_package / "_assets").is_dir() else _package.parent
+_assets = _package / "_assets"
+if not _assets.is_dir():
+    _assets = _package.parent
 _public = environment.public_url()
 
 DATA_DIR = environment.data_folder()
@@ -18,11 +22,16 @@ VAULT_KEYS = environment.vault_keys()
 VAULT_KEY_FILE = DATA_DIR / "vault.keys"
 
 DEBUG = False
-PUBLIC_URL = _public.geturl() if _public else ""
+PUBLIC_URL = ""
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+CSRF_TRUSTED_ORIGINS = []
 if _public and _public.hostname:
-    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
-CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if _public else []
+    PUBLIC_URL = _public.geturl()
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
+    if ":" in _public.hostname:  # an IPv6 address
+        ALLOWED_HOSTS.append(f"[{_public.hostname}]")
+    else:
+        ALLOWED_HOSTS.append(_public.hostname)
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 # Cookies ignore ports, so Django's default names would clash with any other project on loopback.
 SESSION_COOKIE_NAME = "airscript_session"

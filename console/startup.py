@@ -39,7 +39,7 @@ def prepare_data() -> None:
 
 
 def require_data() -> None:
-    """For a command that must not take a mistyped folder for an empty console."""
+    """Refuses a database that is empty or of another version, so a mistyped folder is not a new console."""
     from django.db.migrations.executor import MigrationExecutor
 
     with _turn_at_database():
@@ -55,8 +55,10 @@ def require_data() -> None:
 
 
 def is_from_newer_version(applied: Iterable[tuple[str, str]]) -> bool:
+    """Tells whether the applied migrations, as (app, name), include one of ours that this code lacks."""
     known = MigrationLoader(None).disk_migrations
-    return any(each not in known for each in applied if each[0] in ("functions_app", "vault"))
+    ours = [(app, name) for app, name in applied if app in ("functions_app", "vault")]
+    return any(migration not in known for migration in ours)
 
 
 def _refuse_newer_database() -> None:
@@ -67,25 +69,32 @@ def _refuse_newer_database() -> None:
 
 
 def key_warning() -> str | None:
+    """Says what is wrong with the vault's keys, if anything."""
     from vault.keyring import key_file_fault
     from vault.status import secrets_without_key
 
     fault = key_file_fault()
-    if not (count := secrets_without_key().count()):
+    count = secrets_without_key().count()
+    if not count:
         return fault
     source = "AIRSCRIPT_VAULT_KEYS" if settings.VAULT_KEYS else settings.VAULT_KEY_FILE
-    return (f"{fault} " if fault else "") + (
+    warning = (
         f"The vault's key is missing for {count:,} of its values, and calls that need one of them fail. "
         f"Put the key back in {source}, or enter the values again: see Platform, Vault."
     )
+    if fault:
+        return f"{fault} {warning}"
+    return warning
 
 
 def using_data() -> AbstractContextManager[None]:
+    """Marks the data folder as in use by a server. Any number may hold it at once."""
     return locked(settings.DATA_DIR / "serving.lock", fcntl.LOCK_SH)
 
 
 @contextmanager
 def using_data_alone() -> Iterator[None]:
+    """Keeps servers out of the data folder. Raises SettingError if one is using it."""
     with ExitStack() as held:
         try:
             held.enter_context(locked(settings.DATA_DIR / "serving.lock", fcntl.LOCK_EX | fcntl.LOCK_NB))
@@ -96,15 +105,19 @@ def using_data_alone() -> Iterator[None]:
 
 @contextmanager
 def _turn_at_database() -> Iterator[None]:
-    """Of the servers that start at once, one migrates while the others wait."""
-    on_sqlite = connection.vendor == "sqlite"
+    """Waits for this process's turn: of the servers that start at once, one migrates and the others wait."""
+    database = connection.settings_dict["NAME"]
+    if connection.vendor == "sqlite":
+        turn = locked(settings.DATA_DIR / "starting.lock")
+    else:
+        turn = _locked_postgresql()
+        database = f"{database} of AIRSCRIPT_DATABASE_URL"
     try:
-        with locked(settings.DATA_DIR / "starting.lock") if on_sqlite else _locked_postgresql():
+        with turn:
             yield
     except DatabaseError as error:
-        name, reason = connection.settings_dict["NAME"], " ".join(str(error).split()).rstrip(".")
-        where = name if on_sqlite else f"{name} of AIRSCRIPT_DATABASE_URL"
-        raise SettingError(f"Cannot use the database {where}: {reason}.") from None
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise SettingError(f"Cannot use the database {database}: {reason}.") from None
 
 
 @contextmanager

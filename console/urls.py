@@ -1,3 +1,5 @@
+"""The routes of all pages. The API and MCP have their own: see asgi.py."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from console.pages import knowledge, layout, run_form

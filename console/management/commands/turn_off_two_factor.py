@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
@@ -15,7 +14,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("email")
 
-    def handle(self, *, email: str, **options: Any) -> str:
+    def handle(self, *, email: str, **options: object) -> str:
         user = User.objects.filter(email=email.strip().lower()).first()
         if user is None:
             raise CommandError(f"{email} has no account.")

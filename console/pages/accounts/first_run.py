@@ -29,6 +29,7 @@ class FirstRunForm(forms.Form):
 
 
 def setup_path() -> str:
+    """Gives the path of a new link to the first run, which works for a day."""
     return reverse("first_run", args=[signing.dumps("", salt=SALT)])
 
 

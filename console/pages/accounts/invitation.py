@@ -1,7 +1,5 @@
 """Where an invitation's link leads."""
 
-from typing import cast
-
 from allauth.account.adapter import get_adapter
 from django import forms
 from django.contrib import messages
@@ -24,7 +22,7 @@ class NewAccountForm(forms.Form):
 
 @login_not_required
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST redeems it, since mail scanners open links."""
+    """Shows an invitation, or accepts it. Only a POST does that, since mail scanners open links."""
     found = invitation_for(token)
     home = reverse("service:functions", args=[found.service.slug])
     form = None
@@ -34,7 +32,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
             return _welcome(request, found, home)
     elif not User.objects.filter(email=found.email).exists():
         if "single_sign_on" in request.POST:
-            return cast(HttpResponse, to_provider(request, invitation=found.pk, then=home))
+            return to_provider(request, invitation=found.pk, then=home)
         form = NewAccountForm(posted(request))
         if form.is_valid():
             with refusals_on(form):

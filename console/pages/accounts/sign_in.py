@@ -19,7 +19,7 @@ from functions_app.actions.passwords import replace_password
 from functions_app.actions.users import changing_own_account, reclaim_account
 from functions_app.models import User
 
-# A function, since a template calls it each time.
+# The sign-in page's context. The function is not called here, so that the template asks each time.
 ENTRANCE = {"provider_name": provider_name}
 
 
@@ -77,22 +77,21 @@ class ResetPassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
     success_url = reverse_lazy("account_login")
 
     def logout(self) -> None:
-        """Asks first. allauth calls this when the link is opened by someone in another account."""
+        """Asks before signing out. allauth calls this when someone in another account opens the link."""
         reset_path = reverse("account_reset_password_from_key", args=[self.kwargs["uidb36"], self.key])
         context = {"person": self.reset_user, "reset_path": reset_path}
         raise ImmediateHttpResponse(render(self.request, "account/password_reset_other.html", context))
 
-    def form_valid(self, form: Form) -> Any:
+    def form_valid(self, form: Form) -> HttpResponse:
         with changing_own_account(self.reset_user, "password.reset"):
             reclaim_account(user=self.reset_user)
-            return super().form_valid(form)
+            return cast(HttpResponse, super().form_valid(form))
 
 
 def account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    authenticators = {each.type: each for each in Authenticator.objects.filter(user=user)}
     context = {
-        "two_factor": authenticators.get(Authenticator.Type.TOTP),
+        "two_factor": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
         "provider_name": provider_name(),
         "identity": linked_identity(user),
         "memberships": user.memberships.select_related("service").order_by("service__name"),
@@ -101,8 +100,10 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
-def forgot_password(request: HttpRequest) -> Any:
-    return allauth.password_reset(request) if has_mail_server() else render(request, "account/no_mail.html")
+def forgot_password(request: HttpRequest) -> HttpResponse:
+    if not has_mail_server():
+        return render(request, "account/no_mail.html")
+    return cast(HttpResponse, allauth.password_reset(request))
 
 
 routes = [

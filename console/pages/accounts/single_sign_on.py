@@ -7,7 +7,7 @@ Forms that lead to the provider post through htmx: the content policy lets no fo
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import cast
 
 from allauth.account.decorators import reauthentication_required
 from allauth.account.utils import get_next_redirect_url
@@ -31,6 +31,7 @@ from functions_app.actions.errors import Conflict, Forbidden, NotFound
 from functions_app.actions.invitations import redeem_invitation
 from functions_app.actions.keys import digest
 from functions_app.actions.users import audit_own, unlink_single_sign_on
+from functions_app.json_types import JsonObject
 from functions_app.models import User
 
 logger = logging.getLogger(__name__)
@@ -42,17 +43,22 @@ TAKEN = "That identity is already linked to another account here."
 
 
 def provider_name() -> str | None:
-    return _app()["name"] if settings.SOCIALACCOUNT_PROVIDERS else None
+    """Gives the name that pages show for the provider, or None where single sign-on is not set up."""
+    if not settings.SOCIALACCOUNT_PROVIDERS:
+        return None
+    return str(_app()["name"])
 
 
-def _app() -> Any:
+def _app() -> JsonObject:
+    """Gives the provider's settings, as console/oidc.py built them. Raises NotFound without them."""
     if not settings.SOCIALACCOUNT_PROVIDERS:
         raise NotFound("Single sign-on is not set up here.")
-    return cast(Any, settings.SOCIALACCOUNT_PROVIDERS)["openid_connect"]["APPS"][0]
+    apps: list[JsonObject] = settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"]
+    return apps[0]
 
 
 def _issuer_mark() -> str:
-    """Starts each identity's id, so that user 1 of a new provider is not user 1 of the old."""
+    """Gives the start of each identity's id, so that user 1 of a new provider is not user 1 of the old."""
     return digest(_app()["settings"]["server_url"])[:16]
 
 
@@ -63,9 +69,9 @@ def linked_identity(user: User) -> SocialAccount | None:
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: JsonObject) -> User:
         sociallogin.account.uid = f"{_issuer_mark()}:{digest(sociallogin.account.uid)}"
-        return sociallogin.user
+        return cast(User, sociallogin.user)
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         if sociallogin.state["process"] == AuthProcess.CONNECT:
@@ -76,16 +82,23 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             raise Forbidden(UNKNOWN)
 
     def on_authentication_error(
-        self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, **more: Any
+        self,
+        request: HttpRequest,
+        provider: object,
+        error: str | None = None,
+        exception: Exception | None = None,
+        **more: object,
     ) -> None:
         if error == AuthError.CANCELLED:
             messages.info(request, "Single sign-on was cancelled.")
-            raise ImmediateHttpResponse(redirect("account" if request.user.is_authenticated else "home"))
-        if exception is None and "error" not in request.GET:
-            message = "This sign-in has expired, or began in another browser. Start it again."
-            raise ImmediateHttpResponse(error_response(request, 400, message))
-        cause = exception and (exception.__cause__ or exception)
-        raise ImmediateHttpResponse(_failure(request, cause or request.GET["error"]))
+            page = "account" if request.user.is_authenticated else "home"
+            raise ImmediateHttpResponse(redirect(page))
+        if exception is not None:
+            raise ImmediateHttpResponse(_failure(request, exception.__cause__ or exception))
+        if "error" in request.GET:
+            raise ImmediateHttpResponse(_failure(request, request.GET["error"]))
+        message = "This sign-in has expired, or began in another browser. Start it again."
+        raise ImmediateHttpResponse(error_response(request, 400, message))
 
 
 def _finish_linking(request: HttpRequest, sociallogin: SocialLogin) -> HttpResponse:
@@ -103,7 +116,8 @@ def _finish_linking(request: HttpRequest, sociallogin: SocialLogin) -> HttpRespo
 def _join(sociallogin: SocialLogin, invitation: int) -> None:
     if sociallogin.is_existing:
         raise Conflict(f"{TAKEN} Open the invitation again and choose a password.")
-    _link(sociallogin, User.objects.get(email=redeem_invitation(id=invitation).email))
+    redeemed = redeem_invitation(id=invitation)
+    _link(sociallogin, User.objects.get(email=redeemed.email))
 
 
 @transaction.atomic
@@ -123,35 +137,38 @@ def _failure(request: HttpRequest, cause: object) -> HttpResponse:
 
 @contextmanager
 def _asking_provider(request: HttpRequest) -> Iterator[None]:
-    """allauth lets through a provider that is down, and an answer that lacks a field."""
-    _app()
+    """Answers 502 for what allauth lets through: a provider that is down, or an answer that lacks a field."""
+    _app()  # for its NotFound
     try:
         yield
-    except (OSError, KeyError) as error:
-        cause = f"The provider's answer lacks {error}" if isinstance(error, KeyError) else error
-        raise ImmediateHttpResponse(_failure(request, cause)) from None
+    except KeyError as error:
+        raise ImmediateHttpResponse(_failure(request, f"The provider's answer lacks {error}")) from None
+    except OSError as error:
+        raise ImmediateHttpResponse(_failure(request, error)) from None
 
 
 def to_provider(
     request: HttpRequest, *, process: str = AuthProcess.LOGIN, invitation: int | None = None, then: str | None
-) -> Any:
+) -> HttpResponse:
+    """Sends the browser to the provider. Its return redeems any `invitation`, and leads to `then`."""
     with _asking_provider(request):
-        return get_adapter().get_provider(request, PROVIDER_ID).redirect(request, process, then, invitation)
+        provider = get_adapter().get_provider(request, PROVIDER_ID)
+        return cast(HttpResponse, provider.redirect(request, process, then, invitation))
 
 
 @login_not_required
 @require_POST
-def sign_in(request: HttpRequest) -> Any:
+def sign_in(request: HttpRequest) -> HttpResponse:
     return to_provider(request, then=get_next_redirect_url(request))
 
 
 @login_not_required
-def callback(request: HttpRequest, provider_id: str) -> Any:
+def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
     with _asking_provider(request):
-        return allauth.callback(request, provider_id)
+        return cast(HttpResponse, allauth.callback(request, provider_id))
 
 
-def link(request: HttpRequest) -> Any:
+def link(request: HttpRequest) -> HttpResponse:
     return to_provider(request, process=AuthProcess.CONNECT, then=None)
 
 

@@ -24,6 +24,8 @@ PENDING = "pending"
 
 
 class TwoFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    """Keeps two-factor secrets in the vault. What allauth stores as "encrypted" is their owner there."""
+
     def encrypt(self, text: str) -> str:
         return keep_secret(context.request.user, text)
 
@@ -32,12 +34,14 @@ class TwoFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 
 
 class TurnOnForm(ActivateTOTPForm):  # type: ignore[misc]
-    """Until the first code is typed, allauth would keep the secret in the session, unencrypted."""
+    """Keeps the new secret in the vault until its first code is typed, not unencrypted in the session."""
 
     secret: str
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # From allauth's `internal` package: its form has just put a secret in the session, and it has no
+        # setting, adapter method or public function that prevents or undoes that.
         clear_totp_secret(context.request)
         pending = secret_owner(self.user, PENDING)
         if self.is_bound and Secret.objects.filter(owner=pending).exists():
