@@ -12,7 +12,7 @@ from functions_app.formats.convert.reading_yaml import yaml_documents
 from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.text import FileError, decode_text
 from functions_app.formats.yaml.source import shown
-from functions_app.formats.yaml.syntax import BadYaml, parse_yaml, too_deep
+from functions_app.formats.yaml.syntax import BadYaml, parse_yaml, stream_yaml, too_deep
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 
@@ -80,9 +80,9 @@ class Document:
     def _yaml(self, text: str) -> list[tuple[int, Any]]:
         try:
             try:
-                return yaml_documents(yaml.parse(text, Loader=yaml.CSafeLoader), self._object)
+                return yaml_documents(stream_yaml(text), self._object)
             except yaml.YAMLError:
                 # Reads tabs and explains faults, but holds every event in memory.
-                return yaml_documents((placed.event for placed in parse_yaml(text)), self._object)
+                return yaml_documents(parse_yaml(text), self._object)
         except BadYaml as failure:
             raise self.error(failure.code, failure.message, text.count("\n", 0, failure.start) + 1) from None

@@ -9,7 +9,7 @@ import yaml
 from functions_app.formats.convert.drafts import as_dict
 from functions_app.formats.convert.type_names import read_type
 from functions_app.formats.schema.structure import types_of
-from functions_app.formats.yaml.syntax import BadYaml
+from functions_app.formats.yaml.syntax import BadYaml, Placed
 from functions_app.limits import limits, size_text
 
 # OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.
@@ -23,22 +23,23 @@ class _Bare(str):
     """A scalar without quotes. Its type is decided when the mapping around it has been read."""
 
 
-def yaml_documents(events: Iterable[Any], make_object: _MakeObject) -> list[tuple[int, Any]]:
+def yaml_documents(events: Iterable[Placed], make_object: _MakeObject) -> list[tuple[int, Any]]:
     """Each with its line."""
     builder = _Builder(events, make_object)
-    starts: Iterable[Any] = (event for event in builder.events if isinstance(event, yaml.NodeEvent))
-    return [(event.start_mark.line + 1, _settled(builder.value(event), _scalar)) for event in starts]
+    starts = (placed for placed in builder.events if isinstance(placed.event, yaml.NodeEvent))
+    return [(start.event.start_mark.line + 1, _settled(builder.value(start), _scalar)) for start in starts]
 
 
 class _Builder:
-    def __init__(self, events: Iterable[Any], make_object: _MakeObject) -> None:
+    def __init__(self, events: Iterable[Placed], make_object: _MakeObject) -> None:
         self.events, self._make_object = iter(events), make_object
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
 
-    def value(self, event: Any, *, is_key: bool = False) -> Any:
+    def value(self, placed: Placed, *, is_key: bool = False) -> Any:
+        event: Any = placed.event
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
+            return self._alias(placed)
         before = self._size
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
@@ -51,8 +52,8 @@ class _Builder:
             self._anchors[event.anchor] = value, self._size - before
         return value
 
-    def _alias(self, event: Any) -> Any:
-        at = event.start_mark.index
+    def _alias(self, placed: Placed) -> Any:
+        event, at = placed.event, placed.start
         if event.anchor not in self._anchors:
             message = "This * refers to no finished &anchor above it. If it is text, put it in quotes."
             raise BadYaml(at, at, "yaml_alias", message)
@@ -66,8 +67,8 @@ class _Builder:
 
     def _collection(self, is_mapping: bool) -> Any:
         items: list[Any] = []
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            items.append(self.value(event, is_key=is_mapping and len(items) % 2 == 0))
+        while not isinstance((placed := next(self.events)).event, yaml.CollectionEndEvent):
+            items.append(self.value(placed, is_key=is_mapping and len(items) % 2 == 0))
         if not is_mapping:
             return items
         own = self._make_object(list(zip(map(str, items[::2]), items[1::2], strict=True)))

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +34,10 @@ class BadYaml(Exception):
     mended: tuple[str, str] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Placed:
+    """A parser's event, with its range in the text as it was typed."""
+
     event: Any
     start: int
     end: int
@@ -53,6 +55,13 @@ def parse_yaml(text: str) -> list[Placed]:
         if not (tab := _TABBED_INDENT.search(text)):
             raise
     return _parse_tabbed(text, BadYaml(*tab.span(), "yaml_tabs", _TABS))
+
+
+def stream_yaml(text: str) -> Iterator[Placed]:
+    """Gives the events one by one, for a large file. Reads no tabs, and raises PyYAML's own errors."""
+    event: Any
+    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+        yield Placed(event, event.start_mark.index, event.end_mark.index)
 
 
 def too_deep(start: int) -> BadYaml:

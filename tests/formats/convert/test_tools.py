@@ -185,6 +185,12 @@ def test_an_unusable_file_names_its_cause_and_writes_nothing(convert, content, m
     assert not result.out.exists()
 
 
+def test_a_bad_alias_is_named_on_its_line_in_a_file_indented_with_tabs(convert):
+    fields = "".join(f"\t\t{name}: {{}}\n" for name in "abcdefgh")
+    text = f"parameters:\n\tproperties:\n{fields}name: *nowhere\ntitle: a\ndescription: b\n"
+    assert ":11:1: error yaml_alias" in convert(text).errors
+
+
 def test_a_file_over_the_limit_or_absent_is_refused(convert, set_limits, tmp_path):
     assert convert(tmp_path / "absent.json").status == 2
     set_limits(convert_bytes=20)
