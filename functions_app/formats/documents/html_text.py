@@ -1,109 +1,111 @@
-"""A web page's own words, as Markdown."""
+"""Reads a web page's own words as Markdown, without its scripts, navigation, links or emphasis.
+
+nh3 reduces the page to blocks of text, and markdownify writes those. nh3 goes first because it closes
+elements as a browser does: Beautiful Soup alone would nest each unclosed <li> or <td> in the one before.
+"""
 
 import re
-from html.parser import HTMLParser
 
-HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
-DROPPED = {"script", "style", "nav", "noscript", "template", "svg", "iframe", "select", "textarea"}
-DROPPED_ROLES = {"navigation", "menu", "menubar", "search"}
-LINES = {"br", "li", "tr", "dt", "dd"}
-PARAGRAPHS = {
-    *HEADINGS, "address", "article", "aside", "blockquote", "caption", "details", "div", "dl", "figcaption",
-    "footer", "form", "header", "hr", "main", "ol", "p", "pre", "section", "summary", "table", "ul",
+import nh3
+from bs4 import BeautifulSoup, Tag
+from markdownify import ATX, MarkdownConverter
+
+HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+# Written as Markdown's own structure.
+STRUCTURE = HEADINGS | {"br", "li", "pre", "table", "td", "th", "tr"}
+# Written as paragraphs. So <ol> gets dashes: markdownify takes quadratic time to number a list.
+BLOCKS = {
+    "address", "article", "aside", "blockquote", "caption", "dd", "details", "div", "dl", "dt", "figcaption",
+    "footer", "form", "header", "hr", "main", "ol", "p", "section", "summary", "ul",
 }  # fmt: skip
-VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+KEPT = STRUCTURE | BLOCKS | {"title"}
+# Left out with all that they hold. Any other element leaves its text behind.
+DROPPED = {
+    "iframe", "nav", "noembed", "noframes", "noscript", "script", "select", "style", "svg", "template",
+    "textarea",
+}  # fmt: skip
+DROPPED_ROLES = ("navigation", "menu", "menubar", "search")
+
+_TAG_WITH_DROPPED_ROLE = re.compile(
+    rf"""<([\w-]++)[^<>]*\srole\s*=\s*["']?(?:{"|".join(DROPPED_ROLES)})""", re.IGNORECASE
+)
+_HEADING_OR_FENCE = re.compile(r"#+ |```|~~~")
+_BLANK_LINES = re.compile(r"\n(?: *\n)+")
+# Among the parent tags, markdownify's mark for the inside of a heading or a cell, which is one line.
+_INLINE = "_inline"
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        """Puts text on one line, and escapes only what would pass for a heading or a code block."""
+        line = " ".join(text.split())
+        if _INLINE not in parent_tags and _HEADING_OR_FENCE.match(line):
+            return "\\" + line
+        return line
+
+    def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Sets a block apart. Even an empty one, such as <hr>, parts the words around it."""
+        if "pre" in parent_tags:
+            return f"\n{text}\n"
+        if _INLINE in parent_tags:
+            return f" {text.strip()} "
+        return f"\n\n{text.strip()}\n\n"
+
+    def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Writes a row, without the rule and the blank header that would only take room in a passage."""
+        if not text.strip(" |"):
+            return ""
+        return f"|{text}\n"
 
 
 def read_html(html: str) -> tuple[str, str]:
-    """The page's title, which may be blank, and its text."""
-    page = _Page()
-    page.feed(html)
-    page.close()
-    return " ".join(page.title.split()), "".join(page.parts).strip()
+    """Gives the page's title, which may be blank, and its text."""
+    page = _blocks_of(html)
+    title = _take_title(page)
+    _drop_blanks(page)
+    _undo_layout(page)
+    for block in page.find_all(BLOCKS):
+        block.name = "div"
+    markdown = _Converter(heading_style=ATX, bullets="-").convert_soup(page)
+    return title, _BLANK_LINES.sub("\n\n", markdown).strip()
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.title = ""
-        self.parts: list[str] = []
-        # Each open element, and whether it is or lies in one that is dropped.
-        self._open: list[tuple[str, bool]] = [("", False)]
-        self._line = self._marker = self._gap = ""
+def _blocks_of(html: str) -> BeautifulSoup:
+    """Parses a page into the elements of KEPT and their text."""
+    # nh3 has to leave two more kinds: it cannot drop by role, and it would drop the text of a formula.
+    with_dropped_role = {tag.lower() for tag in _TAG_WITH_DROPPED_ROLE.findall(html)}
+    spared = {*with_dropped_role, "math"} - KEPT - DROPPED
+    cleaned = nh3.clean(html, tags=KEPT | spared, clean_content_tags=DROPPED, attributes={"*": {"role"}})
+    page = BeautifulSoup(cleaned, "html.parser")
+    for element in page.find_all(role=DROPPED_ROLES):
+        element.extract()
+    for element in page.find_all(spared):
+        element.unwrap()
+    # Joins neighbouring pieces of text, so that each is a whole line for `_Converter.escape`.
+    page.smooth()
+    return page
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        dropped = self._dropping or tag in DROPPED or dict(attrs).get("role") in DROPPED_ROLES
-        if not dropped:
-            self._begin(tag)
-        if tag not in VOID:
-            self._open.append((tag, dropped))
 
-    def handle_endtag(self, tag: str) -> None:
-        # Also closes what was left open inside it, as browsers do.
-        while self._inside(tag):
-            closed, dropped = self._open[-1]
-            if not dropped:
-                self._end(closed)
-            self._open.pop()
-            if closed == tag:
-                return
+def _take_title(page: BeautifulSoup) -> str:
+    """Removes the title from the page, and gives its text."""
+    titles = [title.extract().get_text() for title in page.find_all("title")]
+    return " ".join(" ".join(titles).split())
 
-    def handle_data(self, data: str) -> None:
-        if self._dropping:
-            return
-        if self._open[-1][0] == "title":
-            self.title += data
-        else:
-            self._line += data
 
-    def close(self) -> None:
-        super().close()
-        self._end_line("")
+def _drop_blanks(page: BeautifulSoup) -> None:
+    """Removes what would be only marks, such as a heading that held just a picture."""
+    for element in page.find_all(HEADINGS | {"pre"}):
+        if not element.get_text(strip=True):
+            element.name = "div"
 
-    @property
-    def _dropping(self) -> bool:
-        return self._open[-1][1]
 
-    def _inside(self, *tags: str) -> bool:
-        return any(tag in tags for tag, _ in reversed(self._open))
+def _undo_layout(page: BeautifulSoup) -> None:
+    """Turns the rows and list items that hold a heading, code or a table into paragraphs.
 
-    def _begin(self, tag: str) -> None:
-        if tag in ("td", "th") and self._line.strip():
-            self._line += " | "
-        self._separate(tag)
-        if tag in HEADINGS or tag == "li":
-            self._marker = HEADINGS.get(tag, "- ")
-
-    def _end(self, tag: str) -> None:
-        if tag == "pre":
-            self._write(f"```\n{self._line.strip(chr(10))}\n```" if self._line.strip() else "", "\n\n")
-        self._separate(tag)
-        if tag in HEADINGS or tag == "li":
-            self._marker = ""
-
-    def _separate(self, tag: str) -> None:
-        if tag not in LINES and tag not in PARAGRAPHS:
-            return
-        if self._inside("pre"):
-            self._line += "\n" * (tag == "br")
-        elif tag not in HEADINGS and self._keeps_line(tag):
-            self._line += " "
-        else:
-            self._end_line("\n" if tag in LINES else "\n\n")
-
-    def _keeps_line(self, tag: str) -> bool:
-        """A heading is one line, and so is a table's row, though word processors fill cells with <p>."""
-        if self._marker.startswith("#"):
-            return tag in ("br", "div")
-        return tag in ("p", "br") and self._inside("td", "th")
-
-    def _end_line(self, gap: str) -> None:
-        # Escaped, so that only the page's headings read as headings.
-        line = re.sub(r"^(?=#+ |```|~~~)", r"\\", " ".join(self._line.split()))
-        self._write(line and self._marker + line, gap)
-
-    def _write(self, line: str, gap: str) -> None:
-        if line:
-            self.parts += [self._gap, line]
-            self._marker = self._gap = ""
-        self._line, self._gap = "", max(self._gap, gap)
+    Markdown would put those on one line or indent them, and passages could not be split at the headings.
+    """
+    for element in page.find_all(HEADINGS | {"pre", "table"}):
+        for holder in element.find_parents(["li", "tr"]):
+            holder.name = "div"
+            for cell in holder.find_all(["td", "th"], recursive=False):
+                cell.name = "div"

@@ -9,13 +9,18 @@ from contextlib import suppress
 from logging.handlers import BufferingHandler
 from typing import Any
 
-from functions_app.formats.documents.html_text import read_html
 from functions_app.limits import MB
 
 MEMORY_BYTES = 768 * MB
+# markdownify recurses, three calls for each level of a page, and unclosed tags make pages deep.
+RECURSION_LIMIT = 20_000
 
 
 def read_page(data: bytes) -> dict[str, Any]:
+    # Here, because PDFs need not wait for it to load.
+    from functions_app.formats.documents.html_text import read_html
+
+    sys.setrecursionlimit(RECURSION_LIMIT)
     title, text = read_html(data.decode())
     return {"title": title, "text": text}
 
