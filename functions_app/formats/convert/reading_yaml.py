@@ -1,108 +1,110 @@
-"""Plain values from YAML's events. Unlike `yaml_tree`, gives them types and takes files of many megabytes."""
+"""Reads YAML into plain values, typed as OpenAPI asks. Takes files of many megabytes."""
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
-
-import yaml
 
 from functions_app.formats.convert.drafts import as_dict
 from functions_app.formats.convert.type_names import read_type
 from functions_app.formats.schema.structure import types_of
-from functions_app.formats.yaml.syntax import BadYaml, Placed
-from functions_app.limits import limits, size_text
+from functions_app.formats.yaml.builder import Builder
+from functions_app.formats.yaml.syntax import Placed
+from functions_app.json_types import Json, JsonObject
+from functions_app.limits import limits
 
 # OpenAPI asks for YAML 1.2, in which `no`, `on`, `12:30` and dates are text.
-_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})(\.[0-9]*)?([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})(?P<fraction>\.[0-9]*)?(?P<exponent>[eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# The keywords that hold values of their schema's own type.
 _SAMPLES = ("enum", "const", "default", "example", "examples")
-_MakeObject = Callable[[list[tuple[str, Any]]], dict[str, Any]]
+
+_MakeObject = Callable[[list[tuple[str, Json]]], JsonObject]
+_ReadBare = Callable[[str], Json]
 
 
 class _Bare(str):
     """A scalar without quotes. Its type is decided when the mapping around it has been read."""
 
 
-def yaml_documents(events: Iterable[Placed], make_object: _MakeObject) -> list[tuple[int, Any]]:
-    """Each with its line."""
-    builder = _Builder(events, make_object)
-    starts = (placed for placed in builder.events if isinstance(placed.event, yaml.NodeEvent))
-    return [(start.event.start_mark.line + 1, _settled(builder.value(start), _scalar)) for start in starts]
+def yaml_documents(events: Iterable[Placed], make_object: _MakeObject) -> list[tuple[int, Json]]:
+    """Gives each document's first line and its value."""
+    documents = _PlainValues(events, make_object).documents()
+    return [(first.event.start_mark.line + 1, _typed(value, _as_any_type)) for first, value in documents]
 
 
-class _Builder:
+class _PlainValues(Builder[Json]):
     def __init__(self, events: Iterable[Placed], make_object: _MakeObject) -> None:
-        self.events, self._make_object = iter(events), make_object
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._size = 0
+        super().__init__(events, most_bytes=limits().convert_bytes)
+        self._make_object = make_object
 
-    def value(self, placed: Placed, *, is_key: bool = False) -> Any:
-        event: Any = placed.event
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(placed)
-        before = self._size
-        self._size += 1
-        if isinstance(event, yaml.ScalarEvent):
-            self._size += len(event.value)
-            is_text = is_key or event.style or event.tag == "tag:yaml.org,2002:str"
-            value = event.value if is_text else _Bare(event.value)
-        else:
-            value = self._collection(isinstance(event, yaml.MappingStartEvent))
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._size - before
-        return value
+    def make_scalar(self, placed: Placed, *, is_key: bool, key: Json) -> Json:
+        event = placed.event
+        if is_key or event.style or event.tag == "tag:yaml.org,2002:str":
+            return event.value
+        return _Bare(event.value)
 
-    def _alias(self, placed: Placed) -> Any:
-        event, at = placed.event, placed.start
-        if event.anchor not in self._anchors:
-            message = "This * refers to no finished &anchor above it. If it is text, put it in quotes."
-            raise BadYaml(at, at, "yaml_alias", message)
-        value, size = self._anchors[event.anchor]
-        self._size += size
-        if self._size > limits().convert_bytes:
-            limit = size_text(limits().convert_bytes)
-            message = f"With its aliases written out, this file is larger than the limit of {limit}."
-            raise BadYaml(at, at, "too_big", message)
-        return value
+    def make_list(self, opening: Placed, closing: Placed, items: list[Json]) -> Json:
+        return items
 
-    def _collection(self, is_mapping: bool) -> Any:
-        items: list[Any] = []
-        while not isinstance((placed := next(self.events)).event, yaml.CollectionEndEvent):
-            items.append(self.value(placed, is_key=is_mapping and len(items) % 2 == 0))
-        if not is_mapping:
-            return items
-        own = self._make_object(list(zip(map(str, items[::2]), items[1::2], strict=True)))
-        merged = own.pop("<<", [])
-        for other in merged if isinstance(merged, list) else [merged]:
-            own = {**other, **own} if isinstance(other, dict) else own
-        return {key: _settled(each, _reader(own, key)) for key, each in own.items()}
+    def make_mapping(self, opening: Placed, closing: Placed, pairs: list[tuple[Json, Json]]) -> Json:
+        fields = self._make_object([(str(key), value) for key, value in pairs])
+        for merged in _listed(fields.pop("<<", [])):
+            if isinstance(merged, dict):
+                fields = merged | fields
+        return {key: _typed(value, _reader_for(fields, key)) for key, value in fields.items()}
+
+    def make_alias(self, placed: Placed, target: Json) -> Json:
+        return target
 
 
-def _settled(value: Any, read: Callable[[str], Any]) -> Any:
+def _listed(value: Json) -> list[Json]:
     if isinstance(value, list):
-        return [_settled(each, read) for each in value]
-    return read(str(value)) if isinstance(value, _Bare) else value
+        return value
+    return [value]
 
 
-def _reader(mapping: dict[str, Any], key: str) -> Callable[[str], Any]:
-    """Where text is meant, 1.10 and TRUE stay as they are typed."""
-    if key == "name" and "in" in mapping:
-        return _text
-    if key not in _SAMPLES:
-        return _scalar
-    read = read_type(as_dict(mapping.get("items", mapping)).get("type"))
-    if types := set(types_of(read.get("items", read))) - {"null"}:
-        return _text if types == {"string"} else _scalar
-    values = mapping[key] if isinstance(mapping[key], list) else [mapping[key]]
-    is_respelt = any(isinstance(v, _Bare) and _NUMBER.fullmatch(v) and str(_scalar(v)) != v for v in values)
-    return _text if is_respelt else _scalar
+def _typed(value: Json, read: _ReadBare) -> Json:
+    """Gives a bare scalar, or those in a list, a type. A mapping's have theirs already."""
+    if isinstance(value, list):
+        return [_typed(item, read) for item in value]
+    if isinstance(value, _Bare):
+        return read(str(value))
+    return value
 
 
-def _text(text: str) -> str | None:
-    return None if text in ("null", "~", "") else text
+def _reader_for(mapping: JsonObject, key: str) -> _ReadBare:
+    """Chooses how to read a field. Where text is meant, 1.10 and TRUE stay as they are typed."""
+    is_parameter_name = key == "name" and "in" in mapping
+    if is_parameter_name or (key in _SAMPLES and _samples_are_text(mapping, key)):
+        return _as_text
+    return _as_any_type
 
 
-def _scalar(text: str) -> Any:
-    if number := _NUMBER.fullmatch(text):
-        return int(text) if number.group(2, 3) == (None, None) else float(text)
-    return _WORDS.get(text.lower(), text)
+def _samples_are_text(schema: JsonObject, key: str) -> bool:
+    """Goes by the schema's type or, if it has none, by whether a number would lose its spelling."""
+    spelt_type = as_dict(schema.get("items", schema)).get("type")
+    declared = read_type(spelt_type)
+    types = set(types_of(declared.get("items", declared))) - {"null"}
+    if types:
+        return types == {"string"}
+    return any(map(_is_respelt_as_a_number, _listed(schema[key])))
+
+
+def _is_respelt_as_a_number(value: Json) -> bool:
+    if not isinstance(value, _Bare) or not _NUMBER.fullmatch(value):
+        return False
+    return str(_as_any_type(value)) != value
+
+
+def _as_text(text: str) -> str | None:
+    if text in ("null", "~", ""):
+        return None
+    return text
+
+
+def _as_any_type(text: str) -> Json:
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return _WORDS.get(text.lower(), text)
+    if number["fraction"] or number["exponent"]:
+        return float(text)
+    return int(text)

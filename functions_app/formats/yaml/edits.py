@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from functions_app.formats.yaml.entries import dump_yaml
-from functions_app.formats.yaml.syntax import BadYaml, parse_yaml
+from functions_app.formats.yaml.syntax import BadYaml, indentation_at, parse_yaml
 from functions_app.formats.yaml.tree import Node, Tree
+from functions_app.json_types import Json
 
 # The keys and list positions that lead to a value.
 KeyPath = tuple[str | int, ...]
@@ -22,7 +23,7 @@ class Edit(NamedTuple):
     """Sets the value at a path. None removes it."""
 
     path: KeyPath
-    value: Any
+    value: Json
 
 
 class NotEditable(Exception):
@@ -48,9 +49,10 @@ def _as_typed_then_without_aliases(text: str) -> Iterator[str]:
     yield _File(text).without_aliases()
 
 
-def _changed(value: Any, edit: Edit) -> Any:
+def _changed(value: Json, edit: Edit) -> Json:
     """Gives a copy of a file's value as the edit should leave it."""
-    step, rest = edit.path[0], edit.path[1:]
+    step = edit.path[0]
+    rest = edit.path[1:]
     copy = value.copy()
     if rest:
         copy[step] = _changed(value[step], Edit(rest, edit.value))
@@ -62,15 +64,19 @@ def _changed(value: Any, edit: Edit) -> Any:
 
 
 class _File:
+    """A parsed file. Its methods give a changed text, and leave this one as it is."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._tree = Tree(text, line_starts=[0])
         self._events = parse_yaml(text)
 
     @property
-    def value(self) -> Any:
-        """Lists, mappings and text. An empty file is an empty list."""
-        return _plain(self._tree.root) if self._tree.root else []
+    def value(self) -> Json:
+        """The file as lists, mappings and text. An empty file is an empty list."""
+        if self._tree.root is None:
+            return []
+        return self._tree.root.as_typed()
 
     def without_aliases(self) -> str:
         text = self._text
@@ -89,55 +95,78 @@ class _File:
             return self._without(parent, edit.path)
         if last not in parent.keys:
             return self._with_field(parent, f"{last}: {_inline(edit.value)}")
-        return self._spliced(parent.keys[last].end, self._end(parent.value[last]), f": {_inline(edit.value)}")
+        key_end = parent.keys[last].end
+        value_end = self._end(parent.value[last])
+        return self._spliced(key_end, value_end, f": {_inline(edit.value)}")
 
     def _with_field(self, mapping: Node, field: str) -> str:
         if not mapping.bare:
             at = mapping.end - len("}")
             before = self._text[:at].rstrip()
-            comma = "" if before.endswith(("{", ",")) else ", "
-            return self._spliced(len(before), len(before), comma + field)
+            if not before.endswith(("{", ",")):
+                field = f", {field}"
+            return self._spliced(len(before), len(before), field)
         first_key = next(
             placed.start
             for placed in self._events
             if placed.start >= mapping.start and isinstance(placed.event, yaml.ScalarEvent)
         )
-        margin = re.sub(r"[^\t]", " ", self._text[self._line_start(first_key) : first_key])
+        margin = indentation_at(self._text, first_key)
         at = self._line_end(self._end(mapping))
         return self._spliced(at, at, f"\n{margin}{field}")
 
-    def _without(self, parent: Any, path: KeyPath) -> str:
-        if isinstance(parent.value, list):
-            spans = {index: (item.start, self._end(item)) for index, item in enumerate(parent.value)}
-        else:
-            spans = {name: (key.start, self._end(parent.value[name])) for name, key in parent.keys.items()}
-        start, end = spans.pop(path[-1])  # type: ignore[arg-type]
+    def _without(self, parent: Node, path: KeyPath) -> str:
+        """Removes the item or field at the end of `path` from its parent."""
+        spans = self._spans(parent)
+        start, end = spans.pop(path[-1])
         if not spans and len(path) > 1:
-            return self.with_edit(Edit(path[:-1], type(parent.value)()))
+            # With nothing after its key, an emptied list or mapping would read as text.
+            emptied = type(parent.value)()
+            return self.with_edit(Edit(path[:-1], emptied))
         if parent.bare and isinstance(parent.value, list):
             return self._without_lines(self._dash_before(start), end)
-        if parent.bare and not self._text[self._line_start(start) : start].strip():
+        starts_its_line = not self._text[self._line_start(start) : start].strip()
+        if parent.bare and starts_its_line:
             return self._without_lines(start, end)
         # A comma, or the indentation after a dash, goes with it.
-        if later := [other for other, _ in spans.values() if other > start]:
-            return self._spliced(start, min(later), "")
-        return self._spliced(max((other for _, other in spans.values()), default=start), end, "")
+        later_starts = [other_start for other_start, _ in spans.values() if other_start > start]
+        if later_starts:
+            return self._spliced(start, min(later_starts), "")
+        earlier_ends = [other_end for _, other_end in spans.values()]
+        return self._spliced(max(earlier_ends, default=start), end, "")
+
+    def _spans(self, parent: Node) -> dict[str | int, tuple[int, int]]:
+        """Gives where each item of a list, or each field of a mapping, starts and ends."""
+        if isinstance(parent.value, list):
+            return {index: (item.start, self._end(item)) for index, item in enumerate(parent.value)}
+        if isinstance(parent.value, dict):
+            return {name: (key.start, self._end(parent.value[name])) for name, key in parent.keys.items()}
+        return {}
 
     def _without_lines(self, start: int, end: int) -> str:
-        above, below = self._text[: self._line_start(start)], self._text[self._line_end(end) + 1 :]
+        """Removes whole lines, and the blank ones that would be left doubled or at an end of the file."""
+        above = self._text[: self._line_start(start)]
+        below = self._text[self._line_end(end) + 1 :]
+        if not above.strip() and not below.strip():
+            return ""
         if not below.strip():
-            return above.rstrip() + "\n" if above.strip() else ""
-        is_after_a_gap = not above or above.endswith("\n\n")
-        return above + (below.lstrip("\n") if is_after_a_gap else below)
+            return above.rstrip() + "\n"
+        if not above or above.endswith("\n\n"):
+            return above + below.lstrip("\n")
+        return above + below
 
     def _dash_before(self, item_start: int) -> int:
         dashes = re.finditer(r"^[ \t]*-\s", self._text[:item_start], re.MULTILINE)
         return max((dash.start() for dash in dashes), default=item_start)
 
     def _end(self, node: Node) -> int:
-        """Where a node's own text ends. The parser counts the blank lines and comments below it in."""
-        inside = (each.end for each in self._events if node.start <= each.start < each.end <= node.end)
-        return len(self._text[: max(inside, default=node.end)].rstrip())
+        """Finds where a node's own text ends. The parser counts the blank lines and comments below it in."""
+        written = (placed for placed in self._events if placed.start < placed.end)
+        ends_inside = (
+            placed.end for placed in written if node.start <= placed.start and placed.end <= node.end
+        )
+        end = max(ends_inside, default=node.end)
+        return len(self._text[:end].rstrip())
 
     def _line_start(self, offset: int) -> int:
         return self._text.rfind("\n", 0, offset) + 1
@@ -149,15 +178,8 @@ class _File:
         return self._text[:start] + new + self._text[end:]
 
 
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {name: _plain(value) for name, value in node.value.items()}
-    if isinstance(node.value, list):
-        return [_plain(item) for item in node.value]
-    return node.value
-
-
 def _written_out(node: Node) -> str:
+    """Writes a node on one line, to stand in the place of an alias."""
     if isinstance(node.value, dict):
         fields = (f"{_inline(name)}: {_written_out(value)}" for name, value in node.value.items())
         return f"{{{', '.join(fields)}}}"
@@ -168,6 +190,6 @@ def _written_out(node: Node) -> str:
     return _inline(node.value)
 
 
-def _inline(value: Any) -> str:
+def _inline(value: Json) -> str:
     """Writes a value on one line, in a form that may also stand between brackets."""
     return dump_yaml([value], inline=True).strip()[1:-1]

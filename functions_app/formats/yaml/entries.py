@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from textwrap import indent
-from typing import Any
 
 import yaml
 
 from functions_app.formats.yaml.source import YamlSource
 from functions_app.formats.yaml.tree import Node
+from functions_app.json_types import Json
 
 _NEVER_WRAP = 2**30
 
 
 class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
+    """Writes no anchors, and indents a list under its key."""
+
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
@@ -23,13 +25,15 @@ class _Dumper(yaml.SafeDumper):
 def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
     # Only double quotes carry every character, and bare curly quotes would be read as a slip.
     needs_quotes = not text.isprintable() or text.startswith(("\u201c", "\u201e", "\u2018"))
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style='"' if needs_quotes else None)
+    style = '"' if needs_quotes else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
 
 _Dumper.add_representer(str, _represent_text)
 
 
 def dump_yaml(value: object, *, inline: bool = False) -> str:
+    """Writes a value in our normal form or, with `inline`, on one line between brackets."""
     return yaml.dump(
         value,
         Dumper=_Dumper,
@@ -40,10 +44,15 @@ def dump_yaml(value: object, *, inline: bool = False) -> str:
     )
 
 
-def append_entry(text: str, entry: Mapping[str, Any]) -> str:
-    """Leaves what is there as typed. A file that is no list gets the entry at its end, and stays faulty."""
+def append_entry(text: str, entry: Mapping[str, Json]) -> str:
+    """Adds an entry to the end of a file's list, and leaves what is there as typed.
+
+    A file that is no list gets the entry at its end, and stays faulty.
+    """
     source = YamlSource(text, file="")
-    text, root, block = source.text, source.root, dump_yaml([dict(entry)])
+    text = source.text
+    root = source.root
+    block = dump_yaml([dict(entry)])
     if root is None or not isinstance(root.value, list):
         return _ended(text) + block
     if root.bare:
@@ -55,17 +64,25 @@ def append_entry(text: str, entry: Mapping[str, Any]) -> str:
 
 
 def _margin(text: str, item: Node) -> str:
-    """What stands before the dash of a list's first item."""
-    dashed = (line for line in text[: item.start].split("\n") if line.strip().split()[:1] == ["-"])
-    return next(dashed, "").partition("-")[0]
+    """Gives what stands before the dash of a list's first item."""
+    for line in text[: item.start].split("\n"):
+        words = line.split()
+        if words and words[0] == "-":
+            return line.partition("-")[0]
+    return ""
 
 
 def _replace_empty_list(text: str, empty: Node, block: str) -> str:
-    """Comments inside the brackets, and after them, stay above the entry."""
+    """Puts an entry in the place of []. Comments inside the brackets, and after them, stay above it."""
     inside = text[empty.start : empty.end].partition("[")[2].removesuffix("]")
     rest_of_line, _, below = text[empty.end :].partition("\n")
-    return _ended(text[: empty.start].rstrip(" ")) + _ended((inside + rest_of_line).strip()) + block + below
+    above = text[: empty.start].rstrip(" ")
+    comments = (inside + rest_of_line).strip()
+    return _ended(above) + _ended(comments) + block + below
 
 
 def _ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
+    """Ends the last line, if there is one."""
+    if not text or text.endswith("\n"):
+        return text
+    return text + "\n"

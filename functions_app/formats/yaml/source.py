@@ -7,17 +7,20 @@ from difflib import get_close_matches
 
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.text import clean_text, size_problem
-from functions_app.formats.yaml.syntax import BadYaml, quoted
+from functions_app.formats.yaml.syntax import BadYaml, indentation_at, quoted
 from functions_app.formats.yaml.tree import Node, Tree
 from functions_app.problems import Fix, Problem, Severity
 
 MAX_PROBLEMS = 500
+# How to write a required field that has nothing in it.
+_EMPTY_FIELDS = {"args": "[]", "headers": "{}"}
 
 
 class YamlSource:
-    """`root` is None for a file that is empty or cannot be parsed.
+    """A YAML file and the problems found in it so far. `root` is None if it is empty or cannot be parsed.
 
-    The readers take None for a field that is absent, and answer None for one that they have reported.
+    The readers, such as `text_of`, take None for a field that is absent, and answer None for one that
+    they have reported.
     """
 
     def __init__(self, text: str, *, file: str) -> None:
@@ -26,6 +29,7 @@ class YamlSource:
         self.root: Node | None = None
         # Counts repeats too, since an error under an anchor spoils every entry that uses it.
         self.error_count = 0
+        # An ordered set.
         self._problems: dict[Problem, None] = {}
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
         if too_big := size_problem(len(self.text.encode(errors="replace")), file=file):
@@ -43,16 +47,23 @@ class YamlSource:
     def report(
         self, node: Node, code: str, message: str, fix: Fix | None = None, severity: Severity = "error"
     ) -> None:
-        (line, column), (end_line, end_column) = self._position(node.start), self._position(node.end)
-        underline_end = end_column if end_line == line and end_column > column else None
+        """Adds a problem at a node, underlined to the node's end if that is on the same line."""
+        line, column = self._position(node.start)
+        end_line, end_column = self._position(node.end)
+        underline_end = None
+        if end_line == line and end_column > column:
+            underline_end = end_column
         self._add(Problem(self.file, line, column, severity, code, message, fix, underline_end))
 
     def replacement(self, node: Node, text: str, label: str = "") -> Fix | None:
-        """None where an anchor or alias would go with the old text."""
+        """Makes a fix that puts `text` in a node's place, or None if an anchor or alias would be lost."""
         if self.text.startswith(("&", "*"), node.start):
             return None
-        spaced = f" {text}" if node.start == node.end else text
-        return self._fix(label or f"Change to {text}", node.start, node.end, spaced)
+        label = label or f"Change to {text}"
+        if node.start == node.end:
+            # An empty value stands right behind its colon.
+            text = f" {text}"
+        return self._fix(label, node.start, node.end, text)
 
     def text_of(self, node: Node | None, what: str) -> str | None:
         if node is None:
@@ -68,7 +79,10 @@ class YamlSource:
         if isinstance(node.value, list):
             return node.value
         message = f"{what} must be a list: start each item with a dash, or write [] for none."
-        self.report(node, "wrong_type", message, self.replacement(node, "[]") if node.is_null else None)
+        fix = None
+        if node.is_null:
+            fix = self.replacement(node, "[]")
+        self.report(node, "wrong_type", message, fix)
         return None
 
     def mapping_of(self, node: Node | None, what: str) -> dict[str, Node] | None:
@@ -83,10 +97,12 @@ class YamlSource:
         text = self.text_of(node, what)
         if node is None or text is None or text in choices:
             return text
-        near = nearest(text, choices)
-        advice = f"Did you mean {near}? " if near else ""
-        message = f"{what} cannot be {shown(text)}. {advice}The choices are {', '.join(choices)}."
-        self.report(node, code, message, self.replacement(node, near) if near else None)
+        advice = f"The choices are {', '.join(choices)}."
+        fix = None
+        if near := nearest(text, choices):
+            advice = f"Did you mean {near}? {advice}"
+            fix = self.replacement(node, near)
+        self.report(node, code, f"{what} cannot be {shown(text)}. {advice}", fix)
         return None
 
     def check_fields(
@@ -99,17 +115,25 @@ class YamlSource:
         reasons: Mapping[str, str] | None = None,
         severity: Severity = "error",
     ) -> None:
-        """Reports a mapping's unknown and missing fields; a misspelt one is one problem, not two."""
-        absent = [name for name in (*required, *optional) if name not in node.keys]
+        """Reports a mapping's unknown and missing fields; a misspelt one is one problem, not two.
+
+        `reasons` says, for some unknown fields, why they do not belong.
+        """
+        reasons = reasons or {}
+        known = (*required, *optional)
+        absent = [name for name in known if name not in node.keys]
         for name, key in node.keys.items():
-            if name in required or name in optional:
+            if name in known:
                 continue
-            reason, fix = (reasons or {}).get(name), None
-            if not reason and (near := nearest(name, absent)):
+            fix = None
+            if reasons.get(name):
+                reason = reasons[name]
+            elif near := nearest(name, absent):
                 absent.remove(near)
-                reason, fix = f"Did you mean {near}?", self.replacement(key, near)
-            reason = reason or self._stray_comma(node, name)
-            reason = reason or f"Its fields are {', '.join((*required, *optional))}."
+                reason = f"Did you mean {near}?"
+                fix = self.replacement(key, near)
+            else:
+                reason = self._stray_comma(node, name) or f"Its fields are {', '.join(known)}."
             self.report(key, "unknown_key", f"{what} has no field {shown(name)}. {reason}", fix, severity)
         for name in absent:
             if name in required:
@@ -121,41 +145,51 @@ class YamlSource:
         return "Between { and } a comma ends the text, so put text that holds one in quotes."
 
     def _report_missing(self, node: Node, what: str, name: str) -> None:
-        empty = {"args": "[]", "headers": "{}"}.get(name)
-        advice = f"Write {name}: {empty} if there are none." if empty else "Add it."
-        fix = self._insertion(node, f"{name}: {empty}") if empty else None
+        advice = "Add it."
+        fix = None
+        if empty := _EMPTY_FIELDS.get(name):
+            advice = f"Write {name}: {empty} if there are none."
+            fix = self._insertion(node, f"{name}: {empty}")
         self.report(node, "missing_field", f"{what} lacks the field {name}. {advice}", fix)
 
     def _insertion(self, mapping: Node, field: str) -> Fix | None:
-        """Goes before the mapping's last key, where the indentation is known."""
-        own = [key.start for key in mapping.keys.values() if mapping.start <= key.start < mapping.end]
-        if not own:
+        """Makes a fix that adds a field before the mapping's last key, where the indentation is known."""
+        # Merged keys stand elsewhere in the file.
+        own_keys = [key.start for key in mapping.keys.values() if mapping.start <= key.start < mapping.end]
+        if not own_keys:
             return None
-        at = max(own)
-        indent = (
-            re.sub(r"[^\t]", " ", self.text[self.text.rfind("\n", 0, at) + 1 : at]) if mapping.bare else ""
-        )
-        return self._fix(f"Add {field}", at, at, f"{field}\n{indent}" if mapping.bare else f"{field}, ")
+        at = max(own_keys)
+        separator = ", "
+        if mapping.bare:
+            separator = "\n" + indentation_at(self.text, at)
+        return self._fix(f"Add {field}", at, at, field + separator)
 
     def _parse(self) -> None:
         try:
             tree = Tree(self.text, self._line_starts)
-            self.root, flaws = tree.root, tree.flaws
         except BadYaml as failure:
-            flaws = [failure]
-        for flaw in flaws:
-            node = Node(flaw.start, flaw.end, "")
-            fix = flaw.mended and self._fix(flaw.mended[0], flaw.start, flaw.end, flaw.mended[1])
-            self.report(node, flaw.code, flaw.message, fix)
+            self._report_flaw(failure)
+            return
+        self.root = tree.root
+        for flaw in tree.flaws:
+            self._report_flaw(flaw)
+
+    def _report_flaw(self, flaw: BadYaml) -> None:
+        fix = None
+        if flaw.mend:
+            fix = self._fix(flaw.mend.label, flaw.start, flaw.end, flaw.mend.text)
+        self.report(Node(flaw.start, flaw.end, ""), flaw.code, flaw.message, fix)
 
     def _add(self, problem: Problem) -> None:
-        self.error_count += problem.severity == "error"
+        if problem.severity == "error":
+            self.error_count += 1
         if len(self._problems) >= MAX_PROBLEMS:
             message = f"Only the first {MAX_PROBLEMS} problems are listed. Mend them and check again."
             problem = Problem(self.file, 1, 1, problem.severity, "too_many_problems", message)
         self._problems[problem] = None
 
     def _position(self, offset: int) -> tuple[int, int]:
+        """Gives an offset's line and column."""
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
@@ -164,15 +198,19 @@ class YamlSource:
 
 
 def nearest(text: str, choices: Collection[str]) -> str | None:
-    """The choice that `text` misspells or abbreviates."""
+    """Finds the choice that `text` misspells or abbreviates."""
     by_folded = {choice.casefold(): choice for choice in choices}
     folded = text[:80].strip().casefold()
-    close = get_close_matches(folded, by_folded, n=1, cutoff=0.7)
-    begun = [each for each in by_folded if len(folded) > 2 and each.startswith(folded)]
     if folded in ("arguments", "parameters", "params") and "args" in by_folded:
         return "args"
-    return by_folded[close[0]] if close else by_folded[begun[0]] if len(begun) == 1 else None
+    if close := get_close_matches(folded, by_folded, n=1, cutoff=0.7):
+        return by_folded[close[0]]
+    completions = [choice for choice in by_folded if choice.startswith(folded)]
+    if len(folded) > 2 and len(completions) == 1:
+        return by_folded[completions[0]]
+    return None
 
 
 def shown(text: str) -> str:
+    """Shortens and quotes someone's text for a message."""
     return quoted(shorten(text, 70))
