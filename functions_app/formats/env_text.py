@@ -11,11 +11,15 @@ CURLY_QUOTES = ("\u201c", "\u201d", "\u201e", "\u2018", "\u2019")
 
 
 def read_env_text(text: str) -> tuple[dict[str, str], list[Problem]]:
-    """Values stay as typed: `${X}` is not expanded. A problem never quotes its line: it may be secret."""
+    """Reads NAME=value lines, and reports each line that is not one.
+
+    Values stay as typed: `${X}` is not expanded. A problem never quotes its line: it may be secret.
+    """
     values: dict[str, str] = {}
     problems = []
     for binding in parse_stream(StringIO(clean_text(text))):
-        if complaint := _complaint(binding, values):
+        complaint = _complaint(binding, values)
+        if complaint:
             problems.append(Problem(".env", _line(binding), 1, "error", "bad_line", complaint))
         elif binding.key:
             values[binding.key] = binding.value or ""
@@ -39,4 +43,5 @@ def _complaint(binding: Binding, earlier: dict[str, str]) -> str | None:
 def _line(binding: Binding) -> int:
     # The parser counts from the blank lines before an entry.
     text = binding.original.string
-    return binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+    leading_space = text.removesuffix(text.lstrip())
+    return binding.original.line + leading_space.count("\n")

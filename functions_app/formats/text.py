@@ -13,16 +13,20 @@ class FileError(Exception):
 
 
 def clean_text(text: str) -> str:
+    """Removes a byte order mark, and ends every line with a plain line feed."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode_file(data: bytes, *, file: str) -> str:
-    if problem := size_problem(len(data), file=file):
+    """Decodes a file that must keep within the limit on a file's size. Raises FileError."""
+    problem = size_problem(len(data), file=file)
+    if problem:
         raise FileError(problem)
     return decode_text(data, file=file)
 
 
 def decode_text(data: bytes, *, file: str) -> str:
+    """Decodes and cleans UTF-8 of any size. Raises FileError on the line of the first bad byte."""
     try:
         return clean_text(data.decode())
     except UnicodeDecodeError as error:

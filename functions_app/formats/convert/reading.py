@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from typing import Any
 
 import yaml
 
@@ -13,6 +12,7 @@ from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.text import FileError, decode_text
 from functions_app.formats.yaml.source import shown
 from functions_app.formats.yaml.syntax import BadYaml, parse_yaml, stream_yaml, too_deep
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 
@@ -21,7 +21,10 @@ _VALUE_START = re.compile(r"\S")
 
 
 class Document:
-    """`values` has each top-level value with its line; a damaged line of JSON Lines is an Unreadable."""
+    """A file to convert, as plain values. Raises FileError if it cannot be read.
+
+    `values` has each top-level value with its line; a damaged line of JSON Lines is an Unreadable.
+    """
 
     def __init__(self, data: bytes, *, file: str) -> None:
         self.file = file
@@ -32,7 +35,7 @@ class Document:
         text = decode_text(data, file=file)
         self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
         try:
-            self.values = self._json(text) if _JSON_START.match(text) else self._yaml(text)
+            self.values = self._read(text)
         except RecursionError:
             raise self.too_deep() from None
 
@@ -42,14 +45,25 @@ class Document:
     def too_deep(self) -> FileError:
         return self.error("too_deep", too_deep(0).message)
 
-    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(value := dict(pairs)) < len(pairs):
-            repeated = (key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+    def _read(self, text: str) -> list[tuple[int, Json]]:
+        if _JSON_START.match(text):
+            return self._json(text)
+        return self._yaml(text)
+
+    def _object(self, pairs: list[tuple[str, Json]]) -> JsonObject:
+        """Makes an object, and notes each key that it has twice."""
+        value = dict(pairs)
+        if len(value) < len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            repeated = [key for key, count in counts.items() if count > 1]
             self.notes += [f"One object has the key {shown(key)} twice. Kept the later." for key in repeated]
         return value
 
-    def _json(self, text: str) -> list[tuple[int, Any]]:
-        values, line, start, end = [], 1, 0, 0
+    def _json(self, text: str) -> list[tuple[int, Json]]:
+        """Reads one JSON value, or several in a row."""
+        values = []
+        line = 1
+        start = end = 0
         while found := _VALUE_START.search(text, end):
             line += text.count("\n", start, found.start())
             start = found.start()
@@ -60,15 +74,17 @@ class Document:
             values.append((line, value))
         return values
 
-    def _json_lines(self, text: str, *, broken: int, line: int) -> list[tuple[int, Any]]:
-        lines = [(at, each.strip()) for at, each in enumerate(text.split("\n"), 1) if each.strip()]
-        whole = sum(each.startswith("{") and each.endswith(("}", "},")) for _, each in lines)
-        if len(lines) > 1 and len(lines[0][1]) > 1 and lines[0][1][0] == "{" and whole * 2 >= len(lines):
-            return [(at, self._json_line(each.removesuffix(","))) for at, each in lines]
+    def _json_lines(self, text: str, *, broken: int, line: int) -> list[tuple[int, Json]]:
+        """Reads damaged JSON Lines line by line. For other JSON, raises the fault after `broken`."""
+        stripped = map(str.strip, text.split("\n"))
+        lines = {number: content for number, content in enumerate(stripped, 1) if content}
+        if _are_json_lines(list(lines.values())):
+            return [(number, self._json_line(content)) for number, content in lines.items()]
         problem = self._json_problem(text[broken:])
         raise self.error(problem.code, problem.message, line + problem.line - 1)
 
-    def _json_line(self, text: str) -> Any:
+    def _json_line(self, text: str) -> Json | Unreadable:
+        text = text.removesuffix(",")
         try:
             return self._decoder.decode(text)
         except ValueError:
@@ -77,12 +93,24 @@ class Document:
     def _json_problem(self, text: str) -> Problem:
         return JsonSource(text, file=self.file).problems[-1]
 
-    def _yaml(self, text: str) -> list[tuple[int, Any]]:
+    def _yaml(self, text: str) -> list[tuple[int, Json]]:
         try:
-            try:
-                return yaml_documents(stream_yaml(text), self._object)
-            except yaml.YAMLError:
-                # Reads tabs and explains faults, but holds every event in memory.
-                return yaml_documents(parse_yaml(text), self._object)
+            return self._yaml_documents(text)
         except BadYaml as failure:
-            raise self.error(failure.code, failure.message, text.count("\n", 0, failure.start) + 1) from None
+            line = text.count("\n", 0, failure.start) + 1
+            raise self.error(failure.code, failure.message, line) from None
+
+    def _yaml_documents(self, text: str) -> list[tuple[int, Json]]:
+        try:
+            return yaml_documents(stream_yaml(text), self._object)
+        except yaml.YAMLError:
+            # parse_yaml reads tabs and explains faults, but holds every event in memory.
+            return yaml_documents(parse_yaml(text), self._object)
+
+
+def _are_json_lines(lines: list[str]) -> bool:
+    """Says whether the first line begins an object, and at least half of the lines hold a whole one."""
+    if len(lines) < 2 or lines[0] == "{" or not lines[0].startswith("{"):
+        return False
+    whole_objects = [line for line in lines if line.startswith("{") and line.endswith(("}", "},"))]
+    return len(whole_objects) * 2 >= len(lines)

@@ -13,15 +13,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import PurePath
-from typing import Any
 
 from functions_app.formats.text import FileError, decode_text
+from functions_app.json_types import JsonObject
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 
 KINDS = {".pdf": "pdf", ".html": "html", ".htm": "html", ".md": "text", ".markdown": "text", ".txt": "text"}
 # For all the files of one upload.
 READING_SECONDS = 120.0
+MAX_TITLE = 200
 REFUSALS = {
     "unknown_kind": "This is not a PDF, HTML, Markdown or text file. Save it as one of those.",
     "no_text": "This file has no text that can be read. Check it, or paste its text instead.",
@@ -39,6 +40,8 @@ _workers = threading.BoundedSemaphore(2)
 
 @dataclass(frozen=True)
 class Reading:
+    """What one file gave."""
+
     title: str = ""
     text: str = ""
     # A PDF's pages that gave no text.
@@ -46,17 +49,20 @@ class Reading:
 
 
 def read_documents(files: Iterable[tuple[str, bytes]]) -> list[Reading]:
-    """Takes each file's name and content. Raises FileError at the first that cannot be read."""
-    deadline, room = time.monotonic() + READING_SECONDS, limits().upload_bytes
+    """Reads an upload's files, each a name and content. Raises FileError at the first that cannot be read."""
+    deadline = time.monotonic() + READING_SECONDS
+    text_bytes = 0
     readings = []
     for name, data in files:
         reading = _read(name, data, deadline)
         if not reading.text.strip():
             raise _refusal(name, "no_text")
-        if (room := room - len(reading.text.encode())) < 0:
+        text_bytes += len(reading.text.encode())
+        if text_bytes > limits().upload_bytes:
             most = size_text(limits().upload_bytes)
             raise _refusal(name, "too_big", f"With this file the upload holds over {most} of text. Split it.")
-        readings.append(replace(reading, title=(reading.title or PurePath(name).stem.strip() or name)[:200]))
+        title = reading.title or PurePath(name).stem.strip() or name
+        readings.append(replace(reading, title=title[:MAX_TITLE]))
     return readings
 
 
@@ -77,7 +83,8 @@ def _read(name: str, data: bytes, deadline: float) -> Reading:
     return Reading(**answer)
 
 
-def _ask_worker(kind: str, data: bytes, deadline: float) -> Any:
+def _ask_worker(kind: str, data: bytes, deadline: float) -> JsonObject:
+    """Has a file read in a process of its own. Gives a Reading's fields, or a code as "refusal"."""
     if not _workers.acquire(timeout=READING_SECONDS / 4):
         return {"refusal": "busy"}
     seconds = max(0, deadline - time.monotonic())
@@ -98,7 +105,10 @@ def _ask_worker(kind: str, data: bytes, deadline: float) -> Any:
         return {"refusal": "too_slow"}
     finally:
         _workers.release()
-    return {"refusal": "too_complex"} if done.returncode else json.loads(done.stdout)
+    if done.returncode:
+        return {"refusal": "too_complex"}
+    answer: JsonObject = json.loads(done.stdout)
+    return answer
 
 
 def _refusal(name: str, code: str, message: str = "") -> FileError:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 PASSAGE_LENGTH = 1000
+# A longer line is text, even if it starts as a heading does.
+LONGEST_HEADING = 200
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 
@@ -18,33 +20,40 @@ class Section:
 
 
 def split_passages(text: str) -> list[Section]:
+    """Splits text at its headings, and then into passages of at most PASSAGE_LENGTH characters."""
     return [Section(section.headings, part) for section in _sections(text) for part in _pack(section.text)]
 
 
 def _sections(text: str) -> Iterator[Section]:
+    # The headings above the line that is being read, by level.
     trail: dict[int, str] = {}
     lines: list[str] = []
     fence = ""
     for line in text.split("\n"):
         fence = _open_fence(line, fence)
-        if fence or len(line) > 200 or not (heading := HEADING.match(line)):
+        heading = HEADING.match(line)
+        if fence or heading is None or len(line) > LONGEST_HEADING:
             lines.append(line.rstrip())
             continue
-        level = len(heading[1])
+        hashes, words = heading.groups()
+        level = len(hashes)
         yield _section(trail, lines, has_subsections=level > max(trail, default=0))
         lines = []
         trail = {depth: title for depth, title in trail.items() if depth < level}
-        trail[level] = heading[2].rstrip().removesuffix(" " + heading[1])
+        trail[level] = words.rstrip().removesuffix(f" {hashes}")
     yield _section(trail, lines, has_subsections=False)
 
 
 def _open_fence(line: str, fence: str) -> str:
-    """The marker of the code block that is open after this line, if any."""
-    if not (marker := FENCE.match(line)):
+    """Gives the marker of the code block that is open after this line, if any."""
+    marker = FENCE.match(line)
+    if marker is None:
         return fence
     if not fence:
         return marker[1]
-    return "" if marker[1].startswith(fence) else fence
+    if marker[1].startswith(fence):
+        return ""
+    return fence
 
 
 def _section(trail: dict[int, str], lines: list[str], *, has_subsections: bool) -> Section:
@@ -59,16 +68,19 @@ def _pack(text: str) -> Iterator[str]:
     """Fills each passage with as many whole pieces as fit."""
     passage = ""
     for gap, piece in _pieces(text):
-        if passage and len(passage) + len(gap) + len(piece) > PASSAGE_LENGTH:
+        if not passage:
+            passage = piece
+        elif len(passage) + len(gap) + len(piece) <= PASSAGE_LENGTH:
+            passage += gap + piece
+        else:
             yield passage
-            passage = ""
-        passage += gap + piece if passage else piece
+            passage = piece
     if passage:
         yield passage
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
-    """Paragraphs where they fit, else lines, else runs of words; each with the gap that goes before it."""
+    """Gives paragraphs where they fit, else lines, else runs of words; each with the gap before it."""
     for paragraph in filter(str.strip, re.split(r"\n{2,}", text.strip("\n"))):
         if len(paragraph) <= PASSAGE_LENGTH:
             yield "\n\n", paragraph

@@ -1,4 +1,4 @@
-"""The process in which `documents` has a PDF or a web page read: the file in, JSON out."""
+"""The process in which `extraction` has a PDF or a web page read: the file in, JSON out."""
 
 import io
 import json
@@ -7,8 +7,8 @@ import resource
 import sys
 from contextlib import suppress
 from logging.handlers import BufferingHandler
-from typing import Any
 
+from functions_app.json_types import JsonObject
 from functions_app.limits import MB
 
 MEMORY_BYTES = 768 * MB
@@ -16,7 +16,7 @@ MEMORY_BYTES = 768 * MB
 RECURSION_LIMIT = 20_000
 
 
-def read_page(data: bytes) -> dict[str, Any]:
+def read_page(data: bytes) -> JsonObject:
     # Here, because PDFs need not wait for it to load.
     from functions_app.formats.documents.html_text import read_html
 
@@ -25,7 +25,7 @@ def read_page(data: bytes) -> dict[str, Any]:
     return {"title": title, "text": text}
 
 
-def read_pdf(data: bytes) -> dict[str, Any]:
+def read_pdf(data: bytes) -> JsonObject:
     # Here, because web pages need not wait for it to load.
     from pypdf import PdfReader, errors
 
@@ -44,8 +44,9 @@ def read_pdf(data: bytes) -> dict[str, Any]:
         return {"refusal": "damaged"}
     if not any(pages):
         return {"refusal": "scanned"}
+    text = "\n\n".join(page for page in pages if page)
     # A font's own table may map a glyph to what is no character.
-    text = "\n\n".join(filter(None, pages)).replace("\0", "").encode(errors="replace").decode()
+    text = text.replace("\0", "").encode(errors="replace").decode()
     return {"text": text, "blank_pages": pages.count("")}
 
 
@@ -54,8 +55,12 @@ def main(kind: str, seconds: str) -> None:
     for limit, most in ((resource.RLIMIT_AS, MEMORY_BYTES), (resource.RLIMIT_CPU, int(seconds))):
         with suppress(ValueError):
             resource.setrlimit(limit, (most, most))
-    read = read_pdf if kind == "pdf" else read_page
-    sys.stdout.buffer.write(json.dumps(read(sys.stdin.buffer.read()), ensure_ascii=False).encode())
+    data = sys.stdin.buffer.read()
+    if kind == "pdf":
+        answer = read_pdf(data)
+    else:
+        answer = read_page(data)
+    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode())
 
 
 if __name__ == "__main__":

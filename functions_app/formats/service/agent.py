@@ -28,13 +28,18 @@ class AgentSpec:
 
 
 def yaml_path(agent: str, step: str = "") -> str:
-    """A functions.yaml's place in a service's folder, which is also its name in problems."""
-    return f"agents/{agent}/steps/{step}/functions.yaml" if step else f"agents/{agent}/functions.yaml"
+    """Gives a functions.yaml's place in a service's folder, which is also its name in problems."""
+    if step:
+        return f"agents/{agent}/steps/{step}/functions.yaml"
+    return f"agents/{agent}/functions.yaml"
 
 
 def with_yaml(spec: AgentSpec, step: str, text: str) -> AgentSpec:
-    """With another functions.yaml for that step or, if `step` is blank, for the agent."""
+    """Gives a copy with another functions.yaml for that step or, if `step` is blank, for the agent."""
     if not step:
         return replace(spec, functions_yaml=text)
-    steps = (replace(each, functions_yaml=text) if each.slug == step else each for each in spec.steps)
+    steps = list(spec.steps)
+    for index, step_spec in enumerate(steps):
+        if step_spec.slug == step:
+            steps[index] = replace(step_spec, functions_yaml=text)
     return replace(spec, steps=tuple(steps))

@@ -1,7 +1,6 @@
 """An agent's config.yaml: its settings, without prompts or functions.yaml files."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
 
 from functions_app.airscript.credentials import is_secret_name, looks_like_credential
 from functions_app.formats.function.definition import name_problem
@@ -11,6 +10,7 @@ from functions_app.formats.yaml.entries import dump_yaml
 from functions_app.formats.yaml.source import YamlSource, nearest, shown
 from functions_app.formats.yaml.tree import Node
 from functions_app.formats.yaml.values import SWITCH
+from functions_app.json_types import JsonObject
 from functions_app.time_zones import zone_problem
 
 MAX_NAME = 100
@@ -21,54 +21,61 @@ _KEYS = ("name", "time_zone", "functions", "steps", "transfer", "variables")
 def read_config(
     source: YamlSource, slug: str, step_folders: list[str], known: set[str] | None = None
 ) -> tuple[AgentSpec, dict[str, str]]:
-    """The agent with bare steps, and its plain variables. `known` holds function names in lower case."""
+    """Reads an agent, without its prompts and functions.yaml files, and its plain variables.
+
+    `known` holds the functions that it may attach, in lower case. None allows any.
+    """
     fields = _fields(source, source.root, "config.yaml", (), _KEYS)
-    steps = _steps(source, fields["steps"], step_folders, known) if "steps" in fields else None
+    steps = _steps(source, fields.get("steps"), step_folders, known)
     spec = AgentSpec(
         slug,
         _name(source, fields.get("name")) or slug,
         time_zone=_time_zone(source, fields.get("time_zone")),
         functions=_functions(source, fields.get("functions"), known),
-        steps=tuple(map(StepSpec, step_folders) if steps is None else steps),
-        transfer=_transfer(source, fields["transfer"]) if "transfer" in fields else None,
+        steps=steps,
+        transfer=_transfer(source, fields.get("transfer")),
     )
-    return spec, _variables(source, fields["variables"]) if "variables" in fields else {}
+    return spec, _variables(source, fields.get("variables"))
 
 
 def write_config(spec: AgentSpec, variables: Mapping[str, str]) -> str:
-    """The normal form. A secret's name is left out even when its value is kept plain."""
+    """Writes config.yaml in its normal form. A secret's name is left out even if its value is plain."""
     steps = [_without_empty({"slug": step.slug, "functions": list(step.functions)}) for step in spec.steps]
+    transfer = spec.transfer.as_json() if spec.transfer else None
     config = {
         "name": spec.name,
         "time_zone": spec.time_zone,
         "functions": list(spec.functions),
         "steps": steps,
-        "transfer": spec.transfer and spec.transfer.as_json(),
+        "transfer": transfer,
         "variables": {name: variables[name] for name in sorted(variables) if not is_secret_name(name)},
     }
     return dump_yaml(_without_empty(config))
 
 
-def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(fields: JsonObject) -> JsonObject:
     return {key: value for key, value in fields.items() if value}
 
 
 def _fields(
     source: YamlSource, node: Node | None, what: str, required: Collection[str], optional: Collection[str]
 ) -> dict[str, Node]:
-    """A key with nothing after it counts as absent."""
-    if node is None or (fields := source.mapping_of(node, what)) is None:
+    """Checks a mapping's keys, and gives its fields. A key with nothing after it counts as absent."""
+    fields = source.mapping_of(node, what)
+    if node is None or fields is None:
         return {}
     source.check_fields(node, what, (), [*required, *optional], severity="warning")
     given = {key: value for key, value in fields.items() if not (value.bare and value.value == "")}
     for name in required:
         if name not in given:
             source.report(node, "missing_field", f"{what} lacks the field {name}. Add it.")
+    # Null counts as absent too, except as a name or a slug, which may be that word.
     return {key: value for key, value in given.items() if key in ("name", "slug") or not value.is_null}
 
 
 def _name(source: YamlSource, node: Node | None) -> str:
-    name = " ".join((source.text_of(node, "The name") or "").split())
+    typed = source.text_of(node, "The name") or ""
+    name = " ".join(typed.split())
     if node and len(name) > MAX_NAME:
         source.report(node, "too_long", f"An agent's name has at most {MAX_NAME} characters. Shorten it.")
     return name
@@ -76,38 +83,53 @@ def _name(source: YamlSource, node: Node | None) -> str:
 
 def _time_zone(source: YamlSource, node: Node | None) -> str:
     zone = source.text_of(node, "The time zone")
-    if node and zone is not None and (problem := zone_problem(zone)):
+    if node is None or zone is None:
+        return "UTC"
+    problem = zone_problem(zone)
+    if problem:
         source.report(node, "bad_time_zone", problem)
         return "UTC"
     return zone or "UTC"
 
 
 def _functions(source: YamlSource, node: Node | None, known: set[str] | None) -> tuple[str, ...]:
+    """Reads the names of attached functions, each once whatever its letter case."""
     names: dict[str, str] = {}
     for item in source.items_of(node, "functions") or ():
-        if (name := source.text_of(item, "A function's name")) is None:
+        name = source.text_of(item, "A function's name")
+        if name is None:
             continue
-        if problem := name_problem(name):
+        problem = name_problem(name)
+        if problem:
             source.report(item, "bad_name", problem)
         elif known is not None and name.lower() not in known:
-            advice = f" Did you mean {near}?" if (near := nearest(name, sorted(known))) else ""
-            source.report(item, "unknown_function", f"There is no function named {name!r}.{advice}")
+            _report_unknown_function(source, item, name, known)
         else:
             names.setdefault(name.lower(), name)
     return tuple(names.values())
 
 
+def _report_unknown_function(source: YamlSource, node: Node, name: str, known: set[str]) -> None:
+    message = f"There is no function named {name!r}."
+    near = nearest(name, sorted(known))
+    if near:
+        message += f" Did you mean {near}?"
+    source.report(node, "unknown_function", message)
+
+
 def _steps(
-    source: YamlSource, node: Node, folders: list[str], known: set[str] | None
-) -> list[StepSpec] | None:
-    if (items := source.items_of(node, "steps")) is None:
-        return None
+    source: YamlSource, node: Node | None, folders: list[str], known: set[str] | None
+) -> tuple[StepSpec, ...]:
+    """Reads the list of steps, which must match their folders. Without a list, each folder is a step."""
+    items = source.items_of(node, "steps")
+    if node is None or items is None:
+        return tuple(StepSpec(slug) for slug in folders)
     steps: dict[str, StepSpec] = {}
     for item in items:
-        is_slug = isinstance(item.value, str)
-        fields = {"slug": item} if is_slug else _fields(source, item, "This step", ["slug"], ["functions"])
+        fields = _step_fields(source, item)
         functions = _functions(source, fields.get("functions"), known)
-        if (slug := source.text_of(fields.get("slug"), "A slug")) is None:
+        slug = source.text_of(fields.get("slug"), "A slug")
+        if slug is None:
             continue
         if slug in steps:
             source.report(fields["slug"], "duplicate_step", f"The step {slug} is listed twice. Remove one.")
@@ -118,40 +140,59 @@ def _steps(
     for slug in sorted(set(folders) - set(steps)):
         message = f"The folder steps/{slug} is not among these steps. List it here, or remove the folder."
         source.report(node, "unlisted_step", message)
-    return list(steps.values())
+    return tuple(steps.values())
+
+
+def _step_fields(source: YamlSource, item: Node) -> dict[str, Node]:
+    """Gives a step's fields. A step may be written as just its slug."""
+    if isinstance(item.value, str):
+        return {"slug": item}
+    return _fields(source, item, "This step", ["slug"], ["functions"])
 
 
 def _report_no_folder(source: YamlSource, node: Node, slug: str, folders: list[str]) -> None:
+    advice = "Create it in the step's folder; it may hold just []."
+    fix = None
     near = nearest(slug, folders)
-    advice = f"Did you mean {near}?" if near else "Create it in the step's folder; it may hold just []."
-    fix = source.replacement(node, near) if near else None
+    if near:
+        advice = f"Did you mean {near}?"
+        fix = source.replacement(node, near)
     source.report(node, "unknown_step", f"The step {shown(slug)} has no functions.yaml. {advice}", fix)
 
 
-def _transfer(source: YamlSource, node: Node) -> Transfer | None:
+def _transfer(source: YamlSource, node: Node | None) -> Transfer | None:
+    if node is None:
+        return None
     errors_before = source.error_count
-    fields = _fields(source, node, "transfer", FIELDS[:1], FIELDS[1:])
-    data = {key: _plain(value) for key, value in fields.items() if key in FIELDS}
-    data["enabled"] = SWITCH.get(str(data.get("enabled", "false")).lower())
+    fields = _fields(source, node, "transfer", required=FIELDS[:1], optional=FIELDS[1:])
+    data = {key: value.as_typed() for key, value in fields.items() if key in FIELDS}
+    typed_switch = str(data.get("enabled", "false"))
+    data["enabled"] = SWITCH.get(typed_switch.lower())
     # Each part is tried alone first, so that every mistake lands on its own line.
     for place, part in _transfer_parts(fields, data):
         _try_transfer(source, place, {"enabled": False, **part})
-    return _try_transfer(source, node, data) if source.error_count == errors_before else None
+    if source.error_count > errors_before:
+        return None
+    return _try_transfer(source, node, data)
 
 
-def _transfer_parts(fields: dict[str, Node], data: dict[str, Any]) -> list[tuple[Node, dict[str, Any]]]:
-    parts: list[tuple[Node, dict[str, Any]]] = []
+def _transfer_parts(fields: dict[str, Node], data: JsonObject) -> Iterator[tuple[Node, JsonObject]]:
+    """Gives each setting, day and date alone, with its place in the file."""
     for key, node in fields.items():
         if key == "hours" and isinstance(node.value, dict):
-            parts += [(node.keys[day], {key: {day: spans}}) for day, spans in data[key].items()]
+            for day, spans in data[key].items():
+                yield node.keys[day], {key: {day: spans}}
         elif key == "closed" and isinstance(node.value, list):
-            parts += [(item, {key: [_plain(item)]}) for item in node.value]
+            for item in node.value:
+                yield item, {key: [item.as_typed()]}
+        elif key == "enabled":
+            # Switched on, it needs some destination to pass alone.
+            yield node, {key: data[key], "to": "-"}
         elif key in FIELDS:
-            parts.append((node, {key: data[key], **({"to": "-"} if key == "enabled" else {})}))
-    return parts
+            yield node, {key: data[key]}
 
 
-def _try_transfer(source: YamlSource, node: Node, data: dict[str, Any]) -> Transfer | None:
+def _try_transfer(source: YamlSource, node: Node, data: JsonObject) -> Transfer | None:
     try:
         return read_transfer(data)
     except ValueError as error:
@@ -159,31 +200,35 @@ def _try_transfer(source: YamlSource, node: Node, data: dict[str, Any]) -> Trans
         return None
 
 
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {key: _plain(value) for key, value in node.value.items()}
-    return node.value if isinstance(node.value, str) else [_plain(item) for item in node.value]
-
-
-def _variables(source: YamlSource, node: Node) -> dict[str, str]:
+def _variables(source: YamlSource, node: Node | None) -> dict[str, str]:
+    fields = source.mapping_of(node, "variables")
+    if node is None or fields is None:
+        return {}
     variables = {}
-    for name, value in (source.mapping_of(node, "variables") or {}).items():
-        key = node.keys[name]
-        if not (0 < len(name) <= MAX_VARIABLE_NAME and name.isprintable()):
-            source.report(
-                key, "bad_name", f"A variable's name needs 1 to {MAX_VARIABLE_NAME} printable characters."
-            )
-        elif is_secret_name(name):
-            # NAME=value typed as a key must not be quoted either.
-            message = (
-                f"{name.partition('=')[0]} is named like a secret, and a folder holds none. "
-                "Remove this line, and set the value on the agent's Variables page."
-            )
-            source.report(key, "secret_in_file", message)
-        elif (text := source.text_of(value, "A variable's value")) is not None:
+    for name, value in fields.items():
+        problem = _variable_name_problem(name)
+        if problem:
+            source.report(node.keys[name], *problem)
+            continue
+        text = source.text_of(value, "A variable's value")
+        if text is not None:
             variables[name] = text
             _warn_of_credential(source, value, text)
     return variables
+
+
+def _variable_name_problem(name: str) -> tuple[str, str] | None:
+    """Gives the code and the message of what is wrong with a name."""
+    if not name or len(name) > MAX_VARIABLE_NAME or not name.isprintable():
+        return "bad_name", f"A variable's name needs 1 to {MAX_VARIABLE_NAME} printable characters."
+    if is_secret_name(name):
+        # If NAME=value was typed as the key, the message must not quote the value.
+        message = (
+            f"{name.partition('=')[0]} is named like a secret, and a folder holds none. "
+            "Remove this line, and set the value on the agent's Variables page."
+        )
+        return "secret_in_file", message
+    return None
 
 
 def _warn_of_credential(source: YamlSource, node: Node, text: str) -> None:

@@ -30,30 +30,32 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError,
 
 
 def zip_files(files: Mapping[str, str]) -> bytes:
-    """The same files give the same bytes: order, dates and modes are fixed."""
+    """Zips texts by path. The same files give the same bytes: order, dates and modes are fixed."""
     buffer = BytesIO()
     with ZipFile(buffer, "w") as archive:
         for path in sorted(files):
             entry = ZipInfo(path)
-            entry.create_system, entry.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
+            entry.create_system = _UNIX
+            entry.external_attr = (stat.S_IFREG | 0o644) << 16
             archive.writestr(entry, files[path], ZIP_DEFLATED)
     return buffer.getvalue()
 
 
 def unzip_files(data: bytes, *, file: str = "zip") -> tuple[dict[str, str], list[Problem]]:
     """Gives a service's files: only the format's own, and none from an archive that is refused."""
-    return _unzip(data, file, _of_a_service)
+    return _unzip(data, file, _choose_service_files)
 
 
 def unzip_functions(data: bytes, *, file: str) -> tuple[dict[str, str], list[Problem]]:
     """Gives the files of functions, in whichever of the zip's folders they are."""
-    return _unzip(data, file, _of_functions)
+    return _unzip(data, file, _choose_function_files)
 
 
 def _unzip(data: bytes, file: str, choose: Chooser) -> tuple[dict[str, str], list[Problem]]:
     try:
         with ZipFile(BytesIO(data)) as archive:
-            if refusals := list(_refusals(archive.infolist(), len(data), file)):
+            refusals = list(_refusals(archive.infolist(), len(data), file))
+            if refusals:
                 return {}, refusals
             chosen, problems = choose(_visible_files(archive), file)
             files, unread = _read(archive, chosen)
@@ -64,8 +66,10 @@ def _unzip(data: bytes, file: str, choose: Chooser) -> tuple[dict[str, str], lis
 
 
 def _refusals(entries: list[ZipInfo], packed: int, file: str) -> Iterator[Problem]:
+    """Gives the reasons, if any, to read nothing of a zip."""
     # The stated sizes can be trusted, because zipfile gives no more than an entry states.
-    if max(packed, sum(entry.file_size for entry in entries)) > limits().upload_bytes:
+    unpacked = sum(entry.file_size for entry in entries)
+    if max(packed, unpacked) > limits().upload_bytes:
         message = f"Unpacked, this zip is larger than the limit of {size_text(limits().upload_bytes)}."
         yield file_problem(file, "too_big", f"{message} Zip only the folders agents and functions.")
     seen = set()
@@ -97,12 +101,18 @@ def _path(entry: ZipInfo) -> str:
 
 
 def _visible_files(archive: ZipFile) -> Entries:
-    named = ((_path(entry), entry) for entry in archive.infolist())
-    return {path: entry for path, entry in named if path[-1:] not in "/" and not is_hidden(path)}
+    files = {}
+    for entry in archive.infolist():
+        path = _path(entry)
+        is_folder = not path or path.endswith("/")
+        if not is_folder and not is_hidden(path):
+            files[path] = entry
+    return files
 
 
 def _read(archive: ZipFile, entries: Entries) -> tuple[dict[str, str], list[Problem]]:
-    files, problems = {}, []
+    files = {}
+    problems = []
     for path, entry in entries.items():
         try:
             with archive.open(entry) as stream:
@@ -112,7 +122,7 @@ def _read(archive: ZipFile, entries: Entries) -> tuple[dict[str, str], list[Prob
     return files, problems
 
 
-def _of_a_service(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+def _choose_service_files(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
     entries = _unwrapped(entries)
     paths, problems = sort_paths(entries)
     if entries and not paths and not problems:
@@ -125,11 +135,15 @@ def _unwrapped(entries: Entries) -> Entries:
     """Takes away the one folder that holds the service, whatever its name."""
     entries = _with_bare_pairs_placed(entries)
     folders = {path.partition("/")[0] for path in entries if "/" in path}
-    if len(folders) != 1 or sort_paths(entries)[0]:
+    service_paths, _ = sort_paths(entries)
+    if len(folders) != 1 or service_paths:
         return entries
     inner = {path.partition("/")[2]: entry for path, entry in entries.items() if "/" in path}
     inner = _with_bare_pairs_placed(inner)
-    return inner if any(sort_paths(inner)) else entries
+    inner_paths, near_misses = sort_paths(inner)
+    if inner_paths or near_misses:
+        return inner
+    return entries
 
 
 def _with_bare_pairs_placed(entries: Entries) -> Entries:
@@ -139,13 +153,13 @@ def _with_bare_pairs_placed(entries: Entries) -> Entries:
     return {f"functions/{path}": entry for path, entry in entries.items()}
 
 
-def _of_functions(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+def _choose_function_files(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
     if any(map(_AGENT_FILE.search, entries)):
         message = "This zip holds agents too. Import it under Settings, or zip only its functions."
         return {}, [file_problem(file, "bad_zip", message)]
     chosen = {path: entry for path, entry in entries.items() if split_name(path)}
-    message = "This file would not be read. Name it NAME.py, NAME.function or NAME.tests.yaml."
     misnamed = [path for path in entries if path not in chosen and is_like_a_function_file(path)]
     if entries and not chosen and not misnamed:
         return {}, [file_problem(file, "bad_zip", "This zip holds no .py or .function file.")]
+    message = "This file would not be read. Name it NAME.py, NAME.function or NAME.tests.yaml."
     return chosen, [file_problem(path, "misplaced_file", message) for path in misnamed]

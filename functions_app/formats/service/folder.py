@@ -20,6 +20,8 @@ from functions_app.problems import Problem
 
 @dataclass(frozen=True)
 class Folder:
+    """What a service's folder holds."""
+
     pairs: tuple[Pair, ...]
     agents: tuple[AgentSpec, ...]
     # Plain values by agent slug, then by name.
@@ -27,7 +29,10 @@ class Folder:
 
 
 def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
-    """Makes every check that needs no database. With an error, the folder is only what could be read."""
+    """Reads a folder's files, and makes every check that needs no database.
+
+    With an error, the folder is only what could be read.
+    """
     folder, problems = parse_folder(files)
     problems += [problem for spec in folder.agents for problem in check_agent(spec)]
     return folder, sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
@@ -36,26 +41,32 @@ def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
 def parse_folder(
     files: Mapping[str, str], *, other_functions: Collection[str] | None = None
 ) -> tuple[Folder, list[Problem]]:
-    """Without `check_agent`. Given `other_functions`, agents may attach only those and the folder's own."""
+    """Reads a folder's files as `read_folder` does, but leaves `check_agent` to the caller.
+
+    Given `other_functions`, agents may attach only those and the folder's own.
+    """
     paths, problems = sort_paths(files)
     texts = {path: clean_text(files[path]) for path in paths}
     pairs = tuple(_pairs(texts, problems))
-    known = None if other_functions is None else {name.lower() for name in (*other_functions, *_names(texts))}
-    agents, variables = [], {}
-    for slug, own in _by_agent(texts).items():
-        spec, variables[slug] = _agent(slug, own, known, problems)
+    known = None
+    if other_functions is not None:
+        known = {name.lower() for name in (*other_functions, *_function_names(texts))}
+    agents = []
+    variables = {}
+    for slug, agent_texts in _by_agent(texts).items():
+        spec, variables[slug] = _agent(slug, agent_texts, known, problems)
         agents.append(spec)
     return Folder(pairs, tuple(agents), variables), problems
 
 
 def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[Problem]:
-    """A file that could not be read is not missing too."""
+    """Puts the problems of unreadable files first, and drops any other about them, such as "missing"."""
     explained = {problem.file for problem in unread}
     return [*unread, *(problem for problem in problems if problem.file not in explained)]
 
 
 def write_folder(folder: Folder) -> dict[str, str]:
-    """An optional file with nothing in it is left out."""
+    """Writes a folder as texts by path. An optional file with nothing in it is left out."""
     files: dict[str, str] = {}
     for pair in folder.pairs:
         files |= {f"functions/{file}": text for file, text in pair.files.items()}
@@ -81,24 +92,28 @@ def prompt_path(agent: str, step: str = "") -> str:
     return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
 
 
-def _names(paths: Iterable[str]) -> set[str]:
+def _function_names(paths: Iterable[str]) -> set[str]:
     files = (path.removeprefix("functions/") for path in paths if path.startswith("functions/"))
     return {named[0] for named in map(split_name, files) if named}
 
 
 def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
+    """Gives each function that has both of its files, and adds what is wrong to `problems`."""
     first_names: dict[str, str] = {}
-    for name in sorted(_names(texts)):
+    for name in sorted(_function_names(texts)):
         stem = f"functions/{name}"
-        if (first := first_names.setdefault(name.casefold(), name)) != name:
+        first = first_names.setdefault(name.casefold(), name)
+        if first != name:
             message = f"{name} and {first} differ only in letter case. Rename one of them."
             problems.append(file_problem(f"{stem}.py", "name_collision", message))
-        if missing := [suffix for suffix in SUFFIXES if stem + suffix not in texts]:
+        missing = [suffix for suffix in SUFFIXES if stem + suffix not in texts]
+        if missing:
             message = f"{name}{missing[0]} is missing. A function needs both {name}.py and {name}.function."
             problems.append(file_problem(stem + missing[0], "missing_file", message))
             continue
         pair = Pair(name, **{part: texts.get(stem + suffix, "") for part, suffix in PARTS.items()})
-        problems += [replace(each, file=f"functions/{each.file}") for each in check_pair(pair).problems]
+        for problem in check_pair(pair).problems:
+            problems.append(replace(problem, file=f"functions/{problem.file}"))
         yield pair
 
 
@@ -113,8 +128,9 @@ def _by_agent(texts: dict[str, str]) -> dict[str, dict[str, str]]:
 def _agent(
     slug: str, texts: dict[str, str], known: set[str] | None, problems: list[Problem]
 ) -> tuple[AgentSpec, dict[str, str]]:
+    """Reads one agent and its variables from its files, and adds what is wrong to `problems`."""
     config = YamlSource(texts.get(config_path(slug), ""), file=config_path(slug))
-    step_folders = sorted({parts[3] for path in texts if len(parts := path.split("/")) == 5})
+    step_folders = _step_folders(texts)
     bare, variables = read_config(config, slug, step_folders, known)
     spec = replace(
         bare,
@@ -122,14 +138,24 @@ def _agent(
         functions_yaml=texts.get(yaml_path(slug), ""),
         steps=tuple(_filled_step(slug, step, texts) for step in bare.steps),
     )
-    if message := slug_problem(slug, "an agent's folder"):
+    message = slug_problem(slug, "an agent's folder")
+    if message:
         problems.append(file_problem(next(iter(texts)), "bad_slug", message))
     for path in {yaml_path(slug, step) for step in step_folders} - texts.keys():
         message = "Every step needs a functions.yaml. Create this file; it may hold just []."
         problems.append(file_problem(path, "missing_file", message))
-    prompts = (_prompt_problem(path, text) for path, text in texts.items() if path.endswith("/prompt.md"))
-    problems += [*config.problems, *filter(None, prompts)]
+    problems += config.problems
+    problems += _prompt_problems(texts)
     return spec, variables
+
+
+def _step_folders(paths: Iterable[str]) -> list[str]:
+    steps = set()
+    for path in paths:
+        match path.split("/"):
+            case ["agents", _, "steps", step, _]:
+                steps.add(step)
+    return sorted(steps)
 
 
 def _filled_step(agent: str, step: StepSpec, texts: dict[str, str]) -> StepSpec:
@@ -137,22 +163,31 @@ def _filled_step(agent: str, step: StepSpec, texts: dict[str, str]) -> StepSpec:
     return replace(step, prompt=prompt, functions_yaml=texts.get(yaml_path(agent, step.slug), ""))
 
 
-def _prompt_problem(path: str, text: str) -> Problem | None:
-    if "\0" in text or SURROGATE.search(text):
-        return file_problem(path, "encoding", "This file is not UTF-8 text. Save it again as UTF-8.")
-    return size_problem(len(text.encode()), file=path)
+def _prompt_problems(texts: dict[str, str]) -> Iterator[Problem]:
+    for path, text in texts.items():
+        if not path.endswith("/prompt.md"):
+            continue
+        if "\0" in text or SURROGATE.search(text):
+            yield file_problem(path, "encoding", "This file is not UTF-8 text. Save it again as UTF-8.")
+        elif problem := size_problem(len(text.encode()), file=path):
+            yield problem
 
 
 def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], list[Problem]]:
-    """Only the format's own files. With `agent`, the directory is that agent's folder, not a service's."""
+    """Reads the format's own files from disk, and no others.
+
+    With `agent`, the directory is that agent's folder, not a service's.
+    """
     problems: list[Problem] = []
     prefix = f"agents/{agent}/" if agent else ""
     paths, near_misses = sort_paths(_walk(directory, prefix, problems))
     files = {}
     for path in paths:
+        on_disk = directory / path.removeprefix(prefix)
+        if on_disk.is_symlink():
+            problems.append(_link_problem(path))
+            continue
         try:
-            if (on_disk := directory / path.removeprefix(prefix)).is_symlink():
-                raise FileError(_link_problem(path))
             files[path] = read_file(on_disk, file=path)
         except FileError as error:
             problems.append(error.problem)
@@ -160,13 +195,12 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
 
 
 def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
-    """Enters only the folders that matter, so a repository's other content costs nothing."""
+    """Lists files, entering only the folders that matter, so a repository's other content costs nothing."""
     try:
         entries = [(entry, entry.is_dir()) for entry in directory.iterdir()]
     except OSError as error:
-        problems.append(
-            file_problem(prefix or ".", "unreadable", f"This folder cannot be read: {error.strerror}.")
-        )
+        message = f"This folder cannot be read: {error.strerror}."
+        problems.append(file_problem(prefix or ".", "unreadable", message))
         return
     for entry, is_folder in entries:
         path = prefix + entry.name
@@ -180,7 +214,7 @@ def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str
 
 
 def read_file(path: Path, *, file: str) -> str:
-    """Raises FileError, whose problem is named `file`."""
+    """Reads a plain file within the size limit. Raises FileError, whose problem is named `file`."""
     try:
         if not path.is_file():
             raise FileError(_link_problem(file))
@@ -193,6 +227,5 @@ def read_file(path: Path, *, file: str) -> str:
 
 def _link_problem(path: str) -> Problem:
     # Following one would let a commit send any file of the CI machine to the console.
-    return file_problem(
-        path, "bad_path", "This is a link or a special file. Put the real thing in its place."
-    )
+    message = "This is a link or a special file. Put the real thing in its place."
+    return file_problem(path, "bad_path", message)

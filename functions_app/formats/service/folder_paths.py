@@ -17,6 +17,7 @@ _ESCAPING = re.compile(r"\A(?:/|[A-Za-z]:)|(?:\A|/)\.\.(?:/|\Z)|[\x00-\x1f]")
 _TOP = re.compile(r"(agent|function)s?(?=/|\Z)", re.IGNORECASE)
 _AGENT_FILE = re.compile(r"(function|config|prompt)s?(?:\.(?:ya?ml|md|markdown|txt|json))*", re.IGNORECASE)
 _PAIR_FILE = re.compile(r".+\.(?:py|function|functions|tests?\.ya?ml)(?:\.(?:txt|json))?", re.IGNORECASE)
+_LOOSE_FUNCTIONS_YAML = re.compile(r"(?:functions/)?functions\.ya?ml")
 _LITTER = ("__macosx", "__pycache__", "desktop.ini", "thumbs.db")
 _PLACES = {
     "function": "agents/AGENT/functions.yaml or agents/AGENT/steps/STEP/functions.yaml",
@@ -26,8 +27,9 @@ _PLACES = {
 
 
 def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
-    """The paths that are part of the format, in order, and a problem for each bad path or near miss."""
-    parts, problems = [], []
+    """Gives the paths that are part of the format, in order, and a problem for each bad path or near miss."""
+    parts = []
+    problems = []
     for path in sorted(paths):
         if problem := escape_problem(path):
             problems.append(problem)
@@ -41,14 +43,16 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
 
 
 def escape_problem(path: str) -> Problem | None:
+    """Reports a path that leads out of the folder, or is not plain text."""
     if not (_ESCAPING.search(path.replace("\\", "/")) or SURROGATE.search(path)):
         return None
     message = "This path leads out of the folder, or is not plain text. Use one such as functions/NAME.py."
-    return file_problem(ascii(path)[1:-1], "bad_path", message)
+    printable_path = ascii(path)[1:-1]
+    return file_problem(printable_path, "bad_path", message)
 
 
 def is_hidden(path: str) -> bool:
-    """Whether it is hidden, or litter that a system leaves in folders."""
+    """Says whether a path is hidden, or litter that a system leaves in folders."""
     return any(part.lower() in _LITTER or re.match(r"\.[^.]", part) for part in path.split("/"))
 
 
@@ -57,26 +61,36 @@ def is_like_a_function_file(name: str) -> bool:
 
 
 def is_top_folder(name: str) -> bool:
-    """Whether it is agents or functions, however nearly: only these can hold anything to report."""
+    """Says whether a name is agents or functions, or nearly: only these can hold anything to report."""
     return bool(_TOP.fullmatch(name))
 
 
 def file_problem(path: str, code: str, message: str, severity: Severity = "error") -> Problem:
+    """Makes a problem about a file as a whole."""
     return Problem(path, 1, 1, severity, code, message)
 
 
 def _near_miss(path: str) -> Problem | None:
-    """An error where carrying on would drop something from an agent; else a warning."""
+    """Reports a file that seems meant for the format, but is not read.
+
+    It is an error where carrying on would drop something from an agent, and otherwise a warning.
+    """
     tidy = re.sub(r"[\\/]+", "/", path).removeprefix("./")
-    top, name = _TOP.match(tidy), tidy.rpartition("/")[2]
-    if top and _PART.fullmatch(meant := f"{top[1].lower()}s{tidy[top.end() :]}"):
-        return file_problem(path, "misplaced_file", f"This file is not read. Its path must be {meant}.")
-    match = _AGENT_FILE.fullmatch(name)
-    in_agents = bool(top and top[1].lower() == "agent")
-    if match and (in_agents or re.fullmatch(r"(?:functions/)?functions\.ya?ml", tidy)):
-        message = f"This file is not read. Its name and place must be exactly {_PLACES[match[1].lower()]}."
+    name = tidy.rpartition("/")[2]
+    top_folder = ""
+    top = _TOP.match(tidy)
+    if top:
+        top_folder = f"{top[1].lower()}s"
+        meant = top_folder + tidy[top.end() :]
+        if _PART.fullmatch(meant):
+            return file_problem(path, "misplaced_file", f"This file is not read. Its path must be {meant}.")
+    agent_file = _AGENT_FILE.fullmatch(name)
+    if agent_file and (top_folder == "agents" or _LOOSE_FUNCTIONS_YAML.fullmatch(tidy)):
+        place = _PLACES[agent_file[1].lower()]
+        message = f"This file is not read. Its name and place must be exactly {place}."
         return file_problem(path, "misplaced_file", message)
-    if (top and is_like_a_function_file(name)) or (tidy == name and name.endswith(".function")):
+    is_loose_definition = tidy == name and name.endswith(".function")
+    if is_loose_definition or (top_folder and is_like_a_function_file(name)):
         message = (
             "This file is not read. A function is exactly functions/NAME.py and functions/NAME.function, "
             "and its tests are functions/NAME.tests.yaml."

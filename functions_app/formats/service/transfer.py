@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any
 from zoneinfo import ZoneInfo
+
+from functions_app.json_types import Json, JsonObject
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 FIELDS = ("enabled", "to", "hours", "closed")
 MAX_DESTINATION = 200
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 _SPAN = re.compile(f"({_CLOCK})-({_CLOCK}|24:00)")
+_BEFORE_ONE_DIGIT_HOUR = re.compile(r"(?<![0-9])(?=[0-9]:)")
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class Transfer:
     hours: Mapping[str, tuple[str, ...]] | None = None
     closed: tuple[date, ...] = ()
 
-    def as_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"enabled": self.enabled, "to": self.to}
+    def as_json(self) -> JsonObject:
+        data: JsonObject = {"enabled": self.enabled, "to": self.to}
         if self.hours:
             data["hours"] = {day: list(spans) for day, spans in self.hours.items()}
         if self.closed:
@@ -32,16 +34,26 @@ class Transfer:
         return data
 
     def is_open(self, now: datetime, time_zone: str) -> bool:
-        """Goes by the clock on the wall, so daylight saving needs no arithmetic."""
+        """Says whether a call may be handed over now.
+
+        Goes by the clock on the wall, so daylight saving needs no arithmetic.
+        """
         local = now.astimezone(ZoneInfo(time_zone))
-        today, clock = local.date(), f"{local:%H:%M}"
+        today = local.date()
         if not self.enabled or today in self.closed:
             return False
         if not self.hours:
             return True
-        begun_today = (start <= clock and (clock < end or end < start) for start, end in self._spans(today))
-        begun_yesterday = (clock < end < start for start, end in self._spans(today - timedelta(days=1)))
-        return any(begun_today) or any(begun_yesterday)
+        clock = f"{local:%H:%M}"
+        for start, end in self._spans(today):
+            is_overnight = end < start
+            if start <= clock and (is_overnight or clock < end):
+                return True
+        for start, end in self._spans(today - timedelta(days=1)):
+            is_overnight = end < start
+            if is_overnight and clock < end:
+                return True
+        return False
 
     def _spans(self, day: date) -> list[list[str]]:
         if not self.hours or day in self.closed:
@@ -49,11 +61,13 @@ class Transfer:
         return [span.split("-") for span in self.hours.get(DAYS[day.weekday()], ())]
 
 
-def read_transfer(data: Mapping[str, Any]) -> Transfer:
-    """Raises ValueError with a sentence for the admin."""
-    if unknown := [key for key in data if key not in FIELDS]:
+def read_transfer(data: Mapping[str, Json]) -> Transfer:
+    """Reads the transfer settings. Raises ValueError with a sentence for the admin."""
+    unknown = [key for key in data if key not in FIELDS]
+    if unknown:
         raise ValueError(f"Transfers have no setting {_shown(unknown[0])}. Use {', '.join(FIELDS)}.")
-    if not isinstance(enabled := data.get("enabled"), bool):
+    enabled = data.get("enabled")
+    if not isinstance(enabled, bool):
         raise ValueError("Say whether transfers are on: set enabled to true or false.")
     to = _destination(data.get("to", ""), needed=enabled)
     return Transfer(enabled, to, _hours(data.get("hours")), _closed(data.get("closed")))
@@ -75,9 +89,12 @@ def _hours(hours: object) -> dict[str, tuple[str, ...]] | None:
         return None
     if not isinstance(hours, Mapping):
         raise ValueError('Give the hours day by day, such as mon: ["09:00-17:00"].')
-    if unknown := [day for day in hours if day not in DAYS]:
+    unknown = [day for day in hours if day not in DAYS]
+    if unknown:
         raise ValueError(f"{_shown(unknown[0])} is not a day. Use {', '.join(DAYS)}.")
-    return {day: _spans_of(day, hours[day]) for day in DAYS if day in hours} or None
+    if not hours:
+        return None
+    return {day: _spans_of(day, hours[day]) for day in DAYS if day in hours}
 
 
 def _spans_of(day: str, spans: object) -> tuple[str, ...]:
@@ -88,8 +105,10 @@ def _spans_of(day: str, spans: object) -> tuple[str, ...]:
 
 def _span(day: str, typed: object) -> str:
     # "9:00 - 17:00" says the same, also with the long dash that a word processor puts there.
-    tidy = re.sub(r"(?<![0-9])(?=[0-9]:)", "0", "".join(str(typed).split()).replace("\N{EN DASH}", "-"))
-    if not (match := _SPAN.fullmatch(tidy)):
+    unspaced = "".join(str(typed).split()).replace("\N{EN DASH}", "-")
+    tidy = _BEFORE_ONE_DIGIT_HOUR.sub("0", unspaced)
+    match = _SPAN.fullmatch(tidy)
+    if match is None:
         raise ValueError(
             f"{_shown(typed)} for {day} is not a span of time. Use the 24-hour clock, as in 09:00-17:00, "
             "or 22:00-06:00 for overnight."

@@ -32,7 +32,8 @@ class YamlSource:
         # An ordered set.
         self._problems: dict[Problem, None] = {}
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
-        if too_big := size_problem(len(self.text.encode(errors="replace")), file=file):
+        too_big = size_problem(len(self.text.encode(errors="replace")), file=file)
+        if too_big:
             self._add(too_big)
         else:
             self._parse()
@@ -99,7 +100,8 @@ class YamlSource:
             return text
         advice = f"The choices are {', '.join(choices)}."
         fix = None
-        if near := nearest(text, choices):
+        near = nearest(text, choices)
+        if near:
             advice = f"Did you mean {near}? {advice}"
             fix = self.replacement(node, near)
         self.report(node, code, f"{what} cannot be {shown(text)}. {advice}", fix)
@@ -147,7 +149,8 @@ class YamlSource:
     def _report_missing(self, node: Node, what: str, name: str) -> None:
         advice = "Add it."
         fix = None
-        if empty := _EMPTY_FIELDS.get(name):
+        empty = _EMPTY_FIELDS.get(name)
+        if empty:
             advice = f"Write {name}: {empty} if there are none."
             fix = self._insertion(node, f"{name}: {empty}")
         self.report(node, "missing_field", f"{what} lacks the field {name}. {advice}", fix)
@@ -203,7 +206,8 @@ def nearest(text: str, choices: Collection[str]) -> str | None:
     folded = text[:80].strip().casefold()
     if folded in ("arguments", "parameters", "params") and "args" in by_folded:
         return "args"
-    if close := get_close_matches(folded, by_folded, n=1, cutoff=0.7):
+    close = get_close_matches(folded, by_folded, n=1, cutoff=0.7)
+    if close:
         return by_folded[close[0]]
     completions = [choice for choice in by_folded if choice.startswith(folded)]
     if len(folded) > 2 and len(completions) == 1:

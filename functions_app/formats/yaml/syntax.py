@@ -52,7 +52,8 @@ class Placed:
 
 def parse_yaml(text: str) -> list[Placed]:
     """Gives all of a file's events, also if it is indented with tabs. Raises BadYaml."""
-    if match := Reader.NON_PRINTABLE.search(text):
+    match = Reader.NON_PRINTABLE.search(text)
+    if match:
         message = f"There is an invisible character here (U+{ord(match[0]):04X}). Delete it."
         if match[0] == "\0":
             message += " If the file was saved as UTF-16, save it again as UTF-8."

@@ -87,8 +87,8 @@ class Tree(Builder[Node]):
                 raise self._braces(node)
             node.hold(key)
             node.hold(value)
-            if first := node.keys.get(key.value):
-                self._repeated(node, key, first)
+            if key.value in node.keys:
+                self._repeated(node, key, first=node.keys[key.value])
             else:
                 node.keys[key.value] = key
                 values[key.value] = value
@@ -114,10 +114,12 @@ class Tree(Builder[Node]):
 
     def _check_curly_quotes(self, node: Node, text: str) -> None:
         """Reports text in curly quotes, and gives the node what stands between them."""
-        if match := _CURLY.fullmatch(text):
-            node.value = match[1] or match[2] or ""
-            message = 'These are curly quotes, as a word processor makes. Use straight ones (").'
-            self._flaw(node, "curly_quotes", message, Mend("Use straight quotes", quoted(node.value)))
+        match = _CURLY.fullmatch(text)
+        if match is None:
+            return
+        node.value = match[1] or match[2] or ""
+        message = 'These are curly quotes, as a word processor makes. Use straight ones (").'
+        self._flaw(node, "curly_quotes", message, Mend("Use straight quotes", quoted(node.value)))
 
     def _check_tag(self, node: Node, placed: Placed) -> None:
         tag = placed.event.tag
