@@ -71,19 +71,24 @@ def read_html(html: str) -> tuple[str, str]:
 
 
 def _blocks_of(html: str) -> BeautifulSoup:
-    """Parses a page into the elements of KEPT and their text."""
-    # nh3 has to leave two more kinds: it cannot drop by role, and it would drop the text of a formula.
+    """Parses a page into the elements of KEPT alone, so that each piece of its text is a whole line."""
+    # nh3 has to leave two more kinds at first: it cannot drop by role, and it would drop a formula's text.
     with_dropped_role = {tag.lower() for tag in _TAG_WITH_DROPPED_ROLE.findall(html)}
     spared = {*with_dropped_role, "math"} - KEPT - DROPPED
-    cleaned = nh3.clean(html, tags=KEPT | spared, clean_content_tags=DROPPED, attributes={"*": {"role"}})
-    page = BeautifulSoup(cleaned, "html.parser")
+    page = _parse(html, KEPT | spared)
     for element in page.find_all(role=DROPPED_ROLES):
-        element.extract()
-    for element in page.find_all(spared):
-        element.unwrap()
-    # Joins neighbouring pieces of text, so that each is a whole line for `_Converter.escape`.
-    page.smooth()
-    return page
+        element.clear()
+    if not page.find(spared):
+        return page
+    for formula in page.find_all("math"):
+        formula.name = "span"
+    # Unwrapping them one by one would take quadratic time.
+    return _parse(str(page), KEPT)
+
+
+def _parse(html: str, tags: set[str]) -> BeautifulSoup:
+    cleaned = nh3.clean(html, tags=tags, clean_content_tags=DROPPED, attributes={"*": {"role"}})
+    return BeautifulSoup(cleaned, "html.parser")
 
 
 def _take_title(page: BeautifulSoup) -> str:
