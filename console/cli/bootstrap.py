@@ -49,7 +49,7 @@ def _hash_for_new_admin(email: str) -> str | None:
 
 def _ensure_admin(email: str, password_hash: str) -> None:
     from functions_app.actions.actors import OPERATOR
-    from functions_app.actions.services import store_user
+    from functions_app.actions.users import store_user
     from functions_app.models import Role, User
 
     with OPERATOR.writing(Role.PLATFORM_ADMIN):

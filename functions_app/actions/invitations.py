@@ -14,8 +14,9 @@ from django.utils import timezone
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Forbidden, Invalid, NotFound
 from functions_app.actions.keys import digest
+from functions_app.actions.members import require_service_role
 from functions_app.actions.passwords import hash_new_password
-from functions_app.actions.services import clean_email, require_service_role, store_user
+from functions_app.actions.users import clean_email, store_user
 from functions_app.limits import limits
 from functions_app.models import Invitation, Role, User
 
@@ -44,35 +45,6 @@ def invite(actor: Actor, *, email: str, role: Role) -> tuple[Invitation, str]:
 def note_mailed(actor: Actor, *, id: int) -> None:
     with actor.writing(Role.ADMIN):
         actor.service.invitations.filter(pk=id).update(mailed=True)
-
-
-def get_invitation(actor: Actor, id: int) -> Invitation:
-    actor.require(Role.ADMIN)
-    invitation = actor.service.invitations.filter(pk=id).first()
-    if invitation is None:
-        raise NotFound("There is no such invitation. It may have been accepted or revoked already.")
-    return invitation
-
-
-def revoke_invitation(actor: Actor, *, id: int) -> None:
-    with actor.writing(Role.ADMIN):
-        _revoke(actor, get_invitation(actor, id))
-
-
-def revoke_unbacked_invitations(actor: Actor, inviter: User) -> None:
-    """After a loss of rights, so that nobody comes back in through a link that they made earlier."""
-    sent = inviter.invitations_sent.select_related("service")
-    if inviter.is_active and inviter.is_platform_admin:
-        return
-    if inviter.is_active:
-        sent = sent.exclude(service__in=inviter.memberships.filter(role=Role.ADMIN).values("service"))
-    for invitation in sent:
-        _revoke(replace(actor, scope=invitation.service), invitation)
-
-
-def _revoke(actor: Actor, invitation: Invitation) -> None:
-    invitation.delete()
-    actor.audit("invitation.revoke", invitation.email, role=invitation.get_role_display())
 
 
 def invitation_for(token: str) -> Invitation:

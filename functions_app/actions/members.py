@@ -1,10 +1,11 @@
-"""Changing and ending a member's role."""
+"""Giving, changing and ending a member's role in a service."""
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Conflict, NotFound
-from functions_app.actions.invitations import revoke_unbacked_invitations
-from functions_app.actions.services import set_role
-from functions_app.models import Membership, Role
+from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.invitation_revoking import revoke_unbacked_invitations
+from functions_app.models import Membership, Role, User
+
+SERVICE_ROLES = (Role.VIEWER, Role.EDITOR, Role.ADMIN)
 
 
 def get_member(actor: Actor, id: int) -> Membership:
@@ -13,6 +14,21 @@ def get_member(actor: Actor, id: int) -> Membership:
     if member is None:
         raise NotFound("There is no such member.")
     return member
+
+
+def require_service_role(role: int) -> None:
+    if role not in SERVICE_ROLES:
+        raise Invalid("A service's roles are viewer, editor and service admin.")
+
+
+def set_role(actor: Actor, *, user: User, role: Role) -> None:
+    """Pages reach this only for someone who is a member already: the way in is an invitation."""
+    with actor.writing(Role.ADMIN):
+        require_service_role(role)
+        before = actor.service.memberships.filter(user=user).first()
+        actor.service.memberships.update_or_create(user=user, defaults={"role": role})
+        old_role = before.get_role_display() if before else ""
+        actor.audit("member.set_role", user.email, old_role=old_role, role=role.label)
 
 
 def change_role(actor: Actor, *, id: int, role: Role) -> None:

@@ -1,7 +1,4 @@
-"""Services, and the accounts and roles in them."""
-
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
+"""Creating, renaming and deleting services, and setting up a new console with its first one."""
 
 from functions_app.actions.actors import OPERATOR, Actor, service_actor
 from functions_app.actions.errors import Conflict, Invalid, NotFound
@@ -9,10 +6,9 @@ from functions_app.actions.inputs import free_slug, one_line, require_slug
 from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.sample import add_sample
 from functions_app.actions.table_locks import hold_back_calls
+from functions_app.actions.users import store_user
 from functions_app.models import Role, Service, User
 from vault.store import discard
-
-SERVICE_ROLES = (Role.VIEWER, Role.EDITOR, Role.ADMIN)
 
 
 def create_service(actor: Actor, *, name: str, slug: str | None = None) -> Service:
@@ -55,51 +51,6 @@ def delete_service(actor: Actor, *, slug: str) -> None:
             discard(agent.vault_owner)
         service.delete()
         actor.audit("service.delete", slug, name=service.name)
-
-
-def clean_email(text: str) -> str:
-    email = one_line(text, what="The email address", max_length=254).lower()
-    try:
-        validate_email(email)
-    except ValidationError as error:
-        raise Invalid(" ".join(error.messages)) from None
-    return email
-
-
-def create_user(actor: Actor, *, email: str, password: str | None, platform_admin: bool = False) -> User:
-    """Creates an account. Within a transaction, use `store_user` with a hash that was made before it."""
-    actor.require(Role.PLATFORM_ADMIN)
-    password_hash = hash_new_password(password)
-    return store_user(actor, email=email, password_hash=password_hash, platform_admin=platform_admin)
-
-
-def store_user(
-    actor: Actor, *, email: str, password_hash: str, platform_admin: bool = False, confirmed: bool = True
-) -> User:
-    with actor.writing(Role.PLATFORM_ADMIN):
-        email = clean_email(email)
-        if User.objects.filter(email=email).exists():
-            raise Invalid(f"{email} already has an account.")
-        user = User.objects.create(
-            email=email, password=password_hash, is_platform_admin=platform_admin, email_confirmed=confirmed
-        )
-        actor.audit("user.create", email, platform_admin=platform_admin)
-        return user
-
-
-def require_service_role(role: int) -> None:
-    if role not in SERVICE_ROLES:
-        raise Invalid("A service's roles are viewer, editor and service admin.")
-
-
-def set_role(actor: Actor, *, user: User, role: Role) -> None:
-    """Pages reach this only for someone who is a member already: the way in is an invitation."""
-    with actor.writing(Role.ADMIN):
-        require_service_role(role)
-        before = actor.service.memberships.filter(user=user).first()
-        actor.service.memberships.update_or_create(user=user, defaults={"role": role})
-        old_role = before.get_role_display() if before else ""
-        actor.audit("member.set_role", user.email, old_role=old_role, role=role.label)
 
 
 def set_up_console(*, email: str, password: str, service_name: str, with_sample: bool) -> Actor:

@@ -1,4 +1,4 @@
-"""What platform admins do to accounts, and what users do to their own."""
+"""Accounts: creating them, what platform admins do to them, and what users do to their own."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +10,48 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
 from django.db import transaction
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Conflict, NotFound
-from functions_app.actions.invitations import revoke_unbacked_invitations
+from functions_app.actions.errors import Conflict, Invalid, NotFound
+from functions_app.actions.inputs import one_line
+from functions_app.actions.invitation_revoking import revoke_unbacked_invitations
+from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.two_factor import discard_unused_secrets
 from functions_app.models import Role, User
+
+
+def clean_email(text: str) -> str:
+    email = one_line(text, what="The email address", max_length=254).lower()
+    try:
+        validate_email(email)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages)) from None
+    return email
+
+
+def create_user(actor: Actor, *, email: str, password: str | None, platform_admin: bool = False) -> User:
+    """Creates an account. Within a transaction, use `store_user` with a hash that was made before it."""
+    actor.require(Role.PLATFORM_ADMIN)
+    password_hash = hash_new_password(password)
+    return store_user(actor, email=email, password_hash=password_hash, platform_admin=platform_admin)
+
+
+def store_user(
+    actor: Actor, *, email: str, password_hash: str, platform_admin: bool = False, confirmed: bool = True
+) -> User:
+    with actor.writing(Role.PLATFORM_ADMIN):
+        email = clean_email(email)
+        if User.objects.filter(email=email).exists():
+            raise Invalid(f"{email} already has an account.")
+        user = User.objects.create(
+            email=email, password=password_hash, is_platform_admin=platform_admin, email_confirmed=confirmed
+        )
+        actor.audit("user.create", email, platform_admin=platform_admin)
+        return user
 
 
 def get_user(actor: Actor, id: int) -> User:

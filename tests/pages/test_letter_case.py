@@ -8,7 +8,7 @@ import pytest
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.functions import save_function
 from functions_app.actions.knowledge import add_document
-from functions_app.actions.services import create_user
+from functions_app.actions.users import create_user
 from functions_app.models import AuditEntry
 from tests.support.cast import PASSWORD, make_pair
 

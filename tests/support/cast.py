@@ -9,7 +9,9 @@ from django.test import Client
 from functions_app.actions.actors import OPERATOR, service_actor
 from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.keys import create_key
-from functions_app.actions.services import create_service, create_user, set_role
+from functions_app.actions.members import set_role
+from functions_app.actions.services import create_service
+from functions_app.actions.users import create_user
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Role
 

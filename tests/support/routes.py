@@ -13,7 +13,8 @@ from functions_app.actions.functions import delete_function, save_function
 from functions_app.actions.invitations import invite
 from functions_app.actions.keys import create_key
 from functions_app.actions.knowledge import add_document
-from functions_app.actions.services import create_user, set_role
+from functions_app.actions.members import set_role
+from functions_app.actions.users import create_user
 from functions_app.formats.service.agent import StepSpec
 from functions_app.models import AuditEntry, Role
 from tests.support.cast import PASSWORD, make_pair

@@ -10,7 +10,8 @@ from console.accounts import has_mail_server, mail, public_link
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
-from functions_app.actions.invitations import get_invitation, invite, note_mailed, revoke_invitation
+from functions_app.actions.invitation_revoking import get_invitation, revoke_invitation
+from functions_app.actions.invitations import invite, note_mailed
 from functions_app.actions.members import change_role, get_member, remove_member
 from functions_app.models import Invitation, Role
 from functions_app.outbound.mail import MailFailure
