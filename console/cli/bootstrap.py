@@ -49,13 +49,13 @@ def _hash_for_new_admin(email: str) -> str | None:
 
 def _ensure_admin(email: str, password_hash: str) -> None:
     from functions_app.actions.actors import OPERATOR
-    from functions_app.actions.users import store_user
+    from functions_app.actions.users import create_user
     from functions_app.models import Role, User
 
     with OPERATOR.writing(Role.PLATFORM_ADMIN):
         # Another command may have made it while the password was being hashed.
         if not User.objects.filter(email=email).exists():
-            store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
+            create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
 
 
 def _new_key(slug: str) -> str:

@@ -16,7 +16,7 @@ from functions_app.actions.errors import Forbidden, Invalid, NotFound
 from functions_app.actions.keys import digest
 from functions_app.actions.members import require_service_role
 from functions_app.actions.passwords import hash_new_password
-from functions_app.actions.users import clean_email, store_user
+from functions_app.actions.users import clean_email, create_user
 from functions_app.limits import limits
 from functions_app.models import Invitation, Role, User
 
@@ -61,7 +61,7 @@ def redeem_invitation(*, id: int, user: User | None = None, password: str | None
         invitation = _usable(wanted)
         confirms = invitation.mailed or invitation.invited_by.is_platform_admin
         if user is None:
-            user = store_user(guest, email=invitation.email, password_hash=password_hash, confirmed=confirms)
+            user = create_user(guest, email=invitation.email, password_hash=password_hash, confirmed=confirms)
         if user.email != invitation.email:
             raise Forbidden(f"This invitation is for {invitation.email}, not for {user.email}.")
         invitation.service.memberships.get_or_create(user=user, defaults={"role": invitation.role})

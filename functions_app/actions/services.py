@@ -6,7 +6,7 @@ from functions_app.actions.inputs import free_slug, one_line, require_slug
 from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.sample import add_sample
 from functions_app.actions.table_locks import hold_back_calls
-from functions_app.actions.users import store_user
+from functions_app.actions.users import create_user
 from functions_app.models import Role, Service, User
 from vault.store import discard
 
@@ -59,7 +59,7 @@ def set_up_console(*, email: str, password: str, service_name: str, with_sample:
     with OPERATOR.writing(Role.PLATFORM_ADMIN):
         if User.objects.exists():
             raise Conflict("This console is already set up. Sign in instead.")
-        user = store_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
+        user = create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
         actor = service_actor(user, create_service(OPERATOR, name=service_name).slug)
         if with_sample:
             add_sample(actor)

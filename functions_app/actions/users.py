@@ -19,7 +19,6 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import one_line
 from functions_app.actions.invitation_revoking import revoke_unbacked_invitations
-from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.two_factor import discard_unused_secrets
 from functions_app.models import Role, User
 
@@ -33,16 +32,10 @@ def clean_email(text: str) -> str:
     return email
 
 
-def create_user(actor: Actor, *, email: str, password: str | None, platform_admin: bool = False) -> User:
-    """Creates an account. Within a transaction, use `store_user` with a hash that was made before it."""
-    actor.require(Role.PLATFORM_ADMIN)
-    password_hash = hash_new_password(password)
-    return store_user(actor, email=email, password_hash=password_hash, platform_admin=platform_admin)
-
-
-def store_user(
+def create_user(
     actor: Actor, *, email: str, password_hash: str, platform_admin: bool = False, confirmed: bool = True
 ) -> User:
+    """Creates an account. Get the hash from `hash_new_password`, before any transaction opens."""
     with actor.writing(Role.PLATFORM_ADMIN):
         email = clean_email(email)
         if User.objects.filter(email=email).exists():

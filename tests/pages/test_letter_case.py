@@ -5,12 +5,10 @@ from urllib.parse import quote
 
 import pytest
 
-from functions_app.actions.actors import OPERATOR
 from functions_app.actions.functions import save_function
 from functions_app.actions.knowledge import add_document
-from functions_app.actions.users import create_user
 from functions_app.models import AuditEntry
-from tests.support.cast import PASSWORD, make_pair
+from tests.support.cast import add_user, make_pair
 
 
 @pytest.mark.django_db
@@ -41,7 +39,7 @@ def test_every_search_box_finds_cafe_in_capitals(cast):
     pair, typed = make_pair(), quote("CAFÉ")
     save_function(cast.admin.actor, pair=replace(pair, definition=pair.definition.replace("About", "A café")))
     add_document(cast.admin.actor, title="Our café", text="The café opens at nine.")
-    create_user(OPERATOR, email="info@café.example", password=PASSWORD)
+    add_user("info@café.example")
     assert "/functions/greet/" in cast.admin.page(f"/functions/?q={typed}")
     assert "opens at nine" in cast.admin.page(f"/knowledge/?q={typed}")
     assert "Our café" in cast.admin.page(f"/settings/audit/?subject={typed}")

@@ -10,6 +10,7 @@ from functions_app.actions.actors import OPERATOR, service_actor
 from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.keys import create_key
 from functions_app.actions.members import set_role
+from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.services import create_service
 from functions_app.actions.users import create_user
 from functions_app.formats.function.pair import Pair
@@ -34,6 +35,12 @@ def make_pair(name="greet", body='air.reply_to_llm("hello")', **properties):
 def reading(*names):
     """A function that reads these variables."""
     return make_pair(body="\n".join(f"air.reply_to_llm(air.get_config({name!r}))" for name in names))
+
+
+def add_user(email, *, platform_admin=False):
+    """An account in no service, whose password is PASSWORD."""
+    password_hash = hash_new_password(PASSWORD)
+    return create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=platform_admin)
 
 
 class Person(Client):
@@ -67,10 +74,10 @@ def cast(transactional_db):
     """Acme's admin, editor and viewer; Globex's admin, the stranger; and the platform's owner."""
     load_bundled_functions()
     acme, globex = (create_service(OPERATOR, name=name) for name in ("Acme", "Globex"))
-    owner = create_user(OPERATOR, email="owner@example.com", password=PASSWORD, platform_admin=True)
+    owner = add_user("owner@example.com", platform_admin=True)
 
     def member(name, service, role):
-        user = create_user(OPERATOR, email=f"{name}@example.com", password=PASSWORD)
+        user = add_user(f"{name}@example.com")
         set_role(service_actor(owner, service.slug), user=user, role=role)
         return Person(user, service)
 

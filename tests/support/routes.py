@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.urls import get_resolver
 
-from functions_app.actions.actors import OPERATOR, platform_actor
+from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import save_agent
 from functions_app.actions.connections import save_connection
 from functions_app.actions.functions import delete_function, save_function
@@ -14,10 +14,9 @@ from functions_app.actions.invitations import invite
 from functions_app.actions.keys import create_key
 from functions_app.actions.knowledge import add_document
 from functions_app.actions.members import set_role
-from functions_app.actions.users import create_user
 from functions_app.formats.service.agent import StepSpec
 from functions_app.models import AuditEntry, Role
-from tests.support.cast import PASSWORD, make_pair
+from tests.support.cast import add_user, make_pair
 
 PARAMETER = re.compile(r"<(\w+)>")
 # In every name that the scene gives to something of Acme's.
@@ -78,7 +77,7 @@ class Scene:
         self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
         connection = save_connection(admin, agent=name, provider="calcom", values=self.calcom.values())
         run = self.served.api("POST", f"/agents/{name}/calls", json={"name": name, "conversation": name})
-        user = create_user(OPERATOR, email=f"{name}@example.com", password=PASSWORD)
+        user = add_user(f"{name}@example.com")
         set_role(admin, user=user, role=Role.VIEWER)
         invitation, token = invite(admin, email=f"invited.{name}@example.com", role=Role.VIEWER)
         create_key(admin, name=name, scope="call")
