@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Max
 from django.utils.text import get_text_list
@@ -26,30 +26,38 @@ from functions_app.queries.toolbox import Toolbox, find_toolbox
 from functions_app.time_zones import zone_problem
 from vault.store import discard
 
+NO_SUCH_AGENT = "There is no such agent."
+
+AgentOrStep = TypeVar("AgentOrStep", AgentSpec, StepSpec)
+
 
 def get_agent(actor: Actor, slug: str, *, step: str = "") -> Agent:
-    """With `step`, only if it has that step."""
-    agent = actor.service.agents.filter(slug=slug).first() if SLUG.fullmatch(slug) else None
+    """Gives an agent of the actor's service. With `step`, the agent must also have that step."""
+    if not SLUG.fullmatch(slug):
+        raise NotFound(NO_SUCH_AGENT)
+    agent = actor.service.agents.filter(slug=slug).first()
     if agent is None:
-        raise NotFound("There is no such agent.")
+        raise NotFound(NO_SUCH_AGENT)
     if step and not agent.steps.filter(slug=step).exists():
         raise NotFound("There is no such step.")
     return agent
 
 
 def get_toolbox(actor: Actor, slug: str) -> Toolbox:
-    toolbox = find_toolbox(actor.service, slug) if SLUG.fullmatch(slug) else None
+    """Gives all that an agent's calls need: its functions, variables and connections."""
+    if not SLUG.fullmatch(slug):
+        raise NotFound(NO_SUCH_AGENT)
+    toolbox = find_toolbox(actor.service, slug)
     if toolbox is None:
-        raise NotFound("There is no such agent.")
+        raise NotFound(NO_SUCH_AGENT)
     return toolbox
 
 
 def create_agent(actor: Actor, *, name: str, **parts: Any) -> Agent:
-    """Takes the keywords of `save_agent`, and makes the slug from the name."""
+    """Creates an agent under a free slug made from its name. `parts` are the keywords of `save_agent`."""
     with actor.writing():
-        return save_agent(
-            actor, slug=free_slug(name, actor.service.agents.all(), fallback="agent"), name=name, **parts
-        )
+        slug = free_slug(name, actor.service.agents.all(), fallback="agent")
+        return save_agent(actor, slug=slug, name=name, **parts)
 
 
 def save_agent(
@@ -66,7 +74,7 @@ def save_agent(
     note: str = "",
     base_revision: int | None = None,
 ) -> Agent:
-    """Creates the agent if it is absent, and leaves alone whatever is None."""
+    """Changes the given parts of an agent, and leaves alone those that are None. Creates it if absent."""
     given: dict[str, Any] = {
         "name": name,
         "prompt": prompt,
@@ -77,7 +85,7 @@ def save_agent(
         "transfer": transfer,
     }
     with actor.writing():
-        agent = _stored(actor, slug)
+        agent = _get_or_create(actor, slug)
         _require_fresh(agent, base_revision)
         changes = {part: value for part, value in given.items() if value is not None}
         return replace_agent(actor, spec=replace(spec_of(agent), **changes), note=note)
@@ -86,27 +94,32 @@ def save_agent(
 def save_yaml(
     actor: Actor, *, agent: Agent, step: str = "", text: str, note: str = "", base_revision: int | None = None
 ) -> YamlRevision | None:
-    """`base_revision` is the file's own, so that two people can work on two steps. 0 means no file yet."""
+    """Saves the functions.yaml of an agent or of its step, and gives the file's current revision.
+
+    `base_revision` is the file's own, so that two people can work on two steps. 0 means no file yet.
+    """
     with actor.writing():
-        opened, agent = agent, get_agent(actor, agent.slug, step=step)
+        current = get_agent(actor, agent.slug, step=step)
         # A new agent under the same slug counts its files' revisions from 1 again.
-        if agent != opened:
-            raise Conflict(f"The agent that you opened was deleted, and {agent.slug} is now another one.")
-        spec, head = spec_of(agent), yaml_heads(agent).get(step)
-        if base_revision not in (None, head.number if head else 0) and head and head.text != clean_text(text):
-            raise Conflict(f"This file has changed since you opened it, and is now at {head}.")
-        return yaml_heads(replace_agent(actor, spec=with_yaml(spec, step, text), note=note)).get(step)
+        if current != agent:
+            raise _replaced_meanwhile(current)
+        spec = spec_of(current)
+        _require_fresh_yaml(yaml_heads(current).get(step), base_revision, text)
+        saved = replace_agent(actor, spec=with_yaml(spec, step, text), note=note)
+        return yaml_heads(saved).get(step)
 
 
 def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
-    """Makes the agent exactly this. No change writes nothing."""
+    """Makes the stored agent exactly `spec`, creating it if absent. If it is so already, writes nothing."""
     with actor.writing():
-        agent = _stored(actor, spec.slug)
-        spec, before = _cleaned(agent, spec), spec_of(agent)
+        agent = _get_or_create(actor, spec.slug)
+        spec = _cleaned(agent, spec)
+        before = spec_of(agent)
         is_new = not agent.revision
         if spec == before and not is_new:
             return agent
-        if has_errors(problems := agent_problems(spec, agent)):
+        problems = agent_problems(spec, agent)
+        if has_errors(problems):
             raise Invalid(f"{spec.name} has errors to mend first.", problems)
         _write(actor, agent, spec, note_text(note))
         create_missing_variables([agent])
@@ -119,6 +132,7 @@ def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
 
 
 def delete_agent(actor: Actor, *, slug: str) -> None:
+    """Deletes an agent with its secrets. Its last revision number is kept: see DeletedAgent."""
     with actor.writing():
         agent = get_agent(actor, slug)
         if refusal := deletion_refusal(actor, agent):
@@ -130,7 +144,10 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
 
 
 def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
-    """Says why the actor may not delete it: making it again would lift its locks and drop its connections."""
+    """Says why the actor may not delete the agent, or gives None if they may.
+
+    Deleting it and making it again would lift its locks and drop its connections, which only admins may.
+    """
     if actor.can_administer:
         return None
     guarded = [f"the lock on {variable.name}" for variable in agent.variables.all() if variable.lock]
@@ -144,80 +161,106 @@ def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
 def _require_fresh(agent: Agent, base_revision: int | None) -> None:
     if base_revision is None or base_revision == agent.revision:
         return
-    if not 0 < base_revision <= _deleted_revision(agent):
+    opened_a_deleted_agent = 0 < base_revision <= _deleted_revision(agent)
+    if not opened_a_deleted_agent:
         raise Conflict("This agent has changed since you opened it.")
     if agent.revision:
-        raise Conflict(f"The agent that you opened was deleted, and {agent.slug} is now another one.")
+        raise _replaced_meanwhile(agent)
     raise Conflict("This agent was deleted since you opened it.")
+
+
+def _require_fresh_yaml(head: YamlRevision | None, base_revision: int | None, text: str) -> None:
+    if head is None or base_revision in (None, head.number):
+        return
+    # Saving the very text that someone else saved overwrites nothing.
+    if head.text != clean_text(text):
+        raise Conflict(f"This file has changed since you opened it, and is now at {head}.")
+
+
+def _replaced_meanwhile(agent: Agent) -> Conflict:
+    return Conflict(f"The agent that you opened was deleted, and {agent.slug} is now another one.")
 
 
 def _deleted_revision(agent: Agent) -> int:
     """Gives the last revision of the agent that had this slug before, or 0."""
     deleted = agent.service.deleted_agents.filter(slug=agent.slug).first()
-    return deleted.revision if deleted else 0
+    if deleted is None:
+        return 0
+    return deleted.revision
 
 
-def _stored(actor: Actor, slug: str) -> Agent:
+def _get_or_create(actor: Actor, slug: str) -> Agent:
     require_slug(slug)
-    return actor.service.agents.get_or_create(slug=slug, defaults={"name": slug})[0]
+    agent, _ = actor.service.agents.get_or_create(slug=slug, defaults={"name": slug})
+    return agent
 
 
 def _cleaned(agent: Agent, spec: AgentSpec) -> AgentSpec:
+    """Gives the spec as it would be stored, or raises Invalid."""
     if problem := zone_problem(spec.time_zone):
         raise Invalid(problem)
-    known = {key: function.name for key, function in resolve(agent.service).items()}
-    cleaned = replace(
-        spec, **_cleaned_parts(spec, known), name=one_line(spec.name, what="The agent's name", max_length=100)
-    )
-    return replace(cleaned, steps=tuple(replace(step, **_cleaned_parts(step, known)) for step in spec.steps))
+    names_by_key = {key: function.name for key, function in resolve(agent.service).items()}
+    spec = _with_clean_contents(spec, names_by_key)
+    name = one_line(spec.name, what="The agent's name", max_length=100)
+    steps = tuple(_with_clean_contents(step, names_by_key) for step in spec.steps)
+    return replace(spec, name=name, steps=steps)
 
 
-def _cleaned_parts(place: AgentSpec | StepSpec, known: dict[str, str]) -> dict[str, Any]:
-    if unknown := [name for name in place.functions if name.lower() not in known]:
+def _with_clean_contents(spec: AgentOrStep, names_by_key: dict[str, str]) -> AgentOrStep:
+    """Cleans what an agent and a step both have. Each function comes once, spelt as it is stored."""
+    if unknown := [name for name in spec.functions if name.lower() not in names_by_key]:
         raise Invalid(f"There is no function named {', '.join(map(repr, unknown))}.")
-    return {
-        "prompt": storable_text(clean_text(place.prompt), what="The prompt"),
-        "functions": tuple(dict.fromkeys(known[name.lower()] for name in place.functions)),
-        "functions_yaml": storable_text(clean_text(place.functions_yaml), what="functions.yaml"),
-    }
+    names = [names_by_key[name.lower()] for name in spec.functions]
+    return replace(
+        spec,
+        prompt=storable_text(clean_text(spec.prompt), what="The prompt"),
+        functions=tuple(dict.fromkeys(names)),
+        functions_yaml=storable_text(clean_text(spec.functions_yaml), what="functions.yaml"),
+    )
 
 
 def _write(actor: Actor, agent: Agent, spec: AgentSpec, note: str) -> None:
     heads = yaml_heads(agent)
 
-    def head_for(step: str, text: str) -> YamlRevision | None:
+    def revision_for(step: str, text: str) -> YamlRevision | None:
+        """Gives the file's current revision if it has this text, and otherwise adds one."""
         head = heads.get(step)
-        if text == (head.text if head else ""):
+        stored_text = head.text if head else ""
+        if text == stored_text:
             return head
         last = agent.yaml_revisions.filter(step=step).aggregate(last=Max("number"))["last"] or 0
         return agent.yaml_revisions.create(
             step=step, number=last + 1, text=text, author=actor.label, note=note
         )
 
-    agent.name, agent.prompt, agent.time_zone = spec.name, spec.prompt, spec.time_zone
+    agent.name = spec.name
+    agent.prompt = spec.prompt
+    agent.time_zone = spec.time_zone
     agent.transfer = spec.transfer.as_json() if spec.transfer else {}
-    agent.yaml = head_for("", spec.functions_yaml)
+    agent.yaml = revision_for("", spec.functions_yaml)
     agent.revision = (agent.revision or _deleted_revision(agent)) + 1
     agent.save()
-    _leave_steps(agent, {step.slug for step in agent.steps.all()} - {step.slug for step in spec.steps})
+    _release_deleted_steps(agent, spec)
     agent.steps.all().delete()
     for position, step in enumerate(spec.steps):
-        head = head_for(step.slug, step.functions_yaml)
-        agent.steps.create(slug=step.slug, position=position, prompt=step.prompt, yaml=head)
+        yaml = revision_for(step.slug, step.functions_yaml)
+        agent.steps.create(slug=step.slug, position=position, prompt=step.prompt, yaml=yaml)
     _attach(agent, spec)
 
 
-def _leave_steps(agent: Agent, deleted: set[str]) -> None:
-    """So that a later step of the same name starts with no conversation, and opens on no draft."""
+def _release_deleted_steps(agent: Agent, spec: AgentSpec) -> None:
+    """Takes conversations out of the steps that `spec` lacks, and sets those steps' drafts aside.
+
+    A later step of the same name then starts with no conversation, and opens on no draft.
+    """
+    deleted = {step.slug for step in agent.steps.all()} - {step.slug for step in spec.steps}
     agent.conversations.filter(step__in=deleted).update(step="")
     set_aside_everyones([yaml_subject(agent.pk, step) for step in deleted])
 
 
 def _attach(agent: Agent, spec: AgentSpec) -> None:
     agent.attachments.all().delete()
-    places = {"": spec.functions, **{step.slug: step.functions for step in spec.steps}}
-    Attachment.objects.bulk_create(
-        Attachment(agent=agent, step=step, key=name.lower())
-        for step, names in places.items()
-        for name in names
-    )
+    attachments = [Attachment(agent=agent, step="", key=name.lower()) for name in spec.functions]
+    for step in spec.steps:
+        attachments += [Attachment(agent=agent, step=step.slug, key=name.lower()) for name in step.functions]
+    Attachment.objects.bulk_create(attachments)

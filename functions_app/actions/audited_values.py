@@ -31,10 +31,11 @@ def withhold_secrets(service: Service | None, secrets: Collection[str], *, subje
     Without a service, it goes through the entries of all of them.
     """
     entries = service.audit_entries if service else AuditEntry.objects
-    of_variables = entries.filter(action__startswith="variable.").values_list("pk", "subject", "detail")
-    for id, its_subject, detail in of_variables:
-        shown = [part for part in VALUE_DETAILS if detail.get(part, "") not in ("", WITHHELD)]
-        exposed = [part for part in shown if its_subject == subject or _holds_any(detail[part], secrets)]
+    variable_entries = entries.filter(action__startswith="variable.").values_list("pk", "subject", "detail")
+    for id, entry_subject, detail in variable_entries:
+        exposed = [part for part in VALUE_DETAILS if detail.get(part, "") not in ("", WITHHELD)]
+        if entry_subject != subject:
+            exposed = [part for part in exposed if _holds_any(detail[part], secrets)]
         if exposed:
             AuditEntry.objects.filter(pk=id).update(detail=detail | dict.fromkeys(exposed, WITHHELD))
 

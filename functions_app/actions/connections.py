@@ -16,6 +16,7 @@ from functions_app.actions.inputs import UNSTORABLE
 from functions_app.failures import CallFailure
 from functions_app.integrations import PROVIDERS, Account, Context, Provider, sms_sender
 from functions_app.integrations.fields import BadValue, chosen, entered
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Agent, Connection, Role
 from functions_app.outbound.http import HttpResponse, send
 from functions_app.outbound.requests import build_request
@@ -30,33 +31,41 @@ def list_connections(actor: Actor, *, agent: str) -> list[Account]:
 
 
 def get_connection(actor: Actor, *, agent: str, id: str) -> Account:
-    account = next((each for each in list_connections(actor, agent=agent) if each.id == id), None)
-    if account is None:
-        raise NotFound("This agent has no such connection.")
-    return account
+    for account in list_connections(actor, agent=agent):
+        if account.id == id:
+            return account
+    raise NotFound("This agent has no such connection.")
 
 
 def save_connection(
-    actor: Actor, *, agent: str, provider: str | None = None, values: Mapping[str, Any], id: str | None = None
+    actor: Actor,
+    *,
+    agent: str,
+    provider: str | None = None,
+    values: Mapping[str, Json],
+    id: str | None = None,
 ) -> Account:
     """Makes a connection, or changes or reconnects the one with `id`, once the provider has accepted it."""
     actor.require(Role.ADMIN)
-    before = None if id is None else get_connection(actor, agent=agent, id=id)
+    before = None
+    if id is not None:
+        before = get_connection(actor, agent=agent, id=id)
     kind = _provider(provider, before)
     _require_room(get_agent(actor, agent), kind, id)
     account = _verified(kind, values, before)
     with actor.writing(Role.ADMIN):
+        # The provider was asked outside the transaction, so the checks are made again inside it.
         owner = get_agent(actor, agent)
         _require_room(owner, kind, id)
         if before and get_connection(actor, agent=agent, id=before.id) != before:
             raise Conflict("Someone else changed this connection while it was being verified. Try again.")
         row = _store(actor, owner, account, before)
-        withhold_secrets(actor.service, list(filter(None, (account.credentials or {}).values())))
+        credentials = account.credentials or {}
+        withhold_secrets(actor.service, [secret for secret in credentials.values() if secret])
         subject = f"{agent}/{row.pk}"
         if before:
-            actor.audit(
-                "connection.change", subject, provider=kind.id, changed=_changed(kind, before, account)
-            )
+            changed = _changed_fields(kind, before, account)
+            actor.audit("connection.change", subject, provider=kind.id, changed=changed)
         else:
             actor.audit("connection.create", subject, provider=kind.id)
     return replace(account, id=str(row.pk))
@@ -71,21 +80,25 @@ def disconnect(actor: Actor, *, agent: str, id: str) -> None:
             actor.audit("connection.disconnect", f"{agent}/{id}", provider=account.provider)
 
 
-def _changed(provider: Provider, before: Account, after: Account) -> list[str]:
+def _changed_fields(provider: Provider, before: Account, after: Account) -> list[str]:
     """Gives the labels of the fields that differ."""
-    old, new = ({**account.settings, **(account.credentials or {})} for account in (before, after))
+    old = {**before.settings, **(before.credentials or {})}
+    new = {**after.settings, **(after.credentials or {})}
     return [field.label for field in provider.fields if old.get(field.name) != new.get(field.name)]
 
 
 def _provider(name: str | None, before: Account | None) -> Provider:
-    if before and name not in (None, before.provider):
-        raise Invalid("A connection cannot change its provider. Make a new connection.")
-    if (provider := PROVIDERS.get(before.provider if before else name or "")) is None:
+    if before:
+        if name not in (None, before.provider):
+            raise Invalid("A connection cannot change its provider. Make a new connection.")
+        name = before.provider
+    if name is None or name not in PROVIDERS:
         raise Invalid(f"The provider must be one of: {', '.join(PROVIDERS)}.")
-    return provider
+    return PROVIDERS[name]
 
 
 def _require_room(agent: Agent, provider: Provider, id: str | None) -> None:
+    """Refuses a second SMS sender for one agent."""
     sender = sms_sender(accounts_of(agent))
     if provider.send_sms and sender and sender.id != id:
         raise Conflict(
@@ -93,26 +106,32 @@ def _require_room(agent: Agent, provider: Provider, id: str | None) -> None:
         )
 
 
-def _verified(provider: Provider, values: Mapping[str, Any], before: Account | None) -> Account:
+def _verified(provider: Provider, values: Mapping[str, Json], before: Account | None) -> Account:
+    """Gives the account that the entered values make, with what its provider says about it."""
     try:
         settings, credentials = entered(provider, values, before)
-        account = Account(before.id if before else "", provider.id, settings, credentials, connected=True)
-        settings = {**settings, **_learnt(provider, account)}
+        id = before.id if before else ""
+        account = Account(id, provider.id, settings, credentials, connected=True)
+        settings = {**settings, **_ask_provider(provider, account)}
         return replace(account, settings=settings | chosen(provider, values, settings))
     except BadValue as problem:
         raise Invalid(str(problem)) from None
 
 
-def _learnt(provider: Provider, account: Account) -> Any:
+def _ask_provider(provider: Provider, account: Account) -> JsonObject:
+    """Has the provider verify the account, and gives the settings that it reports."""
     # Whatever the server says may quote the credentials that it was sent.
     redactor = Redactor.named(account.credentials or {})
     try:
-        return _storable(redactor.value(asyncio.run(_verify(provider, account))))
+        reported = asyncio.run(_verify(provider, account))
     except CallFailure as failure:
-        raise Invalid(f"Nothing was saved. {_storable(redactor.text(str(failure)))}") from None
+        reason = _storable(redactor.text(str(failure)))
+        raise Invalid(f"Nothing was saved. {reason}") from None
+    settings: JsonObject = _storable(redactor.value(reported))
+    return settings
 
 
-async def _verify(provider: Provider, account: Account) -> dict[str, Any]:
+async def _verify(provider: Provider, account: Account) -> JsonObject:
     return dict(await provider.verify(Context(account, None, _request)))
 
 
@@ -123,21 +142,26 @@ async def _request(
     return await send(replace(request, follow_redirects=follow_redirects, https_only=https_only))
 
 
-def _storable(value: Any) -> Any:
+def _storable(value: Json) -> Json:
+    """Drops from every text in it the characters that a database cannot hold."""
     if isinstance(value, dict):
-        return {name: _storable(each) for name, each in value.items()}
+        return {name: _storable(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_storable(each) for each in value]
-    return UNSTORABLE.sub("", value) if isinstance(value, str) else value
+        return [_storable(item) for item in value]
+    if isinstance(value, str):
+        return UNSTORABLE.sub("", value)
+    return value
 
 
 def _store(actor: Actor, agent: Agent, account: Account, before: Account | None) -> Connection:
-    row = (
-        agent.connections.get(pk=before.id) if before else Connection(agent=agent, provider=account.provider)
-    )
+    if before:
+        row = agent.connections.get(pk=before.id)
+    else:
+        row = Connection(agent=agent, provider=account.provider)
     row.settings = account.settings
     if before is None or before.credentials != account.credentials:
-        row.connected_by, row.connected_at = actor.label, timezone.now()
+        row.connected_by = actor.label
+        row.connected_at = timezone.now()
     # Saved first, because the secret is sealed to the row's id.
     row.save()
     try:

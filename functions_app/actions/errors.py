@@ -6,6 +6,8 @@ from functions_app.problems import Problem
 
 
 class ActionError(Exception):
+    """A refusal by an action. `problems` point at the places in files that caused it, if any did."""
+
     def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
         super().__init__(message)
         self.problems = problems

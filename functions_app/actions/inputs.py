@@ -1,7 +1,6 @@
 """Rules for the names and text that actions store."""
 
 import re
-from itertools import count
 
 from django.db.models import Model, QuerySet
 from django.utils.text import slugify
@@ -10,6 +9,7 @@ from functions_app.actions.errors import Invalid
 from functions_app.formats.service.agent_checks import SLUG
 from functions_app.limits import limits, size_text
 
+# NUL, which PostgreSQL refuses, and half a surrogate pair, which UTF-8 cannot encode.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -19,12 +19,18 @@ def require_slug(slug: str) -> None:
 
 
 def free_slug(name: str, taken: QuerySet[Model], *, fallback: str) -> str:
+    """Makes a slug from the name, and numbers it if a row of `taken` has it: shop, shop-2, shop-3."""
     stem = slugify(name)[:56].strip("-_") or fallback
-    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(slug for slug in candidates if not taken.filter(slug=slug).exists())
+    slug = stem
+    number = 1
+    while taken.filter(slug=slug).exists():
+        number += 1
+        slug = f"{stem}-{number}"
+    return slug
 
 
 def storable_text(text: str, *, what: str, max_bytes: int | None = None) -> str:
+    """Gives the text as it is, or raises Invalid if it cannot be stored. `what` names it in the refusal."""
     if UNSTORABLE.search(text):
         raise Invalid(f"{what} holds a character that is not text (NUL or half a surrogate pair).")
     max_bytes = max_bytes or limits().file_bytes
@@ -34,6 +40,7 @@ def storable_text(text: str, *, what: str, max_bytes: int | None = None) -> str:
 
 
 def one_line(text: str, *, what: str, max_length: int) -> str:
+    """Gives the text with each run of white space as one space. Raises Invalid if it is blank or too long."""
     line = " ".join(storable_text(text, what=what).split())
     if not 0 < len(line) <= max_length:
         raise Invalid(f"{what} needs 1 to {max_length} characters.")
@@ -41,4 +48,7 @@ def one_line(text: str, *, what: str, max_length: int) -> str:
 
 
 def note_text(note: str) -> str:
-    return note.strip() and one_line(note, what="The note", max_length=500)
+    """Gives a revision's note on one line. It may be blank."""
+    if not note.strip():
+        return ""
+    return one_line(note, what="The note", max_length=500)

@@ -21,13 +21,17 @@ def revoke_invitation(actor: Actor, *, id: int) -> None:
 
 
 def revoke_unbacked_invitations(actor: Actor, inviter: User) -> None:
-    """After a loss of rights, so that nobody comes back in through a link that they made earlier."""
-    sent = inviter.invitations_sent.select_related("service")
+    """Revokes the invitations that the inviter could not make any more.
+
+    Call it after a loss of rights, so that nobody comes back in through a link that they made earlier.
+    """
     if inviter.is_active and inviter.is_platform_admin:
         return
+    unbacked = inviter.invitations_sent.select_related("service")
     if inviter.is_active:
-        sent = sent.exclude(service__in=inviter.memberships.filter(role=Role.ADMIN).values("service"))
-    for invitation in sent:
+        still_administered = inviter.memberships.filter(role=Role.ADMIN).values("service")
+        unbacked = unbacked.exclude(service__in=still_administered)
+    for invitation in unbacked:
         _revoke(replace(actor, scope=invitation.service), invitation)
 
 

@@ -22,15 +22,19 @@ from functions_app.models import Invitation, Role, User
 
 
 def invite(actor: Actor, *, email: str, role: Role) -> tuple[Invitation, str]:
-    """Gives the link's token too, which is not kept. An earlier link for the address stops working."""
+    """Creates an invitation, and gives it with its link's token, which is not kept.
+
+    An earlier link for the address stops working.
+    """
     with actor.writing(Role.ADMIN):
         if actor.user is None:
             raise Forbidden("Only a person can invite someone.")
         require_service_role(role)
-        email, token = clean_email(email), secrets.token_urlsafe(32)
+        email = clean_email(email)
         if actor.service.memberships.filter(user__email=email).exists():
             raise Invalid(f"{email} is already a member.")
         actor.service.invitations.filter(email=email).delete()
+        token = secrets.token_urlsafe(32)
         invitation = actor.service.invitations.create(
             email=email,
             role=role,
@@ -43,29 +47,37 @@ def invite(actor: Actor, *, email: str, role: Role) -> tuple[Invitation, str]:
 
 
 def note_mailed(actor: Actor, *, id: int) -> None:
+    """Records that the link went by mail alone, so that redeeming it confirms the address."""
     with actor.writing(Role.ADMIN):
         actor.service.invitations.filter(pk=id).update(mailed=True)
 
 
 def invitation_for(token: str) -> Invitation:
+    """Gives the invitation that a link's token stands for. Raises NotFound if it is gone or has expired."""
     return _usable(Invitation.objects.filter(digest=digest(token)))
 
 
 def redeem_invitation(*, id: int, user: User | None = None, password: str | None = None) -> Invitation:
-    """For a caller who has shown the link. Without `user`, it creates the invited account."""
-    wanted = Invitation.objects.filter(pk=id)
-    guest = Actor(_usable(wanted).email, Role.PLATFORM_ADMIN, scope=None)
+    """Makes whoever has shown the invitation's link a member of its service.
+
+    Without `user`, it first creates the invited account, with `password`.
+    """
+    matching = Invitation.objects.filter(pk=id)
+    # The link is the authority here, and creating an account takes this role.
+    guest = Actor(_usable(matching).email, Role.PLATFORM_ADMIN, scope=None)
     password_hash = hash_new_password(password)
     with guest.writing(Role.PLATFORM_ADMIN):
-        # Again, now that nobody else can be redeeming it.
-        invitation = _usable(wanted)
-        confirms = invitation.mailed or invitation.invited_by.is_platform_admin
+        # Checked again, now that nobody else can be redeeming it.
+        invitation = _usable(matching)
         if user is None:
-            user = create_user(guest, email=invitation.email, password_hash=password_hash, confirmed=confirms)
+            confirmed = invitation.mailed or invitation.invited_by.is_platform_admin
+            user = create_user(
+                guest, email=invitation.email, password_hash=password_hash, confirmed=confirmed
+            )
         if user.email != invitation.email:
             raise Forbidden(f"This invitation is for {invitation.email}, not for {user.email}.")
         invitation.service.memberships.get_or_create(user=user, defaults={"role": invitation.role})
-        wanted.delete()
+        matching.delete()
         replace(guest, scope=invitation.service).audit(
             "member.join",
             user.email,
@@ -75,8 +87,8 @@ def redeem_invitation(*, id: int, user: User | None = None, password: str | None
         return invitation
 
 
-def _usable(found: QuerySet[Invitation]) -> Invitation:
-    invitation = found.select_related("service", "invited_by").first()
+def _usable(matching: QuerySet[Invitation]) -> Invitation:
+    invitation = matching.select_related("service", "invited_by").first()
     if invitation is None:
         raise NotFound("This invitation was used, revoked or replaced, or its link is incomplete.")
     if invitation.expired:

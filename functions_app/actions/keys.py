@@ -24,11 +24,12 @@ FIND_KEY = """
 
 
 def create_key(actor: Actor, *, name: str, scope: str) -> str:
-    """Gives the key itself, which is not kept."""
+    """Creates an API key and gives its text. Only its digest is kept, so it cannot be shown again."""
     with actor.writing(Role.ADMIN):
         if scope not in ROLES:
             raise Invalid("A key's scope is call or manage.")
-        name, key = one_line(name, what="The key's name", max_length=100), PREFIX + secrets.token_hex(24)
+        name = one_line(name, what="The key's name", max_length=100)
+        key = PREFIX + secrets.token_hex(24)
         actor.service.keys.create(
             name=name, scope=scope, digest=digest(key), ending=key[-4:], created_by=actor.label
         )
@@ -46,25 +47,32 @@ def revoke_key(actor: Actor, *, id: int) -> None:
 
 
 def key_actor(key: str) -> Actor | None:
-    """Looked up for every request, so that a revoked key stops at once."""
+    """Gives the actor that an API key stands for, or None if there is no such key.
+
+    It asks the database for every request, so that a revoked key stops at once.
+    """
     now = timezone.now()
+    a_minute_ago = connection.ops.adapt_datetimefield_value(now - timedelta(minutes=1))
     with connection.cursor() as cursor:
-        cursor.execute(
-            FIND_KEY, [connection.ops.adapt_datetimefield_value(now - timedelta(minutes=1)), digest(key)]
-        )
-        if (row := cursor.fetchone()) is None:
-            return None
+        cursor.execute(FIND_KEY, [a_minute_ago, digest(key)])
+        row = cursor.fetchone()
+    if row is None:
+        return None
     id, name, scope, used_lately, service_id, stamp = row
     if not used_lately:
         ApiKey.objects.filter(pk=id).update(last_used_at=now)
     service = _service(service_id, stamp)
-    return Actor(f"key: {name}", ROLES[scope], service) if service else None
+    if service is None:
+        return None
+    return Actor(f"key: {name}", ROLES[scope], service)
 
 
 @lru_cache(maxsize=512)
 def _service(id: int, stamp: object) -> Service | None:
+    """Loads a service once for each stamp. Every write replaces the stamp, and so misses the cache."""
     return Service.objects.filter(pk=id).first()
 
 
 def digest(text: str) -> str:
+    """Gives the hash under which a key or an invitation's token is stored."""
     return sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -20,9 +20,10 @@ from functions_app.limits import limits
 from functions_app.models import Document, Passage, Role
 from functions_app.queries.search import index_words
 
-# Passages to a transaction.
+# How many passages one transaction writes or deletes.
 BATCH = 200
 MOST_HEADINGS = 100_000
+HEADING = re.compile(r"(?m)^ {0,3}#+[ \t]")
 DELETED_MEANWHILE = "A document was deleted while it was being added, so none was added. Try again."
 
 
@@ -44,13 +45,14 @@ def add_document(actor: Actor, *, title: str, text: str, url: str = "") -> Docum
 
 
 def add_documents(actor: Actor, new: Sequence[NewDocument]) -> list[Document]:
-    """Adds all of them or none.
+    """Adds all of the documents or none.
 
     On SQLite one long transaction would hold up every call, so this takes many short ones and undoes
-    them on failure. Until the last, `characters` is 0, which shows what a killed server left unfinished.
+    them on failure. A document's `characters` is 0 until the last of them, which shows what a killed
+    server left unfinished.
     """
     actor.require(Role.EDITOR)
-    documents = [_checked(actor, each) for each in new]
+    documents = [_unsaved_document(actor, entry) for entry in new]
     _require_few_headings(documents)
     try:
         for document in documents:
@@ -75,7 +77,7 @@ def delete_document(actor: Actor, *, id: int) -> None:
     actor.audit("document.delete", document.title)
 
 
-def _checked(actor: Actor, new: NewDocument) -> Document:
+def _unsaved_document(actor: Actor, new: NewDocument) -> Document:
     title = one_line(new.title, what="The title", max_length=200)
     text = storable_text(clean_text(new.text), what=title, max_bytes=limits().upload_bytes)
     if not text.strip():
@@ -86,9 +88,10 @@ def _checked(actor: Actor, new: NewDocument) -> Document:
 
 
 def _require_few_headings(documents: Sequence[Document]) -> None:
-    """Each heading starts a passage, so size alone does not bound the work."""
-    headings = (found for each in documents for found in re.finditer(r"(?m)^ {0,3}#+[ \t]", each.text))
-    if any(islice(headings, MOST_HEADINGS, None)):
+    """Refuses too many headings. Each starts a passage, so size alone does not bound the work."""
+    headings = chain.from_iterable(HEADING.finditer(document.text) for document in documents)
+    beyond_the_limit = islice(headings, MOST_HEADINGS, None)
+    if any(beyond_the_limit):
         raise Invalid(f"That is more than {MOST_HEADINGS:,} headings at once. Add less at a time.")
 
 
@@ -102,12 +105,14 @@ def _store(document: Document) -> None:
 
 def _finish(actor: Actor, document: Document) -> None:
     document.characters = len(document.text)
-    if not Document.objects.filter(pk=document.pk).update(characters=document.characters):
+    updated = Document.objects.filter(pk=document.pk).update(characters=document.characters)
+    if not updated:
         raise Conflict(DELETED_MEANWHILE)
     actor.audit("document.add", document.title)
 
 
 def _remove(document: Document) -> None:
+    """Deletes a document in short transactions, having first marked it as unfinished."""
     row = Document.objects.filter(pk=document.pk)
     row.update(characters=0, text="")
     while ids := list(document.passages.values_list("pk", flat=True)[:BATCH]):
@@ -125,12 +130,14 @@ def _giving_way() -> Iterator[None]:
 
 
 def _link(url: str) -> str:
+    if not url:
+        return ""
+    link = one_line(url, what="The link", max_length=2000)
     try:
-        if url:
-            URLValidator(schemes=["http", "https"])(one_line(url, what="The link", max_length=2000))
+        URLValidator(schemes=["http", "https"])(link)
     except ValidationError:
         raise Invalid("The link must be a web address that starts with https:// or http://.") from None
-    return " ".join(url.split())
+    return link
 
 
 def _passages(document: Document) -> Iterator[Passage]:

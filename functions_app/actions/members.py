@@ -22,7 +22,10 @@ def require_service_role(role: int) -> None:
 
 
 def set_role(actor: Actor, *, user: User, role: Role) -> None:
-    """Pages reach this only for someone who is a member already: the way in is an invitation."""
+    """Gives the user this role in the actor's service, making them a member if they are not.
+
+    Pages reach this only for someone who is a member already: the way in is an invitation.
+    """
     with actor.writing(Role.ADMIN):
         require_service_role(role)
         before = actor.service.memberships.filter(user=user).first()
@@ -32,6 +35,7 @@ def set_role(actor: Actor, *, user: User, role: Role) -> None:
 
 
 def change_role(actor: Actor, *, id: int, role: Role) -> None:
+    """Changes a member's role, unless that leaves the service without an admin."""
     with actor.writing(Role.ADMIN):
         member = get_member(actor, id)
         if role != member.role:
@@ -41,6 +45,7 @@ def change_role(actor: Actor, *, id: int, role: Role) -> None:
 
 
 def remove_member(actor: Actor, *, id: int) -> None:
+    """Takes a member out of the service, unless that leaves it without an admin."""
     with actor.writing(Role.ADMIN):
         member = get_member(actor, id)
         _keep_an_admin(member)

@@ -20,6 +20,7 @@ def hash_new_password(password: str | None) -> str:
 
 def replace_password(*, user: User, password_hash: str) -> None:
     """Replaces the password that `user` was loaded with, so that a change under way cannot undo a reset."""
-    if not User.objects.filter(pk=user.pk, password=user.password).update(password=password_hash):
+    replaced = User.objects.filter(pk=user.pk, password=user.password).update(password=password_hash)
+    if not replaced:
         raise Conflict("This account's password was changed a moment ago, so yours was not saved.")
     user.password = password_hash

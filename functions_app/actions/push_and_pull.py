@@ -27,6 +27,8 @@ from functions_app.queries.folders import digests_of, folder_of, keeping_the_res
 
 @dataclass(frozen=True)
 class Change:
+    """One file of the service, before and after a push."""
+
     path: str
     # None where there is no file.
     before: str | None
@@ -34,11 +36,17 @@ class Change:
 
     @property
     def kind(self) -> Literal["created", "updated", "deleted"]:
-        return "created" if self.before is None else "deleted" if self.after is None else "updated"
+        if self.before is None:
+            return "created"
+        if self.after is None:
+            return "deleted"
+        return "updated"
 
 
 @dataclass(frozen=True)
 class Pushed:
+    """What a push did, or in a dry run would do."""
+
     changes: list[Change]
     # What the service has and the folder lacks.
     kept: list[str]
@@ -48,12 +56,16 @@ class Pushed:
 
 
 def pull(actor: Actor, *, remember: bool = True) -> dict[str, str]:
-    """With `remember`, the console's edits count as fetched, so that a push may overwrite them."""
+    """Gives the service's files by path.
+
+    With `remember`, the console's edits count as fetched, so that a push may overwrite them.
+    """
     actor.require(Role.VIEWER)
     if not remember:
         return write_folder(folder_of(actor.service))
     with actor.writing():
-        files = write_folder(folder := folder_of(actor.service))
+        folder = folder_of(actor.service)
+        files = write_folder(folder)
         note_synced(actor.service, digests_of(folder))
         note_shared(actor.service, files)
         actor.audit("bundle.pull", actor.service.slug)
@@ -72,58 +84,83 @@ def push(
     ignore_failed_tests: bool = False,
     from_zip: bool = False,
 ) -> Pushed:
-    """`unread` is what went wrong in getting the files. Importing a zip counts as an edit in the console."""
+    """Lays the files over the actor's service: all of them, or none if any has an error.
+
+    `unread` is what went wrong in getting the files, and `amended` has tests that replace those in them.
+    `prune` deletes what the files lack. `force` overwrites edits that no pull has fetched.
+    With `from_zip`, the push counts as an edit in the console.
+    """
     actor.require(Role.EDITOR)
     seen = folder_of(actor.service)
-    files = _with_tests_of(actor, files, amended)
-    folder, problems = _read(actor, files, None if prune else seen)
+    files = _with_amended_tests(actor, files, amended)
+    folder, problems = _read(actor, files, seen, prune=prune)
     problems = with_unread(problems, unread)
-    if prune and not force and not (folder.pairs or folder.agents or has_errors(problems)):
-        way_out = "Choose another zip." if from_zip else "That needs force."
-        raise Invalid(f"No function or agent is in these files, so this would delete them all. {way_out}")
-    vetted = _vet_changed(actor, (folder if prune else keeping_the_rest(folder, seen, files)), seen)
-    for each in vetted.values():
-        stoppers = each.stoppers(ignore_failed_tests=ignore_failed_tests)
-        problems += [replace(problem, file=f"functions/{problem.file}") for problem in stoppers]
+    if prune and not force and not has_errors(problems):
+        _require_contents(folder, from_zip=from_zip)
+    vetted = _vet_changed(actor, _wanted(folder, seen, files, prune=prune), seen)
+    problems += _stoppers(vetted, ignore_failed_tests=ignore_failed_tests)
     with actor.writing():
+        # The tests ran outside the lock, so the service is read again.
         before = folder_of(actor.service)
         if before.pairs != seen.pairs:
             raise Conflict("Someone saved a function while the tests ran. Nothing was changed: try again.")
-        wanted = folder if prune else keeping_the_rest(folder, before, files)
-        _Laying(actor, problems, "Imported" if from_zip else "Pushed").lay(
-            wanted, before, vetted, prune=prune
-        )
-        problems = sorted(set(problems), key=lambda problem: (problem.file, problem.line, problem.column))
-        if has_errors(problems):
-            raise Invalid("Nothing was changed, because of these problems.", problems)
+        wanted = _wanted(folder, before, files, prune=prune)
+        note = "Imported" if from_zip else "Pushed"
+        _FolderWriter(actor, problems, note).write(wanted, before, vetted, prune=prune)
+        warnings = _require_only_warnings(problems)
         after = folder_of(actor.service)
         if not from_zip:
             settle_push(actor.service, folder, before, after, force=force)
             note_shared(actor.service, files)
-        pushed = _outcome(write_folder(before), write_folder(after), files, problems)
+        pushed = _outcome(write_folder(before), write_folder(after), files, warnings)
         if pushed.changes:
             action = "bundle.import" if from_zip else "bundle.push"
             actor.audit(action, actor.service.slug, files=len(pushed.changes), prune=prune, force=force)
         transaction.set_rollback(dry_run)
-    return replace(pushed, failing=[each.pair for each in vetted.values() if each.failed])
+    return replace(pushed, failing=[function.pair for function in vetted.values() if function.failed])
 
 
 def tests_path(name: str) -> str:
     return f"functions/{name}{PARTS['tests']}"
 
 
-def _with_tests_of(actor: Actor, files: Mapping[str, str], amended: Sequence[Save]) -> dict[str, str]:
+def _with_amended_tests(actor: Actor, files: Mapping[str, str], amended: Sequence[Save]) -> dict[str, str]:
     """Gives the files with the tests that the user changed on seeing them fail, if those are still fresh."""
     for save in amended:
         require_fresh(find_function(actor.service, save.pair.name), save.base_id)
-    return {**files, **{tests_path(save.pair.name): save.pair.tests for save in amended}}
+    tests = {tests_path(save.pair.name): save.pair.tests for save in amended}
+    return {**files, **tests}
 
 
-def _read(actor: Actor, files: Mapping[str, str], kept: Folder | None) -> tuple[Folder, list[Problem]]:
-    """Each agent is checked as it would stand, with the steps and files that it keeps."""
-    folder, problems = parse_folder(files, other_functions=resolve(actor.service if kept else None).keys())
-    agents = (keeping_the_rest(folder, kept, files) if kept else folder).agents
-    return folder, problems + [problem for spec in agents for problem in check_agent(spec)]
+def _read(
+    actor: Actor, files: Mapping[str, str], stored: Folder, *, prune: bool
+) -> tuple[Folder, list[Problem]]:
+    """Parses the files, and checks each agent as it would stand, with the steps and files that it keeps."""
+    if prune:
+        # Of the functions that the files lack, only the global ones will be left.
+        folder, problems = parse_folder(files, other_functions=resolve(None).keys())
+        agents = folder.agents
+    else:
+        folder, problems = parse_folder(files, other_functions=resolve(actor.service).keys())
+        agents = keeping_the_rest(folder, stored, files).agents
+    agent_problems = [problem for spec in agents for problem in check_agent(spec)]
+    return folder, problems + agent_problems
+
+
+def _wanted(pushed: Folder, stored: Folder, files: Mapping[str, str], *, prune: bool) -> Folder:
+    """Gives the pushed functions and agents as they are to be stored."""
+    if prune:
+        return pushed
+    return keeping_the_rest(pushed, stored, files)
+
+
+def _require_contents(folder: Folder, *, from_zip: bool) -> None:
+    if folder.pairs or folder.agents:
+        return
+    message = "No function or agent is in these files, so this would delete them all."
+    if from_zip:
+        raise Invalid(f"{message} Choose another zip.")
+    raise Invalid(f"{message} That needs force.")
 
 
 def _vet_changed(actor: Actor, folder: Folder, stored: Folder) -> dict[str, Vetted]:
@@ -131,30 +168,59 @@ def _vet_changed(actor: Actor, folder: Folder, stored: Folder) -> dict[str, Vett
     return {pair.name: tested(actor, pair, check_pair(pair)) for pair in changed}
 
 
+def _stoppers(vetted: Mapping[str, Vetted], *, ignore_failed_tests: bool) -> list[Problem]:
+    """Gives the problems that keep these functions from being stored, under their paths in the folder."""
+    problems = []
+    for function in vetted.values():
+        for problem in function.stoppers(ignore_failed_tests=ignore_failed_tests):
+            problems.append(replace(problem, file=f"functions/{problem.file}"))
+    return problems
+
+
+def _require_only_warnings(problems: list[Problem]) -> list[Problem]:
+    """Gives each problem once, in the order of the files, or raises Invalid if one is an error."""
+    ordered = sorted(set(problems), key=lambda problem: (problem.file, problem.line, problem.column))
+    if has_errors(ordered):
+        raise Invalid("Nothing was changed, because of these problems.", ordered)
+    return ordered
+
+
 @dataclass(frozen=True)
-class _Laying:
-    """Goes on past each refusal, so that every problem is found. The caller rolls back if there is one."""
+class _FolderWriter:
+    """Stores a folder's functions and agents, and adds what goes wrong to `problems`.
+
+    It goes on past each refusal, so that every problem is found. The caller rolls back if there is one.
+    """
 
     actor: Actor
     problems: list[Problem]
     note: str
 
-    def lay(self, wanted: Folder, stored: Folder, vetted: Mapping[str, Vetted], *, prune: bool) -> None:
-        faulty = {named[0].lower() for named in map(split_name, self._faulty_function_files()) if named}
+    def write(self, wanted: Folder, stored: Folder, vetted: Mapping[str, Vetted], *, prune: bool) -> None:
+        faulty = self._faulty_functions()
         if prune:
             self._prune(wanted, stored)
-        for name, each in vetted.items():
+        for name, function in vetted.items():
             if name.lower() not in faulty:
                 with self._refusals_in(f"functions/{name}.function"):
-                    store_function(self.actor, each, note=self.note)
+                    store_function(self.actor, function, note=self.note)
         for spec in wanted.agents:
-            values = dict.fromkeys(stored.variables.get(spec.slug, ()), "") | {**wanted.variables[spec.slug]}
+            # A stored value that the wanted folder lacks is cleared.
+            values = dict.fromkeys(stored.variables.get(spec.slug, ()), "")
+            values.update(wanted.variables[spec.slug])
             with self._refusals_in(config_path(spec.slug)):
-                self._agent(_without(spec, faulty), values)
+                self._write_agent(_without(spec, faulty), values)
 
-    def _faulty_function_files(self) -> list[str]:
-        errors = (problem.file for problem in self.problems if problem.severity == "error")
-        return [file.removeprefix("functions/") for file in errors if file.startswith("functions/")]
+    def _faulty_functions(self) -> set[str]:
+        """Gives the names, in lower case, of the functions that have an error in one of their files."""
+        faulty = set()
+        for problem in self.problems:
+            if problem.severity != "error" or not problem.file.startswith("functions/"):
+                continue
+            if name_and_part := split_name(problem.file.removeprefix("functions/")):
+                name, _ = name_and_part
+                faulty.add(name.lower())
+        return faulty
 
     def _prune(self, wanted: Folder, stored: Folder) -> None:
         for slug in {spec.slug for spec in stored.agents} - {spec.slug for spec in wanted.agents}:
@@ -169,15 +235,17 @@ class _Laying:
             message = f"The secrets and connections of {slug} go with it, and no folder can bring them back."
             self.problems.append(file_problem(config_path(slug), "secrets_deleted", message, "warning"))
 
-    def _agent(self, spec: AgentSpec, values: Mapping[str, str]) -> None:
+    def _write_agent(self, spec: AgentSpec, values: Mapping[str, str]) -> None:
         agent = replace_agent(self.actor, spec=spec, note=self.note)
         stored = {variable.name: variable for variable in agent.variables.all()}
         changes = []
         for name, value in values.items():
-            if name in stored and stored[name].is_secret:
+            variable = stored.get(name)
+            old_value = variable.value if variable else ""
+            if variable and variable.is_secret:
                 message = f"{name} is a secret of this agent, and a push never changes one. Remove it here."
                 self.problems.append(file_problem(config_path(spec.slug), "secret_kept", message, "warning"))
-            elif value != (stored[name].value if name in stored else ""):
+            elif value != old_value:
                 changes.append(VariableChange(name, value))
         change_variables(self.actor, agent=agent, changes=changes)
 
@@ -194,7 +262,7 @@ def _names(pairs: tuple[Pair, ...]) -> set[str]:
 
 
 def _without(spec: AgentSpec, faulty: set[str]) -> AgentSpec:
-    """A function that could not be stored has its own problem; it need not be missed here too."""
+    """Takes the faulty functions out of an agent. Each has its own problem, and need not be missed too."""
 
     def sound(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in names if name.lower() not in faulty)
@@ -206,6 +274,11 @@ def _without(spec: AgentSpec, faulty: set[str]) -> AgentSpec:
 def _outcome(
     before: dict[str, str], after: dict[str, str], files: Mapping[str, str], warnings: list[Problem]
 ) -> Pushed:
-    changes = [Change(path, before.get(path), after.get(path)) for path in sorted(before | after)]
-    kept = [each.path for each in changes if each.before == each.after and each.path not in files]
-    return Pushed([each for each in changes if each.before != each.after], kept, warnings)
+    changes = []
+    kept = []
+    for path in sorted(before | after):
+        if before.get(path) != after.get(path):
+            changes.append(Change(path, before.get(path), after.get(path)))
+        elif path not in files:
+            kept.append(path)
+    return Pushed(changes, kept, warnings)

@@ -27,4 +27,5 @@ Our support team answers from Monday to Friday, 9:00 to 17:00.
 def add_sample(actor: Actor) -> None:
     add_document(actor, title="Sample shop policies", text=DOCUMENT)
     search = find_function(actor.service, "search_knowledge_base")
-    create_agent(actor, name="Sample assistant", prompt=PROMPT, functions=[search.name] if search else [])
+    functions = [search.name] if search else []
+    create_agent(actor, name="Sample assistant", prompt=PROMPT, functions=functions)

@@ -12,6 +12,7 @@ from vault.store import discard
 
 
 def create_service(actor: Actor, *, name: str, slug: str | None = None) -> Service:
+    """Creates a service. Without `slug`, it gets a free one made from its name."""
     with actor.writing(Role.PLATFORM_ADMIN):
         name = one_line(name, what="The service's name", max_length=100)
         slug = slug or free_slug(name, Service.objects.all(), fallback="service")
@@ -32,7 +33,7 @@ def get_service(actor: Actor, slug: str) -> Service:
 
 
 def rename_service(actor: Actor, *, slug: str, name: str) -> Service:
-    """The slug stays, so links and bookmarks go on working."""
+    """Changes a service's name. The slug stays, so links and bookmarks go on working."""
     with actor.writing(Role.PLATFORM_ADMIN):
         service = get_service(actor, slug)
         old_name = service.name
@@ -54,13 +55,14 @@ def delete_service(actor: Actor, *, slug: str) -> None:
 
 
 def set_up_console(*, email: str, password: str, service_name: str, with_sample: bool) -> Actor:
-    """Creates the first admin and the first service, and gives the one acting in the other."""
+    """Creates the first admin and the first service, and gives that admin as an actor in the service."""
     password_hash = hash_new_password(password)
     with OPERATOR.writing(Role.PLATFORM_ADMIN):
         if User.objects.exists():
             raise Conflict("This console is already set up. Sign in instead.")
         user = create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
-        actor = service_actor(user, create_service(OPERATOR, name=service_name).slug)
+        service = create_service(OPERATOR, name=service_name)
+        actor = service_actor(user, service.slug)
         if with_sample:
             add_sample(actor)
         return actor

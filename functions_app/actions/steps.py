@@ -13,7 +13,7 @@ from functions_app.queries.agents import spec_of
 
 
 def add_step(actor: Actor, *, slug: str, step: str, prompt: str, functions: Sequence[str]) -> None:
-    with _steps(actor, slug) as steps:
+    with _editing_steps(actor, slug) as steps:
         if problem := slug_problem(step, "a step"):
             raise Invalid(problem)
         if step in steps:
@@ -24,29 +24,34 @@ def add_step(actor: Actor, *, slug: str, step: str, prompt: str, functions: Sequ
 def change_step(
     actor: Actor, *, slug: str, step: str, prompt: str, functions: Sequence[str], base_revision: int | None
 ) -> None:
-    with _steps(actor, slug, step, base_revision) as steps:
+    with _editing_steps(actor, slug, step, base_revision) as steps:
         steps[step] = replace(steps[step], prompt=prompt, functions=tuple(functions))
 
 
 def move_step(actor: Actor, *, slug: str, step: str, by: int) -> None:
-    with _steps(actor, slug, step) as steps:
-        order = [each for each in steps if each != step]
-        order.insert(max(0, list(steps).index(step) + by), step)
-        for each in order:
-            steps[each] = steps.pop(each)
+    """Moves a step `by` places: towards the start if negative, and never past either end."""
+    with _editing_steps(actor, slug, step) as steps:
+        order = list(steps)
+        position = max(0, order.index(step) + by)
+        order.remove(step)
+        order.insert(position, step)
+        # Putting a key in again moves it to the end of the dict.
+        for name in order:
+            steps[name] = steps.pop(name)
 
 
 def delete_step(actor: Actor, *, slug: str, step: str) -> None:
-    with _steps(actor, slug, step) as steps:
+    with _editing_steps(actor, slug, step) as steps:
         del steps[step]
 
 
 @contextmanager
-def _steps(
+def _editing_steps(
     actor: Actor, slug: str, step: str = "", base_revision: int | None = None
 ) -> Iterator[dict[str, StepSpec]]:
-    """The agent's steps in order, saved afterwards."""
+    """Yields the agent's steps by slug and in order, and saves them as the block leaves them."""
     with actor.writing():
-        steps = {each.slug: each for each in spec_of(get_agent(actor, slug, step=step)).steps}
+        agent = get_agent(actor, slug, step=step)
+        steps = {spec.slug: spec for spec in spec_of(agent).steps}
         yield steps
         save_agent(actor, slug=slug, steps=tuple(steps.values()), base_revision=base_revision)

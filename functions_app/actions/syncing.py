@@ -15,6 +15,7 @@ EDITED = "This was changed in the console, and no pull has fetched that. Pull fi
 
 
 def shared_digests(service: Service) -> dict[str, list[str]]:
+    """Gives, by path, the digest of every text that a pull or a push has carried."""
     digests = defaultdict(list)
     for path, digest in service.shared_texts.values_list("path", "digest"):
         digests[path].append(digest)
@@ -22,14 +23,16 @@ def shared_digests(service: Service) -> dict[str, list[str]]:
 
 
 def note_shared(service: Service, files: Mapping[str, str]) -> None:
+    """Records that a pull or a push carried these texts, so that a later pull may overwrite them."""
+    paths, _ = sort_paths(files)
     texts = (
-        SharedText(service=service, path=path, digest=digest_of(clean_text(files[path])))
-        for path in sort_paths(files)[0]
+        SharedText(service=service, path=path, digest=digest_of(clean_text(files[path]))) for path in paths
     )
     SharedText.objects.bulk_create(texts, ignore_conflicts=True)
 
 
 def note_synced(service: Service, digests: Mapping[str, str]) -> None:
+    """Records the files as a folder last had them. One that differs later was edited in the console."""
     service.synced_files.all().delete()
     SyncedFile.objects.bulk_create(
         SyncedFile(service=service, path=path, digest=digest) for path, digest in digests.items()
@@ -39,18 +42,24 @@ def note_synced(service: Service, digests: Mapping[str, str]) -> None:
 def settle_push(service: Service, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:
     """Refuses to overwrite what no pull has fetched, and notes what the folder and the service now share."""
     synced = dict(service.synced_files.values_list("path", "digest"))
-    old, new = digests_of(before), digests_of(after)
+    old = digests_of(before)
+    new = digests_of(after)
     touched = {path for path in old | new if old.get(path) != new.get(path)}
-    if not force and (edited := sorted(path for path in touched if old.get(path) != synced.get(path))):
+    edited_in_console = sorted(path for path in touched if old.get(path) != synced.get(path))
+    if edited_in_console and not force:
         message = "This would overwrite edits made in the console. Pull first, or push with force."
-        raise Conflict(message, [_edited(path) for path in edited])
-    shared = touched | {path for path, digest in digests_of(pushed).items() if new.get(path) == digest}
-    rest = {path: digest for path, digest in synced.items() if path not in shared}
-    note_synced(service, rest | {path: digest for path, digest in new.items() if path in shared})
+        raise Conflict(message, [_edited_problem(path) for path in edited_in_console])
+    same_as_pushed = {path for path, digest in digests_of(pushed).items() if new.get(path) == digest}
+    shared = touched | same_as_pushed
+    synced_earlier = {path: digest for path, digest in synced.items() if path not in shared}
+    synced_by_this_push = {path: digest for path, digest in new.items() if path in shared}
+    note_synced(service, synced_earlier | synced_by_this_push)
 
 
-def _edited(path: str) -> Problem:
+def _edited_problem(path: str) -> Problem:
+    # `digests_of` lists each variable on its own, as config.yaml#name.
     file, _, variable = path.partition("#")
-    return file_problem(
-        file, "edited_in_console", f"The variable {variable}: {EDITED}" if variable else EDITED
-    )
+    message = EDITED
+    if variable:
+        message = f"The variable {variable}: {EDITED}"
+    return file_problem(file, "edited_in_console", message)

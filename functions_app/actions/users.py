@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
@@ -20,10 +19,12 @@ from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import one_line
 from functions_app.actions.invitation_revoking import revoke_unbacked_invitations
 from functions_app.actions.two_factor import discard_unused_secrets
+from functions_app.json_types import Json
 from functions_app.models import Role, User
 
 
 def clean_email(text: str) -> str:
+    """Gives an address as accounts store it, in lower case. Raises Invalid for a bad one."""
     email = one_line(text, what="The email address", max_length=254).lower()
     try:
         validate_email(email)
@@ -67,7 +68,8 @@ def set_platform_admin(actor: Actor, *, id: int, admin: bool) -> None:
             )
         user.is_platform_admin = admin
         user.save(update_fields=["is_platform_admin"])
-        actor.audit("user.promote" if admin else "user.demote", user.email)
+        action = "user.promote" if admin else "user.demote"
+        actor.audit(action, user.email)
         revoke_unbacked_invitations(actor, user)
 
 
@@ -79,12 +81,13 @@ def set_active(actor: Actor, *, id: int, active: bool) -> None:
             _sign_out_everywhere(user)
         user.is_active = active
         user.save(update_fields=["is_active"])
-        actor.audit("user.reactivate" if active else "user.deactivate", user.email)
+        action = "user.reactivate" if active else "user.deactivate"
+        actor.audit(action, user.email)
         revoke_unbacked_invitations(actor, user)
 
 
 def _sign_out_everywhere(user: User) -> None:
-    """Django only ignores an inactive user's sessions, so a reactivation would bring them back."""
+    """Deletes the user's sessions. Django only ignores them, so a reactivation would bring them back."""
     for session in Session.objects.filter(expire_date__gt=timezone.now()):
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()
@@ -98,7 +101,7 @@ def _keep_an_admin(leaving: User) -> None:
 
 
 def create_reset_key(actor: Actor, *, id: int) -> str:
-    """The key of a link that sets the user's password. It lasts until they use it or sign in."""
+    """Makes the key of a link that sets the user's password. It lasts until they use it or sign in."""
     with actor.writing(Role.PLATFORM_ADMIN):
         user = get_user(actor, id)
         if not user.is_active:
@@ -112,24 +115,26 @@ def turn_off_two_factor(actor: Actor, *, id: int) -> None:
         user = get_user(actor, id)
         removed, _ = Authenticator.objects.filter(user=user).delete()
         # A set-up that was never finished has left a secret too.
-        if not discard_unused_secrets(user) and not removed:
+        had_secrets = discard_unused_secrets(user)
+        if not removed and not had_secrets:
             raise Conflict(f"{user.email} does not have two-factor on.")
         actor.audit("two_factor.turn_off", user.email)
 
 
-def audit_own(user: User, action: str, **detail: Any) -> None:
-    """An account belongs to no service, so its entries are the platform's."""
+def audit_own(user: User, action: str, **detail: Json) -> None:
+    """Records what a user did to their own account. It is in no service, so the entry is the platform's."""
     Actor(user.email, Role.VIEWER, None, user).audit(action, user.email, **detail)
 
 
 def remember_service(user: User, slug: str) -> None:
+    """Notes the service that the user opened last, which is where signing in leads."""
     if user.last_service != slug:
         User.objects.filter(pk=user.pk).update(last_service=slug)
 
 
 @contextmanager
 def changing_own_account(user: User, action: str) -> Iterator[None]:
-    """The transaction in which allauth makes a change and it is audited."""
+    """Opens the transaction in which allauth changes a user's account, and audits the change."""
     with transaction.atomic():
         yield
         discard_unused_secrets(user)
@@ -137,12 +142,16 @@ def changing_own_account(user: User, action: str) -> Iterator[None]:
 
 
 def reclaim_account(*, user: User) -> None:
-    """After a reset. Whoever had the account before must not keep a way in that needs no password."""
+    """Confirms the address after a password reset, and unlinks single sign-on.
+
+    Whoever had the account before must not keep a way in that needs no password.
+    """
     User.objects.filter(pk=user.pk).update(email_confirmed=True)
     unlink_single_sign_on(user=user)
 
 
 @transaction.atomic
 def unlink_single_sign_on(*, user: User) -> None:
-    if SocialAccount.objects.filter(user=user).delete()[0]:
+    unlinked, _ = SocialAccount.objects.filter(user=user).delete()
+    if unlinked:
         audit_own(user, "single_sign_on.unlink")

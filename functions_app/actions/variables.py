@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from django.utils import timezone
 
@@ -11,62 +10,69 @@ from functions_app.actions.audited_values import VALUE_DETAILS, audited_value, w
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import storable_text
 from functions_app.airscript.credentials import is_secret_name
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Agent, Variable
 from functions_app.outbound.locks import Lock, read_lock
 from functions_app.queries.catalogue import functions_of
 from functions_app.queries.connections import accounts_of
-from functions_app.queries.variables import variable_states, variable_values
+from functions_app.queries.variables import VariableState, variable_states, variable_values
 from vault.masking import MASK
 from vault.store import VaultError, discard, store
 
 
 @dataclass(frozen=True)
 class VariableChange:
-    """None, or the mask, keeps what is there; an empty value clears it."""
+    """What to change in one variable. A field that is None keeps what is there."""
 
     name: str
+    # The mask keeps the value too. An empty one clears it.
     value: str | None = field(default=None, repr=False)
     secret: bool | None = None
-    # The lock's. No hosts and no place lifts it.
+    # Where a locked secret may be sent. With no hosts and no place, the lock is lifted.
     hosts: Sequence[str] | None = None
     place: str | None = None
 
 
 def create_missing_variables(agents: Iterable[Agent]) -> None:
-    """Follows every change in what an agent resolves to. Never overwrites or drops a value."""
-    Variable.objects.bulk_create(
-        (
-            Variable(agent=agent, name=use.name, is_secret=use.secret)
-            for agent in agents
-            for function in functions_of(agent)
-            for use in function.current.variable_uses
-        ),
-        ignore_conflicts=True,
-    )
+    """Adds, without a value, each variable that an agent's functions read and that it lacks.
+
+    Call it whenever an agent's functions or their code change. It never overwrites or drops a value.
+    """
+    variables = []
+    for agent in agents:
+        for function in functions_of(agent):
+            for use in function.current.variable_uses:
+                variables.append(Variable(agent=agent, name=use.name, is_secret=use.secret))
+    Variable.objects.bulk_create(variables, ignore_conflicts=True)
 
 
 def change_variables(actor: Actor, *, agent: Agent, changes: Sequence[VariableChange]) -> None:
+    """Makes all of the changes or none. A variable that the agent lacks is created."""
     with actor.writing():
         _require_own(actor, agent)
         secrets = _secrets_of(agent)
         for change in changes:
-            _change(actor, _variable(agent, change.name), change, secrets)
+            _change(actor, _get_or_create(agent, change.name), change, secrets)
 
 
 def remove_variable(actor: Actor, *, agent: Agent, name: str) -> None:
+    """Removes a variable that no function reads. One that is gone already is no error."""
     with actor.writing():
         _require_own(actor, agent)
-        state = next((state for state in variable_states(agent) if state.variable.name == name), None)
+        state = _find_state(agent, name)
         if state is None:
             return
         if state.read_by:
             raise Conflict(f"{name} was not removed, because {', '.join(state.read_by)} reads it.")
-        if state.variable.lock:
+        variable = state.variable
+        if variable.lock:
             _require_admin(actor, name)
-        discard(state.variable.vault_owner)
-        state.variable.delete()
-        detail = {"old_value": state.variable.value} if state.variable.value else {}
-        _audit(actor, "variable.remove", state.variable, _secrets_of(agent), **detail)
+        discard(variable.vault_owner)
+        variable.delete()
+        detail = {}
+        if variable.value:
+            detail["old_value"] = variable.value
+        _audit(actor, "variable.remove", variable, _secrets_of(agent), **detail)
 
 
 def _require_own(actor: Actor, agent: Agent) -> None:
@@ -74,38 +80,66 @@ def _require_own(actor: Actor, agent: Agent) -> None:
         raise NotFound("There is no such agent.")
 
 
-def _variable(agent: Agent, name: str) -> Variable:
+def _find_state(agent: Agent, name: str) -> VariableState | None:
+    for state in variable_states(agent):
+        if state.variable.name == name:
+            return state
+    return None
+
+
+def _get_or_create(agent: Agent, name: str) -> Variable:
     if not (0 < len(name) <= 128 and name.isprintable()):
         raise Invalid("A variable's name needs 1 to 128 printable characters.")
-    return agent.variables.get_or_create(name=name, defaults={"is_secret": is_secret_name(name)})[0]
+    variable, _ = agent.variables.get_or_create(name=name, defaults={"is_secret": is_secret_name(name)})
+    return variable
 
 
 def _change(actor: Actor, variable: Variable, change: VariableChange, secrets: set[str]) -> None:
-    """`secrets` holds what the audit log must not show, and gains this value if it is one."""
+    """Changes one variable's lock, and then its value and whether it is a secret."""
     secret = variable.is_secret if change.secret is None else change.secret
-    given = None if change.value == MASK else change.value
-    if _relock(actor, variable, _wanted_lock(variable, change, secret=secret)):
-        given = given or ""
-    if secret == variable.is_secret and given is None:
+    value = change.value
+    if value == MASK:
+        value = None
+    old_lock = variable.lock
+    _set_lock(actor, variable, _wanted_lock(variable, change, secret=secret))
+    if value is None and _is_loosened(old_lock, variable.lock):
+        # Whoever gave the old value did not agree to where it could go now.
+        value = ""
+    if value is None and secret == variable.is_secret:
         return
-    # A secret's `value` is blank, so making it plain clears it rather than showing it.
-    old_value, was_secret = variable.value, variable.is_secret
-    value = old_value if given is None else given
+    if value is None:
+        # A secret's `value` is blank, so making it plain clears it rather than showing it.
+        value = variable.value
+    _set_value(actor, variable, value, secrets, secret=secret)
+
+
+def _set_value(actor: Actor, variable: Variable, value: str, secrets: set[str], *, secret: bool) -> None:
+    """Stores a value and audits that. `secrets` is what the log must not show, and gains a new secret."""
+    old_value = variable.value
+    was_secret = variable.is_secret
     _put(variable, storable_text(value, what=f"The value of {variable.name}"), secret=secret)
-    variable.set_by, variable.set_at = (actor.label, timezone.now()) if value else ("", None)
+    if value:
+        variable.set_by, variable.set_at = actor.label, timezone.now()
+        action = "variable.set"
+    else:
+        variable.set_by, variable.set_at = "", None
+        action = "variable.clear"
     variable.save()
-    detail: dict[str, Any] = {} if secret == was_secret else {"old_secret": was_secret}
+    detail: JsonObject = {}
+    if secret != was_secret:
+        detail["old_secret"] = was_secret
     if secret:
-        secrets.update(filter(None, [value]))
+        if value:
+            secrets.add(value)
         withhold_secrets(actor.service, [value], subject=_subject(variable))
     elif was_secret:
         detail["value"] = value
     else:
         detail |= {"old_value": old_value, "value": value}
-    _audit(actor, "variable.set" if value else "variable.clear", variable, secrets, **detail)
+    _audit(actor, action, variable, secrets, **detail)
 
 
-def _audit(actor: Actor, action: str, variable: Variable, secrets: set[str], **detail: Any) -> None:
+def _audit(actor: Actor, action: str, variable: Variable, secrets: set[str], **detail: Json) -> None:
     for part in detail.keys() & VALUE_DETAILS:
         detail[part] = audited_value(variable.name, detail[part], secrets=secrets)
     actor.audit(action, _subject(variable), secret=variable.is_secret, **detail)
@@ -117,18 +151,26 @@ def _subject(variable: Variable) -> str:
 
 def _secrets_of(agent: Agent) -> set[str]:
     """Gives the values of its secret variables, and its connections' credentials."""
-    values = {each.value for each in variable_values(agent).values() if each.secret}
+    values = {variable.value for variable in variable_values(agent).values() if variable.secret}
     for account in accounts_of(agent):
         values.update((account.credentials or {}).values())
     return values - {""}
 
 
 def _wanted_lock(variable: Variable, change: VariableChange, *, secret: bool) -> Lock | None:
+    """Gives the lock that the variable has after the change. A plain variable has none."""
     if change.hosts is None and change.place is None:
-        return variable.lock if secret else None
+        if not secret:
+            return None
+        return variable.lock
     hosts = variable.hosts if change.hosts is None else change.hosts
-    # Emptying the hosts lifts the lock, and its place goes with them.
-    place = change.place if change.place is not None else variable.place if hosts else ""
+    if change.place is not None:
+        place = change.place
+    elif hosts:
+        place = variable.place
+    else:
+        # Emptying the hosts lifts the lock, and its place goes with them.
+        place = ""
     try:
         lock = read_lock(hosts, place)
     except ValueError as error:
@@ -138,18 +180,26 @@ def _wanted_lock(variable: Variable, change: VariableChange, *, secret: bool) ->
     return lock
 
 
-def _relock(actor: Actor, variable: Variable, lock: Lock | None) -> bool:
-    """Says whether the old value must go: whoever gave it did not agree to where it could go now."""
-    old = variable.lock
-    if lock == old:
-        return False
+def _set_lock(actor: Actor, variable: Variable, lock: Lock | None) -> None:
+    if lock == variable.lock:
+        return
     _require_admin(actor, variable.name)
     replaced = {"old_hosts": variable.hosts, "old_place": variable.place}
-    variable.hosts, variable.place = (list(lock.hosts), lock.place) if lock else ([], "")
+    if lock:
+        variable.hosts, variable.place = list(lock.hosts), lock.place
+        action = "variable.lock"
+    else:
+        variable.hosts, variable.place = [], ""
+        action = "variable.unlock"
     variable.save(update_fields=["hosts", "place"])
-    action = "variable.lock" if lock else "variable.unlock"
     actor.audit(action, _subject(variable), hosts=variable.hosts, place=variable.place, **replaced)
-    return old is not None and not (lock and old.covers(lock))
+
+
+def _is_loosened(old: Lock | None, new: Lock | None) -> bool:
+    """Says whether the new lock lets a secret go somewhere that the old one did not."""
+    if old is None:
+        return False
+    return new is None or not old.covers(new)
 
 
 def _require_admin(actor: Actor, name: str) -> None:
@@ -158,7 +208,10 @@ def _require_admin(actor: Actor, name: str) -> None:
 
 
 def _put(variable: Variable, value: str, *, secret: bool) -> None:
-    variable.is_secret, variable.value, variable.secret = secret, "" if secret else value, None
+    """Puts a plain value in the row, without saving it, or a secret one in the vault."""
+    variable.is_secret = secret
+    variable.value = "" if secret else value
+    variable.secret = None
     if not (secret and value):
         discard(variable.vault_owner)
         return
