@@ -1,3 +1,5 @@
+"""The stored data, one module for each subject."""
+
 from functions_app.models.agents import Agent, Attachment, DeletedAgent, Step, Variable, YamlRevision
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation

@@ -10,6 +10,8 @@ from vault.models import Secret
 
 
 class Agent(Named):
+    """An AI agent of a service: its prompt, and the functions that it may call."""
+
     service = models.ForeignKey(Service, models.CASCADE, related_name="agents")
     slug = models.SlugField(max_length=64)
     name = models.CharField(max_length=100)
@@ -38,7 +40,10 @@ class Agent(Named):
 
 
 class DeletedAgent(models.Model):
-    """A later agent of this slug counts on from `revision`, so that no number means both."""
+    """The last revision number of a deleted agent.
+
+    A later agent of this slug counts on from `revision`, so that no number means both.
+    """
 
     service = models.ForeignKey(Service, models.CASCADE, related_name="deleted_agents")
     slug = models.SlugField(max_length=64)
@@ -52,6 +57,8 @@ class DeletedAgent(models.Model):
 
 
 class Step(models.Model):
+    """A stage of an agent's conversations, which adds its own prompt and functions to the agent's."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="steps")
     slug = models.SlugField(max_length=64)
     position = models.PositiveIntegerField()
@@ -67,7 +74,10 @@ class Step(models.Model):
 
 
 class YamlRevision(BaseRevision):
-    """Of an agent's functions.yaml or a step's. It names the step by slug, and so outlives it."""
+    """One saved text of an agent's or a step's functions.yaml.
+
+    It names the step by slug, and so outlives it.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="yaml_revisions")
     # Blank for the agent's own file.
@@ -79,12 +89,15 @@ class YamlRevision(BaseRevision):
 
 
 class Attachment(models.Model):
-    """By name, so that making or dropping an override rewires nothing."""
+    """An AirScript function that an agent or one of its steps offers.
+
+    It goes by the function's name, so that making or dropping an override rewires nothing.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="attachments")
     # A step's slug, or blank for the agent as a whole.
     step = models.CharField(max_length=64, blank=True, default="")
-    # Function.key
+    # The function's name in lower case, as in Function.key.
     key = models.CharField(max_length=64, db_index=True)
 
     class Meta:
@@ -96,6 +109,8 @@ class Attachment(models.Model):
 
 
 class Variable(models.Model):
+    """A value that an agent gives to the functions that read it, either plain or secret."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="variables")
     name = models.CharField(max_length=128)
     is_secret = models.BooleanField()
@@ -127,7 +142,9 @@ class Variable(models.Model):
 
     @property
     def lock(self) -> Lock | None:
-        return Lock(tuple(self.hosts), self.place) if self.hosts or self.place else None
+        if not self.hosts and not self.place:
+            return None
+        return Lock(tuple(self.hosts), self.place)
 
     @property
     def vault_owner(self) -> str:

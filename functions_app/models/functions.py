@@ -10,6 +10,8 @@ from functions_app.models.services import Service
 
 
 class Function(models.Model):
+    """An AirScript function, of one service or global. Its text is in its revisions."""
+
     # None for a global function.
     service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="functions")
     name = models.CharField(max_length=64)
@@ -48,6 +50,7 @@ class Function(models.Model):
 
     @property
     def current(self) -> "Revision":
+        """The newest revision: `head`, which a stored function always has."""
         assert self.head is not None
         return self.head
 
@@ -61,6 +64,8 @@ class Function(models.Model):
 
 
 class BaseRevision(models.Model):
+    """What the revisions of functions and of functions.yaml files share. None ever changes."""
+
     number = models.PositiveIntegerField()
     # Blank when the revision came with the product.
     author = models.CharField(max_length=254, blank=True)
@@ -81,6 +86,8 @@ class BaseRevision(models.Model):
 
 
 class Revision(BaseRevision):
+    """One saved text of a function: its code, its definition and its tests."""
+
     function = models.ForeignKey(Function, models.CASCADE, related_name="revisions")
     # Its function's key at the time. No number is given twice under one key.
     key = models.CharField(max_length=64, db_index=True)
@@ -105,7 +112,9 @@ class Revision(BaseRevision):
     @property
     def global_within(self) -> "Revision | None":
         """The global revision whose changes this text holds: itself, if it is a global's."""
-        return self if self.function.is_global else self.based_on
+        if self.function.is_global:
+            return self
+        return self.based_on
 
     @property
     def variable_uses(self) -> list[VariableUse]:

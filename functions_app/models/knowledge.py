@@ -10,6 +10,7 @@ class Document(models.Model):
     title = models.CharField(max_length=200)
     url = models.CharField(max_length=2000, blank=True)
     text = models.TextField()
+    # The length of `text`, or 0 while the document is being added or deleted.
     characters = models.PositiveIntegerField()
     added_by = models.CharField(max_length=254)
     added_at = models.DateTimeField(auto_now_add=True)
@@ -22,7 +23,10 @@ class Document(models.Model):
 
 
 class Passage(models.Model):
-    """Triggers keep the full-text index in step. A migration that remakes this table must add them again."""
+    """A piece of a document, as a search ranks and returns it.
+
+    Triggers keep the full-text index in step. A migration that remakes this table must add them again.
+    """
 
     service = models.ForeignKey(Service, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, related_name="passages")

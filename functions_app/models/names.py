@@ -9,7 +9,7 @@ from django.db import models
 
 
 class Named(models.Model):
-    """Has a `name` that others may share, and a `slug` that they may not."""
+    """A row with a `name` that others may share, and a `slug` that they may not."""
 
     name: Any
     slug: Any
@@ -28,7 +28,9 @@ class Named(models.Model):
     @property
     def label(self) -> str:
         """The name to show, with the slug if another has that name too. For a list, see `labelled`."""
-        return f"{self.name} ({self.slug})" if self.has_namesake else str(self.name)
+        if self.has_namesake:
+            return f"{self.name} ({self.slug})"
+        return str(self.name)
 
 
 N = TypeVar("N", bound=Named)
@@ -37,7 +39,7 @@ N = TypeVar("N", bound=Named)
 def labelled(peers: Iterable[N]) -> list[N]:
     """Lists them with their labels worked out among themselves, which spares a query for each."""
     listed = list(peers)
-    counts = Counter(each.name.lower() for each in listed)
-    for each in listed:
-        each.has_namesake = counts[each.name.lower()] > 1
+    counts = Counter(peer.name.lower() for peer in listed)
+    for peer in listed:
+        peer.has_namesake = counts[peer.name.lower()] > 1
     return listed

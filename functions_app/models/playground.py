@@ -1,10 +1,10 @@
 """The playground's language model, and each user's chat with an agent."""
 
 import secrets
-from typing import Any
 
 from django.db import models
 
+from functions_app.json_types import Json, JsonObject
 from functions_app.models.agents import Agent
 from functions_app.models.services import User
 from vault.models import Secret
@@ -16,20 +16,20 @@ from vault.models import Secret
 #   message    Message.as_json() as `message`
 #   event      one of a result's events as `event`
 #   notice     text, level: why the model stopped
-Entry = dict[str, Any]
+Entry = JsonObject
 
 
 def new_id() -> str:
-    """Also a tool call's id: some model servers send none, or the same one twice."""
+    """Makes an entry's id. A tool call uses it too: some model servers send none, or the same one twice."""
     return secrets.token_hex(5)[:9]
 
 
-def new_entry(kind: str, **fields: Any) -> Entry:
+def new_entry(kind: str, **fields: Json) -> Entry:
     return {"id": new_id(), "kind": kind, **fields}
 
 
 class PlaygroundModel(models.Model):
-    """At most one row."""
+    """The language model that answers in every playground. There is at most one row."""
 
     base_url = models.CharField(max_length=2000)
     model = models.CharField(max_length=200)
@@ -42,6 +42,8 @@ class PlaygroundModel(models.Model):
 
 
 class Chat(models.Model):
+    """One user's chat with one agent in the playground."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="chats")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     # The conversation that its calls belong to.

@@ -39,6 +39,8 @@ class User(AbstractBaseUser):
 
 
 class Service(Named):
+    """A space with its own functions, agents, knowledge and members, which no other service sees."""
+
     slug = models.SlugField(max_length=64, unique=True)
     name = models.CharField(max_length=100)
     # Replaced by every write that reaches the service, so that any process can tell a stale cache.
@@ -73,7 +75,7 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """Deleted once it is redeemed or revoked."""
+    """An offer of a role in a service, to whoever holds its link. Deleted once redeemed or revoked."""
 
     service = models.ForeignKey(Service, models.CASCADE, related_name="invitations")
     email = models.EmailField()
@@ -98,6 +100,8 @@ class Invitation(models.Model):
 
 
 class AuditEntry(models.Model):
+    """One change in the audit log: who did what to which subject."""
+
     # None for the platform's own acts.
     service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="audit_entries")
     # Text, so that the entry outlives whoever acted.
@@ -118,4 +122,5 @@ class AuditEntry(models.Model):
 
     @property
     def kind(self) -> str:
+        """The kind of its subject, such as `function` for the action `function.save`."""
         return self.action.partition(".")[0]

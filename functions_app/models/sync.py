@@ -6,7 +6,7 @@ from functions_app.models.services import Service
 
 
 class SyncedFile(models.Model):
-    """A file whose text no longer has this digest was edited in the console since."""
+    """A file's digest at the last pull or push. If its text has another, it was edited in the console."""
 
     service = models.ForeignKey(Service, models.CASCADE, related_name="synced_files")
     path = models.CharField(max_length=255)

@@ -5,21 +5,24 @@ An action's name starts with the kind of its subject, as in `function.save`.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import F, Model, Q, QuerySet
 
+from functions_app.json_types import Json
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
 
 
 class Table(NamedTuple):
-    model: Any
-    # The field that holds a row's name.
-    name: str
+    """Where the subjects of one kind of entry are stored."""
+
+    model: type[Function | Agent | Service | Document]
+    name_field: str
 
 
-AGENTS, SERVICES = Table(Agent, "name"), Table(Service, "name")
-# By kind, where `AuditEntry.subject_id` points.
+AGENTS = Table(Agent, "name")
+SERVICES = Table(Service, "name")
+# By kind of entry, the table that `AuditEntry.subject_id` points into.
 TABLES = {
     "function": Table(Function, "name"),
     "agent": AGENTS,
@@ -36,23 +39,28 @@ def find_subject_id(entry: AuditEntry) -> int | None:
     table = TABLES.get(entry.kind)
     if table is None or entry.action == "document.delete":
         return None
-    if table.model is Function:
-        rows = _functions_named(entry.service, entry.subject, entry.detail)
-    elif table.model is Agent:
-        rows = Agent.objects.filter(service=entry.service, slug=entry.subject.partition("/")[0])
-    elif table.model is Service:
-        rows = Service.objects.filter(slug=entry.subject)
-    else:
-        # Titles repeat. The newest document that is complete is the one just added.
-        rows = Document.objects.filter(service=entry.service, title=entry.subject, characters__gt=0)
-    id: int | None = rows.values_list("pk", flat=True).first()
+    id: int | None = _rows_named_by(entry, table).values_list("pk", flat=True).first()
     return id
 
 
-def _functions_named(scope: Service | None, name: str, detail: Mapping[str, Any]) -> Any:
+def _rows_named_by(entry: AuditEntry, table: Table) -> QuerySet[Model]:
+    if table.model is Function:
+        return _functions_named(entry.service, entry.subject, entry.detail)
+    if table.model is Agent:
+        # The subject of a variable or a connection starts with its agent, as in shop/api_key.
+        slug, _, _ = entry.subject.partition("/")
+        return Agent.objects.filter(service=entry.service, slug=slug)
+    if table.model is Service:
+        return Service.objects.filter(slug=entry.subject)
+    # Titles repeat. The newest document that is complete is the one just added.
+    return Document.objects.filter(service=entry.service, title=entry.subject, characters__gt=0)
+
+
+def _functions_named(scope: Service | None, name: str, detail: Mapping[str, Json]) -> QuerySet[Function]:
     """Gives the function that has the name, then those that were deleted under it, the latest first."""
     owner = None if detail.get("is_global") else scope
-    functions = Function.objects.filter(service=owner, key=detail.get("new_name", name).lower())
+    current_name = detail.get("new_name", name)
+    functions = Function.objects.filter(service=owner, key=current_name.lower())
     return functions.order_by(F("deleted_at").desc(nulls_first=True))
 
 
@@ -62,17 +70,20 @@ def entries_of_a_predecessor(save: AuditEntry) -> QuerySet[AuditEntry]:
     A global that is customised again is no new function.
     """
     earlier = AuditEntry.objects.filter(action__startswith="function.", subject_id=save.subject_id)
-    was_deleted = earlier.values_list("action", flat=True).first() == "function.delete"
-    if was_deleted and Function.objects.filter(pk=save.subject_id or 0, based_on=None).exists():
-        return earlier
-    return earlier.none()
+    latest_action = earlier.values_list("action", flat=True).first()
+    if latest_action != "function.delete":
+        return earlier.none()
+    is_new_function = Function.objects.filter(pk=save.subject_id or 0, based_on=None).exists()
+    if not is_new_function:
+        return earlier.none()
+    return earlier
 
 
 def about_something_named(text: str) -> Q:
     """Matches the entries whose subject had `text` in its name at the time, or has it now."""
     matches = Q(subject__icontains=text)
     for kind, table in TABLES.items():
-        named = table.model.objects.filter(**{f"{table.name}__icontains": text})
+        named = table.model.objects.filter(**{f"{table.name_field}__icontains": text})
         matches |= Q(action__startswith=f"{kind}.", subject_id__in=named.values("pk"))
     return matches
 
@@ -84,8 +95,12 @@ def subjects_of(entries: Sequence[AuditEntry]) -> dict[int, Model]:
         if entry.subject_id is not None:
             by_table[TABLES[entry.kind]].append(entry)
     subjects: dict[int, Model] = {}
-    for table, its_entries in by_table.items():
-        rows = table.model.objects.defer("text") if table.model is Document else table.model.objects
-        found = rows.in_bulk([entry.subject_id for entry in its_entries])
-        subjects |= {entry.pk: found[entry.subject_id] for entry in its_entries if entry.subject_id in found}
+    for table, table_entries in by_table.items():
+        rows: QuerySet[Model] = table.model.objects.all()
+        if table.model is Document:
+            rows = rows.defer("text")
+        found = rows.in_bulk([entry.subject_id for entry in table_entries])
+        for entry in table_entries:
+            if entry.subject_id in found:
+                subjects[entry.pk] = found[entry.subject_id]
     return subjects

@@ -8,7 +8,10 @@ from vault.store import VaultError, reveal
 
 
 def accounts_of(agent: Agent) -> list[Account]:
-    """Disconnected ones too, but not those of a provider whose module is gone."""
+    """Gives the agent's connections with their credentials, and the disconnected ones too.
+
+    Those of a provider whose module is gone are left out.
+    """
     rows = agent.connections.filter(provider__in=PROVIDERS).select_related("secret")
     return [_account(row) for row in rows]
 
@@ -20,11 +23,20 @@ def connected_providers(agent: Agent) -> list[str]:
 
 
 def _account(row: Connection) -> Account:
-    return Account(str(row.pk), row.provider, row.settings, _credentials(row), row.secret is not None)
+    return Account(
+        id=str(row.pk),
+        provider=row.provider,
+        settings=row.settings,
+        credentials=_credentials(row),
+        connected=row.secret is not None,
+    )
 
 
 def _credentials(row: Connection) -> dict[str, str] | None:
+    if row.secret is None:
+        return None
     try:
-        return json.loads(reveal(row.vault_owner, row.secret)) if row.secret else None
+        credentials: dict[str, str] = json.loads(reveal(row.vault_owner, row.secret))
     except VaultError:
         return None
+    return credentials

@@ -1,6 +1,6 @@
 """A stored service as a folder, and what laying another folder over it would leave."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from functions_app.airscript.credentials import is_secret_name
@@ -14,21 +14,29 @@ from functions_app.queries.catalogue import visible_functions
 
 
 def folder_of(service: Service) -> Folder:
+    """Reads the service's own functions, its agents and their plain variables."""
     agents = list(service.agents.order_by("slug").prefetch_related("variables"))
+    own_functions = visible_functions(service).filter(service=service)
     return Folder(
-        tuple(function.pair for function in visible_functions(service).filter(service=service)),
-        tuple(map(spec_of, agents)),
-        {agent.slug: _plain_values(agent) for agent in agents},
+        pairs=tuple(function.pair for function in own_functions),
+        agents=tuple(spec_of(agent) for agent in agents),
+        variables={agent.slug: _plain_values(agent) for agent in agents},
     )
 
 
 def _plain_values(agent: Agent) -> dict[str, str]:
-    variables = agent.variables.all()
-    return {each.name: each.value for each in variables if each.value and not is_secret_name(each.name)}
+    return {
+        variable.name: variable.value
+        for variable in agent.variables.all()
+        if variable.value and not is_secret_name(variable.name)
+    }
 
 
 def digests_of(folder: Folder) -> dict[str, str]:
-    """By path. Each variable counts on its own, so that filling one in does not hold up its config.yaml."""
+    """Gives the digest of each file, by path.
+
+    Each variable counts on its own, so that filling one in does not hold up its config.yaml.
+    """
     parts = write_folder(replace(folder, variables={}))
     for slug, values in folder.variables.items():
         parts |= {f"{config_path(slug)}#{name}": value for name, value in values.items()}
@@ -36,42 +44,56 @@ def digests_of(folder: Folder) -> dict[str, str]:
 
 
 def keeping_the_rest(pushed: Folder, stored: Folder, paths: Collection[str]) -> Folder:
-    """`pushed`, whose files are `paths`, with whatever it leaves out of its own functions and agents."""
-    pairs = {pair.name: pair for pair in stored.pairs}
-    agents = {spec.slug: spec for spec in stored.agents}
-    return Folder(
-        tuple(_pair(pair, pairs, paths) for pair in pushed.pairs),
-        tuple(
-            _agent(spec, agents[spec.slug], paths) if spec.slug in agents else spec for spec in pushed.agents
-        ),
-        {slug: {**stored.variables.get(slug, {}), **values} for slug, values in pushed.variables.items()},
-    )
+    """Fills in, from `stored`, whatever a pushed folder leaves out of its own functions and agents.
+
+    `paths` are the files that the push holds.
+    """
+    stored_pairs = {pair.name: pair for pair in stored.pairs}
+    stored_agents = {spec.slug: spec for spec in stored.agents}
+    pairs = [_merged_pair(pair, stored_pairs.get(pair.name), paths) for pair in pushed.pairs]
+    agents = [_merged_agent(spec, stored_agents.get(spec.slug), paths) for spec in pushed.agents]
+    variables = {
+        slug: {**stored.variables.get(slug, {}), **values} for slug, values in pushed.variables.items()
+    }
+    return Folder(tuple(pairs), tuple(agents), variables)
 
 
-def _pair(pair: Pair, stored: Mapping[str, Pair], paths: Collection[str]) -> Pair:
-    if pair.name in stored and f"functions/{pair.name}{SUFFIX}" not in paths:
-        return replace(pair, tests=stored[pair.name].tests)
-    return pair
+def _merged_pair(pushed: Pair, stored: Pair | None, paths: Collection[str]) -> Pair:
+    if stored is None or f"functions/{pushed.name}{SUFFIX}" in paths:
+        return pushed
+    return replace(pushed, tests=stored.tests)
 
 
-def _agent(spec: AgentSpec, stored: AgentSpec, paths: Collection[str]) -> AgentSpec:
-    slug, configured = spec.slug, config_path(spec.slug) in paths
+def _merged_agent(pushed: AgentSpec, stored: AgentSpec | None, paths: Collection[str]) -> AgentSpec:
+    """Takes each part of an agent from the push if that holds the part's file, and otherwise as stored."""
+    if stored is None:
+        return pushed
+
+    def source_of(path: str) -> AgentSpec:
+        return pushed if path in paths else stored
+
     return replace(
-        spec if configured else stored,
-        prompt=(spec if prompt_path(slug) in paths else stored).prompt,
-        functions_yaml=(spec if yaml_path(slug) in paths else stored).functions_yaml,
-        steps=_steps(spec, stored, paths),
+        source_of(config_path(pushed.slug)),
+        prompt=source_of(prompt_path(pushed.slug)).prompt,
+        functions_yaml=source_of(yaml_path(pushed.slug)).functions_yaml,
+        steps=_merged_steps(pushed, stored, paths),
     )
 
 
-def _steps(spec: AgentSpec, stored: AgentSpec, paths: Collection[str]) -> tuple[StepSpec, ...]:
-    """A step that the folder lacks goes last, out of the way of `proceed`."""
-    configured = config_path(spec.slug) in paths
-    old = {step.slug: step for step in stored.steps}
-    new = {}
-    for step in spec.steps:
-        was = old.get(step.slug, step)
-        prompt = (step if prompt_path(spec.slug, step.slug) in paths else was).prompt
-        new[step.slug] = replace(step, prompt=prompt, functions=(step if configured else was).functions)
-    order = [*new, *old] if configured and new else [*old, *new]
-    return tuple(new.get(slug) or old[slug] for slug in dict.fromkeys(order))
+def _merged_steps(pushed: AgentSpec, stored: AgentSpec, paths: Collection[str]) -> tuple[StepSpec, ...]:
+    has_config = config_path(pushed.slug) in paths
+    stored_steps = {step.slug: step for step in stored.steps}
+    merged = {}
+    for step in pushed.steps:
+        stored_step = stored_steps.get(step.slug, step)
+        if prompt_path(pushed.slug, step.slug) not in paths:
+            step = replace(step, prompt=stored_step.prompt)
+        if not has_config:
+            step = replace(step, functions=stored_step.functions)
+        merged[step.slug] = step
+    if not has_config:
+        # Only config.yaml can change the order. New steps go last.
+        return tuple((stored_steps | merged).values())
+    # A step that the folder lacks goes last, out of the way of `proceed`.
+    left_out = [step for slug, step in stored_steps.items() if slug not in merged]
+    return (*merged.values(), *left_out)

@@ -1,8 +1,8 @@
 """Reading the run log. No query's work grows with the number of runs."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,9 +17,19 @@ CONVERSATION_RUNS = 2000
 Cursor = tuple[datetime, int]
 
 
+class Figures(NamedTuple):
+    """What one run, or one hour's total, adds to a tally."""
+
+    moment: datetime
+    outcome: str
+    calls: int
+    total_ms: int
+    slowest_ms: int
+
+
 @dataclass(frozen=True)
 class RunFilter:
-    """From `start` up to but not including `end`, both whole hours. A blank field matches every run."""
+    """The runs from `start` up to but not including `end`, both whole hours. A blank field matches all."""
 
     start: datetime
     end: datetime
@@ -30,73 +40,86 @@ class RunFilter:
 
     @property
     def exact(self) -> dict[str, str]:
+        """The columns that a run must match exactly, with their values."""
         fields = {"agent": self.agent, "function": self.function, "outcome": self.outcome}
         return {name: value for name, value in fields.items() if value}
 
 
 @dataclass
 class Tally:
+    """The runs of a period that begins at `start`, added up."""
+
     start: datetime
     calls: int = 0
     failures: int = 0
     total_ms: int = 0
     slowest_ms: int = 0
 
-    def add(self, outcome: str, calls: int, total_ms: int, slowest_ms: int) -> None:
-        self.calls += calls
-        self.failures += calls * (outcome == Run.Outcome.FAILED)
-        self.total_ms += total_ms
-        self.slowest_ms = max(self.slowest_ms, slowest_ms)
+    def add(self, figures: Figures) -> None:
+        self.calls += figures.calls
+        if figures.outcome == Run.Outcome.FAILED:
+            self.failures += figures.calls
+        self.total_ms += figures.total_ms
+        self.slowest_ms = max(self.slowest_ms, figures.slowest_ms)
 
     @property
     def average_ms(self) -> int:
-        return round(self.total_ms / self.calls) if self.calls else 0
+        if not self.calls:
+            return 0
+        return round(self.total_ms / self.calls)
 
 
 def oldest_kept_run() -> datetime:
+    """Gives the moment before which runs have expired."""
     return timezone.now() - timedelta(days=limits().run_days)
 
 
 def kept_runs(service: Service) -> QuerySet[Run]:
-    """Without those that have expired but are not deleted yet."""
+    """Gives the service's runs, without those that have expired but are not deleted yet."""
     return service.runs.filter(started_at__gte=oldest_kept_run())
 
 
 def find_runs(service: Service, wanted: RunFilter, *, before: Cursor | None, limit: int) -> list[Run]:
-    """The newest runs that match, without their large columns."""
+    """Gives the newest runs that match, without their large columns."""
     runs = _in_period(service, wanted)
     if before:
+        started_at, id = before
         # Not an OR, so that the index is entered at the cursor.
-        runs = runs.filter(started_at__lte=before[0]).exclude(started_at=before[0], id__gte=before[1])
+        runs = runs.filter(started_at__lte=started_at).exclude(started_at=started_at, id__gte=id)
     if wanted.conversation:
         return _of_conversation(runs, wanted)[:limit]
-    # Every mix of filters has an index that ends in outcome and time. Any outcome is both, merged.
+    # Every mix of filters has an index that ends in outcome and time. To use it even when any outcome
+    # will do, each outcome gets a query of its own, and the answers are merged.
     outcomes = [wanted.outcome] if wanted.outcome else Run.Outcome.values
-    found = [run for each in outcomes for run in runs.filter(**wanted.exact | {"outcome": each})[:limit]]
-    return sorted(found, key=lambda run: (run.started_at, run.pk), reverse=True)[:limit]
+    found: list[Run] = []
+    for outcome in outcomes:
+        columns = wanted.exact | {"outcome": outcome}
+        found += runs.filter(**columns)[:limit]
+    found.sort(key=lambda run: (run.started_at, run.pk), reverse=True)
+    return found[:limit]
 
 
 def tally_runs(service: Service, wanted: RunFilter, step: timedelta) -> tuple[Tally, list[Tally]]:
-    """The whole period's tally, and one for each step of it."""
+    """Gives the whole period's tally, and one for each step of it."""
     whole = Tally(wanted.start)
-    steps = [Tally(wanted.start + at * step) for at in range((wanted.end - wanted.start) // step)]
-    for moment, *figures in _figures(service, wanted):
-        for tally in (whole, steps[(moment - wanted.start) // step]):
-            tally.add(*figures)  # type: ignore[arg-type]
+    step_count = (wanted.end - wanted.start) // step
+    steps = [Tally(wanted.start + index * step) for index in range(step_count)]
+    for figures in _figures(service, wanted):
+        index = (figures.moment - wanted.start) // step
+        whole.add(figures)
+        steps[index].add(figures)
     return whole, steps
 
 
-def _figures(service: Service, wanted: RunFilter) -> Iterable[tuple[datetime, str, int, int, int]]:
+def _figures(service: Service, wanted: RunFilter) -> list[Figures]:
     if wanted.conversation:
         runs = _of_conversation(_in_period(service, wanted), wanted)
-        return [(run.started_at, run.outcome, 1, run.duration_ms, run.duration_ms) for run in runs]
-    totals = RunTotal.objects.filter(
-        service=service,
-        hour__gte=wanted.start,
-        hour__lt=wanted.end,
-        **{"agent": "", "function": ""} | wanted.exact,
-    )
-    return totals.values_list("hour", "outcome", "calls", "total_ms", "slowest_ms")
+        return [Figures(run.started_at, run.outcome, 1, run.duration_ms, run.duration_ms) for run in runs]
+    # The totals with a blank agent or function count all of them.
+    columns = {"agent": "", "function": ""} | wanted.exact
+    totals = RunTotal.objects.filter(service=service, hour__gte=wanted.start, hour__lt=wanted.end, **columns)
+    rows = totals.values_list("hour", "outcome", "calls", "total_ms", "slowest_ms")
+    return [Figures(*row) for row in rows]
 
 
 def _in_period(service: Service, wanted: RunFilter) -> QuerySet[Run]:
@@ -106,5 +129,7 @@ def _in_period(service: Service, wanted: RunFilter) -> QuerySet[Run]:
 
 def _of_conversation(runs: QuerySet[Run], wanted: RunFilter) -> list[Run]:
     # The other filters stay out of the query, where they would tempt it away from the conversation's index.
-    newest = runs.filter(conversation=wanted.conversation)[:CONVERSATION_RUNS]
-    return [run for run in newest if all(getattr(run, name) == value for name, value in wanted.exact.items())]
+    found = list(runs.filter(conversation=wanted.conversation)[:CONVERSATION_RUNS])
+    for column, value in wanted.exact.items():
+        found = [run for run in found if getattr(run, column) == value]
+    return found

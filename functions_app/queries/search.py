@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from typing import Any
+from itertools import pairwise
 
 from django.db import connection
 
+from functions_app.json_types import JsonObject
 from functions_app.models import Passage
 
 MOST_RESULTS = 50
 MOST_TERMS = 32
 # Scripts written without spaces. Each character is indexed as a word, and searched for in pairs.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-# Their vowel signs belong to a word, though they are not letters.
+# The scripts of India, whose vowel signs belong to a word, though they are not letters.
 INDIC = "\u0900-\u0dff"
 # They match nearly every passage, which makes a search slow and tells it nothing.
 STOP_WORDS = frozenset(
@@ -22,6 +23,7 @@ STOP_WORDS = frozenset(
         "this to was we what when where which who why will with you your",
     )
 )
+# Its first group is a run of unspaced script, and its second an ordinary word. Only one of them matches.
 WORD = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]+|[{INDIC}])+)")
 ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -46,17 +48,30 @@ RANK_ON_POSTGRESQL = """
 
 
 def index_words(text: str) -> str:
-    """Split and folded here, so that neither the database nor its locale decides what a word is."""
-    return " ".join(word or " ".join(unspaced) for unspaced, word in _words(text))
+    """Gives the text's words as they are indexed: without accents or case, and a space between them.
+
+    They are split and folded here, so that neither the database nor its locale decides what a word is.
+    """
+    words = []
+    for unspaced, word in _words(text):
+        if word:
+            words.append(word)
+        else:
+            words.extend(unspaced)
+    return " ".join(words)
 
 
 def _words(text: str) -> list[tuple[str, str]]:
-    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return WORD.findall(unicodedata.normalize("NFC", plain))
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    without_accents = ACCENTS.sub("", folded)
+    return WORD.findall(unicodedata.normalize("NFC", without_accents))
 
 
-def search(service_id: int, query: str, limit: int = 5) -> list[dict[str, Any]]:
-    """Any of the query's words may match. No character of it has a special meaning."""
+def search(service_id: int, query: str, limit: int = 5) -> list[JsonObject]:
+    """Gives the passages that fit the query best, the best first.
+
+    Any of the query's words may match. No character of it has a special meaning.
+    """
     terms = _terms(query)
     if not terms or limit < 1:
         return []
@@ -67,14 +82,26 @@ def search(service_id: int, query: str, limit: int = 5) -> list[dict[str, Any]]:
 
 
 def _terms(query: str) -> list[str]:
+    """Gives the words and phrases to search for. Stop words count only in a query that has no others."""
     terms: list[str] = []
     for unspaced, word in _words(query[:2000]):
-        terms += [word] if word else [" ".join(unspaced[at : at + 2]) for at in range(len(unspaced) - 1 or 1)]
+        if word:
+            terms.append(word)
+        else:
+            terms += _character_pairs(unspaced)
     telling = [term for term in terms if term not in STOP_WORDS]
     return list(dict.fromkeys(telling or terms))[:MOST_TERMS]
 
 
+def _character_pairs(unspaced: str) -> list[str]:
+    """Gives each two neighbouring characters as a phrase, or the one character if there are no more."""
+    if len(unspaced) == 1:
+        return [unspaced]
+    return [f"{first} {second}" for first, second in pairwise(unspaced)]
+
+
 def _rank(service_id: int, terms: list[str], limit: int) -> dict[int, float]:
+    """Gives the score of each of the best passages by its id, the best first."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(RANK_ON_POSTGRESQL, [terms, service_id, limit])
@@ -85,7 +112,7 @@ def _rank(service_id: int, terms: list[str], limit: int) -> dict[int, float]:
         return dict(cursor.fetchall())
 
 
-def _result(passage: Passage, score: float) -> dict[str, Any]:
+def _result(passage: Passage, score: float) -> JsonObject:
     document = passage.document
     return {
         "title": document.title,

@@ -12,6 +12,8 @@ from vault.store import VaultError, reveal
 
 @dataclass
 class VariableState:
+    """A variable, with the functions that read it and whether any of them needs a value."""
+
     variable: Variable
     read_by: list[str] = field(default_factory=list)
     required: bool = False
@@ -26,9 +28,14 @@ class VariableState:
 
 
 def variable_states(agent: Agent, functions: Iterable[Function] | None = None) -> list[VariableState]:
-    """Missing ones first, unused ones last. `functions` spares the look-up of the agent's own."""
+    """Gives the state of each of the agent's variables: missing ones first, unused ones last.
+
+    A caller that has the agent's `functions` already can pass them, and spare their look-up.
+    """
     states = {variable.name: VariableState(variable) for variable in agent.variables.all()}
-    for function in functions_of(agent) if functions is None else functions:
+    if functions is None:
+        functions = functions_of(agent)
+    for function in functions:
         for use in function.current.variable_uses:
             if state := states.get(use.name):
                 state.read_by.append(function.name)
@@ -37,17 +44,24 @@ def variable_states(agent: Agent, functions: Iterable[Function] | None = None) -
 
 
 def suggested_hosts(variable: Variable) -> list[str]:
-    """Those that the code which reads it names, itself or through its other variables."""
-    agent, hosts = variable.agent, set()
-    values = dict(agent.variables.values_list("name", "value"))
-    for function in functions_of(agent):
-        if variable.name in (names := [use.name for use in function.current.variable_uses]):
-            hosts |= hosts_in_code(function.current.code)
-            hosts.update(*(hosts_in_text(values.get(name, "")) for name in names))
+    """Gives the hosts that a secret could be locked to.
+
+    They are those that the functions which read it name, in their code or through their other variables.
+    """
+    values = dict(variable.agent.variables.values_list("name", "value"))
+    hosts: set[str] = set()
+    for function in functions_of(variable.agent):
+        names = [use.name for use in function.current.variable_uses]
+        if variable.name not in names:
+            continue
+        hosts.update(hosts_in_code(function.current.code))
+        for name in names:
+            hosts.update(hosts_in_text(values.get(name, "")))
     return sorted(host for host in hosts if UNKNOWN not in host)
 
 
 def variable_values(agent: Agent) -> dict[str, VariableValue]:
+    """Gives the agent's values by name, with its secrets decrypted."""
     return {variable.name: _value(variable) for variable in agent.variables.select_related("secret")}
 
 
