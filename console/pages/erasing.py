@@ -16,7 +16,7 @@ from vault.models import Secret
 
 
 class Held(NamedTuple):
-    """Something that cannot be brought back."""
+    """Something that a form could erase, and that cannot be brought back."""
 
     # Such as "the secret value of api_key".
     what: str
@@ -28,8 +28,11 @@ class Unconfirmed(ActionError):
     """The form would erase something, and its user has not agreed yet."""
 
     def __init__(self, losses: Sequence[Held], verb: str, pressed: Mapping[str, str]) -> None:
-        super().__init__(f"This erases {get_text_list([each.what for each in losses], 'and')} for good.")
-        self.losses, self.verb, self.pressed = losses, verb, pressed
+        erased = get_text_list([loss.what for loss in losses], "and")
+        super().__init__(f"This erases {erased} for good.")
+        self.losses = losses
+        self.verb = verb
+        self.pressed = pressed
 
 
 def held_secret(what: str, secret: Secret) -> Held:
@@ -53,9 +56,9 @@ def asking_before_erasing(
         before = held()
         yield
         after = held()
-        losses = [each for key, each in before.items() if key not in after]
+        losses = [item for key, item in before.items() if key not in after]
         agreed = request.POST.getlist("erase")
-        if any(each.version not in agreed for each in losses):
+        if any(loss.version not in agreed for loss in losses):
             raise Unconfirmed(losses, verb, pressed or {})
 
 
@@ -65,5 +68,7 @@ def question_response(request: HttpRequest, question: Unconfirmed) -> HttpRespon
         message = f"{question} Nothing was changed. Go back and send the form again, and it will ask you."
         return error_response(request, 409, message)
     response = render(request, "parts/erase.html", {"question": question})
-    response["HX-Retarget"], response["HX-Reswap"], response["HX-Reselect"] = "this", "beforeend", "dialog"
+    response["HX-Retarget"] = "this"
+    response["HX-Reswap"] = "beforeend"
+    response["HX-Reselect"] = "dialog"
     return response

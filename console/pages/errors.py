@@ -21,23 +21,25 @@ def status_of(error: ActionError) -> int:
 
 
 def is_scripted(request: HttpRequest) -> bool:
-    """Sent by htmx or the editor, from a page that stays open."""
+    """Says whether htmx or the editor sent the request, from a page that stays open."""
     return "HX-Request" in request.headers
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    """Answers with an error page, or with JSON for a script to show."""
     if is_scripted(request):
         return JsonResponse({"error": {"message": message}}, status=status)
+    title = HTTPStatus(status).phrase.capitalize()
     # Without the request, so that it renders even when the database is what failed.
-    page = render_to_string(
-        "error.html", {"title": HTTPStatus(status).phrase.capitalize(), "message": message}
-    )
+    page = render_to_string("error.html", {"title": title, "message": message})
     return HttpResponse(page, status=status)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    status = 413 if isinstance(exception, RequestDataTooBig | TooManyFilesSent) else 400
-    return error_response(request, status, BAD_REQUESTS.get(type(exception), "That request made no sense."))
+    message = BAD_REQUESTS.get(type(exception), "That request made no sense.")
+    if isinstance(exception, RequestDataTooBig | TooManyFilesSent):
+        return error_response(request, 413, message)
+    return error_response(request, 400, message)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

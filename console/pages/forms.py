@@ -14,11 +14,12 @@ from functions_app.actions.errors import Conflict, Invalid
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 
-_OF_A_WHOLE_FILE = ("bad_zip", "bad_path", "missing_file", "misplaced_file", "too_big")
+# The codes of problems with a file as a whole, which have no line worth naming.
+_WHOLE_FILE_CODES = ("bad_zip", "bad_path", "missing_file", "misplaced_file", "too_big")
 
 
 class _HouseStyleField(forms.BoundField):
-    """allauth's fields have labels in title case, and repeat them as placeholders."""
+    """A field without allauth's habits: labels in title case, repeated as placeholders."""
 
     def __init__(self, form: forms.BaseForm, field: forms.Field, name: str) -> None:
         super().__init__(form, field, name)
@@ -34,7 +35,7 @@ class Renderer(TemplatesSetting):
 
 
 class SecretInput(forms.PasswordInput):
-    """Never filled in by the server. htmx keeps what was typed when the form comes back with an error."""
+    """An input that the server never fills in. htmx keeps the typing if the form comes back with an error."""
 
     def __init__(self, **attrs: str) -> None:
         super().__init__({"autocomplete": "new-password", "hx-preserve": "true", **attrs})
@@ -45,17 +46,24 @@ class _FilesInput(forms.FileInput):
 
 
 class FilesField(forms.FileField):
+    """A field for uploading several files at once."""
+
     def __init__(self, *, accept: str, **options: Any) -> None:
         widget = _FilesInput({"accept": accept, "hx-preserve": "true"})
         super().__init__(label="Files", widget=widget, allow_empty_file=True, **options)
 
     def clean(self, data: Any, initial: Any = None) -> "list[UploadedFile[bytes]]":
         clean_one = super().clean
-        return [clean_one(file) for file in data or [None]]
+        # With no file, cleaning None is what makes Django say that one is required.
+        files = data or [None]
+        return [clean_one(file) for file in files]
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
+    """Gives the data to bind a form to, or None if the page is only being opened."""
+    if request.method == "POST":
+        return request.POST
+    return None
 
 
 @contextmanager
@@ -64,15 +72,16 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except (Invalid, Conflict) as refusal:
-        errors = [problem for problem in refusal.problems if problem.severity == "error"]
-        for text in [str(refusal), *map(_placed, errors)]:
-            form.add_error(None, text)
+        form.add_error(None, str(refusal))
+        for problem in refusal.problems:
+            if problem.severity == "error":
+                form.add_error(None, _with_place(problem))
     except FileError as error:
         form.add_error(None, f"{error.problem.file}: {error.problem.message}")
 
 
-def _placed(problem: Problem) -> str:
-    if problem.code in _OF_A_WHOLE_FILE and problem.line == 1:
+def _with_place(problem: Problem) -> str:
+    if problem.code in _WHOLE_FILE_CODES and problem.line == 1:
         return f"{problem.file}: {problem.message}"
     return f"{problem.file}, line {problem.line}: {problem.message}"
 
@@ -85,6 +94,9 @@ def download_response(name: str, zipped: bytes) -> HttpResponse:
 def form_page(
     request: HttpRequest, form: forms.BaseForm | None, *, title: str, submit: str, cancel: str, **more: Any
 ) -> HttpResponse:
-    """Asks one thing. `more` may hold `intro`, `danger`, `agents`, `impacts`, `seen` and `review`."""
+    """Renders a page that asks one thing: a small form, or without one a question to confirm.
+
+    `more` may hold `intro`, `danger`, `agents`, `impacts`, `seen` and `review`.
+    """
     context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
     return render(request, "form_page.html", context)

@@ -40,12 +40,10 @@ class PasteForm(forms.Form):
 
 def knowledge(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    context = {
-        "query": query,
-        "results": search(actor.service.pk, query),
-        "page": Paginator(actor.service.documents.defer("text"), PAGE_SIZE).get_page(request.GET.get("page")),
-    }
-    return render(request, "knowledge/list.html", context)
+    results = search(actor.service.pk, query)
+    documents = actor.service.documents.defer("text")
+    page = Paginator(documents, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "knowledge/list.html", {"query": query, "results": results, "page": page})
 
 
 def document(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
@@ -56,38 +54,45 @@ def document(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
 
 def paste(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form, back = PasteForm(posted(request)), link(actor, "knowledge")
+    form = PasteForm(posted(request))
+    back = link(actor, "knowledge")
     if form.is_valid():
         with refusals_on(form):
-            messages.success(request, f"Added {add_document(actor, **form.cleaned_data).title}.")
+            added = add_document(actor, **form.cleaned_data)
+            messages.success(request, f"Added {added.title}.")
             return redirect(back)
     return form_page(request, form, title="Paste a document", submit="Add document", cancel=back)
 
 
 def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form, back = UploadForm(posted(request), request.FILES or None), link(actor, "knowledge")
+    form = UploadForm(posted(request), request.FILES or None)
+    back = link(actor, "knowledge")
     if form.is_valid():
         with refusals_on(form):
             readings = read_documents((file.name, file.read()) for file in form.cleaned_data["uploads"])
-            add_documents(actor, [NewDocument(each.title, each.text) for each in readings])
-            messages.success(request, _added(readings))
+            add_documents(actor, [NewDocument(reading.title, reading.text) for reading in readings])
+            messages.success(request, _added_message(readings))
             return redirect(back)
         form.add_error(None, "Nothing was added.")
     context = {"form": form, "title": "Upload documents", "most": limits().upload_bytes}
     return render(request, "knowledge/upload.html", context)
 
 
-def _added(readings: list[Reading]) -> str:
-    text = f"Added {readings[0].title}." if len(readings) == 1 else f"Added {len(readings)} documents."
-    if blank := sum(each.blank_pages for each in readings):
+def _added_message(readings: list[Reading]) -> str:
+    if len(readings) == 1:
+        text = f"Added {readings[0].title}."
+    else:
+        text = f"Added {len(readings)} documents."
+    if blank := sum(reading.blank_pages for reading in readings):
         text += f" Left out {blank} page{pluralize(blank)} with no text, such as scans or pictures."
     return text
 
 
 def delete(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.EDITOR)
-    found, back = get_document(actor, id), link(actor, "knowledge")
+    found = get_document(actor, id)
+    back = link(actor, "knowledge")
     if request.method == "POST":
         delete_document(actor, id=id)
         messages.success(request, f"Deleted {found.title}.")

@@ -23,6 +23,7 @@ SECTIONS = [
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
+    """Adds to every template's context what the frame around a page needs."""
     actor = getattr(request, "actor", None)
     # Functions, so that only the templates that show these pay for their queries.
     return {
@@ -36,11 +37,10 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
     user = cast(User, request.user)
     services = labelled(services_of(user))
     service = _current_service(request, services)
-    entries = [
-        (reverse(f"service:{page}", args=[service.slug]), label, icon)
-        for page, label, icon in SECTIONS
-        if service
-    ]
+    entries = []
+    if service:
+        for page, label, icon in SECTIONS:
+            entries.append((reverse(f"service:{page}", args=[service.slug]), label, icon))
     if user.is_platform_admin:
         entries.append((reverse("platform:services"), "Platform", "server-stack"))
     marked = [(url, label, icon, request.path.startswith(url)) for url, label, icon in entries]
@@ -49,22 +49,38 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
 
 def _current_service(request: HttpRequest, services: list[Service]) -> Service | None:
     """Picks the page's own service, else the one that its tab showed before, else the last one opened."""
+    if not services:
+        return None
     user = cast(User, request.user)
-    actor: Actor | None = getattr(request, "actor", None)
-    own = actor.scope.slug if actor and actor.scope else ""
-    # From static/js/tab-service.js. It names the user, since someone else may have signed in since.
-    tab_user, _, in_tab = request.COOKIES.get("airscript_tab", "").partition(":")
-    wanted = [own, in_tab if tab_user == str(user.pk) else "", user.last_service]
     by_slug = {service.slug: service for service in services}
-    found = [by_slug[slug] for slug in wanted if slug in by_slug]
-    return next(iter(found + services), None)
+    for slug in (_slug_of_page(request), _slug_of_tab(request, user), user.last_service):
+        if slug in by_slug:
+            return by_slug[slug]
+    return services[0]
+
+
+def _slug_of_page(request: HttpRequest) -> str:
+    actor: Actor | None = getattr(request, "actor", None)
+    if actor is None or actor.scope is None:
+        return ""
+    return actor.scope.slug
+
+
+def _slug_of_tab(request: HttpRequest, user: User) -> str:
+    # From static/js/tab-service.js. It names the user, since someone else may have signed in since.
+    user_id, _, slug = request.COOKIES.get("airscript_tab", "").partition(":")
+    if user_id != str(user.pk):
+        return ""
+    return slug
 
 
 def home(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     if service := _current_service(request, list(services_of(user))):
         return redirect("service:functions", service.slug)
-    return redirect("platform:services") if user.is_platform_admin else render(request, "no_service.html")
+    if user.is_platform_admin:
+        return redirect("platform:services")
+    return render(request, "no_service.html")
 
 
 def service_home(request: HttpRequest, actor: Actor) -> HttpResponse:

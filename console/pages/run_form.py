@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
@@ -13,6 +12,7 @@ from functions_app.actions.agents import get_toolbox
 from functions_app.airscript.credentials import is_secret_name, looks_like_credential
 from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
 from functions_app.formats.schema.structure import Schema, Targets, branches, types_of
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Role
 from vault.masking import Redactor
 
@@ -23,6 +23,8 @@ LONGEST_REMEMBERED = 20_000
 
 @dataclass(frozen=True)
 class ArgumentInput:
+    """The input for one argument of a function."""
+
     name: str
     # "text" is sent as a string; "number", "choice" and "json" hold JSON.
     kind: str
@@ -36,55 +38,69 @@ class ArgumentInput:
 
     @property
     def label(self) -> str:
-        """Its type. Strict schemas spell an optional argument as a required one that may be null."""
-        kinds = " or ".join(self.types) or "JSON"
-        return kinds if self.required and not self.nullable else f"{kinds}, optional"
+        """Its type, and whether it is optional."""
+        types = " or ".join(self.types) or "JSON"
+        # Strict schemas spell an optional argument as a required one that may be null.
+        if self.nullable or not self.required:
+            return f"{types}, optional"
+        return types
 
     @property
     def blank(self) -> str:
         """The JSON that an empty input sends, or nothing to leave the argument out."""
         if self.required and self.nullable:
             return "null"
-        return '""' if self.required and self.kind == "text" else ""
+        if self.required and self.kind == "text":
+            return '""'
+        return ""
 
 
 def argument_inputs(parameters: Schema) -> list[ArgumentInput]:
+    """Gives an input for each property of the schema, including those that `allOf` brings in."""
     targets = Targets(parameters)
     parts = branches(parameters, targets, {"allOf"})
     required = {name for part in parts for name in part.get("required", [])}
-    schemas: dict[str, Any] = {}
+    schemas: JsonObject = {}
     for part in parts:
         for name, schema in part.get("properties", {}).items():
             schemas.setdefault(name, schema)
     return [_input(name, schema, targets, name in required) for name, schema in schemas.items()]
 
 
-def _input(name: str, schema: Any, targets: Targets, required: bool) -> ArgumentInput:
-    forms = branches(schema, targets, {"allOf", "anyOf", "oneOf"}) if isinstance(schema, dict) else []
-    declared = dict.fromkeys(each for form in forms for each in types_of(form))
-    types = [each for each in declared if each != "null"]
-    options = _options(forms)
+def _input(name: str, schema: Json, targets: Targets, required: bool) -> ArgumentInput:
+    variants = []
+    # A schema may also be just true or false.
+    if isinstance(schema, dict):
+        variants = branches(schema, targets, {"allOf", "anyOf", "oneOf"})
+    declared_types = dict.fromkeys(kind for variant in variants for kind in types_of(variant))
+    types = [kind for kind in declared_types if kind != "null"]
+    options = _options(variants)
     choices = dict(_choice(option) for option in options if option is not None)
     return ArgumentInput(
         name,
-        kind="choice" if choices else _kind(types),
+        kind=_kind(types, has_choices=bool(choices)),
         types=types,
-        description=next((form["description"] for form in forms if "description" in form), ""),
+        description=_description(variants),
         required=required,
-        nullable="null" in declared or None in options,
+        nullable="null" in declared_types or None in options,
         choices=list(choices.items()),
     )
 
 
-def _options(forms: list[Schema]) -> list[Any]:
-    """Every value that an argument may have, or none if one of its forms is open-ended."""
-    options: list[Any] = []
-    for form in forms:
-        types = set(types_of(form)) - {"null"}
-        if "const" in form:
-            options.append(form["const"])
-        elif "enum" in form:
-            options += form["enum"]
+def _description(variants: list[Schema]) -> str:
+    descriptions = (variant["description"] for variant in variants if "description" in variant)
+    return next(descriptions, "")
+
+
+def _options(variants: list[Schema]) -> list[Json]:
+    """Gives every value that an argument may have, or none if one of its variants is open-ended."""
+    options: list[Json] = []
+    for variant in variants:
+        types = set(types_of(variant)) - {"null"}
+        if "const" in variant:
+            options.append(variant["const"])
+        elif "enum" in variant:
+            options += variant["enum"]
         elif types == {"boolean"}:
             options += [True, False]
         elif types:
@@ -92,18 +108,24 @@ def _options(forms: list[Schema]) -> list[Any]:
     return options
 
 
-def _kind(types: list[str]) -> str:
+def _kind(types: list[str], *, has_choices: bool) -> str:
+    if has_choices:
+        return "choice"
     if types == ["string"]:
         return "text"
-    return "number" if types and set(types) <= {"integer", "number"} else "json"
+    if types and set(types) <= {"integer", "number"}:
+        return "number"
+    return "json"
 
 
-def _choice(option: Any) -> tuple[str, str]:
-    text = json.dumps(option, ensure_ascii=False)
-    return text, option if isinstance(option, str) else text
+def _choice(option: Json) -> tuple[str, str]:
+    as_json = json.dumps(option, ensure_ascii=False)
+    label = option if isinstance(option, str) else as_json
+    return as_json, label
 
 
 def typed_values(request: HttpRequest) -> dict[str, str]:
+    """Gives, by name, the values that were typed into the run panel for variables."""
     fields = request.POST.dict().items()
     return {
         name.removeprefix(VALUE_PREFIX): value
@@ -121,8 +143,8 @@ def arguments_to_remember(request: HttpRequest, actor: Actor) -> HttpResponse:
     except InvalidArguments:
         return JsonResponse({"arguments": None})
     redactor = Redactor.named(typed_values(request), _secrets_of(actor, request.POST.get("agent", "")))
-    kept = {name: value for name, value in arguments.items() if _may_be_stored({name: value}, redactor)}
-    return JsonResponse({"arguments": json.dumps(kept, indent=2, ensure_ascii=False)})
+    storable = {name: value for name, value in arguments.items() if _may_be_stored({name: value}, redactor)}
+    return JsonResponse({"arguments": json.dumps(storable, indent=2, ensure_ascii=False)})
 
 
 def _secrets_of(actor: Actor, agent: str) -> dict[str, str]:
@@ -132,13 +154,13 @@ def _secrets_of(actor: Actor, agent: str) -> dict[str, str]:
     return {name: variable.value for name, variable in variables.items() if variable.secret}
 
 
-def _may_be_stored(argument: dict[str, Any], redactor: Redactor) -> bool:
+def _may_be_stored(argument: JsonObject, redactor: Redactor) -> bool:
     if len(json.dumps(argument, ensure_ascii=False)) > LONGEST_REMEMBERED:
         return False
     return not _looks_secret(argument) and redactor.value(argument) == argument
 
 
-def _looks_secret(value: Any) -> bool:
+def _looks_secret(value: Json) -> bool:
     if isinstance(value, dict):
         return any(is_secret_name(name) or _looks_secret(item) for name, item in value.items())
     if isinstance(value, list):

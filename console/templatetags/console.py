@@ -2,7 +2,6 @@
 
 import json
 from datetime import datetime, timedelta
-from typing import Any
 
 from django import template
 from django.utils import timezone
@@ -11,6 +10,7 @@ from django.utils.timesince import timesince
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from console import links
+from functions_app.json_types import Json
 
 register = template.Library()
 
@@ -22,10 +22,13 @@ def link(context: template.Context, page: str, *args: object) -> str:
 
 @register.simple_tag(takes_context=True)
 def tab(context: template.RequestContext, page: str, *args: object, exact: bool = False) -> str:
-    """A tab's attributes. It is the current one on its own page and, unless `exact`, on those below it."""
-    url, here = link(context, page, *args), context.request.path
-    current = here == url if exact else here.startswith(url)
-    return format_html('href="{}" aria-current="page"' if current else 'href="{}"', url)
+    """Writes a tab's attributes. It is current on its own page and, unless `exact`, on those below it."""
+    url = link(context, page, *args)
+    here = context.request.path
+    is_current = here == url or (not exact and here.startswith(url))
+    if is_current:
+        return format_html('href="{}" aria-current="page"', url)
+    return format_html('href="{}"', url)
 
 
 @register.simple_tag
@@ -35,7 +38,7 @@ def icon(name: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def posts_to(context: template.RequestContext, url: str = "") -> str:
-    """A form's attributes. Posting through htmx keeps the page, and the typing, when a request fails."""
+    """Writes a form's attributes. Posting through htmx keeps the page, and the typing, if a request fails."""
     return format_html(
         'method="post" action="{0}" hx-post="{0}" hx-target="#content" hx-select="#content" '
         'hx-swap="outerHTML" hx-sync="this:drop"',
@@ -45,7 +48,7 @@ def posts_to(context: template.RequestContext, url: str = "") -> str:
 
 @register.simple_tag(takes_context=True)
 def runs_function(context: template.Context, *subject: str) -> str:
-    """The run form's attributes. Its arguments are remembered for this user, service and subject."""
+    """Writes the run form's attributes. Its arguments are remembered for this user, service and subject."""
     actor = context["actor"]
     service = actor.scope.pk if actor.scope else "platform"
     return format_html(
@@ -57,14 +60,17 @@ def runs_function(context: template.Context, *subject: str) -> str:
 
 @register.filter
 def ago(moment: datetime) -> str:
-    recent = timezone.now() - moment < timedelta(minutes=1)
-    text = "just now" if recent else f"{timesince(moment, depth=1)} ago"
+    """Shows how long ago it was, with the exact time as a tooltip."""
+    if timezone.now() - moment < timedelta(minutes=1):
+        text = "just now"
+    else:
+        text = f"{timesince(moment, depth=1)} ago"
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
 
 
 @register.filter
-def pretty_json(value: Any) -> str:
+def pretty_json(value: Json) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
@@ -72,5 +78,7 @@ def pretty_json(value: Any) -> str:
 def inline_code(text: str) -> str:
     """Shows what stands between backticks as code."""
     parts = text.split("`")
-    marked = (format_html("<code>{}</code>", part) if at % 2 else part for at, part in enumerate(parts))
-    return format_html_join("", "{}", ((part,) for part in marked))
+    # Every second part is inside a pair of backticks.
+    for index in range(1, len(parts), 2):
+        parts[index] = format_html("<code>{}</code>", parts[index])
+    return format_html_join("", "{}", ((part,) for part in parts))

@@ -17,6 +17,7 @@ register = template.Library()
 MOST_SHOWN = 2000
 # How much of a long common start stays in front of the first difference.
 LEAD_IN = 300
+WORD_OR_SIGN = re.compile(r"\w+|\W")
 
 
 @register.simple_tag(takes_context=True)
@@ -26,51 +27,65 @@ def whose_tests(context: template.Context, outcomes: Sequence[Outcome]) -> list[
 
 @register.filter
 def failed(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    return [each for each in outcomes if each.differences]
+    return [outcome for outcome in outcomes if outcome.differences]
 
 
 @register.filter
 def with_a_new_result(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Gives those that can be made to expect it. A call that fails is never accepted along with others."""
-    return [each for each in outcomes if each.edits and each.topic != "failure"]
+    """Gives the tests that can be made to expect their new result.
+
+    A call that fails is never accepted along with others.
+    """
+    return [outcome for outcome in outcomes if outcome.edits and outcome.topic != "failure"]
 
 
 @register.filter
 def keys(outcomes: Sequence[Outcome]) -> str:
-    return " ".join(each.key for each in outcomes)
+    return " ".join(outcome.key for outcome in outcomes)
 
 
 @register.filter
 def expect_label(outcome: Outcome) -> str:
-    return "Expect this failure" if outcome.topic == "failure" else f"Expect the new {outcome.topic}"
+    if outcome.topic == "failure":
+        return "Expect this failure"
+    return f"Expect the new {outcome.topic}"
 
 
 @register.filter
 def sides(difference: Difference) -> dict[str, str]:
     """Gives the expected and the actual text as HTML, with the words that differ marked."""
-    texts = [difference.expected or "", difference.actual or ""]
+    expected = difference.expected or ""
+    actual = difference.actual or ""
     if difference.is_part:
-        expected, actual = (Truncator(text).chars(MOST_SHOWN) for text in texts)
-        return {"expected": expected, "actual": actual}
-    skipped = max(0, _length_in_common(*texts) - LEAD_IN)
-    old, new = (re.findall(r"\w+|\W", _shown(text, skipped)) for text in texts)
-    steps = SequenceMatcher(None, old, new).get_opcodes()
+        return {"expected": _shown(expected), "actual": _shown(actual)}
+    skipped = max(0, _length_in_common(expected, actual) - LEAD_IN)
+    old = WORD_OR_SIGN.findall(_shown(expected, skipped))
+    new = WORD_OR_SIGN.findall(_shown(actual, skipped))
+    stretches = SequenceMatcher(None, old, new).get_opcodes()
     return {
-        "expected": _marked((old[start:end], tag) for tag, start, end, _, _ in steps),
-        "actual": _marked((new[start:end], tag) for tag, _, _, start, end in steps),
+        "expected": _marked((old[start:end], tag) for tag, start, end, _, _ in stretches),
+        "actual": _marked((new[start:end], tag) for tag, _, _, start, end in stretches),
     }
 
 
 def _length_in_common(first: str, second: str) -> int:
-    unequal = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(unequal, min(len(first), len(second)))
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))
 
 
-def _shown(text: str, skipped: int) -> str:
+def _shown(text: str, skipped: int = 0) -> str:
     ellipsis = "…" if skipped else ""
     return ellipsis + Truncator(text[skipped:]).chars(MOST_SHOWN)
 
 
-def _marked(runs: Iterable[tuple[list[str], str]]) -> str:
-    forms = (("{}" if tag == "equal" else "<mark>{}</mark>", "".join(words)) for words, tag in runs if words)
-    return format_html_join("", "{}", ((format_html(form, text),) for form, text in forms))
+def _marked(stretches: Iterable[tuple[list[str], str]]) -> str:
+    """Joins stretches of words into HTML, marking each one whose difflib tag is not "equal"."""
+    parts = []
+    for words, tag in stretches:
+        text = "".join(words)
+        if text and tag != "equal":
+            text = format_html("<mark>{}</mark>", text)
+        parts.append(text)
+    return format_html_join("", "{}", ((part,) for part in parts))

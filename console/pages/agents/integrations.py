@@ -31,7 +31,9 @@ def integrations(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
             _save_transfer(actor, agent, form)
             messages.success(request, "Saved the transfer settings.")
             return redirect(link(actor, "integrations", slug))
-    is_open = bool(agent.transfer) and read_transfer(agent.transfer).is_open(timezone.now(), agent.time_zone)
+    is_open = False
+    if agent.transfer:
+        is_open = read_transfer(agent.transfer).is_open(timezone.now(), agent.time_zone)
     context = {"form": form, "sections": _sections(agent), "is_open": is_open, **agent_context(agent)}
     return render(request, "agents/integrations.html", context)
 
@@ -42,6 +44,7 @@ def _save_transfer(actor: Actor, agent: Agent, form: TransferForm) -> None:
             actor, slug=agent.slug, transfer=form.transfer, base_revision=form.cleaned_data["base_revision"]
         )
     except Conflict as conflict:
+        # The form comes back on the newest revision, so that saving again goes through.
         form.data = {**dict(form.data.items()), "base_revision": agent.revision}
         raise Conflict(f"{conflict} Save again to use these transfer settings anyway.") from None
 
@@ -59,7 +62,7 @@ def _sections(agent: Agent) -> list[dict[str, Any]]:
 
 
 def _row(provider: Provider, account: Account) -> dict[str, Any]:
-    """Not the account itself, so that no template can reach its credentials."""
+    """Gives what the page shows of an account, so that no template can reach its credentials."""
     facts = [(field.label, _shown(field, account)) for field in provider.fields if field.kind != "secret"]
     return {
         "id": account.id,
@@ -74,14 +77,19 @@ def _row(provider: Provider, account: Account) -> dict[str, Any]:
 def _shown(field: Field, account: Account) -> str:
     value = account.settings.get(field.name)
     if field.kind == "choices":
-        return "; ".join(each.label for each in field.choices(account.settings) if each.id in (value or ()))
-    return ("Yes" if value else "No") if field.kind == "flag" else value or ""
+        chosen_ids = value or ()
+        return "; ".join(
+            choice.label for choice in field.choices(account.settings) if choice.id in chosen_ids
+        )
+    if field.kind == "flag":
+        return "Yes" if value else "No"
+    return value or ""
 
 
 def _unchosen(provider: Provider, account: Account) -> list[Field]:
-    return [
-        each for each in provider.fields if each.kind == "choices" and not account.settings.get(each.name)
-    ]
+    """Gives the fields that offer choices of which none is ticked yet."""
+    with_choices = [field for field in provider.fields if field.kind == "choices"]
+    return [field for field in with_choices if not account.settings.get(field.name)]
 
 
 def add(request: HttpRequest, actor: Actor, slug: str, provider: str) -> HttpResponse:
@@ -99,24 +107,27 @@ def _connection_page(
     request: HttpRequest, actor: Actor, slug: str, provider: Provider, account: Account | None
 ) -> HttpResponse:
     actor.require(Role.ADMIN)
-    agent, back = get_agent(actor, slug), link(actor, "integrations", slug)
+    agent = get_agent(actor, slug)
+    back = link(actor, "integrations", slug)
     form = ConnectionForm(request, provider, account)
     if form.is_valid():
         with refusals_on(form):
+            id = account.id if account else None
             saved = connections.save_connection(
-                actor,
-                agent=slug,
-                provider=provider.id,
-                values=form.cleaned_data,
-                id=account.id if account else None,
+                actor, agent=slug, provider=provider.id, values=form.cleaned_data, id=id
             )
-            if account is None and (left := _unchosen(provider, saved)):
-                messages.success(request, f"Connected. Now choose the {left[0].label.lower()}.")
+            unchosen = _unchosen(provider, saved)
+            if account is None and unchosen:
+                messages.success(request, f"Connected. Now choose the {unchosen[0].label.lower()}.")
                 return redirect(link(actor, "connection", slug, saved.id))
             messages.success(request, f"Saved the {provider.label} connection.")
             return redirect(back)
-    title = f"{provider.label} for {agent.label}" if account else f"Connect {agent.label} to {provider.label}"
-    submit = "Verify and save" if account else "Verify and connect"
+    if account:
+        title = f"{provider.label} for {agent.label}"
+        submit = "Verify and save"
+    else:
+        title = f"Connect {agent.label} to {provider.label}"
+        submit = "Verify and connect"
     return form_page(request, form, title=title, intro=provider.summary, submit=submit, cancel=back)
 
 
@@ -132,7 +143,8 @@ def verify(request: HttpRequest, actor: Actor, slug: str, id: str) -> HttpRespon
 
 def disconnect(request: HttpRequest, actor: Actor, slug: str, id: str) -> HttpResponse:
     actor.require(Role.ADMIN)
-    label = PROVIDERS[connections.get_connection(actor, agent=slug, id=id).provider].label
+    account = connections.get_connection(actor, agent=slug, id=id)
+    label = PROVIDERS[account.provider].label
     back = link(actor, "integrations", slug)
     if request.method == "POST":
         connections.disconnect(actor, agent=slug, id=id)

@@ -19,35 +19,48 @@ _PLAIN = {"spellcheck": "false", "autocomplete": "off"}
 
 class ConnectionForm(forms.Form):
     def __init__(self, request: HttpRequest, provider: Provider, account: Account | None) -> None:
-        super().__init__(posted(request), initial=dict(account.settings) if account else {})
+        initial = dict(account.settings) if account else {}
+        super().__init__(posted(request), initial=initial)
+        has_credentials = bool(account and account.credentials)
         for field in provider.fields:
-            if field.kind != "choices":
-                self.fields[field.name] = _input(field, kept=bool(account and account.credentials))
+            if field.kind == "flag":
+                self.fields[field.name] = _checkbox(field)
+            elif field.kind == "text":
+                self.fields[field.name] = _text_input(field)
+            elif field.kind == "secret":
+                self.fields[field.name] = _secret_input(field, is_stored=has_credentials)
             elif account:
+                # What there is to choose from is known only once the account is connected.
                 self.fields[field.name] = _checkboxes(field, account)
 
 
-def _input(field: Field, *, kept: bool) -> forms.Field:
-    texts: dict[str, Any] = {"label": field.label, "help_text": field.help}
-    if field.kind == "flag":
-        return forms.BooleanField(required=False, **texts)
-    if field.kind == "text":
-        return forms.CharField(required=field.required, widget=forms.TextInput(_PLAIN), **texts)
-    texts["help_text"] += (
-        " Leave it blank to keep it." if kept else " It is encrypted, and never shown again."
-    )
-    widget = SecretInput(placeholder=MASK if kept else "")
-    return forms.CharField(required=field.required and not kept, widget=widget, **texts)
+def _checkbox(field: Field) -> forms.Field:
+    return forms.BooleanField(label=field.label, help_text=field.help, required=False)
+
+
+def _text_input(field: Field) -> forms.Field:
+    widget = forms.TextInput(_PLAIN)
+    return forms.CharField(label=field.label, help_text=field.help, required=field.required, widget=widget)
+
+
+def _secret_input(field: Field, *, is_stored: bool) -> forms.Field:
+    if is_stored:
+        help_text = f"{field.help} Leave it blank to keep it."
+        widget = SecretInput(placeholder=MASK)
+    else:
+        help_text = f"{field.help} It is encrypted, and never shown again."
+        widget = SecretInput(placeholder="")
+    required = field.required and not is_stored
+    return forms.CharField(label=field.label, help_text=help_text, required=required, widget=widget)
 
 
 def _checkboxes(field: Field, account: Account) -> forms.Field:
-    choices = [(each.id, f"{each.label} (id {each.id})") for each in field.choices(account.settings)]
+    choices = [(choice.id, f"{choice.label} (id {choice.id})") for choice in field.choices(account.settings)]
+    help_text = field.help
+    if not choices:
+        help_text = "The account has none. Add some there, then verify again."
     return forms.MultipleChoiceField(
-        label=field.label,
-        help_text=field.help if choices else "The account has none. Add some there, then verify again.",
-        choices=choices,
-        required=False,
-        widget=_Checkboxes,
+        label=field.label, help_text=help_text, choices=choices, required=False, widget=_Checkboxes
     )
 
 
@@ -92,9 +105,7 @@ class TransferForm(forms.Form):
 
     @staticmethod
     def _read(typed: dict[str, Any]) -> Transfer:
-        hours = {
-            day: [] if typed[day].lower() == CLOSED else _items(typed[day]) for day in DAYS if typed[day]
-        }
+        hours = {day: _open_spans(typed[day]) for day in DAYS if typed[day]}
         return read_transfer(
             {
                 "enabled": typed["enabled"],
@@ -103,6 +114,12 @@ class TransferForm(forms.Form):
                 "closed": _items(typed["closed"]),
             }
         )
+
+
+def _open_spans(text: str) -> list[str]:
+    if text.lower() == CLOSED:
+        return []
+    return _items(text)
 
 
 def _items(text: str) -> list[str]:

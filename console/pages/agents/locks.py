@@ -1,7 +1,6 @@
 """Locking a secret to hosts."""
 
 from functools import partial
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -39,27 +38,36 @@ class LockForm(forms.Form):
 
     def __init__(self, request: HttpRequest, variable: Variable) -> None:
         suggested = suggested_hosts(variable)
-        initial: dict[str, Any] = {"hosts": "\n".join(variable.hosts if variable.lock else suggested)}
-        super().__init__(posted(request), initial={**initial, "place": variable.place})
-        named = f" Its functions name {', '.join(suggested)}." if suggested else ""
-        lifting = " Empty both fields to lift the lock." if variable.lock else ""
-        self.fields["hosts"].help_text = f"One name or name:port on each line.{named}{lifting}"
+        hosts = variable.hosts if variable.lock else suggested
+        super().__init__(posted(request), initial={"hosts": "\n".join(hosts), "place": variable.place})
+        help_text = "One name or name:port on each line."
+        if suggested:
+            help_text += f" Its functions name {', '.join(suggested)}."
+        if variable.lock:
+            help_text += " Empty both fields to lift the lock."
+        self.fields["hosts"].help_text = help_text
+
+    def change_to(self, variable: Variable) -> VariableChange:
+        return VariableChange(
+            variable.name,
+            value=self.cleaned_data["value"] or None,
+            hosts=self.cleaned_data["hosts"].replace(",", " ").split(),
+            place=self.cleaned_data["place"],
+        )
 
 
 def lock(request: HttpRequest, actor: Actor, slug: str, id: int) -> HttpResponse:
     actor.require(Role.ADMIN)
-    agent, back = get_agent(actor, slug), link(actor, "variables", slug)
-    if (variable := agent.variables.filter(pk=id, is_secret=True).first()) is None:
+    agent = get_agent(actor, slug)
+    back = link(actor, "variables", slug)
+    variable = agent.variables.filter(pk=id, is_secret=True).first()
+    if variable is None:
         raise NotFound("There is no such secret.")
     form = LockForm(request, variable)
     if form.is_valid():
         with refusals_on(form):
-            hosts, place, value = (form.cleaned_data[name] for name in ("hosts", "place", "value"))
-            change = VariableChange(
-                variable.name, value or None, hosts=hosts.replace(",", " ").split(), place=place
-            )
             with asking_before_erasing(request, actor, partial(held_by, agent)):
-                change_variables(actor, agent=agent, changes=[change])
+                change_variables(actor, agent=agent, changes=[form.change_to(variable)])
             messages.success(request, _outcome(variable, agent.variables.get(pk=id)))
             return redirect(back)
     intro = (
@@ -72,8 +80,11 @@ def lock(request: HttpRequest, actor: Actor, slug: str, id: int) -> HttpResponse
 
 
 def _outcome(before: Variable, after: Variable) -> str:
-    cleared = " Its value was cleared: enter it again." if before.is_set and not after.is_set else ""
-    return f"{after.name} is {'locked' if after.lock else 'not locked'}.{cleared}"
+    state = "locked" if after.lock else "not locked"
+    message = f"{after.name} is {state}."
+    if before.is_set and not after.is_set:
+        message += " Its value was cleared: enter it again."
+    return message
 
 
 routes = [path("<slug:slug>/variables/<int:id>/lock/", lock, name="lock_variable")]

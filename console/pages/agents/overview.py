@@ -33,7 +33,7 @@ from functions_app.time_zones import zone_names
 
 
 class PromptForm(forms.Form):
-    """What an agent and a step both have."""
+    """The fields that an agent and a step both have."""
 
     prompt = forms.CharField(
         required=False,
@@ -52,7 +52,7 @@ class PromptForm(forms.Form):
         self.fields["functions"].choices = [(key, key) for key in self.available]  # type: ignore[attr-defined]
 
     def function_choices(self) -> list[dict[str, Any]]:
-        """The attached ones first and in their order, which a save then keeps."""
+        """Lists the functions to tick, the attached ones first and in their order, which a save keeps."""
         chosen = [key for key in self["functions"].value() or [] if key in self.available]
         others = sorted(self.available.keys() - chosen)
         steps = self.initial.get("steps", {})
@@ -63,7 +63,7 @@ class PromptForm(forms.Form):
 
     @contextmanager
     def saving(self, agent: Agent) -> Iterator[None]:
-        """After a conflict has been shown, saving again replaces the other's change."""
+        """Shows a save's refusals on the form. After a conflict, saving again replaces the other change."""
         with refusals_on(self):
             try:
                 yield
@@ -87,17 +87,19 @@ class AgentForm(PromptForm):
 
 
 def initial_of(agent: Agent, step: str = "") -> dict[str, Any]:
-    keys, elsewhere = [], defaultdict(list)
+    """Gives what a PromptForm starts with, for the agent itself or for one of its steps."""
+    keys = []
+    other_steps = defaultdict(list)
     for attachment in agent.attachments.all():
         if attachment.step == step:
             keys.append(attachment.key)
         else:
-            elsewhere[attachment.key].append(attachment.step)
-    return {"functions": keys, "steps": elsewhere, "base_revision": agent.revision}
+            other_steps[attachment.key].append(attachment.step)
+    return {"functions": keys, "steps": other_steps, "base_revision": agent.revision}
 
 
 def agent_context(agent: Agent) -> dict[str, Any]:
-    """What agents/base.html needs, on every tab."""
+    """Gives what agents/base.html needs, on every tab."""
     return {"agent": agent, "missing_count": sum(state.missing for state in variable_states(agent))}
 
 
@@ -105,7 +107,7 @@ def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     known = resolve(actor.service)
     rows = []
     for agent in labelled(actor.service.agents.prefetch_related("attachments", "variables")):
-        keys = dict.fromkeys(each.key for each in agent.attachments.all())
+        keys = dict.fromkeys(attachment.key for attachment in agent.attachments.all())
         functions = [known[key] for key in keys if key in known]
         missing = sum(state.missing for state in variable_states(agent, functions))
         rows.append({"agent": agent, "functions": functions, "missing": missing})
@@ -118,7 +120,8 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "time_zone", "functions")}
-            return saved(request, actor, create_agent(actor, **fields))
+            agent = create_agent(actor, **fields)
+            return saved_response(request, actor, agent)
     return render(request, "agents/new.html", {"form": form})
 
 
@@ -128,17 +131,20 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     form = AgentForm(request, actor, {**initial_of(agent), **own})
     if form.is_valid():
         with form.saving(agent):
-            return saved(request, actor, save_agent(actor, slug=slug, **form.cleaned_data))
+            saved = save_agent(actor, slug=slug, **form.cleaned_data)
+            return saved_response(request, actor, saved)
     toolbox = get_toolbox(actor, slug)
     declared = [each.definition.name for each in toolbox.functions[""] if each.execution]
     context = {"form": form, "declared": declared, "step_fits": step_fits(toolbox), **agent_context(agent)}
     return render(request, "agents/edit.html", context)
 
 
-def saved(request: HttpRequest, actor: Actor, agent: Agent, *, then: str = "agent") -> HttpResponse:
+def saved_response(request: HttpRequest, actor: Actor, agent: Agent, *, then: str = "agent") -> HttpResponse:
+    """Says that the agent was saved, and leads to the page `then`, or to its variables if any is missing."""
     messages.success(request, f"Saved {agent.label}.")
-    needs_values = any(state.missing for state in variable_states(agent))
-    return redirect(link(actor, "variables" if needs_values else then, agent.slug))
+    if any(state.missing for state in variable_states(agent)):
+        return redirect(link(actor, "variables", agent.slug))
+    return redirect(link(actor, then, agent.slug))
 
 
 def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:

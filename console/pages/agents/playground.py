@@ -30,6 +30,7 @@ from functions_app.playground.entries import model_messages
 from functions_app.playground.loop import Loop
 from functions_app.queries.runs import kept_runs
 
+# What a stream does with the chat: let the model answer, or make a call by hand.
 Work = Callable[[Loop], Coroutine[Any, Any, None]]
 
 
@@ -38,13 +39,14 @@ def playground(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     context = agent_context(agent)
     if actor.can_edit:
         chat = find_chat(actor, agent)
-        context |= _chat_context(actor, chat, chat.entries) if chat else {}
+        if chat:
+            context |= _chat_context(actor, chat, chat.entries)
         context |= {"model": PlaygroundModel.objects.first(), **_offer_context(actor, agent, chat)}
     return render(request, "playground/page.html", context)
 
 
 def offer(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
-    """The functions on offer now, and the inputs of the chosen one."""
+    """Renders the functions on offer now, and the inputs of the chosen one."""
     actor.require(Role.EDITOR)
     agent = get_agent(actor, slug)
     context = _offer_context(actor, agent, find_chat(actor, agent), request.GET.get("name"))
@@ -61,7 +63,10 @@ def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 @require_POST
 async def say(request: HttpRequest, actor: Actor, slug: str) -> StreamingHttpResponse:
     chat = await _resume(request, actor, slug, text=request.POST.get("text", ""))
-    return _respond(actor, chat, chat.entries[-1:], Loop.let_model_answer if "ask" in request.POST else None)
+    work = None
+    if "ask" in request.POST:
+        work = Loop.let_model_answer
+    return _respond(actor, chat, chat.entries[-1:], work)
 
 
 @require_POST
@@ -95,7 +100,7 @@ def _respond(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None
 
 
 async def _updates(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> AsyncIterator[str]:
-    """A line of JSON for each change. The work stops when the browser leaves."""
+    """Does the work, and yields a line of JSON for each change. The work stops when the browser leaves."""
     yield await in_database(_update, actor, chat, added)
     if work is None:
         return
@@ -118,27 +123,35 @@ def _update(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> str:
 
 
 def _chat_context(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> dict[str, Any]:
-    run_ids = {entry["id"]: entry["result"]["run_id"] for entry in entries if "result" in entry}
-    runs = {str(run.run_id): run for run in kept_runs(actor.service).filter(run_id__in=run_ids.values())}
+    run_ids = [entry["result"]["run_id"] for entry in entries if "result" in entry]
+    runs = {str(run.run_id): run for run in kept_runs(actor.service).filter(run_id__in=run_ids)}
     conversation = conversation_of(actor, chat)
     return {
         "chat": chat,
         "conversation": conversation,
         "saved_values": conversation.variables.items(),
-        "entries": [_with_run(entry, runs.get(run_ids.get(entry["id"], ""))) for entry in entries],
+        "entries": [_with_run(entry, runs) for entry in entries],
     }
 
 
-def _with_run(entry: Entry, run: Run | None) -> Entry:
-    return {**entry, "run": run, "outcome": {**run.result, "trace": run.trace}} if run else entry
+def _with_run(entry: Entry, runs: dict[str, Run]) -> Entry:
+    """Adds its run to the entry of a call that has ended, if the log still has that run."""
+    if "result" not in entry:
+        return entry
+    run = runs.get(entry["result"]["run_id"])
+    if run is None:
+        return entry
+    return {**entry, "run": run, "outcome": {**run.result, "trace": run.trace}}
 
 
 def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | None = None) -> dict[str, Any]:
-    conversation, caller = (chat.conversation, chat.caller or None) if chat else (None, None)
+    conversation = caller = None
+    if chat:
+        conversation = chat.conversation
+        caller = chat.caller or None
     found = async_to_sync(list_tools)(actor, agent=agent.slug, conversation=conversation, caller=caller)
-    chosen = next(
-        (each for each in found.definitions if each.name == name), next(iter(found.definitions), None)
-    )
+    named = [definition for definition in found.definitions if definition.name == name]
+    chosen = next(iter(named or found.definitions), None)
     inputs = argument_inputs(chosen.parameters) if chosen else []
     return {"agent": agent, "offer": found, "chosen": chosen, "inputs": inputs}
 

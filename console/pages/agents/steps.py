@@ -8,7 +8,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.agents.overview import PromptForm, agent_context, initial_of, saved
+from console.pages.agents.overview import PromptForm, agent_context, initial_of, saved_response
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import steps
 from functions_app.actions.actors import Actor
@@ -16,6 +16,8 @@ from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.models import Agent, Role
 from functions_app.queries.agents import functions_proceeding_to
+
+PROMPT_HELP = "Added to the agent's own prompt while a conversation is in this step."
 
 
 class StepForm(PromptForm):
@@ -27,12 +29,15 @@ class StepForm(PromptForm):
     )
 
     def __init__(self, request: HttpRequest, actor: Actor, agent: Agent, step: str = "") -> None:
-        prompt = agent.steps.get(slug=step).prompt if step else ""
-        super().__init__(request, actor, {**initial_of(agent, step), "prompt": prompt} if step else {})
-        self.fields[
-            "prompt"
-        ].help_text = "Added to the agent's own prompt while a conversation is in this step."
-        del self.fields["step" if step else "base_revision"]
+        """Makes the form for changing `step`, or without one for adding a step."""
+        if step:
+            prompt = agent.steps.get(slug=step).prompt
+            super().__init__(request, actor, {**initial_of(agent, step), "prompt": prompt})
+            del self.fields["step"]
+        else:
+            super().__init__(request, actor, {})
+            del self.fields["base_revision"]
+        self.fields["prompt"].help_text = PROMPT_HELP
         # Every step has the agent's own functions already.
         for key in initial_of(agent)["functions"]:
             self.available.pop(key, None)
@@ -42,7 +47,9 @@ def step_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     toolbox = get_toolbox(actor, slug)
     rows = [(step, toolbox.functions[step.slug]) for step in toolbox.spec.steps]
     agent = get_agent(actor, slug)
-    lost = sorted(move for move in functions_proceeding_to(agent).items() if move[0] not in toolbox.steps)
+    # The steps that some function's code moves to, and that the agent does not have.
+    targets = functions_proceeding_to(agent)
+    lost = [(step, targets[step]) for step in sorted(targets) if step not in toolbox.steps]
     return render(request, "agents/steps.html", {"rows": rows, "lost": lost, **agent_context(agent)})
 
 
@@ -53,7 +60,7 @@ def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             steps.add_step(actor, slug=slug, **form.cleaned_data)
-            return saved(request, actor, agent, then="steps")
+            return saved_response(request, actor, agent, then="steps")
     return render(request, "agents/step.html", {"form": form, **agent_context(agent)})
 
 
@@ -63,24 +70,32 @@ def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpRespon
     if form.is_valid():
         with form.saving(agent):
             steps.change_step(actor, slug=slug, step=step, **form.cleaned_data)
-            return saved(request, actor, agent, then="steps")
+            return saved_response(request, actor, agent, then="steps")
     return render(request, "agents/step.html", {"form": form, "step": step, **agent_context(agent)})
 
 
 @require_POST
 def move(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
+    by = -1 if request.POST.get("way") == "up" else 1
     try:
-        steps.move_step(actor, slug=slug, step=step, by=-1 if request.POST.get("way") == "up" else 1)
+        steps.move_step(actor, slug=slug, step=step, by=by)
     except Invalid as refusal:
-        errors = (f"{each.file}: {each.message}" for each in refusal.problems if each.severity == "error")
-        messages.error(request, f"Not moved. {next(errors, refusal)}")
+        messages.error(request, f"Not moved. {_first_reason(refusal)}")
     return redirect(link(actor, "steps", slug))
+
+
+def _first_reason(refusal: Invalid) -> str:
+    for problem in refusal.problems:
+        if problem.severity == "error":
+            return f"{problem.file}: {problem.message}"
+    return str(refusal)
 
 
 def delete(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     agent = get_agent(actor, slug, step=step)
-    form, back = forms.Form(posted(request)), link(actor, "steps", slug)
+    form = forms.Form(posted(request))
+    back = link(actor, "steps", slug)
     if form.is_valid():
         with refusals_on(form):
             steps.delete_step(actor, slug=slug, step=step)

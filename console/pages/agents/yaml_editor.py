@@ -52,8 +52,12 @@ def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Htt
     file = get_file(actor, slug, step)
     drafts = yaml_drafts(actor, file.subject, saved=file.text)
     draft = workbench.asked_draft(request, drafts)
-    text = draft.files["text"] if draft else file.text
-    base_revision = draft.base_revision if draft else file.number
+    if draft:
+        text = draft.files["text"]
+        base_revision = draft.base_revision
+    else:
+        text = file.text
+        base_revision = file.number
     context = {
         **agent_context(file.agent),
         **_saved_context(actor, file),
@@ -78,11 +82,13 @@ def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Htt
 
 @require_POST
 def check(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
+    """Keeps the posted text as its tab's draft, and answers with its problems."""
     file = opened_file(request, actor, slug, step)
     if file is None:
         keep_stray(request, actor, slug, step)
         return workbench.panels_response(request, {}, {})
-    context = _checked_context(request, file, keep_typed(request, actor, file))
+    text = keep_typed(request, actor, file)
+    context = _checked_context(request, file, text)
     return workbench.panels_response(request, CHECK_PANELS, context)
 
 
@@ -90,14 +96,16 @@ def check(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Http
 def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
     file = opened_file(request, actor, slug, step)
     if file is None:
-        draft_url = draft_link(actor, keep_stray(request, actor, slug, step))
+        stray = keep_stray(request, actor, slug, step)
         message = "The agent or step that this file belongs to was deleted since you opened it."
-        return workbench.conflict_response(request, message, draft_url=draft_url)
-    text, note = keep_typed(request, actor, file), request.POST.get("note", "")
-    context, base = _checked_context(request, file, text), workbench.replaced_revision(request)
+        return workbench.conflict_response(request, message, draft_url=draft_link(actor, stray))
+    text = keep_typed(request, actor, file)
+    note = request.POST.get("note", "")
+    context = _checked_context(request, file, text)
+    base_revision = workbench.replaced_revision(request)
     try:
-        saved = replace(
-            file, head=save_yaml(actor, agent=file.agent, step=step, text=text, note=note, base_revision=base)
+        head = save_yaml(
+            actor, agent=file.agent, step=step, text=text, note=note, base_revision=base_revision
         )
     except Conflict as conflict:
         newer = get_file(actor, slug, step)
@@ -110,27 +118,34 @@ def save(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpR
             request, CHECK_PANELS, context, show="problems", refusal=f"Not saved. {refusal}"
         )
     discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
-    toast = "No changes to save." if saved == file else f"Saved {saved.head}."
-    context |= _saved_context(actor, saved)
-    context["other_drafts"] = workbench.other_drafts(yaml_drafts(actor, file.subject, saved=saved.text))
+    return _saved_response(request, actor, context, before=file, saved=replace(file, head=head))
+
+
+def _saved_response(
+    request: HttpRequest, actor: Actor, checked_context: dict[str, Any], *, before: File, saved: File
+) -> HttpResponse:
+    if saved == before:
+        toast = "No changes to save."
+    else:
+        toast = f"Saved {saved.head}."
+    context = checked_context | _saved_context(actor, saved)
+    context["other_drafts"] = workbench.other_drafts(yaml_drafts(actor, saved.subject, saved=saved.text))
     return workbench.panels_response(
-        request, SAVE_PANELS, context, revision=saved.number, subject=file.subject, toast=toast
+        request, SAVE_PANELS, context, revision=saved.number, subject=saved.subject, toast=toast
     )
 
 
 @require_POST
 def add(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
     """Appends an entry to the posted text, unless the entry would have an error. Nothing is saved."""
-    file, text, entry = get_file(actor, slug, step), posted_text(request), posted_entry(request)
+    file = get_file(actor, slug, step)
+    text = posted_text(request)
+    entry = posted_entry(request)
     longer = append_entry(text, entry)
     known = {problem.message for problem in file.problems(text)}
-    new = (
-        each.message
-        for each in file.problems(longer)
-        if each.severity == "error" and each.message not in known
-    )
-    if refusal := next(new, None):
-        return workbench.panels_response(request, {}, {}, refusal=refusal)
+    for problem in file.problems(longer):
+        if problem.severity == "error" and problem.message not in known:
+            return workbench.panels_response(request, {}, {}, refusal=problem.message)
     return workbench.panels_response(
         request, {}, {}, files={"text": longer}, toast=f"Added {entry['name']}. Save to keep it."
     )
@@ -161,10 +176,12 @@ async def run(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> 
 @require_POST
 def discard(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
     file = find_file(actor, slug, step)
-    subject = file.subject if file else stray_subject(request)
-    discard_draft(actor, tab=workbench.posted_tab(request, subject))
-    # On the saved text, and not on the next draft.
-    return redirect(f"{yaml_link(actor, slug, step)}?draft=" if file else link(actor, "agents"))
+    if file is None:
+        discard_draft(actor, tab=workbench.posted_tab(request, stray_subject(request)))
+        return redirect(link(actor, "agents"))
+    discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
+    # An empty `draft` opens the editor on the saved text, and not on the next draft.
+    return redirect(f"{yaml_link(actor, slug, step)}?draft=")
 
 
 def _saved_context(actor: Actor, file: File) -> dict[str, Any]:
@@ -172,13 +189,16 @@ def _saved_context(actor: Actor, file: File) -> dict[str, Any]:
 
 
 def _checked_context(request: HttpRequest, file: File, text: str) -> dict[str, Any]:
-    definitions = {each.definition.name: each.definition for each in read_functions_yaml(text, file=FILE)[0]}
-    chosen = definitions.get(request.POST.get("function", "")) or next(iter(definitions.values()), None)
+    functions, _ = read_functions_yaml(text, file=FILE)
+    definitions = {function.definition.name: function.definition for function in functions}
+    first = next(iter(definitions.values()), None)
+    chosen = definitions.get(request.POST.get("function", ""), first)
+    inputs = argument_inputs(chosen.parameters) if chosen else None
     return {
         **workbench.problem_context(file.problems(text)),
         "names": list(definitions),
         "chosen": chosen,
-        "inputs": chosen and argument_inputs(chosen.parameters),
+        "inputs": inputs,
     }
 
 

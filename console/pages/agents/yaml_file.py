@@ -21,8 +21,12 @@ FILE = "functions.yaml"
 
 @dataclass(frozen=True)
 class File:
+    """The functions.yaml of an agent or of one of its steps."""
+
     agent: Agent
+    # Blank for the agent's own file.
     step: str
+    # None until it is first saved.
     head: YamlRevision | None
 
     @property
@@ -35,21 +39,27 @@ class File:
 
     @property
     def subject(self) -> str:
+        """The name under which its drafts are kept."""
         return yaml_subject(self.agent.pk, self.step)
 
     def problems(self, text: str) -> list[Problem]:
-        """Its own, and the errors that this text causes in the agent's other files."""
-        own = yaml_path(self.agent.slug, self.step)
-        found = agent_problems(with_yaml(spec_of(self.agent), self.step, text), self.agent)
-        return [
-            replace(each, file=FILE) if each.file == own else _from_elsewhere(each)
-            for each in found
-            if each.file == own or each.severity == "error"
-        ]
+        """Gives the problems of this text, and the errors that it causes in the agent's other files."""
+        own_path = yaml_path(self.agent.slug, self.step)
+        spec = with_yaml(spec_of(self.agent), self.step, text)
+        problems = []
+        for problem in agent_problems(spec, self.agent):
+            if problem.file == own_path:
+                problems.append(replace(problem, file=FILE))
+            elif problem.severity == "error":
+                problems.append(_from_elsewhere(problem))
+        return problems
 
 
 def _from_elsewhere(problem: Problem) -> Problem:
-    message = f"On line {problem.line} of {problem.file.split('/', 2)[2]}: {problem.message}"
+    """Shows another file's problem on this file's first line."""
+    # The path starts with agents/SLUG/.
+    _, _, path_in_agent = problem.file.split("/", 2)
+    message = f"On line {problem.line} of {path_in_agent}: {problem.message}"
     return Problem(FILE, 1, 1, "error", problem.code, message)
 
 
@@ -75,9 +85,10 @@ def opened_file(request: HttpRequest, actor: Actor, slug: str, step: str) -> Fil
 
 def stray_draft_at(request: HttpRequest, actor: Actor, slug: str, step: str) -> Draft | None:
     """Finds text that was typed at this address for an agent or step that is gone."""
-    strays = [each for each in stray_yaml_drafts(actor) if each.name == yaml_path(slug, step)]
+    strays = [draft for draft in stray_yaml_drafts(actor) if draft.name == yaml_path(slug, step)]
     if strays and find_file(actor, slug, step):
-        strays = [each for each in strays if each.token == workbench.asked_token(request)]
+        # The address has a file again, so only a draft that the link asks for takes its place.
+        strays = [draft for draft in strays if draft.token == workbench.asked_token(request)]
     return next(iter(strays), None)
 
 
@@ -89,10 +100,12 @@ def is_untouched(request: HttpRequest, file: File) -> bool:
     """Says whether the posted text is still exactly the revision that it started from."""
     number = workbench.posted_revision(request)
     base = file.agent.yaml_revisions.filter(step=file.step, number=number).first()
-    return posted_text(request) == (base.text if base else "")
+    base_text = base.text if base else ""
+    return posted_text(request) == base_text
 
 
 def keep_typed(request: HttpRequest, actor: Actor, file: File) -> str:
+    """Keeps the posted text as its tab's draft, or drops the draft if nothing was changed. Gives the text."""
     text = posted_text(request)
     if text == file.text or is_untouched(request, file):
         discard_draft(actor, tab=workbench.posted_tab(request, file.subject))
@@ -102,6 +115,7 @@ def keep_typed(request: HttpRequest, actor: Actor, file: File) -> str:
 
 
 def keep_stray(request: HttpRequest, actor: Actor, slug: str, step: str) -> Draft:
+    """Keeps the posted text as a draft, although its agent or step is gone."""
     return _keep(request, actor, stray_subject(request), yaml_path(slug[:64], step[:64]))
 
 

@@ -31,7 +31,9 @@ class ModelForm(forms.Form):
     remove_key = forms.BooleanField(label="Remove the stored key", required=False)
 
     def __init__(self, request: HttpRequest, setting: PlaygroundModel | None) -> None:
-        initial = {"base_url": setting.base_url, "model": setting.model} if setting else {}
+        initial = {}
+        if setting:
+            initial = {"base_url": setting.base_url, "model": setting.model}
         super().__init__(posted(request), initial=initial)
         if setting and setting.secret_id:
             key = self.fields["key"]
@@ -47,8 +49,11 @@ def model(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             with asking_before_erasing(request, actor, _held_key):
-                dropped = set_model(actor, **form.cleaned_data)
-            messages.success(request, "Saved the model." + " Its stored key was removed." * dropped)
+                key_was_removed = set_model(actor, **form.cleaned_data)
+            done = "Saved the model."
+            if key_was_removed:
+                done += " Its stored key was removed."
+            messages.success(request, done)
             return redirect(link(actor, "model"))
     return render(request, "platform/model.html", {"form": form, "setting": setting})
 

@@ -56,7 +56,8 @@ def new_service(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
-    service, back = get_service(actor, slug), link(actor, "services")
+    service = get_service(actor, slug)
+    back = link(actor, "services")
     form = ServiceForm(posted(request), initial={"name": service.name})
     if form.is_valid():
         with refusals_on(form):
@@ -70,7 +71,8 @@ def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
-    service, back = get_service(actor, slug), link(actor, "services")
+    service = get_service(actor, slug)
+    back = link(actor, "services")
     form = DeleteForm(request, service)
     if form.is_valid():
         label = service.label

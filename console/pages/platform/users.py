@@ -31,6 +31,8 @@ PAGE_SIZE = 50
 
 
 class Change(NamedTuple):
+    """Something that can be done to an account, with the texts of its page. `{}` stands for the address."""
+
     action: Callable[..., None]
     question: str
     intro: str
@@ -91,6 +93,7 @@ def users(request: HttpRequest, actor: Actor) -> HttpResponse:
         .order_by("email")
     )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    # Each membership gets a service whose label is worked out already, which spares its queries.
     services = {service.pk: service for service in labelled(Service.objects.all())}
     for person in page:
         for membership in person.memberships.all():
@@ -99,13 +102,16 @@ def users(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def change_user(request: HttpRequest, actor: Actor, id: int, change: Change) -> HttpResponse:
-    user, back = get_user(actor, id), link(actor, "users")
+    user = get_user(actor, id)
+    back = link(actor, "users")
     form = forms.Form(posted(request))
     if form.is_valid():
         with refusals_on(form):
             change.action(actor, id=id)
             messages.success(request, change.done.format(user.email))
-            return redirect("home" if user == actor.user else back)
+            if user == actor.user:
+                return redirect("home")
+            return redirect(back)
     title = change.question.format(user.email)
     return form_page(
         request,
@@ -119,7 +125,9 @@ def change_user(request: HttpRequest, actor: Actor, id: int, change: Change) -> 
 
 
 def new_reset_link(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    person, form, url = get_user(actor, id), forms.Form(posted(request)), None
+    person = get_user(actor, id)
+    form = forms.Form(posted(request))
+    url = None
     if form.is_valid():
         with refusals_on(form):
             url = reset_link(request, create_reset_key(actor, id=id))

@@ -25,6 +25,8 @@ MOST_LISTED = 200
 
 
 class LostValue(NamedTuple):
+    """A secret that the vault cannot open, and the page where that can be put right."""
+
     name: str
     place: str
     url: str
@@ -32,14 +34,18 @@ class LostValue(NamedTuple):
 
 
 def vault(request: HttpRequest, actor: Actor) -> HttpResponse:
-    keys, unreadable = key_uses(), unreadable_secret_ids()
+    keys = key_uses()
+    unreadable = unreadable_secret_ids()
     values = _lost_values(unreadable[:MOST_LISTED])
+    key_file = None
+    if not settings.VAULT_KEYS:
+        key_file = settings.VAULT_KEY_FILE
     context = {
         "keys": keys,
         "total": sum(key.values for key in keys),
         "has_key": any(key.newest for key in keys),
         "key_is_lost": any(key.lost for key in keys),
-        "key_file": None if settings.VAULT_KEYS else settings.VAULT_KEY_FILE,
+        "key_file": key_file,
         "key_file_fault": key_file_fault(),
         "unreadable": len(unreadable),
         "values": values,
@@ -50,30 +56,27 @@ def vault(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _lost_values(ids: list[int]) -> list[LostValue]:
-    variables = Variable.objects.filter(secret__in=ids).select_related("agent__service")
+    values = []
+    for variable in Variable.objects.filter(secret__in=ids).select_related("agent__service"):
+        values.append(_lost_in_agent(variable.agent, variable.name, "variables"))
     connections = Connection.objects.filter(secret__in=ids, provider__in=PROVIDERS)
-    values = [
-        *(_of_agent(each.agent, each.name, "variables") for each in variables),
-        *(
-            _of_agent(each.agent, f"{PROVIDERS[each.provider].label} connection", "connection", each.pk)
-            for each in connections.select_related("agent__service")
-        ),
-        *(
-            LostValue("Two-factor", user.email, reverse("platform:users"), "Turn off")
-            for user in _users_with(ids)
-        ),
-    ]
+    for connection in connections.select_related("agent__service"):
+        name = f"{PROVIDERS[connection.provider].label} connection"
+        values.append(_lost_in_agent(connection.agent, name, "connection", connection.pk))
+    for user in _users_with(ids):
+        values.append(LostValue("Two-factor", user.email, reverse("platform:users"), "Turn off"))
     if PlaygroundModel.objects.filter(secret__in=ids).exists():
         values.append(LostValue("The playground model's key", "Platform", reverse("platform:model")))
     return sorted(values, key=lambda value: (value.place, value.name))
 
 
 def _users_with(ids: list[int]) -> QuerySet[User]:
+    """Gives the users who own any of these secrets. Such a secret's owner starts with user/ID/."""
     owners = Secret.objects.filter(pk__in=ids, owner__startswith="user/").values_list("owner", flat=True)
     return User.objects.filter(pk__in=[owner.split("/")[1] for owner in owners])
 
 
-def _of_agent(agent: Agent, name: str, page: str, *args: object) -> LostValue:
+def _lost_in_agent(agent: Agent, name: str, page: str, *args: object) -> LostValue:
     url = reverse(f"service:{page}", args=[agent.service.slug, agent.slug, *args])
     return LostValue(name, f"{agent.service.label} · {agent.label}", url)
 
@@ -97,7 +100,7 @@ def new_key(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def lacks_a_key(actor: Actor | None) -> bool:
-    """Whether any value that is this actor's concern has lost its key."""
+    """Says whether any value that is this actor's concern has lost its key."""
     lost = secrets_without_key()
     if actor is None or not lost.exists():
         return False

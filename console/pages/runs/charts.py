@@ -28,26 +28,32 @@ class Chart:
 
 
 def chart(tallies: Sequence[Tally], *, whole: str, part: str | None = None) -> Chart:
-    """`whole` and `part` name the figures of a tally to draw."""
-    top, slot = _round_top(max(getattr(tally, whole) for tally in tallies)), 100 / len(tallies)
-    columns = [
-        Column(
+    """Lays out a bar for each tally. `whole` and `part` name the figures of a tally to draw."""
+    top = _round_top(max(getattr(tally, whole) for tally in tallies))
+    slot = 100 / len(tallies)
+    columns = []
+    for index, tally in enumerate(tallies):
+        part_value = getattr(tally, part) if part else 0
+        column = Column(
             tally,
-            x=f"{(at + 0.12) * slot:.2f}%",
+            x=f"{(index + 0.12) * slot:.2f}%",
             width=f"{0.76 * slot:.2f}%",
             height=_height(getattr(tally, whole), top),
-            part=_height(getattr(tally, part) if part else 0, top),
+            part=_height(part_value, top),
         )
-        for at, tally in enumerate(tallies)
-    ]
+        columns.append(column)
     return Chart(top, columns)
 
 
 def _round_top(highest: int) -> int:
+    """Rounds up to 2, 4, 6, 8 or 10 times a power of ten, so that half of it is a whole number too."""
     tops = (digit * 10**power for power in count() for digit in (2, 4, 6, 8, 10))
     return int(next(top for top in tops if top >= highest))
 
 
 def _height(value: int, top: int) -> str:
+    if not value:
+        return "0.00%"
     # One failure among thousands of calls still shows.
-    return f"{max(100 * value / top, 1.5) if value else 0:.2f}%"
+    percent = max(100 * value / top, 1.5)
+    return f"{percent:.2f}%"

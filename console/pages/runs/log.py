@@ -48,7 +48,7 @@ class FilterForm(forms.Form):
     )
     outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Run.Outcome.choices])
     conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
-    period = forms.ChoiceField(required=False, choices=[(key, each.label) for key, each in PERIODS.items()])
+    period = forms.ChoiceField(required=False, choices=[(key, span.label) for key, span in PERIODS.items()])
     until = forms.DateTimeField(
         label="Until (UTC)", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
     )
@@ -59,7 +59,8 @@ class FilterForm(forms.Form):
         # Runs outlive their agents, so a link may name one that has gone.
         chosen = query.get("agent", "")
         agents = {agent.slug: agent.label for agent in labelled(service.agents.all())}
-        self.fields["agent"].widget.choices = list({chosen: chosen, "": "Any", **agents}.items())
+        choices = {chosen: chosen, "": "Any", **agents}
+        self.fields["agent"].widget.choices = list(choices.items())
 
     def clean_until(self) -> datetime | None:
         until: datetime | None = self.cleaned_data["until"]
@@ -76,24 +77,30 @@ class FilterForm(forms.Form):
 
 def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = FilterForm(request.GET, actor.service)
-    found = _found(actor.service, **form.cleaned_data) if form.is_valid() else {}
-    return render(request, "runs/list.html", {"form": form, "kept_days": limits().run_days, **found})
+    context = {"form": form, "kept_days": limits().run_days}
+    if form.is_valid():
+        context |= _log_context(actor.service, **form.cleaned_data)
+    return render(request, "runs/list.html", context)
 
 
-def _found(
+def _log_context(
     service: Service, *, period: str, until: datetime | None, before: Cursor | None, **fields: str
 ) -> dict[str, Any]:
     span = PERIODS[period or "day"]
-    end = _round_up(until, HOUR) if until else _round_up(timezone.now(), span.step)
+    if until:
+        end = _round_up(until, HOUR)
+    else:
+        end = _round_up(timezone.now(), span.step)
     wanted = RunFilter(end - span.length, end, **fields)
-    # The list stops at the very minute. The totals know only hours.
-    cursor = before or ((until, 0) if until else None)
-    found = find_runs(service, wanted, before=cursor, limit=PAGE_SIZE + 1)
+    if until and not before:
+        # The list stops at the very minute. The totals know only hours.
+        before = (until, 0)
+    found = find_runs(service, wanted, before=before, limit=PAGE_SIZE + 1)
     whole, steps = tally_runs(service, wanted, span.step)
     return {
         "runs": found[:PAGE_SIZE],
-        "older": _cursor_text(found[PAGE_SIZE - 1]) if len(found) > PAGE_SIZE else None,
-        "names": sorted({each.function for each in found}),
+        "older": _next_page_cursor(found),
+        "names": sorted({run.function for run in found}),
         "wanted": wanted,
         "narrowed": until or any(fields.values()),
         "period": span,
@@ -109,28 +116,46 @@ def _round_up(moment: datetime, step: timedelta) -> datetime:
     return moment.astimezone(UTC) + (EPOCH - moment) % step
 
 
-def _cursor_text(last: Run) -> str:
-    return f"{(last.started_at - EPOCH) // timedelta(microseconds=1)}-{last.pk}"
+def _next_page_cursor(found: list[Run]) -> str | None:
+    """Gives the `before` that leads to older runs, or None if this page is the last."""
+    if len(found) <= PAGE_SIZE:
+        return None
+    last = found[PAGE_SIZE - 1]
+    microseconds = (last.started_at - EPOCH) // timedelta(microseconds=1)
+    return f"{microseconds}-{last.pk}"
 
 
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
     found = get_run(actor, run_id)
-    declared = YamlRevision.objects.filter(pk=found.yaml_revision_id or 0).select_related("agent").first()
-    text = found.revision.code if found.revision else declared.text if declared else ""
+    yaml_revision = (
+        YamlRevision.objects.filter(pk=found.yaml_revision_id or 0).select_related("agent").first()
+    )
     context = {
         "run": found,
         "result": {**found.result, "trace": found.trace},
         "function": function_of(actor, found),
-        "revision": found.revision or declared,
-        "yaml_url": declared and _yaml_url(actor, declared),
-        "lines": text.rstrip("\n").split("\n"),
+        "revision": found.revision or yaml_revision,
+        "yaml_url": _yaml_url(actor, yaml_revision),
+        "lines": _text_that_ran(found, yaml_revision).rstrip("\n").split("\n"),
     }
     return render(request, "runs/run.html", context)
 
 
-def _yaml_url(actor: Actor, revision: YamlRevision) -> str | None:
-    is_gone = revision.step and not revision.agent.steps.filter(slug=revision.step).exists()
-    return None if is_gone else yaml_link(actor, revision.agent.slug, revision.step)
+def _text_that_ran(run: Run, yaml_revision: YamlRevision | None) -> str:
+    if run.revision:
+        return run.revision.code
+    if yaml_revision:
+        return yaml_revision.text
+    return ""
+
+
+def _yaml_url(actor: Actor, revision: YamlRevision | None) -> str | None:
+    """Links to the editor of the revision's file, unless its step is gone."""
+    if revision is None:
+        return None
+    if revision.step and not revision.agent.steps.filter(slug=revision.step).exists():
+        return None
+    return yaml_link(actor, revision.agent.slug, revision.step)
 
 
 @require_POST

@@ -53,30 +53,40 @@ class FilterForm(forms.Form):
 
     def narrow(self, entries: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
         chosen = {name: value for name, value in self.cleaned_data.items() if value}
-        if where := chosen.pop("where", None):
-            entries = (
-                entries.filter(service=None) if where == PLATFORM else entries.filter(service__slug=where)
-            )
+        where = chosen.pop("where", None)
+        if where == PLATFORM:
+            entries = entries.filter(service=None)
+        elif where:
+            entries = entries.filter(service__slug=where)
         if "subject" in chosen:
             entries = entries.filter(about_something_named(chosen.pop("subject")))
         return entries.filter(**{LOOKUPS[name]: value for name, value in chosen.items()})
 
 
 def _moment(day: date | None, at: time) -> datetime | None:
-    return datetime.combine(day, at, UTC) if day else None
+    if day is None:
+        return None
+    return datetime.combine(day, at, UTC)
 
 
 def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.ADMIN)
-    entries = (actor.scope.audit_entries if actor.scope else AuditEntry.objects).prefetch_related("service")
+    if actor.scope:
+        entries = actor.scope.audit_entries.prefetch_related("service")
+        template = "settings/audit.html"
+    else:
+        entries = AuditEntry.objects.prefetch_related("service")
+        template = "platform/audit.html"
     form = FilterForm(request.GET, actor, entries)
-    found = list(form.narrow(entries)[: PAGE_SIZE + 1]) if form.is_valid() else []
-    context = {
-        "form": form,
-        "entries": list(rows_of(found[:PAGE_SIZE])),
-        "older": found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None,
-    }
-    return render(request, "settings/audit.html" if actor.scope else "platform/audit.html", context)
+    found = []
+    if form.is_valid():
+        # One more than a page, to tell whether there are older ones.
+        found = list(form.narrow(entries)[: PAGE_SIZE + 1])
+    page = found[:PAGE_SIZE]
+    older = None
+    if len(found) > PAGE_SIZE:
+        older = page[-1].pk
+    return render(request, template, {"form": form, "entries": list(rows_of(page)), "older": older})
 
 
 routes = [path("audit/", audit, name="audit")]

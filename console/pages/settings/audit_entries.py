@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Model
 from django.urls import reverse
 
+from functions_app.json_types import Json
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
 from functions_app.queries.audit import subjects_of
 from functions_app.queries.catalogue import find_function
@@ -63,9 +64,12 @@ def _url(entry: AuditEntry, subject: Model | None) -> str | None:
 
 
 def _function_url(function: Function, scope: Service | None) -> str | None:
-    is_own = function.service_id == (scope.pk if scope else None)
+    scope_id = scope.pk if scope else None
+    is_own = function.service_id == scope_id
+    if function.deleted_at and is_own:
+        return _page(scope, "deleted_functions")
     if function.deleted_at:
-        return _page(scope, "deleted_functions") if is_own else None
+        return None
     # In a service, a global's name may lead to a function of the service's own.
     if is_own or find_function(scope, function.name) == function:
         return _page(scope, "editor", function.name)
@@ -78,19 +82,21 @@ def _page(scope: Service | None, page: str, *args: object) -> str:
     return reverse(f"service:{page}", args=(scope.slug, *args))
 
 
-def _details(detail: Mapping[str, Any]) -> str:
+def _details(detail: Mapping[str, Json]) -> str:
     """Lists the details by name, with `old_x` and `x` as one change."""
     parts = []
     for name, value in sorted(detail.items()):
         if name.startswith("old_") and name.removeprefix("old_") in detail:
             continue
         old = detail.get(f"old_{name}", value)
-        text = _text(value) if old == value else f"{_text(old)} → {_text(value)}"
+        text = _text(value)
+        if old != value:
+            text = f"{_text(old)} → {text}"
         parts.append(f"{name.replace('_', ' ')}: {text}")
     return " · ".join(parts)
 
 
-def _text(value: Any) -> str:
+def _text(value: Json) -> str:
     match value:
         case bool():
             return "yes" if value else "no"

@@ -1,7 +1,7 @@
 """Settings > Export and import: the service as a zip."""
 
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypedDict
 
 from django import forms
 from django.contrib import messages
@@ -19,7 +19,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
 from functions_app.formats.service.archive import unzip_files, zip_files
-from functions_app.problems import has_errors
+from functions_app.problems import Problem, has_errors
 
 # More differences than anyone reads would only slow the page.
 MOST_DIFFS = 50
@@ -37,8 +37,19 @@ class ImportForm(forms.Form):
     ignore_failed_tests = forms.BooleanField(label="Import even if a saved test fails", required=False)
 
 
+class PushOptions(TypedDict):
+    """The keywords of `push` that the preview and the import share."""
+
+    files: dict[str, str]
+    unread: list[Problem]
+    from_zip: bool
+    prune: bool
+
+
 def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form, preview = ImportForm(posted(request), request.FILES or None), {}
+    """Shows the page. A posted zip is previewed first, and imported once that preview is confirmed."""
+    form = ImportForm(posted(request), request.FILES or None)
+    preview = {}
     if form.is_valid():
         with refusals_on(form):
             options = _options(form.cleaned_data)
@@ -55,7 +66,7 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "settings/bundle.html", {"form": form, **preview})
 
 
-def _options(data: dict[str, Any]) -> dict[str, Any]:
+def _options(data: dict[str, Any]) -> PushOptions:
     upload = data["upload"]
     files, problems = unzip_files(upload.read(), file=upload.name)
     if has_errors(problems) and not files:
@@ -74,8 +85,10 @@ def _review(
     return Review(request, actor, saves, source="From the zip")
 
 
-def _import(actor: Actor, review: Review, options: dict[str, Any]) -> str:
-    amended = review.settled_saves() if review.questions else []
+def _import(actor: Actor, review: Review, options: PushOptions) -> str:
+    amended = []
+    if review.questions:
+        amended = review.settled_saves()
     pushed = push_and_pull.push(
         actor, amended=amended, ignore_failed_tests=review.ignore_failed_tests, **options
     )
@@ -87,16 +100,15 @@ def _preview(pushed: push_and_pull.Pushed) -> dict[str, Any]:
     updated = [change for change in pushed.changes if change.kind == "updated"][:MOST_DIFFS]
     return {
         "pushed": pushed,
-        "diffs": [compare(each.path, each.before or "", each.after or "") for each in updated],
+        "diffs": [compare(change.path, change.before or "", change.after or "") for change in updated],
         # Import goes ahead only if it would still do what was shown.
         "fingerprint": sha256(ascii(pushed.changes).encode()).hexdigest(),
     }
 
 
 def export(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return download_response(
-        f"{actor.service.slug}.zip", zip_files(push_and_pull.pull(actor, remember=False))
-    )
+    files = push_and_pull.pull(actor, remember=False)
+    return download_response(f"{actor.service.slug}.zip", zip_files(files))
 
 
 routes = [path("folder/", bundle, name="bundle"), path("folder/export/", export, name="export_bundle")]

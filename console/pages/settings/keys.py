@@ -31,13 +31,14 @@ class KeyForm(forms.Form):
 
 
 def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
-    context = {"keys": actor.service.keys.all(), "can_change": actor.role >= Role.ADMIN}
+    context = {"keys": actor.service.keys.all(), "can_change": actor.can_administer}
     return render(request, "settings/keys.html", context)
 
 
 def new_key(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.ADMIN)
-    form, key = KeyForm(posted(request)), None
+    form = KeyForm(posted(request))
+    key = None
     if form.is_valid():
         with refusals_on(form):
             # Shown in this very answer. After a redirect, it would have to be kept somewhere.
@@ -47,7 +48,8 @@ def new_key(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def revoke(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.ADMIN)
-    key, back = actor.service.keys.filter(pk=id).first(), link(actor, "keys")
+    key = actor.service.keys.filter(pk=id).first()
+    back = link(actor, "keys")
     if key is None:
         raise NotFound("There is no such key. It may have been revoked already.")
     if request.method == "POST":

@@ -16,7 +16,7 @@ from functions_app.actions.members import change_role, get_member, remove_member
 from functions_app.models import Invitation, Role
 from functions_app.outbound.mail import MailFailure
 
-MAY = {
+ROLE_SUMMARIES = {
     Role.VIEWER: "reads everything but the audit log, and changes nothing",
     Role.EDITOR: "also edits and runs functions and agents, and fills in variables",
     Role.ADMIN: "also manages members, keys, connections and host locks",
@@ -25,7 +25,7 @@ MAY = {
 
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(
-        choices=[(role.value, f"{role.label}: {may}") for role, may in MAY.items()],
+        choices=[(role.value, f"{role.label}: {summary}") for role, summary in ROLE_SUMMARIES.items()],
         coerce=lambda value: Role(int(value)),
         initial=Role.EDITOR.value,
         widget=forms.RadioSelect({"class": "choices"}),
@@ -39,10 +39,12 @@ class InviteForm(RoleForm):
 
 
 def members(request: HttpRequest, actor: Actor) -> HttpResponse:
-    context = {
+    context: dict[str, object] = {
         "members": actor.service.memberships.select_related("user").order_by("user__email"),
-        "invitations": actor.service.invitations.select_related("invited_by") if actor.can_administer else [],
+        "invitations": [],
     }
+    if actor.can_administer:
+        context["invitations"] = actor.service.invitations.select_related("invited_by")
     return render(request, "settings/members.html", context)
 
 
@@ -51,12 +53,14 @@ def new_invitation(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = InviteForm(posted(request), initial=request.GET.dict())
     if form.is_valid():
         with refusals_on(form):
-            return _deliver(request, actor, *invite(actor, **form.cleaned_data))
+            invitation, token = invite(actor, **form.cleaned_data)
+            return _deliver(request, actor, invitation, token)
     context = {"form": form, "by_mail": has_mail_server()}
     return render(request, "settings/invite.html", context)
 
 
 def _deliver(request: HttpRequest, actor: Actor, invitation: Invitation, token: str) -> HttpResponse:
+    """Mails the invitation's link. Where that cannot be done, shows it to be passed on by hand."""
     context = {"invitation": invitation, "url": public_link(request, reverse("invitation", args=[token]))}
     if has_mail_server():
         subject = f"Join {actor.service.name} on AirScript Console"
@@ -73,17 +77,20 @@ def _deliver(request: HttpRequest, actor: Actor, invitation: Invitation, token: 
 
 
 def revoke(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    email, back = get_invitation(actor, id).email, link(actor, "members")
+    email = get_invitation(actor, id).email
+    back = link(actor, "members")
     if request.method == "POST":
         revoke_invitation(actor, id=id)
         messages.success(request, f"Revoked the invitation for {email}.")
         return redirect(back)
-    title, intro = f"Revoke the invitation for {email}?", "Its link stops working at once."
+    title = f"Revoke the invitation for {email}?"
+    intro = "Its link stops working at once."
     return form_page(request, None, title=title, intro=intro, submit="Revoke", danger=True, cancel=back)
 
 
 def role(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    member, back = get_member(actor, id), link(actor, "members")
+    member = get_member(actor, id)
+    back = link(actor, "members")
     form = RoleForm(posted(request), initial={"role": member.role})
     if form.is_valid():
         with refusals_on(form):
@@ -94,16 +101,20 @@ def role(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
 
 
 def remove(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    user, back = get_member(actor, id).user, link(actor, "members")
+    user = get_member(actor, id).user
+    back = link(actor, "members")
     form = forms.Form(posted(request))
     if form.is_valid():
         with refusals_on(form):
             remove_member(actor, id=id)
             messages.success(request, f"Removed {user.email}.")
-            return redirect("home" if user == actor.user else back)
+            if user == actor.user:
+                return redirect("home")
+            return redirect(back)
     intro = f"They lose access to {actor.service.label} at once, and their open invitations are revoked."
-    if keys := ", ".join(actor.service.keys.filter(created_by=user.email).values_list("name", flat=True)):
-        intro += f" The API keys that they created work until you revoke them: {keys}."
+    key_names = actor.service.keys.filter(created_by=user.email).values_list("name", flat=True)
+    if key_names:
+        intro += f" The API keys that they created work until you revoke them: {', '.join(key_names)}."
     return form_page(
         request, form, title=f"Remove {user.email}?", intro=intro, submit="Remove", danger=True, cancel=back
     )
