@@ -1,8 +1,11 @@
-"""Saving, creating, cloning and deleting functions, in the actor's service or among the globals."""
+"""Saving, creating, cloning and deleting functions, in the actor's service or among the globals.
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+Every save is a `Save` (what is asked for), then a `Plan` (what that would change), then `carry_out`.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 from django.db.models import Max, Q
 from django.utils import timezone
@@ -15,12 +18,13 @@ from functions_app.actions.inputs import note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import Vetted, checked, cleaned, vet
 from functions_app.formats.function.definition import name_problem, with_name
-from functions_app.formats.function.pair import Pair
+from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role
 from functions_app.queries.catalogue import agents_using, find_function, hidden_global, visible_revisions
 
 MOST_TRIES = 3
+# A `base_id` that matches no revision, so that the save is refused as stale.
 NO_SUCH_REVISION = -1
 
 
@@ -32,6 +36,7 @@ def get_function(actor: Actor, name: str) -> Function:
 
 
 def get_own_function(actor: Actor, name: str) -> Function:
+    """Gives the function of that name, unless the actor is in a service and it is a global."""
     function = get_function(actor, name)
     if function.service != actor.scope:
         raise Forbidden("A service cannot rename or delete a global function.")
@@ -45,11 +50,49 @@ class Save:
     pair: Pair
     # The id of the revision that it may replace: 0 for none, and None for whichever is there.
     base_id: int | None = None
-    # It brings no tests, and takes those that the name has when it is stored, a global's too.
+    # The pair brings no tests. It takes those that its name has when it is stored, even from a global.
     keep_tests: bool = False
     # The revision that the text was made from, which tells which of a global's changes it holds.
     # Without one, it counts as made from the text that it replaces.
     source: Revision | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A save, set against the function that its name meant when it was looked up.
+
+    A page can read the report before it saves, but cannot supply one: the plan checks its own text.
+    """
+
+    save: Save
+    # None for a new name.
+    existing: Function | None
+
+    @property
+    def key(self) -> str:
+        return self.save.pair.name.lower()
+
+    @property
+    def pair(self) -> Pair:
+        """The text that would be stored."""
+        pair = cleaned(self.save.pair)
+        if self.existing and self.save.keep_tests:
+            return replace(pair, tests=self.existing.current.tests)
+        return pair
+
+    @cached_property
+    def report(self) -> PairReport:
+        """The check of that text. It is made when first read, so a plan made under the lock skips it."""
+        return check_pair(self.pair)
+
+    @property
+    def is_change(self) -> bool:
+        if self.existing is None or self.existing.pair != self.pair:
+            return True
+        if self.existing.is_global or self.save.source is None:
+            return False
+        # A merge that kept every line of the copy changes no text, and must be saved all the same.
+        return self.save.source.global_within != self.existing.based_on
 
 
 def save_function(
@@ -62,12 +105,22 @@ def save_function(
     ignore_failed_tests: bool = False,
 ) -> Function:
     """Saves one function. `base_revision` is the number that it started from, and 0 for a new name."""
-    save = Save(pair, id_of_number(actor, pair.name, base_revision), keep_tests)
-    return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
+    existing = _holder(actor, pair.name)
+    plan = Plan(Save(pair, id_of_number(existing, base_revision), keep_tests), existing)
+    [function] = carry_out(actor, plans=[plan], note=note, ignore_failed_tests=ignore_failed_tests)
+    return function
 
 
 def save_functions(
     actor: Actor, *, saves: Sequence[Save], note: str = "", ignore_failed_tests: bool = False
+) -> list[Function]:
+    """Saves several functions together, for a caller that has not looked them up."""
+    plans = [_plan(actor, save) for save in saves]
+    return carry_out(actor, plans=plans, note=note, ignore_failed_tests=ignore_failed_tests)
+
+
+def carry_out(
+    actor: Actor, *, plans: Sequence[Plan], note: str = "", ignore_failed_tests: bool = False
 ) -> list[Function]:
     """Adds a revision to each function or, with every problem listed, to none.
 
@@ -75,34 +128,61 @@ def save_functions(
     """
     actor.require(Role.EDITOR)
     for _ in range(MOST_TRIES):
-        # The tests take long, so they run before the lock, and the plan is made again under it.
-        plan = _changes(actor, saves)
-        pairs = [each.pair for each in plan]
-        vetted = vet(actor, pairs, ignore_failed_tests=ignore_failed_tests)
-        with actor.writing() if plan else nullcontext():
-            if _changes(actor, saves) != plan:
-                continue
-            for save, each in zip(plan, vetted, strict=True):
-                store_function(actor, each, note=note, source=save.source)
-            return [get_function(actor, save.pair.name) for save in saves]
+        changes = _fresh_changes(plans)
+        if not changes:
+            return [plan.existing for plan in plans if plan.existing]
+        # The checks and tests take long, so they run before the lock.
+        reports = {plan.pair: plan.report for plan in changes}
+        vetted = vet(actor, reports, ignore_failed_tests=ignore_failed_tests)
+        with actor.writing():
+            # Someone may have saved meanwhile. If that alters what is to be stored, it is vetted again.
+            plans = [_plan(actor, plan.save) for plan in plans]
+            changes = _fresh_changes(plans)
+            if {plan.pair for plan in changes} == vetted.keys():
+                return _store_plans(actor, plans, changes, vetted, note=note)
     raise Conflict("Someone kept saving while the tests ran. Nothing was changed: try again.")
 
 
-def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
-    """Gives the pair with the tests that its name has now, a global's too."""
-    existing = _holder(actor, pair.name)
-    return replace(pair, tests=existing.current.tests) if existing else pair
+def _plan(actor: Actor, save: Save) -> Plan:
+    return Plan(save, _holder(actor, save.pair.name))
 
 
-def store_function(
-    actor: Actor, vetted: Vetted, *, note: str = "", source: Revision | None = None
+def _fresh_changes(plans: Sequence[Plan]) -> list[Plan]:
+    """Gives the plans that change something. Raises Conflict if one of those started from an old revision."""
+    changes = [plan for plan in plans if plan.is_change]
+    for plan in changes:
+        require_fresh(plan.existing, plan.save.base_id)
+    return changes
+
+
+def _store_plans(
+    actor: Actor, plans: Sequence[Plan], changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], *, note: str
+) -> list[Function]:
+    """Stores the changes among the plans, and gives the function of every plan."""
+    # Kept up to date, so that of two saves under one name the second meets what the first stored.
+    functions = {plan.key: plan.existing for plan in plans if plan.existing}
+    for plan in changes:
+        existing = functions.get(plan.key)
+        functions[plan.key] = _store(actor, vetted[plan.pair], existing, note=note, source=plan.save.source)
+    return [functions[plan.key] for plan in plans]
+
+
+def store_function(actor: Actor, vetted: Vetted, *, note: str = "") -> Function:
+    """Stores a pair for an action that has vetted it already. Call it within `actor.writing`."""
+    return _store(actor, vetted, find_function(actor.scope, vetted.pair.name), note=note)
+
+
+def _store(
+    actor: Actor, vetted: Vetted, existing: Function | None, *, note: str, source: Revision | None = None
 ) -> Function:
-    """Adds the revision, and the function or copy if it is new. Call it within `actor.writing`."""
+    """Adds the revision, and the function or copy if it is new. `existing` was looked up under the lock."""
     name = vetted.pair.name
-    existing = find_function(actor.scope, name)
     if existing and existing.name != name:
         raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
-    function = existing if existing and existing.service == actor.scope else _start(actor, name, existing)
+    if existing and existing.service == actor.scope:
+        function = existing
+    else:
+        function = _start(actor, name, copied=existing)
     if source and actor.scope:
         function.based_on = source.global_within
     starts_copy = existing is not None and function != existing and function.is_copy_of(existing)
@@ -114,36 +194,10 @@ def store_function(
     return function
 
 
-def create_function(actor: Actor, *, name: str, description: str) -> Function:
-    with actor.writing():
-        require_free_name(actor, name)
-        return store_function(actor, checked(starter_pair(name, description)))
-
-
-def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
-    with actor.writing():
-        original = get_function(actor, name)
-        require_free_name(actor, new_name)
-        return store_function(actor, checked(renamed(original.pair, new_name)), note=f"Cloned from {name}")
-
-
-def delete_function(actor: Actor, *, name: str) -> None:
-    """Agents go back to the global of that name if there is one, and otherwise lose the function."""
-    with actor.writing():
-        function = get_own_function(actor, name)
-        users = list(agents_using(function))
-        if hidden_global(function) is None:
-            function.detached = detach(function, users)
-        function.deleted_at = timezone.now()
-        function.save()
-        create_missing_variables(users)
-        actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
-        audit_in_services(actor, "function.delete", function, users)
-
-
 def add_revision(
     function: Function, vetted: Vetted, *, author: str, note: str = "", starts_copy: bool = False
 ) -> None:
+    """Makes the pair the function's latest revision, and gives its agents the variables that it reads."""
     report = vetted.report
     assert report.definition is not None
     function.head = function.revisions.create(
@@ -161,7 +215,46 @@ def add_revision(
     create_missing_variables(agents_using(function))
 
 
+def create_function(actor: Actor, *, name: str, description: str) -> Function:
+    """Makes a function from the starter code."""
+    with actor.writing():
+        require_free_name(actor, name)
+        return store_function(actor, checked(starter_pair(name, description)))
+
+
+def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
+    """Makes a function of its own from another's saved text."""
+    with actor.writing():
+        original = get_function(actor, name)
+        require_free_name(actor, new_name)
+        vetted = checked(renamed(original.pair, new_name))
+        return store_function(actor, vetted, note=f"Cloned from {name}")
+
+
+def delete_function(actor: Actor, *, name: str) -> None:
+    """Deletes a function. Its agents go back to the global of that name, or lose it if there is none."""
+    with actor.writing():
+        function = get_own_function(actor, name)
+        users = list(agents_using(function))
+        if hidden_global(function) is None:
+            function.detached = detach(function, users)
+        function.deleted_at = timezone.now()
+        function.save()
+        create_missing_variables(users)
+        actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
+        audit_in_services(actor, "function.delete", function, users)
+
+
+def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
+    """Gives the pair with the tests that its name has now, even from a global."""
+    existing = _holder(actor, pair.name)
+    if existing is None:
+        return pair
+    return replace(pair, tests=existing.current.tests)
+
+
 def renamed(pair: Pair, name: str) -> Pair:
+    """Gives the pair under another name, in its definition too."""
     return replace(pair, name=name, definition=with_name(pair.definition, name))
 
 
@@ -171,12 +264,13 @@ def pair_under(name: str, revision: Revision) -> Pair:
 
 
 def require_fresh(existing: Function | None, base_id: int | None) -> None:
-    """Refuses a change that did not start from the function's latest revision."""
-    if base_id is None or base_id == (existing.head_id if existing else 0):
+    """Refuses a change that did not start from the function's latest revision. See `Save.base_id`."""
+    if base_id is None:
         return
-    if existing is None:
+    if existing is None and base_id != 0:
         raise Conflict("This function was deleted or renamed since you opened it.")
-    raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
+    if existing and base_id != existing.head_id:
+        raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
 
 
 def require_free_name(actor: Actor, name: str) -> None:
@@ -187,38 +281,20 @@ def require_free_name(actor: Actor, name: str) -> None:
         raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
 
 
-def id_of_number(actor: Actor, name: str, number: int | None) -> int | None:
-    """Turns the number of the revision that someone saw under a name into a `Save`'s `base_id`."""
+def id_of_number(existing: Function | None, number: int | None) -> int | None:
+    """Turns the number of the revision that someone saw into a `Save`'s `base_id`. 0 and None pass as is."""
     if not number:
         return number
-    existing = _holder(actor, name)
     if existing and existing.current.number == number:
         return existing.head_id
     return NO_SUCH_REVISION
 
 
 def _holder(actor: Actor, name: str) -> Function | None:
-    return None if name_problem(name) else find_function(actor.scope, name)
-
-
-def _changes(actor: Actor, saves: Sequence[Save]) -> list[Save]:
-    """Gives the saves that change something, each with the text that would be stored now."""
-    changes = []
-    for save in saves:
-        existing, pair = _holder(actor, save.pair.name), cleaned(save.pair)
-        if existing and save.keep_tests:
-            pair = replace(pair, tests=existing.current.tests)
-        if not _is_stored(existing, pair, save.source):
-            require_fresh(existing, save.base_id)
-            changes.append(replace(save, pair=pair))
-    return changes
-
-
-def _is_stored(existing: Function | None, pair: Pair, source: Revision | None) -> bool:
-    if existing is None or existing.pair != pair:
-        return False
-    # A merge that kept every line of the copy changes no text, and must be saved all the same.
-    return existing.is_global or source is None or source.global_within == existing.based_on
+    """Finds the function that a name means. The name may be any text that a request held."""
+    if name_problem(name):
+        return None
+    return find_function(actor.scope, name)
 
 
 def _next_number(function: Function) -> int:
@@ -227,12 +303,16 @@ def _next_number(function: Function) -> int:
     The API names a revision by name and number alone, so that pair must never mean two texts:
     not after a rename, and not between a global and any service's copy.
     """
-    seen = Revision.objects.all() if function.is_global else visible_revisions(function.service)
+    if function.is_global:
+        seen = Revision.objects.all()
+    else:
+        seen = visible_revisions(function.service)
     earlier = seen.filter(Q(key=function.key) | Q(function=function))
-    return (earlier.aggregate(last=Max("number"))["last"] or 0) + 1
+    last: int = earlier.aggregate(last=Max("number", default=0))["last"]
+    return last + 1
 
 
-def _start(actor: Actor, name: str, copied: Function | None) -> Function:
+def _start(actor: Actor, name: str, *, copied: Function | None) -> Function:
     """Gives the row for a new function or copy. A name that was deleted carries on its old history."""
     key = name.lower()
     function = Function.objects.filter(service=actor.scope, key=key).order_by("deleted_at").last()
@@ -240,12 +320,18 @@ def _start(actor: Actor, name: str, copied: Function | None) -> Function:
         function = Function(service=actor.scope, key=key)
     elif copied is None or not function.is_copy_of(copied):
         set_aside_everyones([function_subject(function.pk)])
-    function.name, function.deleted_at, function.dismissed, function.detached = name, None, None, []
+    function.name = name
+    function.deleted_at = None
+    function.dismissed = None
+    function.detached = []
     function.based_on = copied.head if copied else None
     function.save()
     return function
 
 
 def _was_copied(function: Function) -> bool:
-    """Such a global keeps its row, or its copies would follow the next function of its name."""
+    """Says whether a service has ever copied this global.
+
+    If so, it keeps its row when deleted, or its copies would follow the next function of its name.
+    """
     return Revision.objects.filter(based_on__function=function).exists()

@@ -10,12 +10,13 @@ from functions_app.actions.agents import get_agent, save_yaml
 from functions_app.actions.attachments import audit_in_services, reattach
 from functions_app.actions.errors import Invalid, NotFound
 from functions_app.actions.functions import (
+    Plan,
     Save,
     add_revision,
+    carry_out,
     get_own_function,
     id_of_number,
     pair_under,
-    save_functions,
 )
 from functions_app.actions.vetting import checked
 from functions_app.models import Agent, Function, Revision, YamlRevision
@@ -62,10 +63,11 @@ def restore_function(
     pair = pair_under(function.name, revision)
     if tests is not None:
         pair = replace(pair, tests=tests)
-    # From its source, so that a copy that goes back behind a merge is offered that merge again.
-    save = Save(pair, id_of_number(actor, name, base_revision), source=revision)
+    # The old revision is the source, so that a copy that goes back behind a merge is offered it again.
+    plan = Plan(Save(pair, id_of_number(function, base_revision), source=revision), function)
     note = f"Restored {revision}"
-    return save_functions(actor, saves=[save], note=note, ignore_failed_tests=ignore_failed_tests)[0]
+    [restored] = carry_out(actor, plans=[plan], note=note, ignore_failed_tests=ignore_failed_tests)
+    return restored
 
 
 def restore_yaml(

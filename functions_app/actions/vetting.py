@@ -1,6 +1,6 @@
 """What a function must pass before it is stored: its checks, then its saved tests."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import connection
@@ -17,18 +17,23 @@ from functions_app.runtime.saved_tests import Outcome, run_tests
 
 @dataclass(frozen=True)
 class Vetted:
+    """A pair with its check and, if they were run, what its tests found."""
+
     pair: Pair
     report: PairReport
     # The saved tests that fail. Storing it all the same is audited.
     failed: Sequence[Outcome] = field(default=())
 
     def stoppers(self, *, ignore_failed_tests: bool) -> list[Problem]:
-        failures = [] if ignore_failed_tests else [outcome.as_problem() for outcome in self.failed]
-        return [problem for problem in self.report.problems if problem.severity == "error"] + failures
+        """Lists the problems that keep the pair from being stored."""
+        errors = [problem for problem in self.report.problems if problem.severity == "error"]
+        if ignore_failed_tests:
+            return errors
+        return errors + [outcome.as_problem() for outcome in self.failed]
 
 
 class FailedTests(Invalid):
-    """Nothing but saved tests stands in the way."""
+    """The refusal of a save that has nothing against it but failed saved tests."""
 
     def __init__(self, failing: Sequence[Vetted]) -> None:
         sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
@@ -36,15 +41,27 @@ class FailedTests(Invalid):
         super().__init__(" ".join(sentences), [outcome.as_problem() for outcome in self.outcomes])
 
 
-def cleaned(pair: Pair) -> Pair:
-    return Pair(pair.name, **{part: clean_text(text) for part, text in pair.parts.items()})
+def vet(actor: Actor, reports: Mapping[Pair, PairReport], *, ignore_failed_tests: bool) -> dict[Pair, Vetted]:
+    """Refuses the pairs if any has an error, then runs their tests, and refuses them if any fails."""
+    _require_no_errors(reports)
+    vetted = {pair: tested(actor, pair, report) for pair, report in reports.items()}
+    failing = [each for each in vetted.values() if each.failed]
+    if failing and not ignore_failed_tests:
+        raise FailedTests(failing)
+    return vetted
 
 
 def checked(pair: Pair) -> Vetted:
+    """Checks the pair, and refuses it if it has an error. It runs no tests."""
     report = check_pair(pair)
-    if has_errors(report.problems):
-        raise Invalid(f"{pair.name} has errors to mend first.", report.problems)
+    _require_no_errors({pair: report})
     return Vetted(pair, report)
+
+
+def tested(actor: Actor, pair: Pair, report: PairReport) -> Vetted:
+    """Runs the pair's saved tests, and notes those that fail. It refuses nothing."""
+    failed = [outcome for outcome in outcomes_of(actor, pair, report) if outcome.differences]
+    return Vetted(pair, report, failed)
 
 
 def outcomes_of(actor: Actor, pair: Pair, report: PairReport) -> list[Outcome]:
@@ -67,29 +84,28 @@ def with_amended_tests(
         raise Invalid(str(refusal)) from None
 
 
+def cleaned(pair: Pair) -> Pair:
+    """Gives the pair as it is stored: with Unix line ends, and no byte order mark."""
+    return Pair(pair.name, **{part: clean_text(text) for part, text in pair.parts.items()})
+
+
+def _require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
+    faulty = [pair for pair, report in reports.items() if has_errors(report.problems)]
+    if not faulty:
+        return
+    names = ", ".join(pair.name for pair in faulty)
+    verb = "has" if len(faulty) == 1 else "have"
+    problems = [problem for pair in faulty for problem in reports[pair].problems]
+    raise Invalid(f"{names} {verb} errors to mend first.", problems)
+
+
 def _free_connection() -> None:
+    """Gives up the database connection, so that none is held while the sandbox runs."""
     if not connection.in_atomic_block:
         connection.close()
 
 
 def _tenant(actor: Actor) -> str:
-    return actor.scope.slug if actor.scope else ""
-
-
-def tested(actor: Actor, pair: Pair, report: PairReport) -> Vetted:
-    return Vetted(pair, report, [each for each in outcomes_of(actor, pair, report) if each.differences])
-
-
-def vet(actor: Actor, pairs: Sequence[Pair], *, ignore_failed_tests: bool) -> list[Vetted]:
-    """Checks them all, and runs their tests once none has an error."""
-    reports = {pair: check_pair(pair) for pair in pairs}
-    if faulty := [pair for pair in pairs if has_errors(reports[pair].problems)]:
-        names = ", ".join(pair.name for pair in faulty)
-        verb = "has" if len(faulty) == 1 else "have"
-        problems = [problem for pair in faulty for problem in reports[pair].problems]
-        raise Invalid(f"{names} {verb} errors to mend first.", problems)
-    vetted = [tested(actor, pair, reports[pair]) for pair in pairs]
-    failing = [each for each in vetted if each.failed]
-    if failing and not ignore_failed_tests:
-        raise FailedTests(failing)
-    return vetted
+    if actor.scope is None:
+        return ""
+    return actor.scope.slug

@@ -11,7 +11,7 @@ Origin = Literal["global", "service", "override"]
 
 
 def visible_functions(scope: Service | None) -> QuerySet[Function]:
-    """The globals, then the service's own."""
+    """Lists the globals, then the service's own functions."""
     return (
         Function.objects.filter(Q(service=None) | Q(service=scope), deleted_at=None)
         .select_related("head")
@@ -20,7 +20,7 @@ def visible_functions(scope: Service | None) -> QuerySet[Function]:
 
 
 def resolve(scope: Service | None, keys: Iterable[str] | None = None) -> dict[str, Function]:
-    """The winning functions by key: all of them, or those of `keys` that exist."""
+    """Gives the winning functions by key: all of them, or those of `keys` that exist."""
     functions = visible_functions(scope)
     if keys is not None:
         functions = functions.filter(key__in=list(keys))
@@ -28,11 +28,12 @@ def resolve(scope: Service | None, keys: Iterable[str] | None = None) -> dict[st
 
 
 def find_function(scope: Service | None, name: str) -> Function | None:
-    return visible_functions(scope).filter(key=name.lower()).last()
+    """Finds the function that a name means, in any letter case."""
+    return visible_functions(scope).filter(key=name.lower()).select_related("service").last()
 
 
 def visible_revisions(scope: Service | None) -> QuerySet[Revision]:
-    """Those of the globals and of the service's own functions, deleted ones too."""
+    """Lists the revisions of the globals and of the service's own functions, deleted ones too."""
     return Revision.objects.filter(Q(function__service=None) | Q(function__service=scope))
 
 
@@ -42,29 +43,41 @@ def formerly_named(scope: Service | None, name: str) -> Function | None:
     if revision is None:
         return None
     holder = find_function(scope, revision.function.name)
-    return holder if holder == revision.function else None
+    if holder != revision.function:
+        return None
+    return holder
 
 
 def hidden_global(function: Function) -> Function | None:
     """Finds the global that a service's function wins over, whether or not it was copied from it."""
-    return None if function.is_global else find_function(None, function.name)
+    if function.is_global:
+        return None
+    return find_function(None, function.name)
 
 
 def origin_of(function: Function) -> Origin:
+    """Says whether the function is a global, a service's copy of one, or the service's own work."""
+    return origin_beside(function, hidden_global(function))
+
+
+def origin_beside(function: Function, hidden: Function | None) -> Origin:
+    """Gives `origin_of` the function, for a caller that has its `hidden_global` already."""
     if function.is_global:
         return "global"
-    original = hidden_global(function)
-    return "override" if original and function.is_copy_of(original) else "service"
+    if hidden and function.is_copy_of(hidden):
+        return "override"
+    return "service"
 
 
 def functions_of(agent: Agent) -> list[Function]:
+    """Lists the functions attached to the agent or any of its steps, each once."""
     keys = dict.fromkeys(agent.attachments.values_list("key", flat=True))
     found = resolve(agent.service, keys)
     return [found[key] for key in keys if key in found]
 
 
 def agents_using(function: Function) -> QuerySet[Agent]:
-    """For a global, across all the services that have no function of their own by that name."""
+    """Lists the agents that call it. For a global, those are in every service that does not hide it."""
     agents = Agent.objects.filter(attachments__key=function.key).select_related("service").distinct()
     if not function.is_global:
         return agents.filter(service=function.service)

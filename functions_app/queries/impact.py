@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
@@ -13,7 +13,8 @@ from functions_app.formats.function.definition import Definition, name_problem, 
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.function.starter import STARTER_CODE
 from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
-from functions_app.models import Agent, Function, Run, Service
+from functions_app.json_types import Json
+from functions_app.models import Agent, Function, Run, Service, Variable
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
 from functions_app.queries.catalogue import agents_using, find_function
@@ -26,12 +27,15 @@ REAL_SOURCES = (Run.Source.API, Run.Source.MCP)
 
 @dataclass(frozen=True)
 class Impact:
+    """What a user should know before a save. It is false if there is nothing to tell."""
+
     # Each agent with the required variables that it has no value for.
     unfilled: list[tuple[Agent, list[str]]]
     new_hosts: list[str]
     # The locked secrets that may not go to one of those.
     locked_out: list[str]
     new_secrets: list[str]
+    # How many recent calls were tried against the new schema.
     replayed: int
     # Why the new schema would reject recent calls, with how many for each reason.
     rejections: list[tuple[str, int]]
@@ -45,94 +49,133 @@ class Impact:
 
 
 def impacts_of(scope: Service | None, pairs: Iterable[Pair]) -> dict[str, Impact]:
-    return {pair.name: impact for pair in pairs if (impact := impact_of(scope, pair))}
+    """Gives the impacts by function name, leaving out the pairs that have none."""
+    impacts = {}
+    for pair in pairs:
+        if impact := impact_of(scope, pair):
+            impacts[pair.name] = impact
+    return impacts
 
 
-def impact_of(scope: Service | None, pair: Pair, report: PairReport | None = None) -> Impact | None:
-    """Only what the save itself brings about; for a global, across services."""
-    if name_problem(pair.name) or (function := find_function(scope, pair.name)) is None:
+def impact_of(scope: Service | None, pair: Pair) -> Impact | None:
+    """Looks the pair's function up, checks the pair, and gives its `impact_on` that function."""
+    if name_problem(pair.name):
         return None
-    report = report or check_pair(pair)
+    function = find_function(scope, pair.name)
+    if function is None:
+        return None
+    return impact_on(scope, function, pair, check_pair(pair))
+
+
+def impact_on(scope: Service | None, function: Function, pair: Pair, report: PairReport) -> Impact | None:
+    """Works out what saving the pair over this function would bring about, and not what is so already.
+
+    For a global that is saved on the platform, it looks across services.
+    """
     if report.definition is None or has_errors(report.problems):
         return None
-    agents = list(_users(scope, function).prefetch_related("variables"))
+    agents = _affected_agents(scope, function)
     if not agents and function.pair.code == STARTER_CODE:
         # Everything is new in a function's first real text, and nobody depends on it yet.
         return None
-    before = {use.name: use for use in function.current.variable_uses}
-    added = [use for use in report.variables if use.name not in before]
-    required = [use.name for use in report.variables if use.required and not _requires(before, use.name)]
-    verdicts = list(
-        _replay(function, report.definition, {scope} if scope else {agent.service for agent in agents})
-    )
-    new_hosts = sorted(
-        _hosts(pair, report.variables, agents) - _hosts(function.pair, [*before.values()], agents)
-    )
+    old_uses = function.current.variable_uses
+    new_uses = report.variables
+    new_hosts = sorted(_hosts(pair, new_uses, agents) - _hosts(function.pair, old_uses, agents))
+    verdicts = []
+    if pair.definition != function.pair.definition:
+        verdicts = list(_replay(function, report.definition, _affected_services(scope, agents)))
     impact = Impact(
-        unfilled=[(agent, names) for agent in agents if (names := _unfilled(agent, required))],
+        unfilled=_unfilled(agents, _newly_required(old_uses, new_uses)),
         new_hosts=new_hosts,
-        locked_out=sorted(_locked_out(report.variables, agents, new_hosts)),
-        new_secrets=[use.name for use in added if _is_secret(use, agents)],
+        locked_out=_locked_out(new_uses, agents, new_hosts),
+        new_secrets=_new_secrets(old_uses, new_uses, agents),
         replayed=len(verdicts),
-        rejections=Counter(filter(None, verdicts)).most_common(),
+        rejections=Counter(reason for reason in verdicts if reason).most_common(),
     )
     return impact or None
 
 
-def _users(scope: Service | None, function: Function) -> QuerySet[Agent]:
-    # A service that saves a global changes it for its own agents alone.
-    return agents_using(function).filter(service=scope) if scope else agents_using(function)
+def _affected_agents(scope: Service | None, function: Function) -> list[Agent]:
+    agents = agents_using(function).prefetch_related("variables")
+    if scope:
+        # A service that saves a global changes it for its own agents alone.
+        agents = agents.filter(service=scope)
+    return list(agents)
 
 
-def _requires(uses: dict[str, VariableUse], name: str) -> bool:
-    return name in uses and uses[name].required
+def _affected_services(scope: Service | None, agents: list[Agent]) -> set[Service]:
+    if scope:
+        return {scope}
+    return {agent.service for agent in agents}
 
 
-def _unfilled(agent: Agent, names: list[str]) -> list[str]:
-    filled = {variable.name for variable in agent.variables.all() if variable.is_set}
-    return [name for name in names if name not in filled]
+def _newly_required(old_uses: list[VariableUse], new_uses: list[VariableUse]) -> list[str]:
+    already = {use.name for use in old_uses if use.required}
+    return [use.name for use in new_uses if use.required and use.name not in already]
+
+
+def _unfilled(agents: list[Agent], names: list[str]) -> list[tuple[Agent, list[str]]]:
+    unfilled = []
+    for agent in agents:
+        filled = {variable.name for variable in agent.variables.all() if variable.is_set}
+        missing = [name for name in names if name not in filled]
+        if missing:
+            unfilled.append((agent, missing))
+    return unfilled
+
+
+def _variables_read(uses: list[VariableUse], agents: list[Agent]) -> list[Variable]:
+    """Lists the agents' variables that these uses name."""
+    names = {use.name for use in uses}
+    return [variable for agent in agents for variable in agent.variables.all() if variable.name in names]
 
 
 def _hosts(pair: Pair, uses: list[VariableUse], agents: list[Agent]) -> set[str]:
-    names = {use.name for use in uses}
-    values = (
-        variable.value for agent in agents for variable in agent.variables.all() if variable.name in names
-    )
-    return hosts_in_code(pair.code).union(*map(hosts_in_text, values))
+    """Gives the hosts that the code names, itself or through the values of its variables."""
+    in_values = [hosts_in_text(variable.value) for variable in _variables_read(uses, agents)]
+    return hosts_in_code(pair.code).union(*in_values)
 
 
-def _locked_out(uses: list[VariableUse], agents: list[Agent], hosts: list[str]) -> set[str]:
-    names = {use.name for use in uses}
-    read = (each for agent in agents for each in agent.variables.all() if each.name in names)
-    return {each.name for each in read if each.hosts and not all(map(Lock(each.hosts).lists, hosts))}
+def _locked_out(uses: list[VariableUse], agents: list[Agent], hosts: list[str]) -> list[str]:
+    names = set()
+    for variable in _variables_read(uses, agents):
+        if variable.hosts and not all(Lock(variable.hosts).lists(host) for host in hosts):
+            names.add(variable.name)
+    return sorted(names)
 
 
-def _is_secret(use: VariableUse, agents: list[Agent]) -> bool:
-    flagged = (each.is_secret for agent in agents for each in agent.variables.all() if each.name == use.name)
-    return use.secret or any(flagged)
+def _new_secrets(old_uses: list[VariableUse], new_uses: list[VariableUse], agents: list[Agent]) -> list[str]:
+    """Names the variables that are newly read, and that the code or an agent treats as secret."""
+    old_names = {use.name for use in old_uses}
+    added = [use for use in new_uses if use.name not in old_names]
+    marked_secret = {variable.name for variable in _variables_read(added, agents) if variable.is_secret}
+    return [use.name for use in added if use.secret or use.name in marked_secret]
 
 
 def _replay(function: Function, new: Definition, services: set[Service]) -> Iterator[str | None]:
-    """For each recent real call that the saved schema takes, why the new one would not."""
-    saved = read_definition(function.pair.definition, name=function.name)[0]
+    """Gives a verdict on each recent real call that the saved schema takes: why the new one would not."""
+    saved, _ = read_definition(function.pair.definition, name=function.name)
     if saved is None or saved.parameters == new.parameters:
         return
-    for arguments in (each for service in services for each in _recent_arguments(service, function)):
-        if _rejection(saved, arguments) is None:
-            yield _rejection(new, arguments)
+    for service in services:
+        for arguments in _recent_arguments(service, function):
+            if _rejection(saved, arguments) is None:
+                yield _rejection(new, arguments)
 
 
-def _recent_arguments(service: Service, function: Function) -> Iterator[object]:
-    its_own = Q(function=function.name)
+def _recent_arguments(service: Service, function: Function) -> Iterator[Json]:
+    """Gives the arguments of the function's latest real calls, under its earlier names too."""
     definitions = function.revisions.order_by().values_list("definition", flat=True).distinct()
-    if old_names := {json.loads(text)["name"] for text in definitions} - {function.name}:
+    old_names = {json.loads(text)["name"] for text in definitions} - {function.name}
+    its_own = Q(function=function.name)
+    if old_names:
         its_own |= Q(function__in=old_names, revision__function=function)
     for outcome in Run.Outcome.values:
         runs = kept_runs(service).filter(its_own, outcome=outcome, source__in=REAL_SOURCES)
         yield from runs.values_list("arguments", flat=True)[:RECENT_CALLS]
 
 
-def _rejection(definition: Definition, arguments: object) -> str | None:
+def _rejection(definition: Definition, arguments: Json) -> str | None:
     try:
         check_arguments(definition.parameters, arguments)
     except InvalidArguments as error:

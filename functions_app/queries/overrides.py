@@ -8,6 +8,8 @@ from functions_app.queries.catalogue import hidden_global
 
 @dataclass(frozen=True)
 class Override:
+    """A service's customised copy, and the global that it hides."""
+
     copy: Function
     original: Function
 
@@ -19,11 +21,15 @@ class Override:
 
     @property
     def behind(self) -> bool:
-        """Goes by the text, since renaming a global back or bringing it back adds a revision too."""
+        """Says whether the global has changed since `base`.
+
+        It goes by the text, since renaming a global back or bringing it back adds a revision too.
+        """
         return self.base.as_pair(self.original.name) != self.original.pair
 
     @property
     def dismissed(self) -> bool:
+        """Says whether the service chose not to take the global's latest revision."""
         return self.copy.dismissed_id == self.original.head_id
 
     @property
@@ -31,14 +37,20 @@ class Override:
         return self.behind and not self.dismissed
 
     def missed(self) -> list[Revision]:
+        """Lists the global's revisions since `base`."""
         return list(self.original.revisions.filter(number__gt=self.base.number))
 
 
 def override_of(function: Function) -> Override | None:
-    original = hidden_global(function)
-    if original is None or not function.is_copy_of(original):
+    """Pairs the function with the global that it hides, if it is a copy of that global."""
+    return override_beside(function, hidden_global(function))
+
+
+def override_beside(function: Function, hidden: Function | None) -> Override | None:
+    """Gives `override_of` the function, for a caller that has its `hidden_global` already."""
+    if hidden is None or not function.is_copy_of(hidden):
         return None
-    return Override(function, original)
+    return Override(function, hidden)
 
 
 def namesakes_of(originals: list[Function], *, scope: Service | None = None) -> list[Function]:
@@ -53,5 +65,8 @@ def namesakes_of(originals: list[Function], *, scope: Service | None = None) -> 
 def overrides_of(originals: list[Function], *, scope: Service | None = None) -> list[Override]:
     """Lists the customised copies of these globals: in one service, or in all."""
     by_key = {original.key: original for original in originals}
-    namesakes = namesakes_of(originals, scope=scope)
-    return [Override(each, by_key[each.key]) for each in namesakes if each.is_copy_of(by_key[each.key])]
+    overrides = []
+    for namesake in namesakes_of(originals, scope=scope):
+        if override := override_beside(namesake, by_key[namesake.key]):
+            overrides.append(override)
+    return overrides

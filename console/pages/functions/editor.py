@@ -71,8 +71,11 @@ def _elsewhere(request: HttpRequest, actor: Actor, name: str) -> str | None:
 
 @require_POST
 def check(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    pair = keep_typed(request, actor, posted_edit(request, actor, name)).pair
-    return workbench.panels_response(request, CHECK_PANELS, checked_context(actor, pair, check_pair(pair)))
+    """Keeps the text that is being typed as a draft, and answers with its check."""
+    edit = posted_edit(request, actor, name)
+    keep_typed(request, actor, edit, home_of(actor.scope, edit.base))
+    context = checked_context(actor, edit.pair, check_pair(edit.pair))
+    return workbench.panels_response(request, CHECK_PANELS, context)
 
 
 @require_POST

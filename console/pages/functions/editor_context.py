@@ -11,15 +11,15 @@ from console.pages.functions.provider_fit import fits
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft
-from functions_app.actions.edits import Edit, base_of, home_of, keep_edit, moved_to
+from functions_app.actions.edits import Edit, base_of, keep_edit, moved_to
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.formats.function.pair import PARTS, Pair, PairReport, check_pair
+from functions_app.formats.function.pair import PARTS, Pair, PairReport
 from functions_app.models import Function, Revision, Variable
 from functions_app.problems import Problem
-from functions_app.queries.catalogue import hidden_global, origin_of, visible_revisions
-from functions_app.queries.overrides import override_of
+from functions_app.queries.catalogue import hidden_global, origin_beside, visible_revisions
+from functions_app.queries.overrides import override_beside
 
 CHECK_PANELS = {
     **workbench.PROBLEM_PANELS,
@@ -32,28 +32,45 @@ CHECK_PANELS = {
 
 
 def posted_pair(request: HttpRequest, actor: Actor, name: str) -> Pair:
+    """Reads the editor's files. A post that has no tests field gets the saved tests."""
     pair = Pair(name, **workbench.posted_files(request, PARTS))
-    return pair if "tests" in request.POST else with_saved_tests(actor, pair)
+    if "tests" in request.POST:
+        return pair
+    return with_saved_tests(actor, pair)
 
 
 def posted_edit(request: HttpRequest, actor: Actor, name: str) -> Edit:
     """Reads the text with what it started from. The address may name another function by now, or none."""
-    number, subject = workbench.posted_revision(request), workbench.posted_subject(request)
-    base = base_of(actor.scope, subject, number) if subject else _numbered(actor, name, number)
-    # It travels with the text, so that another tab's older text is never taken for merged.
-    merged_id = workbench.posted_number(request, "merged")
-    merged = global_revision(merged_id) if merged_id else None
+    base = _posted_base(request, actor, name)
+    merged = _posted_merge(request)
     return Edit(posted_pair(request, actor, name[:64]), base, merged)
 
 
-def _numbered(actor: Actor, name: str, number: int) -> Revision | None:
+def _posted_base(request: HttpRequest, actor: Actor, name: str) -> Revision | None:
+    """Finds the revision that the tab opened: by its subject or, if it gives none, by the name."""
+    number = workbench.posted_revision(request)
+    if subject := workbench.posted_subject(request):
+        return base_of(actor.scope, subject, number)
     return visible_revisions(actor.scope).filter(key=name.lower(), number=number).order_by("pk").first()
 
 
-def keep_typed(request: HttpRequest, actor: Actor, edit: Edit) -> Edit:
-    """Keeps the text as this tab's draft, even if someone has deleted the function meanwhile."""
-    tab, function = workbench.posted_tab(request, edit.subject), home_of(actor.scope, edit.base)
-    is_saved = function is not None and not moved_to(edit, function).changes(function)
+def _posted_merge(request: HttpRequest) -> Revision | None:
+    """Finds the global revision that was merged into the text.
+
+    Its id travels with the text, so that another tab's older text is never taken for merged.
+    """
+    if merged_id := workbench.posted_number(request, "merged"):
+        return global_revision(merged_id)
+    return None
+
+
+def keep_typed(request: HttpRequest, actor: Actor, edit: Edit, home: Function | None) -> Edit:
+    """Keeps the text as this tab's draft, even if someone has deleted the function meanwhile.
+
+    `home` is the edit's `home_of`. Text that holds nothing new drops the draft instead.
+    """
+    tab = workbench.posted_tab(request, edit.subject)
+    is_saved = home is not None and not moved_to(edit, home).changes(home)
     if is_saved or edit.is_untouched:
         discard_draft(actor, tab=tab)
         return edit
@@ -61,36 +78,45 @@ def keep_typed(request: HttpRequest, actor: Actor, edit: Edit) -> Edit:
 
 
 def saved_context(function: Function) -> dict[str, Any]:
+    """Gives what the heading and the banner say of the stored function."""
+    hidden = hidden_global(function)
     return {
         "function": function,
-        "origin": origin_of(function),
-        "override": override_of(function),
-        "hidden_global": hidden_global(function),
+        "origin": origin_beside(function, hidden),
+        "override": override_beside(function, hidden),
+        "hidden_global": hidden,
     }
 
 
 def checked_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, Any]:
-    inputs = argument_inputs(report.definition.parameters) if report.definition else None
+    """Gives what CHECK_PANELS show of a checked pair, and the words that the editor completes."""
+    inputs = None
+    provider_fits = []
+    if report.definition:
+        inputs = argument_inputs(report.definition.parameters)
+        provider_fits = fits([report.definition])
     known = Variable.objects.filter(agent__service=actor.scope).only("name", "hosts", "place")
-    words = {
-        "arguments": [each.name for each in inputs or []],
-        "variables": sorted({*(each.name for each in known), *(use.name for use in report.variables)}),
-    }
+    variable_names = {variable.name for variable in known} | {use.name for use in report.variables}
+    words = {"arguments": [each.name for each in inputs or []], "variables": sorted(variable_names)}
     return {
         **workbench.problem_context([*report.problems, *_lock_warnings(pair, report, known)]),
         "variables": report.variables,
-        "fits": fits([report.definition]) if report.definition else [],
+        "fits": provider_fits,
         "inputs": inputs,
         "words": words,
     }
 
 
 def _lock_warnings(pair: Pair, report: PairReport, known: Iterable[Variable]) -> list[Problem]:
-    locked = {each.name for each in known if each.lock} & {use.name for use in report.variables}
-    inspections = find_inspections(pair.code) if locked else []
+    """Warns where the code looks inside a secret that one of the service's agents has locked."""
+    locked = {variable.name for variable in known if variable.lock} & {use.name for use in report.variables}
+    if not locked:
+        return []
+    inspections = find_inspections(pair.code)
     return [each.as_problem(f"{pair.name}.py") for each in inspections if each.variable in locked]
 
 
-def refused(request: HttpRequest, actor: Actor, pair: Pair, message: str) -> HttpResponse:
-    context = checked_context(actor, pair, check_pair(pair))
+def refused(request: HttpRequest, actor: Actor, pair: Pair, report: PairReport, message: str) -> HttpResponse:
+    """Says why nothing happened, and brings the pair's problems into view."""
+    context = checked_context(actor, pair, report)
     return workbench.panels_response(request, CHECK_PANELS, context, show="problems", refusal=message)

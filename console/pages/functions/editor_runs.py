@@ -46,7 +46,7 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             send_mail="send_mail" in request.POST,
         )
     except Invalid as refusal:
-        return await sync_to_async(refused)(request, actor, pair, f"Not run. {refusal}")
+        return await sync_to_async(_not_run)(request, actor, pair, refusal)
     # The page keeps it, since a run on the platform is in no log.
     recorded = Recorded(result.arguments, result.inputs, result.as_json(), result.trace)
     context = {
@@ -58,6 +58,10 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     return workbench.panels_response(request, {"result": "parts/result.html"}, context, show="result")
 
 
+def _not_run(request: HttpRequest, actor: Actor, pair: Pair, refusal: Invalid) -> HttpResponse:
+    return refused(request, actor, pair, check_pair(pair), f"Not run. {refusal}")
+
+
 @require_POST
 def run_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     return _tested(request, actor, posted_pair(request, actor, name))
@@ -67,8 +71,9 @@ def run_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     pair = posted_pair(request, actor, name)
     recorded, digest = _posted_run(request)
-    if has_errors(check_pair(pair).problems):
-        return refused(request, actor, pair, "No test can be added until the errors are mended.")
+    report = check_pair(pair)
+    if has_errors(report.problems):
+        return refused(request, actor, pair, report, "No test can be added until the errors are mended.")
     ran = pair if digest == _code_digest(pair) else None
     try:
         pair = with_test_of(actor, pair=pair, run=recorded, ran=ran)
@@ -128,7 +133,7 @@ def _chosen_failures(request: HttpRequest, actor: Actor, pair: Pair) -> list[Out
 def _tested(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
     report = check_pair(pair)
     if has_errors(report.problems):
-        return refused(request, actor, pair, "The tests cannot run until the errors are mended.")
+        return refused(request, actor, pair, report, "The tests cannot run until the errors are mended.")
     context = {"outcomes": outcomes_of(actor, pair, report), "name": pair.name}
     return workbench.panels_response(request, TEST_PANELS, context, show="tests", **fields)
 

@@ -24,12 +24,11 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft, function_subject
 from functions_app.actions.edits import Edit, function_drafts, home_of, moved_to
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import Save, id_of_number, require_fresh, save_functions
+from functions_app.actions.functions import Plan, Save, carry_out, id_of_number, require_fresh
 from functions_app.actions.vetting import FailedTests
-from functions_app.formats.function.pair import PairReport, check_pair
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function
-from functions_app.queries.impact import impact_of
+from functions_app.queries.impact import Impact, impact_on
 
 SAVE_PANELS = {
     **CHECK_PANELS,
@@ -40,21 +39,42 @@ SAVE_PANELS = {
 
 @require_POST
 def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    edit = keep_typed(request, actor, posted_edit(request, actor, name))
-    before, home = find_function(actor.scope, name), home_of(actor.scope, edit.base)
-    if home and home.name != name and before in (None, home):
+    """Saves the editor's text. It is kept as a draft first, so that no question or refusal can lose it.
+
+    `home` is the function that the text belongs to, and `holder` the one that has the name in the address.
+    They are the same unless something was renamed or deleted since the tab was opened.
+    """
+    edit = posted_edit(request, actor, name)
+    home = home_of(actor.scope, edit.base)
+    holder = _holder(actor, edit, home)
+    edit = keep_typed(request, actor, edit, home)
+    if home and home.name != name and holder in (None, home):
         return _follow_rename(request, actor, edit, home)
-    if home and home == before:
+    if home and home == holder:
         edit = moved_to(edit, home)
-    report = check_pair(edit.pair)
+    plan = Plan(Save(edit.pair, _base_id(request, edit, holder), source=edit.source), holder)
     try:
-        return _question(request, actor, edit, report, before) or _save(request, actor, edit, report, before)
+        if impact := _unconfirmed_impact(request, actor, plan):
+            # There is no use in asking about a save that would then be refused as stale.
+            require_fresh(holder, plan.save.base_id)
+            return _ask(request, "impact", impact=impact)
+        ignore = "tests" in _confirmed(request)
+        [function] = carry_out(actor, plans=[plan], note=_note(request, edit), ignore_failed_tests=ignore)
     except Conflict as conflict:
         return _conflict(request, actor, edit, conflict)
     except FailedTests as failure:
         return _ask(request, "tests", outcomes=failure.outcomes, name=name)
     except Invalid as refusal:
-        return refused(request, actor, edit.pair, f"Not saved. {refusal}")
+        return refused(request, actor, plan.pair, plan.report, f"Not saved. {refusal}")
+    discard_draft(actor, tab=workbench.posted_tab(request, edit.subject))
+    return _saved(request, actor, plan, function)
+
+
+def _holder(actor: Actor, edit: Edit, home: Function | None) -> Function | None:
+    """Finds the function that has the name under which the text was posted."""
+    if home and home.name == edit.pair.name:
+        return home
+    return find_function(actor.scope, edit.pair.name)
 
 
 def _follow_rename(request: HttpRequest, actor: Actor, edit: Edit, home: Function) -> HttpResponse:
@@ -66,49 +86,46 @@ def _follow_rename(request: HttpRequest, actor: Actor, edit: Edit, home: Functio
     return redirect(draft_link(actor, edit.draft))
 
 
-def _base_id(request: HttpRequest, actor: Actor, edit: Edit) -> int | None:
+def _base_id(request: HttpRequest, edit: Edit, holder: Function | None) -> int | None:
     """Names the revision that may be replaced: the one that was opened, or one agreed to since."""
     over = workbench.posted_number(request, "over")
     if over is not None:
-        return id_of_number(actor, edit.pair.name, over)
-    return edit.base.pk if edit.base else 0
+        return id_of_number(holder, over)
+    if edit.base is None:
+        return 0
+    return edit.base.pk
 
 
-def _question(
-    request: HttpRequest, actor: Actor, edit: Edit, report: PairReport, before: Function | None
-) -> HttpResponse | None:
-    if "impact" in _confirmed(request):
+def _unconfirmed_impact(request: HttpRequest, actor: Actor, plan: Plan) -> Impact | None:
+    if plan.existing is None or "impact" in _confirmed(request):
         return None
-    impact = impact_of(actor.scope, edit.pair, report)
-    if impact is None:
-        return None
-    require_fresh(before, _base_id(request, actor, edit))
-    return _ask(request, "impact", impact=impact)
+    return impact_on(actor.scope, plan.existing, plan.pair, plan.report)
 
 
 def _confirmed(request: HttpRequest) -> list[str]:
+    """Lists the topics, of "impact" and "tests", on which the user has chosen to save anyway."""
     return request.POST.get("confirm", "").split()
 
 
-def _ask(request: HttpRequest, topic: str, **context: Any) -> HttpResponse:
-    context |= {"confirm": " ".join([*_confirmed(request), topic]), "over": request.POST.get("over", "")}
+def _ask(request: HttpRequest, topic: str, **context: object) -> HttpResponse:
+    """Shows the dialog whose "Save anyway" posts again, with this topic confirmed too."""
+    context["confirm"] = " ".join([*_confirmed(request), topic])
+    context["over"] = request.POST.get("over", "")
     return workbench.panels_response(request, {"dialog": "editor/impact.html"}, context, show="dialog")
 
 
-def _save(
-    request: HttpRequest, actor: Actor, edit: Edit, report: PairReport, before: Function | None
-) -> HttpResponse:
-    usual_note = f"Merged the global's {edit.merged}" if edit.merged else ""
-    [function] = save_functions(
-        actor,
-        saves=[Save(edit.pair, _base_id(request, actor, edit), source=edit.source)],
-        note=request.POST.get("note", "").strip() or usual_note,
-        ignore_failed_tests="tests" in _confirmed(request),
-    )
-    discard_draft(actor, tab=workbench.posted_tab(request, edit.subject))
+def _note(request: HttpRequest, edit: Edit) -> str:
+    note = request.POST.get("note", "").strip()
+    if edit.merged and not note:
+        return f"Merged the global's {edit.merged}"
+    return note
+
+
+def _saved(request: HttpRequest, actor: Actor, plan: Plan, function: Function) -> HttpResponse:
+    """Answers with the page's panels as they are after the save."""
     context = {
         **saved_context(function),
-        **checked_context(actor, edit.pair, report),
+        **checked_context(actor, plan.pair, plan.report),
         "other_drafts": workbench.other_drafts(function_drafts(actor, function)),
     }
     return workbench.panels_response(
@@ -117,7 +134,7 @@ def _save(
         context,
         revision=function.current.number,
         subject=function_subject(function.pk),
-        toast=_saved_toast(before, function),
+        toast=_saved_toast(plan.existing, function),
     )
 
 
@@ -130,18 +147,18 @@ def _saved_toast(before: Function | None, after: Function) -> str:
 
 
 def _conflict(request: HttpRequest, actor: Actor, edit: Edit, conflict: Conflict) -> HttpResponse:
-    """Looks the function up afresh, since it may have changed while the tests ran."""
-    name = edit.pair.name
-    holder, home = find_function(actor.scope, name), home_of(actor.scope, edit.base)
+    """Shows what stands in the way. It looks the function up afresh, which may have changed meanwhile."""
+    home = home_of(actor.scope, edit.base)
+    holder = _holder(actor, edit, home)
     context: dict[str, Any] = {"has_no_draft": edit.draft is None, "was_reset": edit.was_reset_to(holder)}
     if holder:
         context |= {"latest": holder.head, "diffs": compare_files(holder.pair.files, edit.pair.files)}
     if edit.draft and (home is None or home != holder):
         context |= {"draft_url": draft_link(actor, edit.draft), "home": home}
-        context |= {"way_back": None if holder else way_back(actor, edit.draft)}
-    return workbench.conflict_response(
-        request, _what_happened(edit, holder, home) or str(conflict), **context
-    )
+    if edit.draft and holder is None:
+        context["way_back"] = way_back(actor, edit.draft)
+    message = _what_happened(edit, holder, home) or str(conflict)
+    return workbench.conflict_response(request, message, **context)
 
 
 def _what_happened(edit: Edit, holder: Function | None, home: Function | None) -> str | None:
