@@ -27,11 +27,13 @@ class Place(TypedDict):
 
 
 def follow_rename(agents: Sequence[Agent], *, old_key: str, new_key: str) -> None:
+    """Moves these agents' attachments to the new name, and drops those that this makes redundant."""
     attached = Attachment.objects.filter(agent__in=agents)
     # A copy and its global become one name again, and an agent may have had both.
     for twin in attached.filter(key=new_key).exclude(key=old_key):
         attached.filter(agent=twin.agent_id, step=twin.step, key=old_key).delete()
     attached.filter(key=old_key).update(key=new_key)
+    # An agent that has it as a whole needs it in no step.
     in_every_step = attached.filter(key=new_key, step="").values("agent")
     attached.filter(key=new_key, agent__in=in_every_step).exclude(step="").delete()
     _outdate_forms(agents)
@@ -40,15 +42,15 @@ def follow_rename(agents: Sequence[Agent], *, old_key: str, new_key: str) -> Non
 def detach(function: Function, agents: Sequence[Agent]) -> list[Place]:
     """Takes the function from these agents, and says where they had it."""
     attached = Attachment.objects.filter(agent__in=agents)
-    keys: dict[tuple[int, str], list[str]] = defaultdict(list)
-    for each in attached:
-        keys[each.agent_id, each.step].append(each.key)
+    keys_by_step: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for attachment in attached:
+        keys_by_step[attachment.agent_id, attachment.step].append(attachment.key)
     attached.filter(key=function.key).delete()
     _outdate_forms(agents)
     return [
-        Place(agent=agent, step=step, position=there.index(function.key))
-        for (agent, step), there in keys.items()
-        if function.key in there
+        Place(agent=agent, step=step, position=keys.index(function.key))
+        for (agent, step), keys in keys_by_step.items()
+        if function.key in keys
     ]
 
 
@@ -57,15 +59,19 @@ def reattach(actor: Actor, function: Function) -> tuple[list[Agent], list[str]]:
     places: dict[int, list[Place]] = defaultdict(list)
     for place in function.detached:
         places[place["agent"]].append(place)
-    regained, misses = [], []
+    regained = []
+    misses = []
     for agent in Agent.objects.filter(pk__in=places).select_related("service"):
-        label = f"{agent.label} of {agent.service.label}" if function.is_global else agent.label
+        label = agent.label
+        if function.is_global:
+            label += f" of {agent.service.label}"
         steps = {"", *agent.steps.values_list("slug", flat=True)}
         gone = [place["step"] for place in places[agent.pk] if place["step"] not in steps]
         misses += [f"{label} no longer has the step {step}." for step in gone]
         if len(gone) == len(places[agent.pk]):
             continue
-        if refusal := _put_back(replace(actor, scope=agent.service), function, agent, places[agent.pk]):
+        refusal = _put_back(replace(actor, scope=agent.service), function, agent, places[agent.pk])
+        if refusal:
             misses.append(f"{label} did not get it: {refusal}")
         else:
             regained.append(agent)
@@ -95,17 +101,19 @@ def _put_back(actor: Actor, function: Function, agent: Agent, places: Sequence[P
 
 
 def _with_function(spec: AgentSpec, name: str, places: Sequence[Place]) -> AgentSpec:
+    """Gives the agent's spec with the function in each of these places that lacks it."""
     positions = {place["step"]: place["position"] for place in places}
 
     def inserted(names: tuple[str, ...], step: str) -> tuple[str, ...]:
         if step not in positions or name in names:
             return names
-        return (*names[: positions[step]], name, *names[positions[step] :])
+        position = positions[step]
+        return (*names[:position], name, *names[position:])
 
     steps = tuple(replace(step, functions=inserted(step.functions, step.slug)) for step in spec.steps)
     return replace(spec, functions=inserted(spec.functions, ""), steps=steps)
 
 
 def _outdate_forms(agents: Sequence[Agent]) -> None:
-    """A form that was opened before would put the old list of functions back."""
+    """Makes these agents' open forms stale, since one would put the old list of functions back."""
     Agent.objects.filter(pk__in=[agent.pk for agent in agents]).update(revision=F("revision") + 1)

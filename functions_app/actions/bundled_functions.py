@@ -13,13 +13,14 @@ BUNDLED = Path(__file__).parent.parent / "bundled"
 
 
 def load_bundled_functions(folder: Path = BUNDLED) -> None:
+    """Adds each function in the folder as a global, or brings it up to date."""
     for path in sorted(folder.glob("*.function")):
         with OPERATOR.writing(Role.PLATFORM_ADMIN):
             _load(load_pair(path))
 
 
 def _load(pair: Pair) -> None:
-    """Leaves alone whatever a platform admin has edited, renamed, deleted or made under that name."""
+    """Loads one, unless a platform admin has edited, renamed or deleted it, or has taken its name."""
     function = Function.objects.filter(bundled_as=pair.name).first()
     if function is None:
         if find_function(None, pair.name):

@@ -15,14 +15,14 @@ from functions_app.runtime.recording import Recorded
 def draft_test(actor: Actor, *, run_id: UUID) -> Pair:
     """Adds a logged run as a test to the actor's draft of its function, and gives that draft's text."""
     run = get_run(actor, run_id)
-    if (function := function_of(actor, run)) is None:
+    function = function_of(actor, run)
+    if function is None:
         raise Invalid("Only a run of an AirScript function that still exists can become a test.")
     edit = usual_edit(actor, function)
-    pair = with_test_of(
-        actor,
-        pair=edit.pair,
-        run=Recorded(run.arguments, run.inputs, run.result, run.trace),
-        ran=pair_under(function.name, run.revision) if run.revision else None,
-    )
+    recorded = Recorded(run.arguments, run.inputs, run.result, run.trace)
+    ran = None
+    if run.revision:
+        ran = pair_under(function.name, run.revision)
+    pair = with_test_of(actor, pair=edit.pair, run=recorded, ran=ran)
     keep_edit(actor, replace(edit, pair=pair))
     return pair

@@ -12,8 +12,10 @@ from functions_app.actions.errors import NotFound
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.models import Agent, Draft, Revision, Role
 
-FUNCTION, YAML = "function/", "yaml/"
-# Of the drafts that one has gone on from, only so many wait for their tabs to come back.
+# How a draft's subject starts, for a function and for a functions.yaml.
+FUNCTION = "function/"
+YAML = "yaml/"
+# A draft that another has gone on from is kept in case its tab comes back, but only this many of them.
 MOST_CONTINUED = 10
 
 
@@ -23,7 +25,10 @@ def new_token() -> str:
 
 @dataclass(frozen=True)
 class Tab:
-    """Whose text it is. An action that rewrites a draft is a new tab, so that no open one can undo it."""
+    """The browser tab that a draft belongs to.
+
+    An action that rewrites a draft acts as a new tab, so that no open one can undo what it did.
+    """
 
     token: str = field(default_factory=new_token)
     # The `version` of the draft that the tab was opened on.
@@ -42,13 +47,15 @@ def yaml_place(draft: Draft) -> tuple[str, str] | None:
     """Gives the slugs of the agent and step that a functions.yaml's draft is for, if they are still there."""
     agent_id, step = draft.subject.removeprefix(YAML).split("/")
     agent = Agent.objects.filter(service=draft.service_id, pk=int(agent_id)).first()
-    if agent is None or (step and not agent.steps.filter(slug=step).exists()):
+    if agent is None:
+        return None
+    if step and not agent.steps.filter(slug=step).exists():
         return None
     return agent.slug, step
 
 
 def drafts_of(actor: Actor) -> QuerySet[Draft]:
-    """The actor's drafts, newest first. Someone who may not edit has none to open."""
+    """Lists the actor's drafts, newest first. Someone who may not edit has none to open."""
     if not actor.can_edit:
         return Draft.objects.none()
     return Draft.objects.filter(user=actor.user, service=actor.scope)
@@ -68,7 +75,10 @@ def get_draft(actor: Actor, id: int) -> Draft:
 
 def usual_draft(drafts: Iterable[Draft]) -> Draft | None:
     """Picks the one that an editor opens on when none is asked for."""
-    return next((each for each in drafts if not each.continued_by_id and not each.set_aside), None)
+    for draft in drafts:
+        if not draft.continued_by_id and not draft.set_aside:
+            return draft
+    return None
 
 
 def keep_draft(
@@ -81,6 +91,7 @@ def keep_draft(
     base_revision: int,
     merged: Revision | None = None,
 ) -> Draft:
+    """Stores the tab's text. A tab's first draft goes on from the one that the tab was opened on."""
     actor.require(Role.EDITOR)
     fields = {
         "subject": subject,
@@ -110,23 +121,31 @@ def discard_draft(actor: Actor, *, tab: Tab) -> None:
 
 
 def set_aside(drafts: Iterable[Draft]) -> None:
+    """Keeps the editor from opening on these drafts. It still offers them."""
     Draft.objects.filter(pk__in=[draft.pk for draft in drafts]).update(set_aside=True)
 
 
 def set_aside_everyones(subjects: Collection[str]) -> None:
-    """For subjects that start a new life, so that they do not open on text that was typed in the last."""
+    """Sets aside every user's drafts of these subjects.
+
+    It is for a subject that starts a new life, which must not open on text that was typed in the last.
+    """
     Draft.objects.filter(subject__in=subjects).update(set_aside=True)
 
 
 def _opened(actor: Actor, tab: Tab) -> Draft | None:
+    """Finds and locks the draft that the tab was opened on, unless that has changed since."""
     token = tab.opened.rpartition("@")[0]
-    draft = drafts_of(actor).select_for_update().filter(token=token).first() if token else None
+    if not token:
+        return None
+    draft = drafts_of(actor).select_for_update().filter(token=token).first()
     if draft is None or draft.version != tab.opened:
         return None
     return draft
 
 
 def _continue(earlier: Draft | None, *, by: Draft) -> None:
+    """Records that `by` goes on from the earlier draft, and from that draft's own forerunners."""
     if earlier is None:
         return
     earlier.continues.update(continued_by=by)

@@ -25,11 +25,16 @@ class Edit:
 
     @property
     def subject(self) -> str:
-        return function_subject(self.base.function_id if self.base else 0)
+        """What its draft is filed under."""
+        if self.base is None:
+            return function_subject(0)
+        return function_subject(self.base.function_id)
 
     @property
     def base_number(self) -> int:
-        return self.base.number if self.base else 0
+        if self.base is None:
+            return 0
+        return self.base.number
 
     @property
     def source(self) -> Revision | None:
@@ -39,9 +44,9 @@ class Edit:
     @property
     def is_untouched(self) -> bool:
         """Says whether it is still exactly the revision that it started from."""
-        return (
-            self.base is not None and self.merged is None and self.pair == self.base.as_pair(self.pair.name)
-        )
+        if self.base is None or self.merged is not None:
+            return False
+        return self.pair == self.base.as_pair(self.pair.name)
 
     def was_reset_to(self, function: Function | None) -> bool:
         """Says whether the text is of a copy that was deleted, so that this global took its place again."""
@@ -51,7 +56,7 @@ class Edit:
         return started_in.deleted_at is not None and started_in.is_copy_of(function)
 
     def changes(self, function: Function) -> bool:
-        """A merge is a change even if it left the text as it was."""
+        """Says whether saving it would change the function. A merge does, even with the same text."""
         return self.pair != function.pair or self.merged is not None
 
 
@@ -76,7 +81,9 @@ def home_of(scope: Service | None, base: Revision | None) -> Function | None:
     if holder is None:
         return None
     is_related = holder == started_in or holder.is_copy_of(started_in) or started_in.is_copy_of(holder)
-    return holder if is_related else None
+    if not is_related:
+        return None
+    return holder
 
 
 def moved_to(edit: Edit, function: Function) -> Edit:
@@ -92,6 +99,7 @@ def moved_to(edit: Edit, function: Function) -> Edit:
 
 
 def edit_of(draft: Draft) -> Edit:
+    """Reads a function's draft as the edit that it stores."""
     base = base_of(draft.service, draft.subject, draft.base_revision)
     return Edit(Pair(draft.name, **draft.files), base, draft.merged, draft)
 
@@ -110,7 +118,9 @@ def edits_by_function(actor: Actor) -> Mapping[Function | None, list[Edit]]:
 
 
 def function_drafts(actor: Actor, function: Function) -> list[Draft]:
-    return [edit.draft for edit in edits_by_function(actor).get(function, []) if edit.draft]
+    """Lists the actor's drafts that belong to this function and differ from it, newest first."""
+    edits = edits_by_function(actor).get(function, [])
+    return [edit.draft for edit in edits if edit.draft]
 
 
 def opened_edit(function: Function, draft: Draft | None) -> Edit:
@@ -121,14 +131,17 @@ def opened_edit(function: Function, draft: Draft | None) -> Edit:
 
 
 def usual_edit(actor: Actor, function: Function) -> Edit:
+    """Gives what the function's editor shows when no draft is asked for."""
     return opened_edit(function, usual_draft(function_drafts(actor, function)))
 
 
 def keep_edit(actor: Actor, edit: Edit, *, tab: Tab | None = None) -> Draft:
     """Stores the text as a draft. Without a tab, that draft goes on from the one that the edit came from."""
+    if tab is None and edit.draft:
+        tab = Tab(opened=edit.draft.version)
     return keep_draft(
         actor,
-        tab=tab or Tab(opened=edit.draft.version if edit.draft else ""),
+        tab=tab or Tab(),
         subject=edit.subject,
         name=edit.pair.name,
         files=edit.pair.parts,
@@ -149,5 +162,6 @@ def rehome_draft(actor: Actor, *, draft: Draft, name: str) -> Function:
     """Makes a new function for a draft that has lost its own. The text stays a draft, valid or not."""
     with actor.writing():
         function = create_function(actor, name=name, description=f"Started from a draft of {draft.name}.")
-        keep_edit(actor, Edit(renamed(edit_of(draft).pair, name), function.current, draft=draft))
+        pair = renamed(edit_of(draft).pair, name)
+        keep_edit(actor, Edit(pair, function.current, draft=draft))
         return function

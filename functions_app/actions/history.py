@@ -30,7 +30,7 @@ class Return:
     """How bringing a function back went."""
 
     function: Function
-    # All that use it now.
+    # Every agent that uses it now.
     agents: list[Agent]
     # A sentence for each agent or step that had it and did not get it again.
     misses: list[str]
@@ -73,6 +73,7 @@ def restore_function(
 def restore_yaml(
     actor: Actor, *, slug: str, step: str, number: int, base_revision: int | None = None
 ) -> None:
+    """Saves an old revision of a functions.yaml as a new one."""
     revision = yaml_revision_of(actor, slug=slug, step=step, number=number)
     note = f"Restored {revision}"
     save_yaml(
@@ -81,6 +82,7 @@ def restore_yaml(
 
 
 def deleted_functions(actor: Actor) -> QuerySet[Function]:
+    """Lists the actor's own deleted functions, the latest to go first."""
     deleted = Function.objects.filter(service=actor.scope, deleted_at__isnull=False)
     return deleted.select_related("head", "based_on").order_by("-deleted_at")
 
@@ -106,6 +108,7 @@ def bring_back_function(actor: Actor, *, id: int) -> Return:
 
 
 def _numbered(revisions: QuerySet[R], number: int) -> R:
-    if (revision := revisions.filter(number=number).first()) is None:
+    revision = revisions.filter(number=number).first()
+    if revision is None:
         raise NotFound("There is no such revision.")
     return revision

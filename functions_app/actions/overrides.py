@@ -13,17 +13,19 @@ from functions_app.queries.overrides import Override, override_of
 
 
 def get_override(actor: Actor, name: str) -> Override:
-    if (override := override_of(get_function(actor, name))) is None:
+    override = override_of(get_function(actor, name))
+    if override is None:
         raise NotFound(f"{name} is not a customised copy of a global function.")
     return override
 
 
 def global_revision(id: int) -> Revision | None:
+    """Finds a revision by its id, if it is a global function's."""
     return Revision.objects.filter(pk=id, function__service=None).first()
 
 
 def merge_global(actor: Actor, *, name: str) -> None:
-    """Merges into the actor's draft, whatever that holds. Agents see nothing until it is saved."""
+    """Merges the global's changes into the actor's draft. Agents see nothing until it is saved."""
     override = get_override(actor, name)
     edit = usual_edit(actor, override.copy)
     # The draft's own starting point, which is not the copy's if someone has saved since.
@@ -32,13 +34,19 @@ def merge_global(actor: Actor, *, name: str) -> None:
         raise Conflict("Your draft was not made from this global. Save or discard it, then merge.")
     if base == override.original.head:
         return
-    if any(map(has_conflict, edit.pair.parts.values())):
+    if any(has_conflict(text) for text in edit.pair.parts.values()):
         raise Conflict("Your draft still has a conflict from the last merge. Resolve it, then merge again.")
+    latest = override.original.current
+    keep_edit(actor, replace(edit, pair=_merged(edit.pair, base, latest), merged=latest))
+
+
+def _merged(yours: Pair, base: Revision, latest: Revision) -> Pair:
+    """Gives your pair with what the global changed between these two revisions."""
     # Under one name, so that a rename on the way does not count as a change.
-    before = pair_under(edit.pair.name, base).parts
-    theirs = pair_under(edit.pair.name, override.original.current).parts
-    merged = {part: merge_text(before[part], yours, theirs[part]) for part, yours in edit.pair.parts.items()}
-    keep_edit(actor, replace(edit, pair=Pair(edit.pair.name, **merged), merged=override.original.current))
+    before = pair_under(yours.name, base).parts
+    theirs = pair_under(yours.name, latest).parts
+    texts = {part: merge_text(before[part], text, theirs[part]) for part, text in yours.parts.items()}
+    return Pair(yours.name, **texts)
 
 
 def dismiss_update(actor: Actor, *, name: str, number: int) -> None:

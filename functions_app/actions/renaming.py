@@ -15,7 +15,7 @@ from functions_app.queries.catalogue import agents_using, find_function, origin_
 
 
 def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
-    """The agents that use it follow it to its new name, and so do drafts."""
+    """Renames a function. The agents that use it follow it to its new name, and so do drafts."""
     with actor.writing():
         function = get_own_function(actor, name)
         if new_name == function.name:
@@ -24,7 +24,8 @@ def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
         vetted = checked(renamed(function.pair, new_name))
         users = list(agents_using(function))
         follow_rename(users, old_key=function.key, new_key=new_name.lower())
-        function.name, function.key = new_name, new_name.lower()
+        function.name = new_name
+        function.key = new_name.lower()
         add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
         _require_undeclared(users, new_name)
         actor.audit("function.rename", name, new_name=new_name)
@@ -45,17 +46,24 @@ def _require_available(actor: Actor, function: Function, new_name: str) -> None:
 
 
 def _require_no_service_has(original: Function, name: str) -> None:
-    """Agents there would get that function instead. Copies that a rename left behind are fine."""
+    """Refuses a name for a global if a service has a function of that name, which its agents would get.
+
+    Copies that an earlier rename of this global left behind are fine.
+    """
     key = name.lower()
     namesakes = Function.objects.filter(key=key, deleted_at=None).select_related("service", "based_on")
     goes_back = original.revisions.filter(key=key).exists()
-    in_the_way = [each.service for each in namesakes if not (goes_back and each.is_copy_of(original))]
+    in_the_way = list(namesakes)
+    if goes_back:
+        in_the_way = [namesake for namesake in in_the_way if not namesake.is_copy_of(original)]
     if in_the_way:
-        services = ", ".join(sorted(service.label for service in in_the_way if service))
+        labels = sorted(namesake.service.label for namesake in in_the_way if namesake.service)
+        services = ", ".join(labels)
         raise Invalid(f"{name} is taken by a function of {services}. Rename that, or choose another name.")
 
 
 def _require_undeclared(agents: Sequence[Agent], name: str) -> None:
+    """Refuses a name that a functions.yaml of one of these agents has taken."""
     for agent in agents:
         if any(problem.code == "name_collision" for problem in check_agent(spec_of(agent))):
             raise Invalid(

@@ -14,7 +14,10 @@ from functions_app.formats.text import decode_file
 
 def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
     """Gives a save for each function among these names and contents. The case of a name does not matter."""
-    files = [file for name, data in uploads if not is_hidden(name) for file in _files_in(name, data)]
+    files = []
+    for name, data in uploads:
+        if not is_hidden(name):
+            files += _files_in(name, data)
     if not files:
         raise Invalid("Choose the .py and .function files of a function, or a zip of them.")
     _require_distinct([file for file, _ in files])
@@ -30,11 +33,13 @@ def _by_function(files: list[tuple[str, str]]) -> dict[str, dict[str, str]]:
     for file, text in files:
         if named := split_name(file):
             name, part = named
-            functions[spellings.setdefault(name.lower(), name)][part] = text
+            first_spelling = spellings.setdefault(name.lower(), name)
+            functions[first_spelling][part] = text
     return functions
 
 
 def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
+    """Gives the name and text of an uploaded file or, for a zip, of each file in it."""
     file = with_usual_suffix(name)
     if split_name(file):
         return [(file, decode_file(data, file=name))]
@@ -67,15 +72,20 @@ def _require_whole(functions: dict[str, dict[str, str]]) -> None:
 
 
 def _save(name: str, parts: dict[str, str]) -> Save:
-    """Without a tests file the function keeps the tests that it has. An empty one clears them."""
+    """Builds one function's save. Without a tests file it keeps its tests, and an empty one clears them."""
     tests = parts.get("tests", "")
-    name = _as_defined(name, parts["definition"])
-    pair = Pair(name, parts["code"], parts["definition"], tests if tests.strip() else "")
+    if not tests.strip():
+        tests = ""
+    pair = Pair(_as_defined(name, parts["definition"]), parts["code"], parts["definition"], tests)
     return Save(pair, keep_tests="tests" not in parts)
 
 
 def _as_defined(name: str, definition: str) -> str:
     """Gives the name in the letter case that its definition uses: UP.FUNCTION may define `up`."""
     source = JsonSource(definition, file=name)
-    defined = source.value.get("name") if source.parsed and isinstance(source.value, dict) else None
-    return defined if isinstance(defined, str) and defined.lower() == name.lower() else name
+    if not source.parsed or not isinstance(source.value, dict):
+        return name
+    defined = source.value.get("name")
+    if isinstance(defined, str) and defined.lower() == name.lower():
+        return defined
+    return name

@@ -52,7 +52,8 @@ def impacts_of(scope: Service | None, pairs: Iterable[Pair]) -> dict[str, Impact
     """Gives the impacts by function name, leaving out the pairs that have none."""
     impacts = {}
     for pair in pairs:
-        if impact := impact_of(scope, pair):
+        impact = impact_of(scope, pair)
+        if impact:
             impacts[pair.name] = impact
     return impacts
 

@@ -67,6 +67,7 @@ def overrides_of(originals: list[Function], *, scope: Service | None = None) -> 
     by_key = {original.key: original for original in originals}
     overrides = []
     for namesake in namesakes_of(originals, scope=scope):
-        if override := override_beside(namesake, by_key[namesake.key]):
+        override = override_beside(namesake, by_key[namesake.key])
+        if override:
             overrides.append(override)
     return overrides

@@ -20,6 +20,8 @@ PARTS = {"code": ".py", "definition": ".function", "tests": saved_tests.SUFFIX}
 
 @dataclass(frozen=True)
 class Pair:
+    """A function as text: its code and its definition, with its tests if it has any."""
+
     name: str
     code: str
     definition: str
@@ -28,17 +30,20 @@ class Pair:
 
     @property
     def parts(self) -> dict[str, str]:
+        """Its texts, by the keys of PARTS."""
         return {part: getattr(self, part) for part in PARTS}
 
     @property
     def files(self) -> dict[str, str]:
-        """By file name. No tests means no file for them."""
+        """Its texts, by file name. A pair without tests has no file for them."""
         parts = self.parts.items()
         return {self.name + PARTS[part]: text for part, text in parts if text or part != "tests"}
 
 
 @dataclass(frozen=True)
 class PairReport:
+    """What checking a pair found: its problems, and whatever could be read from it."""
+
     problems: list[Problem]
     # None when the .function file has an error.
     definition: Definition | None
@@ -47,8 +52,11 @@ class PairReport:
 
 
 def split_name(file: str) -> tuple[str, str] | None:
-    """The function that a file belongs to, and the part that it holds."""
-    return next(((file.removesuffix(end), part) for part, end in PARTS.items() if file.endswith(end)), None)
+    """Gives the name of the function that a file belongs to, and the part that it holds."""
+    for part, suffix in PARTS.items():
+        if file.endswith(suffix):
+            return file.removesuffix(suffix), part
+    return None
 
 
 def with_usual_suffix(file: str) -> str:
@@ -60,27 +68,26 @@ def with_usual_suffix(file: str) -> str:
 
 
 def check_pair(pair: Pair) -> PairReport:
-    """While a merge has conflicts, they are all that is reported: the rest would be their noise."""
-    files = pair.files.items()
-    if marks := [each for file, text in files for each in conflict_problems(clean_text(text), file=file)]:
-        return PairReport(marks, None, [])
-    definition, problems = _check_definition(pair)
-    tests, test_problems = read_tests(
-        pair.tests,
-        file=pair.name + saved_tests.SUFFIX,
-        parameters=definition.parameters if definition else None,
-    )
-    problems += test_problems
-    file = f"{pair.name}.py"
-    variables = []
-    if too_big := _size_problem(pair.code, file):
-        problems.append(too_big)
-    else:
-        code = clean_text(pair.code)
-        problems += check_code(code, file=file, declared=definition.argument_names if definition else None)
-        variables = scan_variables(code)
+    """Checks the definition, then the tests and the code against it.
+
+    While a merge has conflicts, they are all that is reported: the rest would be their noise.
+    """
+    conflicts = _conflicts(pair)
+    if conflicts:
+        return PairReport(conflicts, None, [])
+    definition, definition_problems = _check_definition(pair)
+    tests, test_problems = _check_tests(pair, definition)
+    variables, code_problems = _check_code(pair, definition)
+    problems = [*definition_problems, *test_problems, *code_problems]
     problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
     return PairReport(problems, definition, variables, tests)
+
+
+def _conflicts(pair: Pair) -> list[Problem]:
+    problems: list[Problem] = []
+    for file, text in pair.files.items():
+        problems += conflict_problems(clean_text(text), file=file)
+    return problems
 
 
 def _check_definition(pair: Pair) -> tuple[Definition | None, list[Problem]]:
@@ -88,9 +95,26 @@ def _check_definition(pair: Pair) -> tuple[Definition | None, list[Problem]]:
     if too_big := _size_problem(pair.definition, file):
         return None, [too_big]
     definition, problems = read_definition(pair.definition, name=pair.name)
-    if (message := name_problem(pair.name)) and all(problem.code != "bad_name" for problem in problems):
-        problems.append(Problem(file, 1, 1, "error", "bad_name", message))
+    bad_name = name_problem(pair.name)
+    is_reported = any(problem.code == "bad_name" for problem in problems)
+    if bad_name and not is_reported:
+        problems.append(Problem(file, 1, 1, "error", "bad_name", bad_name))
     return definition, problems
+
+
+def _check_tests(pair: Pair, definition: Definition | None) -> tuple[list[SavedTest], list[Problem]]:
+    parameters = definition.parameters if definition else None
+    return read_tests(pair.tests, file=pair.name + saved_tests.SUFFIX, parameters=parameters)
+
+
+def _check_code(pair: Pair, definition: Definition | None) -> tuple[list[VariableUse], list[Problem]]:
+    file = f"{pair.name}.py"
+    if too_big := _size_problem(pair.code, file):
+        return [], [too_big]
+    code = clean_text(pair.code)
+    declared = definition.argument_names if definition else None
+    problems = check_code(code, file=file, declared=declared)
+    return scan_variables(code), problems
 
 
 def _size_problem(text: str, file: str) -> Problem | None:
@@ -98,15 +122,18 @@ def _size_problem(text: str, file: str) -> Problem | None:
 
 
 def load_pair(path: Path, *, with_tests: bool = True) -> Pair:
-    """Any of its files names the pair."""
-    if (named := split_name(path.name)) is None or not named[0]:
+    """Reads a pair from disk, given the path of any of its files."""
+    name, _ = split_name(path.name) or ("", "")
+    if not name:
         raise _file_error(
             path, "not_a_pair", "A function's files end in .py and .function. Name one of them."
         )
-    code, definition, tests = (path.with_name(named[0] + suffix) for suffix in PARTS.values())
-    return Pair(
-        named[0], _read(code), _read(definition), _read(tests) if with_tests and tests.exists() else ""
-    )
+    paths = {part: path.with_name(name + suffix) for part, suffix in PARTS.items()}
+    code = _read(paths["code"])
+    definition = _read(paths["definition"])
+    if with_tests and paths["tests"].exists():
+        return Pair(name, code, definition, _read(paths["tests"]))
+    return Pair(name, code, definition)
 
 
 def _read(path: Path) -> str:
