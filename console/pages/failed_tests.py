@@ -10,8 +10,8 @@ from django.http import HttpRequest
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
-from functions_app.actions.functions import Save, save_functions
-from functions_app.actions.vetting import FailedTests, cleaned, tested, with_amended_tests
+from functions_app.actions.functions import Plan, Save, save_functions
+from functions_app.actions.vetting import FailedTests, tested, with_amended_tests
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
@@ -29,23 +29,31 @@ def whose_tests(actor: Actor, outcomes: Sequence[Outcome]) -> list[tuple[Outcome
         return []
     pair = outcomes[0].pair
     saved = _tests_of(find_function(actor.scope, pair.name), pair)
-    of_the_global = _tests_of(find_function(None, pair.name), pair) if actor.scope else []
+    of_the_global = []
+    if actor.scope:
+        of_the_global = _tests_of(find_function(None, pair.name), pair)
 
     def whose(test: SavedTest) -> str:
         if test in of_the_global:
             return FROM_THE_GLOBAL
-        return SAVED if test in saved else UNSAVED
+        if test in saved:
+            return SAVED
+        return UNSAVED
 
     return [(outcome, whose(outcome.test)) for outcome in outcomes]
 
 
 def _tests_of(function: Function | None, pair: Pair) -> list[SavedTest]:
     """Reads a function's stored tests by the pair's schema, as the pair's own were read."""
-    return check_pair(replace(pair, tests=function.current.tests)).tests if function else []
+    if function is None:
+        return []
+    return check_pair(replace(pair, tests=function.current.tests)).tests
 
 
 @dataclass(frozen=True)
 class Question:
+    """What a form asks about one failed test, with the answer so far."""
+
     outcome: Outcome
     whose: str
     # One of expect, drop and keep, or blank while the user has not said.
@@ -64,7 +72,9 @@ class Question:
             return self.answer
         if self.outcome.edits and self.outcome.topic != "failure":
             return "expect"
-        return "drop" if self.is_the_globals else ""
+        if self.is_the_globals:
+            return "drop"
+        return ""
 
 
 class Review:
@@ -75,45 +85,53 @@ class Review:
     """
 
     def __init__(self, request: HttpRequest, actor: Actor, saves: Sequence[Save], *, source: str) -> None:
-        self._posted, self._actor, self._saves, self._source = request.POST, actor, saves, source
-        self._look()
+        self._posted = request.POST
+        self._actor = actor
+        self._saves = saves
+        self._source = source
+        self._run_tests()
 
     @property
     def questions(self) -> list[Question]:
-        """One for each failed test. Tests that are the same in everything share theirs."""
-        return list({each.outcome.key: each for each in self._failures}.values())
+        """One question for each failed test. Tests that are the same in everything share theirs."""
+        by_key = {question.outcome.key: question for question in self._failures}
+        return list(by_key.values())
 
     @property
     def is_answered(self) -> bool:
-        return all(each.answer for each in self._failures)
+        return all(question.answer for question in self._failures)
 
     @property
     def ignore_failed_tests(self) -> bool:
-        return "ignore_failed_tests" in self._posted or any(each.answer == "keep" for each in self._failures)
+        if "ignore_failed_tests" in self._posted:
+            return True
+        return any(question.answer == "keep" for question in self._failures)
 
     def settled_saves(self) -> list[Save]:
         """Gives the saves with their tests as the answers want them. Raises Invalid if one cannot be met."""
         return [self._settled(save) for save in self._saves]
 
     def save(self, *, note: str) -> list[Function]:
-        saves, ignore = self.settled_saves(), self.ignore_failed_tests
+        """Saves as the answers want it. If another test fails by then, the questions are made anew."""
+        saves = self.settled_saves()
+        ignore = self.ignore_failed_tests
         try:
             return save_functions(self._actor, saves=saves, note=note, ignore_failed_tests=ignore)
         except FailedTests:
-            self._look()
+            self._run_tests()
             raise Conflict("Nothing was saved: another test has failed meanwhile. Look again.") from None
 
-    def _look(self) -> None:
+    def _run_tests(self) -> None:
         self._stored = resolve(self._actor.scope)
         self._failures = [question for save in self._saves for question in self._questions_on(save)]
 
     def _questions_on(self, save: Save) -> list[Question]:
-        pair, stored = cleaned(save.pair), self._stored.get(save.pair.name.lower())
-        if stored and save.keep_tests:
-            pair = replace(pair, tests=stored.current.tests)
+        stored = self._stored.get(save.pair.name.lower())
+        plan = Plan(save, stored)
+        pair = plan.pair
         if not pair.tests or (stored and stored.pair == pair):
             return []
-        failed = tested(self._actor, pair, check_pair(pair)).failed
+        failed = tested(self._actor, pair, plan.report).failed
         if save.keep_tests:
             owned = whose_tests(self._actor, failed)
         else:
@@ -127,20 +145,23 @@ class Review:
 
     def _answer_on(self, outcome: Outcome) -> str:
         answer = self._posted.get(f"test-{outcome.key}", "")
-        offered = ("expect", "drop", "keep") if outcome.edits else ("drop", "keep")
-        if answer in offered:
+        if answer in ("drop", "keep"):
             return answer
-        return "keep" if "ignore_failed_tests" in self._posted else ""
+        if answer == "expect" and outcome.edits:
+            return answer
+        if "ignore_failed_tests" in self._posted:
+            return "keep"
+        return ""
 
     def _settled(self, save: Save) -> Save:
-        own = [each for each in self._failures if each.outcome.pair.name == save.pair.name]
-        if not own:
+        questions = [question for question in self._failures if question.outcome.pair.name == save.pair.name]
+        if not questions:
             return save
         pair = with_amended_tests(
             self._actor,
-            own[0].outcome.pair,
-            expect=[each.outcome for each in own if each.answer == "expect"],
-            drop=[each.outcome for each in own if each.answer == "drop"],
+            questions[0].outcome.pair,
+            expect=[question.outcome for question in questions if question.answer == "expect"],
+            drop=[question.outcome for question in questions if question.answer == "drop"],
         )
         if save.keep_tests and save.base_id is None:
             # The tests are now a copy of that revision's, and must not replace a colleague's later ones.

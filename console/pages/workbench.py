@@ -12,6 +12,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import Tab, drafts_of, new_token, usual_draft
 from functions_app.actions.errors import Invalid
 from functions_app.formats.text import clean_text
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Draft
 from functions_app.problems import Problem
 
@@ -27,71 +28,87 @@ def posted_files(request: HttpRequest, names: Iterable[str]) -> dict[str, str]:
 
 
 def posted_number(request: HttpRequest, field: str) -> int | None:
+    """Reads a whole number that is small enough for the database, or gives None."""
     text = request.POST.get(field, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else None
+    if text.isdecimal() and len(text) < 10:
+        return int(text)
+    return None
 
 
 def posted_revision(request: HttpRequest) -> int:
-    if (number := posted_number(request, "base_revision")) is None:
+    """Reads the number of the revision that the tab was opened on."""
+    number = posted_number(request, "base_revision")
+    if number is None:
         raise Invalid("This page does not say which revision it shows. Copy your text, then reload it.")
     return number
 
 
 def replaced_revision(request: HttpRequest) -> int:
-    """The one that was opened, unless its editor has agreed to save over a later one."""
+    """Gives the revision that a save may replace: the one that was opened, or one agreed to since."""
     over = posted_number(request, "over")
-    return posted_revision(request) if over is None else over
+    if over is None:
+        return posted_revision(request)
+    return over
 
 
 def posted_subject(request: HttpRequest) -> str:
     """Reads what the tab is editing. One that was loaded before tabs said so gives nothing."""
     subject = request.POST.get("subject", "")
-    return subject if SUBJECT.fullmatch(subject) else ""
+    if not SUBJECT.fullmatch(subject):
+        return ""
+    return subject
 
 
 def posted_tab(request: HttpRequest, subject: str) -> Tab:
     """Reads which tab is posting. All those that do not say share one draft of the subject."""
-    token, opened = request.POST.get("tab", ""), request.POST.get("opened", "")
+    token = request.POST.get("tab", "")
     if not TOKEN.fullmatch(token):
         return Tab(subject)
-    return Tab(token, opened if opened.isprintable() else "")
+    opened = request.POST.get("opened", "")
+    if not opened.isprintable():
+        return Tab(token)
+    return Tab(token, opened)
 
 
 def asked_token(request: HttpRequest) -> str:
+    """Reads the token of the draft that the address asks for. It is blank if there is none."""
     token = request.GET.get("draft", "")
-    return token if TOKEN.fullmatch(token) else ""
+    if not TOKEN.fullmatch(token):
+        return ""
+    return token
 
 
 def asked_draft(request: HttpRequest, drafts: Sequence[Draft]) -> Draft | None:
     """Picks the draft that an editor opens on. `?draft=` names one by its token, and none if it is blank."""
     if "draft" not in request.GET:
         return usual_draft(drafts)
-    return next((draft for draft in drafts if draft.token == asked_token(request)), None)
+    token = asked_token(request)
+    return next((draft for draft in drafts if draft.token == token), None)
 
 
 def other_drafts(drafts: Sequence[Draft], shown: Draft | None = None) -> list[Draft]:
+    """Picks the drafts to offer beside the one shown: those that no other has gone on from."""
     return [draft for draft in drafts if draft != shown and not draft.continued_by_id]
 
 
-def tab_state(actor: Actor, subject: str, shown: Draft | None) -> dict[str, Any]:
+def tab_state(actor: Actor, subject: str, shown: Draft | None) -> JsonObject:
     """Gives what static/js/drafts.js needs to keep this tab's text apart from the user's other tabs'."""
-    return {
-        "subject": subject,
-        "tab": new_token(),
-        "opened": shown.version if shown else "",
-        "shown": shown.token if shown else "",
-        "existing": list(drafts_of(actor).values_list("token", flat=True)),
-    }
+    tokens = list(drafts_of(actor).values_list("token", flat=True))
+    state = {"subject": subject, "tab": new_token(), "opened": "", "shown": "", "existing": tokens}
+    if shown:
+        state |= {"opened": shown.version, "shown": shown.token}
+    return state
 
 
 def problem_context(problems: Sequence[Problem]) -> dict[str, Any]:
+    """Gives what PROBLEM_PANELS show: the first problems, errors before warnings, and the counts."""
     shown = sorted(problems, key=lambda problem: problem.severity)[:MOST_PROBLEMS]
     errors = sum(problem.severity == "error" for problem in problems)
     return {"problems": shown, "error_count": errors, "warning_count": len(problems) - errors}
 
 
-def editor_state(context: Mapping[str, Any]) -> dict[str, Any]:
-    """What the script needs besides HTML: the underlines and fixes, and the words to complete."""
+def editor_state(context: Mapping[str, Any]) -> JsonObject:
+    """Gives what the script needs besides HTML: the underlines and fixes, and the words to complete."""
     return {
         "problems": [asdict(problem) for problem in context["problems"]],
         "words": context.get("words", {}),
@@ -99,7 +116,7 @@ def editor_state(context: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def panels_response(
-    request: HttpRequest, panels: Mapping[str, str], context: Mapping[str, Any], **fields: Any
+    request: HttpRequest, panels: Mapping[str, str], context: Mapping[str, Any], **fields: Json
 ) -> JsonResponse:
     """Renders each template for the element whose data-panel is its key. `fields` may hold:
 
@@ -110,11 +127,13 @@ def panels_response(
     refusal   why nothing happened
     """
     html = {name: render_to_string(template, context, request) for name, template in panels.items()}
-    state = editor_state(context) if "problems" in context else {}
+    state = {}
+    if "problems" in context:
+        state = editor_state(context)
     return JsonResponse({"panels": html, **state, **fields})
 
 
-def conflict_response(request: HttpRequest, message: str, **context: Any) -> JsonResponse:
+def conflict_response(request: HttpRequest, message: str, **context: object) -> JsonResponse:
     """Shows why a save must wait. editor/conflict.html says what `context` may hold."""
     panels = {"dialog": "editor/conflict.html"}
     return panels_response(request, panels, {"message": message, **context}, show="dialog")

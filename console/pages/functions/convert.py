@@ -20,6 +20,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import FileError
 from functions_app.limits import limits
 from functions_app.models import Function, Role
@@ -31,27 +32,35 @@ Effect = Literal["adds", "replaces", "customises", "same", "clashes"]
 
 @dataclass(frozen=True)
 class Choice:
+    """A converted function as the list offers it, with what adding it would do."""
+
     converted: Converted
     existing: Function | None
     effect: Effect
-    # Covers the file and what this would replace, so that nothing is saved but what was shown.
+    # Its checkbox's value. It changes with the file and with what this would replace, so that nothing
+    # is saved but what was shown.
     token: str
     impact: Impact | None
 
     @property
     def is_open(self) -> bool:
+        """Says whether it can be ticked."""
         return self.effect not in ("same", "clashes")
 
     @property
     def replaced_id(self) -> int:
         """The id of the revision that it would replace, or 0."""
-        return self.existing.current.pk if self.existing else 0
+        if self.existing is None:
+            return 0
+        return self.existing.current.pk
 
 
 @dataclass(frozen=True)
 class Source:
+    """The file or text that was sent, converted."""
+
     file: str
-    # Of its content alone, so that another prefix leaves the ticks as they are.
+    # A hash of its content alone, so that another prefix leaves the ticks as they are.
     digest: str
     conversion: Conversion
 
@@ -79,7 +88,9 @@ class SourceForm(forms.Form):
     )
 
     def read(self) -> Source:
-        upload, text = self.cleaned_data["upload"], self.cleaned_data["text"]
+        """Converts the pasted text or, if there is none, the file."""
+        upload = self.cleaned_data["upload"]
+        text = self.cleaned_data["text"]
         if text.strip():
             file, data = "the pasted text", text.encode()
         elif upload:
@@ -104,9 +115,11 @@ def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
             context |= {"source": source, "choices": choices, "ticked": _ticked(request, source, choices)}
             if "add" in request.POST:
                 saves = _chosen_saves(request, choices)
-                review = context["review"] = Review(request, actor, saves, source=f"From {source.file}")
+                review = Review(request, actor, saves, source=f"From {source.file}")
+                context["review"] = review
                 if review.is_answered:
-                    messages.success(request, _added(review.save(note=f"Converted from {source.file}")))
+                    added = review.save(note=f"Converted from {source.file}")
+                    messages.success(request, _added(added))
                     return redirect(link(actor, "functions"))
     return render(request, "convert/page.html", context)
 
@@ -114,41 +127,50 @@ def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _choices(actor: Actor, source: Source) -> list[Choice]:
     functions = resolve(actor.scope)
     return [
-        _choice(actor, source, each, functions.get(each.pair.name.lower()))
-        for each in source.conversion.converted
+        _choice(actor, source, converted, functions.get(converted.pair.name.lower()))
+        for converted in source.conversion.converted
     ]
 
 
 def _choice(actor: Actor, source: Source, converted: Converted, existing: Function | None) -> Choice:
     pair = converted.pair
-    effect: Effect
-    if existing is None:
-        effect = "adds"
-    elif existing.name != pair.name:
-        effect = "clashes"
-    elif (existing.pair.code, existing.pair.definition) == (pair.code, pair.definition):
-        effect = "same"
-    else:
-        effect = "replaces" if existing.service_id == (actor.scope and actor.scope.pk) else "customises"
-    digest = sha256(repr((source.digest, existing and existing.head_id)).encode()).hexdigest()[:16]
-    impact = impact_of(actor.scope, pair) if effect in ("replaces", "customises") else None
+    effect = _effect(actor, pair, existing)
+    head_id = existing.head_id if existing else None
+    digest = sha256(repr((source.digest, head_id)).encode()).hexdigest()[:16]
+    impact = None
+    if effect in ("replaces", "customises"):
+        impact = impact_of(actor.scope, pair)
     return Choice(converted, existing, effect, f"{pair.name}:{digest}", impact)
+
+
+def _effect(actor: Actor, pair: Pair, existing: Function | None) -> Effect:
+    if existing is None:
+        return "adds"
+    if existing.name != pair.name:
+        # The two differ only in letter case.
+        return "clashes"
+    if (existing.pair.code, existing.pair.definition) == (pair.code, pair.definition):
+        return "same"
+    if existing.is_global and actor.scope:
+        return "customises"
+    return "replaces"
 
 
 def _ticked(request: HttpRequest, source: Source, choices: list[Choice]) -> set[str]:
     """Gives the tokens to show ticked: the new functions at first, and from then on the user's choice."""
-    new = [each for each in choices if each.effect == "adds"]
+    new = [choice for choice in choices if choice.effect == "adds"]
     if "add" not in request.POST and request.POST.get("listed") != source.digest:
-        return {each.token for each in new}
+        return {choice.token for choice in new}
     taken = set(request.POST.getlist("take"))
     # After a change to the file, only a tick that would replace something has to be made again.
     names = {token.partition(":")[0] for token in taken}
-    return taken | {each.token for each in new if each.converted.pair.name in names}
+    return taken | {choice.token for choice in new if choice.converted.pair.name in names}
 
 
 def _chosen_saves(request: HttpRequest, choices: list[Choice]) -> list[Save]:
+    """Gives a save for each ticked function, unless the list that was shown is out of date."""
     taken = set(request.POST.getlist("take"))
-    chosen = [each for each in choices if each.effect != "clashes" and each.token in taken]
+    chosen = [choice for choice in choices if choice.effect != "clashes" and choice.token in taken]
     if not taken:
         raise Invalid("Tick at least one function.")
     if len(chosen) < len(taken):
@@ -157,16 +179,18 @@ def _chosen_saves(request: HttpRequest, choices: list[Choice]) -> list[Save]:
             "Look through the list again."
         )
     is_new_prefix = request.POST.get("variable_prefix", "") != request.POST.get("listed_prefix", "")
-    if is_new_prefix and any(each.impact for each in chosen):
+    if is_new_prefix and any(choice.impact for choice in chosen):
         raise Conflict(
             "Nothing was added yet: the new prefix changes what this would do to agents. "
             "Look at that in the list, then add them."
         )
-    return [Save(each.converted.pair, base_id=each.replaced_id, keep_tests=True) for each in chosen]
+    return [Save(choice.converted.pair, base_id=choice.replaced_id, keep_tests=True) for choice in chosen]
 
 
 def _added(functions: list[Function]) -> str:
-    return f"Added {functions[0].name}." if len(functions) == 1 else f"Added {len(functions)} functions."
+    if len(functions) == 1:
+        return f"Added {functions[0].name}."
+    return f"Added {len(functions)} functions."
 
 
 routes = [path("-/convert/", convert_page, name="convert")]

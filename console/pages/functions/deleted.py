@@ -29,19 +29,8 @@ def deleted(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_POST
 def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.EDITOR)
-    deleted = history.deleted_functions(actor).filter(pk=id)
-    pairs = [each.pair for each in deleted if _would_replace_a_global(actor, each.name)]
-    if "seen" not in request.POST and (impacts := impacts_of(actor.scope, pairs)):
-        return form_page(
-            request,
-            None,
-            title=f"Bring back {pairs[0].name}?",
-            intro="It takes the place of the global function again.",
-            impacts=impacts,
-            seen="impact",
-            submit="Bring back",
-            cancel=link(actor, "deleted_functions"),
-        )
+    if question := _impact_question(request, actor, id):
+        return question
     try:
         returned = history.bring_back_function(actor, id=id)
     except Invalid as refusal:
@@ -53,13 +42,36 @@ def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     return redirect(link(actor, "editor", returned.function.name))
 
 
+def _impact_question(request: HttpRequest, actor: Actor, id: int) -> HttpResponse | None:
+    """Asks first if the function would take a global's place, and agents would feel the change."""
+    if "seen" in request.POST:
+        return None
+    function = history.deleted_functions(actor).filter(pk=id).first()
+    if function is None or not _would_replace_a_global(actor, function.name):
+        return None
+    impacts = impacts_of(actor.scope, [function.pair])
+    if not impacts:
+        return None
+    return form_page(
+        request,
+        None,
+        title=f"Bring back {function.name}?",
+        intro="It takes the place of the global function again.",
+        impacts=impacts,
+        seen="impact",
+        submit="Bring back",
+        cancel=link(actor, "deleted_functions"),
+    )
+
+
 def _would_replace_a_global(actor: Actor, name: str) -> bool:
     holder = find_function(actor.scope, name)
     return holder is not None and holder.service != actor.scope
 
 
 def _news(returned: history.Return) -> str:
-    name, count = returned.function.name, len(returned.agents)
+    name = returned.function.name
+    count = len(returned.agents)
     if not count:
         return f"{name} is back. No agent uses it."
     if returned.function.is_global or count > MOST_NAMED:

@@ -19,17 +19,22 @@ from functions_app.queries.catalogue import find_function
 def draft_link(actor: Actor, draft: Draft) -> str:
     """Gives the address of the editor with this draft in it or, if there is none, of the draft's own page."""
     editor = _editor_link(actor, draft)
-    return f"{editor}?draft={draft.token}" if editor else link(actor, "draft", draft.pk)
+    if editor:
+        return f"{editor}?draft={draft.token}"
+    return link(actor, "draft", draft.pk)
 
 
 def stray_yaml_drafts(actor: Actor) -> list[Draft]:
+    """Lists the actor's drafts of a functions.yaml whose agent or step is gone."""
     drafts = drafts_of(actor).filter(subject__startswith=YAML, continued_by=None)
     return [draft for draft in drafts if yaml_place(draft) is None]
 
 
 def way_back(actor: Actor, draft: Draft) -> str | None:
     """Gives the address that brings back the draft's function, if the actor's own was deleted."""
-    base = edit_of(draft).base if draft.subject.startswith(FUNCTION) else None
+    if not draft.subject.startswith(FUNCTION):
+        return None
+    base = edit_of(draft).base
     if base is None or not deleted_functions(actor).filter(pk=base.function_id).exists():
         return None
     return link(actor, "bring_back_function", base.function_id)
@@ -38,12 +43,17 @@ def way_back(actor: Actor, draft: Draft) -> str | None:
 def _editor_link(actor: Actor, draft: Draft) -> str | None:
     if draft.subject.startswith(YAML):
         place = yaml_place(draft)
-        return yaml_link(actor, *place) if place else None
+        if place is None:
+            return None
+        return yaml_link(actor, *place)
     function = home_of(actor.scope, edit_of(draft).base)
-    return link(actor, "editor", function.name) if function else None
+    if function is None:
+        return None
+    return link(actor, "editor", function.name)
 
 
 def stray_draft(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
+    """Shows a draft that has no editor to open in, so that it can be copied, rehomed or discarded."""
     actor.require(Role.EDITOR)
     draft = get_draft(actor, id)
     if _editor_link(actor, draft):
@@ -53,12 +63,18 @@ def stray_draft(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         messages.success(request, f"Discarded your draft of {draft.name}.")
         return redirect(link(actor, "functions"))
     if draft.subject.startswith(YAML):
-        return render(
-            request, "history/draft.html", {"draft": draft, "files": {draft.name: draft.files["text"]}}
-        )
-    suggestion = f"{draft.name[:58]}_draft" if find_function(actor.scope, draft.name) else draft.name
+        context = {"draft": draft, "files": {draft.name: draft.files["text"]}}
+        return render(request, "history/draft.html", context)
+    return _stray_function_draft(request, actor, draft)
+
+
+def _stray_function_draft(request: HttpRequest, actor: Actor, draft: Draft) -> HttpResponse:
+    """Offers to make a new function for the draft, or to bring its own back."""
+    suggestion = draft.name
+    if find_function(actor.scope, draft.name):
+        suggestion = f"{draft.name[:58]}_draft"
     form = NameForm(posted(request), initial={"name": suggestion})
-    # It would scroll the page past the text.
+    # Focus on the field would scroll the page past the text.
     del form.fields["name"].widget.attrs["autofocus"]
     if form.is_valid():
         with refusals_on(form):

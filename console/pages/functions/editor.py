@@ -80,15 +80,18 @@ def check(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @require_POST
 def discard(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Drops the tab's draft, and goes back to the saved text."""
     function = find_function(actor.scope, name) or formerly_named(actor.scope, name)
-    discard_draft(actor, tab=workbench.posted_tab(request, function_subject(function.pk if function else 0)))
+    function_id = function.pk if function else 0
+    discard_draft(actor, tab=workbench.posted_tab(request, function_subject(function_id)))
     if function is None:
         return redirect(link(actor, "functions"))
-    # On the saved text, and not on the next draft.
+    # A blank `draft` keeps the editor from opening on the next draft.
     return redirect(f"{link(actor, 'editor', function.name)}?draft=")
 
 
 def _agent_choices(actor: Actor, function: Function) -> dict[str, Any]:
+    """Gives the agents that a trial run can be made as, and picks one that uses the function."""
     if actor.scope is None:
         return {}
     chosen = agents_using(function).filter(service=actor.scope).first()

@@ -49,7 +49,8 @@ def posted_edit(request: HttpRequest, actor: Actor, name: str) -> Edit:
 def _posted_base(request: HttpRequest, actor: Actor, name: str) -> Revision | None:
     """Finds the revision that the tab opened: by its subject or, if it gives none, by the name."""
     number = workbench.posted_revision(request)
-    if subject := workbench.posted_subject(request):
+    subject = workbench.posted_subject(request)
+    if subject:
         return base_of(actor.scope, subject, number)
     return visible_revisions(actor.scope).filter(key=name.lower(), number=number).order_by("pk").first()
 
@@ -59,9 +60,10 @@ def _posted_merge(request: HttpRequest) -> Revision | None:
 
     Its id travels with the text, so that another tab's older text is never taken for merged.
     """
-    if merged_id := workbench.posted_number(request, "merged"):
-        return global_revision(merged_id)
-    return None
+    merged_id = workbench.posted_number(request, "merged")
+    if not merged_id:
+        return None
+    return global_revision(merged_id)
 
 
 def keep_typed(request: HttpRequest, actor: Actor, edit: Edit, home: Function | None) -> Edit:

@@ -33,6 +33,7 @@ CHANGED_SINCE = "Nothing was changed: the text is no longer what was tested. Thi
 
 @require_POST
 async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Runs the editor's text once, unsaved, and shows the result."""
     pair = Pair(name, **workbench.posted_files(request, ("code", "definition")))
     # This request's thread opened a connection to sign the user in; the call may wait for long.
     await sync_to_async(connections.close_all)()
@@ -47,7 +48,7 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         )
     except Invalid as refusal:
         return await sync_to_async(_not_run)(request, actor, pair, refusal)
-    # The page keeps it, since a run on the platform is in no log.
+    # The page holds the run for `keep_as_test`, signed, since a run on the platform is in no log.
     recorded = Recorded(result.arguments, result.inputs, result.as_json(), result.trace)
     context = {
         "result": result,
@@ -64,11 +65,12 @@ def _not_run(request: HttpRequest, actor: Actor, pair: Pair, refusal: Invalid) -
 
 @require_POST
 def run_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    return _tested(request, actor, posted_pair(request, actor, name))
+    return _show_tests(request, actor, posted_pair(request, actor, name))
 
 
 @require_POST
 def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Adds the run that the page shows to the editor's tests, without saving them."""
     pair = posted_pair(request, actor, name)
     recorded, digest = _posted_run(request)
     report = check_pair(pair)
@@ -82,7 +84,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return workbench.panels_response(request, panels, {"reason": reason}, show="result")
     except Invalid as refusal:
         return workbench.panels_response(request, {}, {}, refusal=f"No test was added. {refusal}")
-    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
+    return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
 
 
 def _posted_run(request: HttpRequest) -> tuple[Recorded, str]:
@@ -100,37 +102,41 @@ def _code_digest(pair: Pair) -> str:
 
 @require_POST
 def expect_results(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    """For a change that was meant: the chosen tests expect what the code does now."""
+    """Makes the chosen failed tests expect what the code does now, for a change that was meant."""
     pair = posted_pair(request, actor, name)
-    chosen = [each for each in _chosen_failures(request, actor, pair) if each.edits]
+    chosen = [outcome for outcome in _chosen_failures(request, actor, pair) if outcome.edits]
     if not chosen:
-        return _tested(request, actor, pair, refusal=CHANGED_SINCE)
+        return _show_tests(request, actor, pair, refusal=CHANGED_SINCE)
     try:
         pair = with_amended_tests(actor, pair, expect=chosen)
     except Invalid as refusal:
-        return _tested(request, actor, pair, refusal=str(refusal))
+        return _show_tests(request, actor, pair, refusal=str(refusal))
     toast = f"Changed {len(chosen)} test{pluralize(len(chosen))}. Save to keep the change."
-    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=toast)
+    return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=toast)
 
 
 @require_POST
 def drop_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Takes the chosen failed tests out of the editor's text."""
     pair = posted_pair(request, actor, name)
     chosen = _chosen_failures(request, actor, pair)
     if not chosen:
-        return _tested(request, actor, pair, refusal=CHANGED_SINCE)
+        return _show_tests(request, actor, pair, refusal=CHANGED_SINCE)
     pair = with_amended_tests(actor, pair, drop=chosen)
     toast = f"Dropped {len(chosen)} test{pluralize(len(chosen))}. Save to keep the change."
-    return _tested(request, actor, pair, files={"tests": pair.tests}, toast=toast)
+    return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=toast)
 
 
 def _chosen_failures(request: HttpRequest, actor: Actor, pair: Pair) -> list[Outcome]:
+    """Runs the tests again, and gives the failures that the pressed button names."""
     actor.require(Role.EDITOR)
     keys = request.POST.get("value", "").split()
-    return [each for each in tested(actor, pair, check_pair(pair)).failed if each.key in keys]
+    failed = tested(actor, pair, check_pair(pair)).failed
+    return [outcome for outcome in failed if outcome.key in keys]
 
 
-def _tested(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
+def _show_tests(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
+    """Runs the pair's tests and shows how they went. `fields` are those of `panels_response`."""
     report = check_pair(pair)
     if has_errors(report.problems):
         return refused(request, actor, pair, report, "The tests cannot run until the errors are mended.")

@@ -147,7 +147,7 @@ def _saved_toast(before: Function | None, after: Function) -> str:
 
 
 def _conflict(request: HttpRequest, actor: Actor, edit: Edit, conflict: Conflict) -> HttpResponse:
-    """Shows what stands in the way. It looks the function up afresh, which may have changed meanwhile."""
+    """Shows what stands in the way. It looks again, since the function may have changed while tests ran."""
     home = home_of(actor.scope, edit.base)
     holder = _holder(actor, edit, home)
     context: dict[str, Any] = {"has_no_draft": edit.draft is None, "was_reset": edit.was_reset_to(holder)}

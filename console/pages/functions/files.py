@@ -33,14 +33,19 @@ def download(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
     form = UploadForm(posted(request), request.FILES or None)
-    impacts, seen, review = {}, "", None
+    impacts = {}
+    # Names the files whose impact the page shows. The form posts it back to confirm that very upload.
+    seen = ""
+    review = None
     if form.is_valid():
         with refusals_on(form):
             saves = saves_in((file.name, file.read()) for file in form.cleaned_data["uploads"])
             impacts = impacts_of(actor.scope, [save.pair for save in saves])
-            seen = digest_of(ascii(saves)) if impacts else ""
+            if impacts:
+                seen = digest_of(ascii(saves))
             review = Review(request, actor, saves, source="From the uploaded file")
-            if review.is_answered and seen in ("", request.POST.get("seen")):
+            is_confirmed = not impacts or request.POST.get("seen") == seen
+            if review.is_answered and is_confirmed:
                 saved = review.save(note="Uploaded")
                 messages.success(request, f"Uploaded {', '.join(function.name for function in saved)}.")
                 return redirect(link(actor, "functions"))

@@ -29,8 +29,9 @@ class History:
     name: str
     editor_url: str
     history_url: str
-    # Newest first.
+    # Of Revision or of YamlRevision, newest first.
     revisions: QuerySet[Any]
+    # Gives one of those revisions' texts, by file name.
     files: Callable[[Any], Mapping[str, str]]
     can_restore: bool
     # By the number of each revision that began a customised copy, the global's revision that it came from.
@@ -53,7 +54,10 @@ class Version:
 def history_of_function(actor: Actor, name: str) -> History:
     function = get_function(actor, name)
     can_restore = actor.can_edit and function.service == actor.scope
-    first_ones = function.revisions.filter(starts_copy=True).select_related("based_on")
+    copy_starts = function.revisions.filter(starts_copy=True).select_related("based_on")
+    reset_url = None
+    if can_restore and override_of(function):
+        reset_url = link(actor, "delete_function", name)
     return History(
         function.name,
         link(actor, "editor", function.name),
@@ -61,13 +65,14 @@ def history_of_function(actor: Actor, name: str) -> History:
         function.revisions.all(),
         files=lambda revision: revision.as_pair(function.name).files,
         can_restore=can_restore,
-        origins={each.number: each.based_on for each in first_ones if each.based_on},
-        reset_url=link(actor, "delete_function", name) if can_restore and override_of(function) else None,
+        origins={start.number: start.based_on for start in copy_starts if start.based_on},
+        reset_url=reset_url,
     )
 
 
 def history_of_yaml(actor: Actor, slug: str, step: str) -> History:
-    agent, url = get_agent(actor, slug, step=step), yaml_link(actor, slug, step)
+    agent = get_agent(actor, slug, step=step)
+    url = yaml_link(actor, slug, step)
     return History(
         f"{step or agent.slug}/functions.yaml",
         url,
@@ -91,8 +96,7 @@ def _history(request: HttpRequest, subject: History) -> HttpResponse:
     if not versions:
         return render(request, "history/list.html", {"subject": subject})
     new = _chosen(request, "new", versions) or versions[0]
-    earlier = versions[versions.index(new) + 1 :]
-    old = _chosen(request, "old", versions) or next(iter(earlier), None)
+    old = _chosen(request, "old", versions) or _version_before(new, versions)
     listed = subject.revisions.values("number", "author", "note", "created_at")
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
@@ -102,7 +106,7 @@ def _history(request: HttpRequest, subject: History) -> HttpResponse:
         "new": new,
         "old_label": old.label if old else "Nothing",
         "new_label": new.label,
-        "diffs": compare_files(_files(subject, old) if old else {}, _files(subject, new)),
+        "diffs": compare_files(_files(subject, old), _files(subject, new)),
         "page": page,
         "rows": [(revision, subject.origins.get(revision["number"])) for revision in page],
     }
@@ -110,7 +114,7 @@ def _history(request: HttpRequest, subject: History) -> HttpResponse:
 
 
 def _versions(subject: History) -> list[Version]:
-    """Lists them newest first, so that each follows on from the next."""
+    """Lists the versions newest first, so that each follows on from the next."""
     versions = []
     for number in subject.revisions.values_list("number", flat=True):
         versions.append(Version(str(number), f"Revision {number}", number))
@@ -120,10 +124,20 @@ def _versions(subject: History) -> list[Version]:
 
 
 def _chosen(request: HttpRequest, side: str, versions: list[Version]) -> Version | None:
-    return next((version for version in versions if version.key == request.GET.get(side)), None)
+    """Finds the version that the address names for the "old" or the "new" side."""
+    key = request.GET.get(side)
+    return next((version for version in versions if version.key == key), None)
 
 
-def _files(subject: History, version: Version) -> Mapping[str, str]:
+def _version_before(version: Version, versions: list[Version]) -> Version | None:
+    if version == versions[-1]:
+        return None
+    return versions[versions.index(version) + 1]
+
+
+def _files(subject: History, version: Version | None) -> Mapping[str, str]:
+    if version is None:
+        return {}
     return subject.files(version.origin or subject.revisions.get(number=version.number))
 
 

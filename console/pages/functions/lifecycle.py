@@ -16,7 +16,7 @@ from functions_app.actions.renaming import rename_function
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import agents_using, hidden_global
 from functions_app.queries.impact import impacts_of
-from functions_app.queries.overrides import override_of, overrides_of
+from functions_app.queries.overrides import override_beside, override_of, overrides_of
 
 
 class NameForm(forms.Form):
@@ -50,7 +50,8 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = NewFunctionForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            return redirect(link(actor, "editor", functions.create_function(actor, **form.cleaned_data).name))
+            function = functions.create_function(actor, **form.cleaned_data)
+            return redirect(link(actor, "editor", function.name))
     title = "New function" if actor.scope else "New global function"
     return form_page(request, form, title=title, submit="Create function", cancel=link(actor, "functions"))
 
@@ -96,22 +97,26 @@ def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
-    successor, is_copy = hidden_global(function), override_of(function) is not None
+    successor = hidden_global(function)
+    is_copy = override_beside(function, successor) is not None
     form = forms.Form(posted(request))
     if form.is_valid():
         with refusals_on(form):
             _require_as_shown(request, function)
             functions.delete_function(actor, name=name)
-            done = f"{name} is the global function again." if is_copy else f"Deleted {name}."
-            messages.success(request, done)
+            messages.success(request, _deleted_news(name, is_copy=is_copy))
             return redirect(link(actor, "functions"))
+    subject = f"your copy of {name}" if is_copy else name
+    impacts = {}
+    if successor:
+        impacts = impacts_of(actor.scope, [successor.pair])
     return form_page(
         request,
         form,
-        title=f"Delete your copy of {name}?" if is_copy else f"Delete {name}?",
+        title=f"Delete {subject}?",
         intro=f"{_fate_of_agents(successor, is_copy=is_copy)}{_fate_of_copies(function)} "
         "You can bring it back from the deleted functions.",
-        impacts=impacts_of(actor.scope, [successor.pair] if successor else []),
+        impacts=impacts,
         agents=agents_using(function),
         seen=function.pk,
         submit="Delete",
@@ -123,16 +128,27 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def _name_page(
     request: HttpRequest, actor: Actor, function: Function, form: NameForm, *, verb: str, **more: object
 ) -> HttpResponse:
-    title, cancel = f"{verb} {function.name}", link(actor, "editor", function.name)
+    """Asks for a new name, to clone or rename the function."""
+    title = f"{verb} {function.name}"
+    cancel = link(actor, "editor", function.name)
     return form_page(request, form, title=title, submit=verb, cancel=cancel, seen=function.pk, **more)
 
 
 def _require_as_shown(request: HttpRequest, function: Function) -> None:
-    """The address holds only a name, which may have passed to another function while the page was open."""
+    """Refuses a form that was shown for another function.
+
+    The address holds only a name, which may have passed to another function while the page was open.
+    """
     if request.POST.get("seen", str(function.pk)) != str(function.pk):
         raise Conflict(
             f"{function.name} is another function than when you opened this page. Look at it first."
         )
+
+
+def _deleted_news(name: str, *, is_copy: bool) -> str:
+    if is_copy:
+        return f"{name} is the global function again."
+    return f"Deleted {name}."
 
 
 def _fate_of_agents(successor: Function | None, *, is_copy: bool) -> str:
@@ -144,14 +160,16 @@ def _fate_of_agents(successor: Function | None, *, is_copy: bool) -> str:
 
 
 def _fate_of_copies(function: Function) -> str:
-    copies = overrides_of([function]) if function.is_global else []
-    if not copies:
+    if not function.is_global:
         return ""
-    services = ", ".join(each.copy.service.label for each in copies if each.copy.service)
+    overrides = overrides_of([function])
+    if not overrides:
+        return ""
+    services = ", ".join(override.copy.service.label for override in overrides if override.copy.service)
     return f" Customised copies stay as they are, and no longer follow it: those of {services}."
 
 
-# No name starts with "-".
+# No function's name starts with "-", so "-/" can never be taken for one.
 routes = [
     path("-/new/", new, name="new_function"),
     path("<slug:name>/clone/", clone, name="clone_function"),

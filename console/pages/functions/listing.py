@@ -43,7 +43,10 @@ def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     # Only the actor's own list can grow long.
     page = Paginator(found.filter(service=actor.scope), PAGE_SIZE).get_page(request.GET.get("page"))
     edits = edits_by_function(actor)
-    rows = _rows(actor, [*page, *(found.filter(service=None) if actor.scope else ())], drafted=edits.keys())
+    listed = list(page)
+    if actor.scope:
+        listed += found.filter(service=None)
+    rows = _rows(actor, listed, drafted=edits.keys())
     strays = other_drafts([edit.draft for edit in edits.get(None, []) if edit.draft])
     context = {
         "query": query,
@@ -57,6 +60,7 @@ def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _matching(actor: Actor, query: str) -> QuerySet[Function]:
+    """Finds the functions, of every service, whose name or description holds each word."""
     functions = Function.objects.filter(deleted_at=None).select_related("head").order_by("key")
     for word in query.split()[:MOST_WORDS]:
         functions = functions.filter(Q(name__icontains=word) | Q(head__description__icontains=word))
@@ -67,26 +71,33 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
     keys = {function.key for function in functions}
     originals = list(visible_functions(None).filter(key__in=keys))
     copies = overrides_of(originals, scope=actor.scope)
-    overrides = {each.copy.key: each for each in copies} if actor.scope else {}
-    taken = {each.key for each in namesakes_of(originals, scope=actor.scope)} if actor.scope else set()
-    behind = Counter(each.copy.key for each in copies if each.behind and not actor.scope)
+    overrides: dict[str, Override] = {}
+    hidden_keys: set[str] = set()
+    behind: Counter[str] = Counter()
+    if actor.scope:
+        overrides = {override.copy.key: override for override in copies}
+        hidden_keys = {namesake.key for namesake in namesakes_of(originals, scope=actor.scope)}
+    else:
+        behind = Counter(override.copy.key for override in copies if override.behind)
     users = _users(actor, keys)
 
     def row(function: Function) -> Row:
-        is_hidden = function.is_global and function.key in taken
+        is_hidden = function.is_global and function.key in hidden_keys
         agents = [] if is_hidden else users[function.key]
         override = overrides.get(function.key)
         return Row(function, agents, override, is_hidden, function in drafted, behind[function.key])
 
-    return list(map(row, functions))
+    return [row(function) for function in functions]
 
 
 def _users(actor: Actor, keys: set[str]) -> dict[str, list[Agent]]:
+    """Gives, by function key, the service's agents that have it attached."""
     users: dict[str, list[Agent]] = defaultdict(list)
     agents = {agent.pk: agent for agent in labelled(Agent.objects.filter(service=actor.scope))}
-    for each in Attachment.objects.filter(agent__in=agents, key__in=keys):
-        if agents[each.agent_id] not in users[each.key]:
-            users[each.key].append(agents[each.agent_id])
+    for attachment in Attachment.objects.filter(agent__in=agents, key__in=keys):
+        agent = agents[attachment.agent_id]
+        if agent not in users[attachment.key]:
+            users[attachment.key].append(agent)
     return users
 
 

@@ -18,21 +18,24 @@ from functions_app.queries.overrides import namesakes_of, overrides_of
 
 
 def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Shows what the global has changed, and how the copy differs. On the platform, lists the copies."""
     if actor.scope is None:
         return _copies(request, get_function(actor, name))
     override = overrides.get_override(actor, name)
     theirs = override.original.pair.files
+    base = override.base.as_pair(override.original.name).files
+    ours = override.copy.current.as_pair(override.original.name).files
     context = {
         "override": override,
         "function": override.copy,
-        "their_changes": compare_files(override.base.as_pair(override.original.name).files, theirs),
-        "differences": compare_files(theirs, override.copy.current.as_pair(override.original.name).files),
+        "their_changes": compare_files(base, theirs),
+        "differences": compare_files(theirs, ours),
     }
     return render(request, "history/compare.html", context)
 
 
 def _copies(request: HttpRequest, function: Function) -> HttpResponse:
-    unrelated = [each for each in namesakes_of([function]) if not each.is_copy_of(function)]
+    unrelated = [namesake for namesake in namesakes_of([function]) if not namesake.is_copy_of(function)]
     context = {"function": function, "copies": overrides_of([function]), "unrelated": unrelated}
     return render(request, "history/copies.html", context)
 

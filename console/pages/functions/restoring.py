@@ -1,7 +1,6 @@
 """Restoring an old revision of a function or a functions.yaml, as a new one."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -48,7 +47,8 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
             ignore_failed_tests=review.ignore_failed_tests,
         )
 
-    subject, drafts = history_of_function(actor, name), function_drafts(actor, function)
+    subject = history_of_function(actor, name)
+    drafts = function_drafts(actor, function)
     impact = impact_of(actor.scope, pair)
     return _ask(request, actor, subject, number, pair.files, drafts, restore, review, impact=impact)
 
@@ -62,9 +62,8 @@ def restore_yaml(request: HttpRequest, actor: Actor, slug: str, number: int, ste
         base_revision = form.cleaned_data["base_revision"]
         history.restore_yaml(actor, slug=slug, step=step, number=number, base_revision=base_revision)
 
-    drafts = yaml_drafts(
-        actor, yaml_subject(get_agent(actor, slug).pk, step), saved=subject.revisions[0].text
-    )
+    draft_subject = yaml_subject(get_agent(actor, slug).pk, step)
+    drafts = yaml_drafts(actor, draft_subject, saved=subject.revisions[0].text)
     return _ask(request, actor, subject, number, files, drafts, restore)
 
 
@@ -77,19 +76,21 @@ def _ask(
     drafts: list[Draft],
     restore: Callable[[RestoreForm], None],
     review: Review | None = None,
-    **context: Any,
+    **context: object,
 ) -> HttpResponse:
     """Shows what restoring would change and, once that is confirmed, does it."""
-    latest, form = subject.revisions[0], RestoreForm(posted(request))
+    latest = subject.revisions[0]
+    form = RestoreForm(posted(request))
     if form.is_valid() and (review is None or review.is_answered):
         with refusals_on(form):
             if form.cleaned_data["base_id"] not in (None, latest.pk):
                 raise Conflict(f"{subject.name} has changed since you opened this page. Look again.")
             restore(form)
             _clear_the_editor(actor, drafts, discard=form.cleaned_data["discard"])
-            is_new = subject.revisions[0] != latest
-            done = f"Restored revision {number} as a new revision."
-            messages.success(request, done if is_new else "That text is live already.")
+            if subject.revisions[0] == latest:
+                messages.success(request, "That text is live already.")
+            else:
+                messages.success(request, f"Restored revision {number} as a new revision.")
             return redirect(subject.editor_url)
     context |= {"subject": subject, "number": number, "form": form, "latest": latest, "review": review}
     context |= {"draft": usual_draft(drafts), "diffs": compare_files(subject.files(latest), files)}
