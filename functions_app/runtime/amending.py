@@ -1,4 +1,4 @@
-"""Changing a function's failed tests: to expect what it does now, or by dropping them."""
+"""Edits a function's tests file after tests have failed: to expect what it does now, or to drop them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,19 +14,25 @@ MOST_ROUNDS = 3
 
 
 class NotAmendable(Exception):
-    """Its text is a sentence for an admin."""
+    """A test cannot be changed as asked. The message says why, in a sentence for an admin."""
 
 
 def amended(pair: Pair, *, expect: Sequence[Outcome], drop: Sequence[Outcome], tenant: str) -> Pair:
-    """Gives the pair with those tests changed. Each of `expect` is run again, and passes."""
+    """Gives the pair with the tests in `expect` made to agree with the code, and those in `drop` removed.
+
+    Each test in `expect` is run again, to make sure that it passes.
+    """
     for outcome in expect:
-        pair = _expecting(pair, outcome, tenant)
-    for outcome in sorted(drop, key=lambda each: each.test.index, reverse=True):
-        pair = _with_edits(pair, outcome, [Edit((), None)])
+        pair = _with_test_agreeing(pair, outcome, tenant)
+    remove_whole_test = Edit((), None)
+    # From the end, so that each removal leaves the other tests in their places.
+    for outcome in sorted(drop, key=lambda outcome: outcome.test.index, reverse=True):
+        pair = _with_edits(pair, outcome, [remove_whole_test])
     return pair
 
 
-def _expecting(pair: Pair, outcome: Outcome, tenant: str) -> Pair:
+def _with_test_agreeing(pair: Pair, outcome: Outcome, tenant: str) -> Pair:
+    """Edits the outcome's test and runs it again, until it passes."""
     name = outcome.test.name
     for _ in range(MOST_ROUNDS):
         pair = _with_edits(pair, outcome, outcome.edits)
@@ -34,8 +40,8 @@ def _expecting(pair: Pair, outcome: Outcome, tenant: str) -> Pair:
         if has_errors(report.problems):
             limit = size_text(limits().file_bytes)
             raise NotAmendable(f"The new result of “{name}” does not fit into a tests file of {limit}.")
-        alone = replace(report, tests=[report.tests[outcome.test.index]])
-        [outcome] = run_tests(pair, alone, tenant=tenant)
+        only_this_test = replace(report, tests=[report.tests[outcome.test.index]])
+        [outcome] = run_tests(pair, only_this_test, tenant=tenant)
         if not outcome.differences:
             return pair
     raise NotAmendable(
@@ -45,13 +51,15 @@ def _expecting(pair: Pair, outcome: Outcome, tenant: str) -> Pair:
 
 
 def _with_edits(pair: Pair, outcome: Outcome, edits: Sequence[Edit]) -> Pair:
+    """Applies edits whose paths start at the outcome's test."""
     tests = pair.tests
     # Removing an item moves those after it, so removals come last, and from the end.
-    settings = [edit for edit in edits if edit.value is not None]
+    changes = [edit for edit in edits if edit.value is not None]
     removals = [edit for edit in reversed(edits) if edit.value is None]
     try:
-        for edit in settings + removals:
-            tests = edited(tests, Edit((outcome.test.index, *edit.path), edit.value))
+        for edit in changes + removals:
+            path_in_file = (outcome.test.index, *edit.path)
+            tests = edited(tests, Edit(path_in_file, edit.value))
     except NotEditable:
         raise NotAmendable(
             f"“{outcome.test.name}” is written in a way that cannot be changed for you. "

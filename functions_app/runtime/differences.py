@@ -9,56 +9,73 @@ from functions_app.formats.function.saved_tests import Expectation
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.edits import Edit
 from functions_app.outbound.mail import Mail
-from functions_app.runtime.values import CallResult
+from functions_app.runtime.values import CallResult, Message
 
 Topic = Literal["reply", "request", "mail", "message", "failure", "result"]
 
-# They tell of the moment, not of the function, so no test is made to expect them.
+# These error codes tell of the moment, not of the function, so no test is made to expect them.
 _PASSING_TROUBLES = ("timeout", "limit_exceeded", "cancelled", "sandbox_error", "internal_error")
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One way in which a call is not what its test expects."""
+
     topic: Topic
+    # A sentence for an admin.
     what: str
     # Both None when `what` says it all.
     expected: str | None = None
     actual: str | None = None
     # Whether `expected` had only to be somewhere in `actual`.
     is_part: bool = False
-    # Their paths start at the test. There are none where that would take an answer that nobody recorded.
+    # The edits that make the test agree, with paths that start at the test.
+    # There are none where agreeing would take an answer that nobody recorded.
     edits: Sequence[Edit] = ()
 
     def __str__(self) -> str:
         if self.expected is None:
             return self.what
-        return (
-            f"{self.what} Expected {shorten(self.expected, 300)!r}, got {shorten(self.actual or '', 300)!r}."
-        )
+        expected = shorten(self.expected, 300)
+        actual = shorten(self.actual or "", 300)
+        return f"{self.what} Expected {expected!r}, got {actual!r}."
 
 
 def unmet(expect: Expectation, result: CallResult, mails: Sequence[Mail]) -> Iterator[Difference]:
-    """Gives each part of `expect` that does not hold. A call that ends the other way has just one."""
+    """Gives a difference for each part of `expect` that does not hold.
+
+    A call that ends in another way than expected has just that one difference.
+    """
+    ending = _other_ending(expect, result)
+    if ending:
+        yield ending
+        return
+    yield from _in_reply(expect, result.reply)
+    yield from _in_mails(expect, mails)
+    yield from _in_messages(expect, result.messages)
+
+
+def _other_ending(expect: Expectation, result: CallResult) -> Difference | None:
+    """Compares how the call ended: well, or with which error."""
     error = result.error
-    if error and expect.ok:
-        where = f" on line {error.line}" if error.line else ""
-        yield Difference("failure", f"The call failed{where}: {error.message}", edits=_expecting(error))
-    elif not error and not expect.ok:
-        edit = Edit(("expect",), {"ok": True, "reply": result.reply})
+    if error is None:
+        if expect.ok:
+            return None
         what = "The call succeeded, though it should fail."
-        yield Difference("result", what, expect.error or "A failure", result.reply, edits=[edit])
-    elif error and expect.error not in (None, error.code):
+        edit = Edit(("expect",), {"ok": True, "reply": result.reply})
+        return Difference("result", what, expect.error or "A failure", result.reply, edits=[edit])
+    if expect.ok:
+        where = f" on line {error.line}" if error.line else ""
+        return Difference(
+            "failure", f"The call failed{where}: {error.message}", edits=_edits_to_expect(error)
+        )
+    if expect.error is not None and expect.error != error.code:
         what = "The call failed in another way."
-        yield Difference("failure", what, expect.error, error.code, edits=_expecting(error))
-    else:
-        yield from _in_reply(expect, result.reply)
-        mail_texts = [f"{', '.join(mail.to)}\n{mail.subject}\n{mail.body}" for mail in mails]
-        yield from _lacking("mail", expect, mail_texts, instead=[mail.subject for mail in mails])
-        message_texts = [text for message in result.messages for text in (message.text, message.html)]
-        yield from _lacking("message", expect, message_texts, instead=[each.text for each in result.messages])
+        return Difference("failure", what, expect.error, error.code, edits=_edits_to_expect(error))
+    return None
 
 
-def _expecting(error: CallError) -> list[Edit]:
+def _edits_to_expect(error: CallError) -> list[Edit]:
     if error.code in _PASSING_TROUBLES:
         return []
     return [Edit(("expect",), {"ok": False, "error": error.code})]
@@ -69,7 +86,17 @@ def _in_reply(expect: Expectation, reply: str) -> Iterator[Difference]:
     # YAML's | ends a text with a line break that nobody means.
     if expect.reply is not None and expect.reply.rstrip("\n") != reply.rstrip("\n"):
         yield Difference("reply", "The reply differs.", expect.reply, reply, edits=[whole_reply])
-    yield from _lacking("reply", expect, [reply], also=[whole_reply])
+    yield from _lacking("reply", expect, [reply], other_edits=[whole_reply])
+
+
+def _in_mails(expect: Expectation, mails: Sequence[Mail]) -> Iterator[Difference]:
+    texts = [f"{', '.join(mail.to)}\n{mail.subject}\n{mail.body}" for mail in mails]
+    return _lacking("mail", expect, texts, new_parts=[mail.subject for mail in mails])
+
+
+def _in_messages(expect: Expectation, messages: Sequence[Message]) -> Iterator[Difference]:
+    texts = [text for message in messages for text in (message.text, message.html)]
+    return _lacking("message", expect, texts, new_parts=[message.text for message in messages])
 
 
 def _lacking(
@@ -77,14 +104,30 @@ def _lacking(
     expect: Expectation,
     texts: Sequence[str],
     *,
-    instead: Sequence[str] = (),
-    also: Sequence[Edit] = (),
+    new_parts: Sequence[str] = (),
+    other_edits: Sequence[Edit] = (),
 ) -> Iterator[Difference]:
-    """Gives the expected parts that no text holds. An agreeing test keeps the others, and adds `instead`."""
+    """Gives a difference if the topic's `_contains` field lists parts that none of the texts holds.
+
+    Its edits keep the parts that were found, and put `new_parts` in the place of the rest.
+    """
     field = f"{topic}_contains"
     parts = expect.contains.get(field, ())
-    held = [part for part in parts if any(part.rstrip("\n") in text for text in texts)]
-    edits = [*also, Edit(("expect", field), list(dict.fromkeys([*held, *instead])) or None)]
-    if absent := [part for part in parts if part not in held]:
-        expected, actual = "\n".join(absent), "\n".join(dict.fromkeys(texts))
-        yield Difference(topic, f"The {topic} lacks something.", expected, actual, is_part=True, edits=edits)
+    found = [part for part in parts if _is_in_any(part, texts)]
+    absent = [part for part in parts if part not in found]
+    if not absent:
+        return
+    agreeing_parts = _each_once([*found, *new_parts])
+    # None removes the field.
+    edits = [*other_edits, Edit(("expect", field), agreeing_parts or None)]
+    expected = "\n".join(absent)
+    actual = "\n".join(_each_once(texts))
+    yield Difference(topic, f"The {topic} lacks something.", expected, actual, is_part=True, edits=edits)
+
+
+def _is_in_any(part: str, texts: Sequence[str]) -> bool:
+    return any(part.rstrip("\n") in text for text in texts)
+
+
+def _each_once(texts: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(texts))

@@ -1,37 +1,49 @@
-"""Turning what a call did into a saved test."""
+"""Turns a run from the log into a saved test.
+
+The run's inputs, and the answers that its requests got, become the test's surroundings. Its result becomes
+what the test expects. The log holds no secrets, so each gets a made-up value. The test is run before it is
+handed over, and loosened until it passes.
+"""
 
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count, product
-from typing import Any, NamedTuple
+from itertools import product
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import MOST_TESTS, SavedTest
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.entries import append_entry
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
 from functions_app.problems import has_errors
 from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.saved_tests import run_tests
 from vault.masking import marker_for
 
-Json = Mapping[str, Any]
-
 _LONGEST_REQUIRED_BODY = 1000
-# What each keeps of a URL: all of it, its path, its path but for the last segment, its host.
-_URL_FORMS = (r".*", r"[^?]*\??", r"[^?]*/", r"[^/]*//[^/?]*/?")
-# What nearly every server sends and few functions read.
-_NOISE = re.compile(
+# How much of a request's URL a test can insist on, from most to least.
+_URL_FORMS = (
+    r".*",  # All of it.
+    r"[^?]*\??",  # Up to the query.
+    r"[^?]*/",  # Up to the path's last segment.
+    r"[^/]*//[^/?]*/?",  # Up to the path.
+)
+# A URL that could be sent starts with its scheme, or with the marker of a secret that held the scheme.
+_SENDABLE_URL = re.compile(r"https?://|\[", re.IGNORECASE)
+# The fields of a trace entry that a test needs whole. The run log may have cut them short.
+_NEEDED_WHOLE = {"url", "response_body", "results"}
+# Headers that nearly every server sends and few functions read.
+_ROUTINE_HEADERS = re.compile(
     r"date|server|connection|keep-alive|vary|via|expires|alt-svc|cache-control|set-cookie|transfer-encoding"
     r"|content-(?:length|encoding|security-policy)|strict-transport-security|(?:access-control|cf)-.*"
 )
 
 
 class NotRecordable(Exception):
-    """Its text is a sentence for an admin."""
+    """The run cannot become a test. The message says why, in a sentence for an admin."""
 
 
 class StaleRun(NotRecordable):
@@ -40,70 +52,89 @@ class StaleRun(NotRecordable):
 
 @dataclass(frozen=True)
 class Recorded:
-    """As the run log has it, and so redacted."""
+    """A run as the run log has it, with a marker in the place of each secret."""
 
-    arguments: Any
-    inputs: Json
-    result: Json
-    trace: Sequence[Json]
+    arguments: Json
+    inputs: Mapping[str, Json]
+    result: Mapping[str, Json]
+    trace: Sequence[Mapping[str, Json]]
 
 
-class _Fit(NamedTuple):
+@dataclass(frozen=True)
+class _Fit:
     """How closely a test holds the function to its run."""
 
+    # One of _URL_FORMS.
     url_form: str
     same_bodies: bool
     same_reply: bool
 
 
+# Every fit, the closest first.
+_FITS = [_Fit(*choices) for choices in product(_URL_FORMS, (True, False), (True, False))]
+
+
 def with_test(pair: Pair, run: Recorded, ran: Pair | None) -> Pair:
     """Gives the pair with the run as its last test. `ran` is the code that made the run, if it is known."""
-    test = _as_test(run, replace(ran or pair, tests=""), is_its_code=ran is not None)
-    saved = check_pair(pair).tests
-    if len(saved) >= MOST_TESTS:
+    without_tests = replace(ran or pair, tests="")
+    test = _closest_passing_test(run, without_tests, is_its_code=ran is not None)
+    saved_tests = check_pair(pair).tests
+    if len(saved_tests) >= MOST_TESTS:
         raise NotRecordable(f"A function has at most {MOST_TESTS} saved tests. Remove one first.")
-    for new in check_pair(_alone(test, pair)).tests:
-        _require_unkept(new, saved)
-    test["name"] = _free_name(test["name"], {each.name for each in saved})
-    tests = append_entry(pair.tests, test)
-    _require_room(pair.tests, tests)
-    return replace(pair, tests=tests)
+    # Written out and read back, so that it compares with the saved ones.
+    for new_test in check_pair(_with_only(test, pair)).tests:
+        _require_no_duplicate(new_test, saved_tests)
+    test["name"] = _free_name(test["name"], taken={saved.name for saved in saved_tests})
+    tests_file = append_entry(pair.tests, test)
+    _require_room(before=pair.tests, after=tests_file)
+    return replace(pair, tests=tests_file)
 
 
-def _require_unkept(new: SavedTest, saved: Sequence[SavedTest]) -> None:
-    for each in saved:
-        if replace(new, name=each.name) == each:
-            raise NotRecordable(f"This run is kept already, as the test “{each.name}”.")
+def _require_no_duplicate(new_test: SavedTest, saved_tests: Sequence[SavedTest]) -> None:
+    for saved in saved_tests:
+        if replace(new_test, name=saved.name) == saved:
+            raise NotRecordable(f"This run is kept already, as the test “{saved.name}”.")
 
 
-def _free_name(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name} ({number})" for number in count(2))
-    return next(each for each in chain([name], numbered) if each not in taken)
+def _free_name(name: str, *, taken: Collection[str]) -> str:
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
 
 
-def _require_room(before: str, after: str) -> None:
+def _require_room(*, before: str, after: str) -> None:
+    """Refuses a test that takes the tests file past its size limit."""
     if byte_size(after) <= limits().file_bytes:
         return
-    needed, limit = size_text(byte_size(after) - byte_size(before)), size_text(limits().file_bytes)
+    needed = size_text(byte_size(after) - byte_size(before))
+    limit = size_text(limits().file_bytes)
     if not before:
         raise NotRecordable(f"This run would take {needed} as a test, and a tests file holds {limit}.")
+    used = size_text(byte_size(before))
     raise NotRecordable(
-        f"This run would take {needed} as a test, and the tests file has used {size_text(byte_size(before))} "
-        f"of its {limit}. Remove a test, or keep a run with shorter answers."
+        f"This run would take {needed} as a test, and the tests file has used {used} of its {limit}. "
+        "Remove a test, or keep a run with shorter answers."
     )
 
 
-def _as_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> dict[str, Any]:
-    """Gives as exact a test as the code can pass: it may make up ids, or have lost its mail server."""
-    if any({"url", "response_body", "results"} & set(entry.get("cut", ())) for entry in run.trace):
+def _closest_passing_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> JsonObject:
+    """Gives the most exact test of the run that the code passes.
+
+    That may be a loose one: the code may make up new ids each time, or the run may have lost its mail server.
+    """
+    if any(_NEEDED_WHOLE.intersection(entry.get("cut", ())) for entry in run.trace):
         raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
     if has_errors(check_pair(pair).problems):
         raise NotRecordable(f"{pair.name} has errors to mend first.")
-    tests = [_test(run, pair.code, _Fit(*fit)) for fit in product(_URL_FORMS, (True, False), (True, False))]
-    _require_room("", _alone(tests[0], pair).tests)
+    candidates = [_build_test(run, pair.code, fit) for fit in _FITS]
+    exact = candidates[0]
+    _require_room(before="", after=_with_only(exact, pair).tests)
     if not is_its_code:
-        _require_same_behaviour(tests[0], pair)
-    for test in tests:
+        _require_same_behaviour(exact, pair)
+    for test in candidates:
         if not _differences(test, pair):
             return test
     raise NotRecordable(
@@ -112,107 +143,171 @@ def _as_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> dict[str, Any]:
     )
 
 
-def _require_same_behaviour(exact: Json, pair: Pair) -> None:
-    """A made-up id differs in a new way each time. What differs in the same way twice is a change of code."""
-    first = _differences(exact, pair)
-    if first and set(first) & set(_differences(exact, pair)):
+def _require_same_behaviour(exact: JsonObject, pair: Pair) -> None:
+    """Refuses a run that the code no longer repeats.
+
+    A made-up id differs in a new way each time. What differs in the same way twice is a change of code.
+    """
+    first_time = _differences(exact, pair)
+    if not first_time:
+        return
+    second_time = _differences(exact, pair)
+    if first_time & second_time:
         raise StaleRun("The code no longer does what it did in this run. Run it again, and keep that run.")
 
 
-def _differences(test: Json, pair: Pair) -> list[tuple[str, str | None]]:
-    """Gives what is wrong with a test of this pair: each thing, and what was there instead."""
-    pair = _alone(test, pair)
+def _differences(test: JsonObject, pair: Pair) -> set[tuple[str, str | None]]:
+    """Runs the test on the pair's code. Gives each thing that differs, with what was there instead."""
+    pair = _with_only(test, pair)
     report = check_pair(pair)
     if has_errors(report.problems):
-        return [("The test cannot be read.", None)]
+        return {("The test cannot be read.", None)}
     [outcome] = run_tests(pair, report)
-    return [(each.what, each.actual) for each in outcome.differences]
+    return {(difference.what, difference.actual) for difference in outcome.differences}
 
 
-def _alone(test: Json, pair: Pair) -> Pair:
+def _with_only(test: JsonObject, pair: Pair) -> Pair:
     return replace(pair, tests=append_entry("", test))
 
 
-def _test(run: Recorded, code: str, fit: _Fit) -> dict[str, Any]:
-    variables = run.inputs.get("variables", {})
-    made_up = {name: _made_up(name, run.trace) for name, value in variables.items() if value is None}
-    mails = _entries(run, "mail")
-    # The others were refused before they could leave.
-    requests = (each for each in _entries(run, "request") if re.match(r"(?i)https?://|\[", each["url"]))
-    surroundings = {
-        **run.inputs,
-        "variables": {**variables, **made_up},
-        "http": [_exchange(_unredacted(entry, made_up), code, fit) for entry in requests],
-        "search": next((entry["results"] for entry in _entries(run, "search")), None),
-        "mail_fails": any(entry["error"] for entry in mails),
-    }
-    # A test run redacts what is named like a secret, so the reply keeps those markers.
-    shown = {name: value for name, value in made_up.items() if not is_secret_name(name)}
+def _build_test(run: Recorded, code: str, fit: _Fit) -> JsonObject:
+    """Builds the run's entry for a tests file."""
+    # The log has None for a secret's value.
+    secrets = [name for name, value in run.inputs.get("variables", {}).items() if value is None]
+    made_up = {name: _made_up_value(name, run) for name in secrets}
+    # A test run redacts what is named like a secret, so the expected reply keeps those markers.
+    shown_in_reply = {name: value for name, value in made_up.items() if not is_secret_name(name)}
     return {
-        "name": _name(run.arguments),
-        "args": _arguments(run),
-        **_unredacted({name: value for name, value in surroundings.items() if value}, made_up),
-        "expect": _unredacted(_expectation(run.result, mails, exact=fit.same_reply), shown),
+        "name": _test_name(run.arguments),
+        "args": _test_arguments(run),
+        **_surroundings(run, code, fit, made_up),
+        "expect": _unredacted(_expectation(run, fit), shown_in_reply),
     }
 
 
-def _entries(run: Recorded, kind: str) -> list[Json]:
+def _surroundings(run: Recorded, code: str, fit: _Fit, made_up: Mapping[str, str]) -> JsonObject:
+    """Builds the fields of a test that stand in for the agent, the conversation and the world outside."""
+    # Any other request was refused before it could leave.
+    requests = [entry for entry in _entries(run, "request") if _SENDABLE_URL.match(entry["url"])]
+    fields = {
+        **run.inputs,
+        "variables": {**run.inputs.get("variables", {}), **made_up},
+        "http": [_exchange(_unredacted(request, made_up), code, fit) for request in requests],
+        "search": _first_search_results(run),
+        "mail_fails": any(mail["error"] for mail in _entries(run, "mail")),
+    }
+    return _unredacted(_without_blanks(fields), made_up)
+
+
+def _entries(run: Recorded, kind: str) -> list[Mapping[str, Json]]:
     return [entry for entry in run.trace if entry["kind"] == kind]
 
 
-def _arguments(run: Recorded) -> Any:
-    """Refused ones stay JSON text, since a tests file would read 5 as "5" where the schema wants text."""
-    is_refused = (run.result["error"] or {}).get("code") == "invalid_arguments"
-    is_parsed = not isinstance(run.arguments, str)
-    return json.dumps(run.arguments, ensure_ascii=False) if is_refused and is_parsed else run.arguments
+def _first_search_results(run: Recorded) -> list[JsonObject]:
+    searches = _entries(run, "search")
+    if not searches:
+        return []
+    results: list[JsonObject] = searches[0]["results"]
+    return results
 
 
-def _name(arguments: Any) -> str:
-    values = arguments.items() if isinstance(arguments, dict) else ()
-    given = ", ".join(f"{name} {value}" for name, value in values)
-    return shorten(" ".join(f"with {given or 'no arguments'}".split()), 70)
+def _test_arguments(run: Recorded) -> Json:
+    """Gives the run's arguments, as JSON text if they were refused.
+
+    A tests file would read 5 as "5" where the schema wants text, and the arguments would then be accepted.
+    """
+    error = run.result["error"] or {}
+    were_refused = error.get("code") == "invalid_arguments"
+    if were_refused and not isinstance(run.arguments, str):
+        return json.dumps(run.arguments, ensure_ascii=False)
+    return run.arguments
 
 
-def _made_up(name: str, trace: Sequence[Json]) -> str:
-    word = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "value"
-    is_address = any(entry.get("url", "").startswith(marker_for(name)) for entry in trace)
-    return f"https://{word}.example.com/made-up" if is_address else f"made-up-{word}"
+def _test_name(arguments: Json) -> str:
+    """Names a test after its arguments, on one line: "with city Leeds, days 3"."""
+    if not isinstance(arguments, dict) or not arguments:
+        return "with no arguments"
+    listed = ", ".join(f"{name} {value}" for name, value in arguments.items())
+    words = f"with {listed}".split()
+    return shorten(" ".join(words), 70)
 
 
-def _unredacted(value: Any, made_up: Mapping[str, str]) -> Any:
-    def mend(text: str) -> str:
-        for name, stand_in in made_up.items():
-            text = text.replace(marker_for(name), stand_in)
+def _made_up_value(secret: str, run: Recorded) -> str:
+    """Makes up a value for the secret of that name: a URL, if the run used it as the start of one."""
+    slug = re.sub("[^a-z0-9]+", "-", secret.lower())[:40].strip("-") or "value"
+    if any(entry.get("url", "").startswith(marker_for(secret)) for entry in run.trace):
+        return f"https://{slug}.example.com/made-up"
+    return f"made-up-{slug}"
+
+
+def _unredacted(fields: Mapping[str, Json], made_up: Mapping[str, str]) -> JsonObject:
+    """Copies `fields`, with each secret's made-up value in the place of its marker."""
+
+    def replace_markers(text: str) -> str:
+        for name, value in made_up.items():
+            text = text.replace(marker_for(name), value)
         return text
 
-    return plain_json(value, mend)
+    copy: JsonObject = plain_json(fields, replace_markers)
+    return copy
 
 
-def _exchange(entry: Json, code: str, fit: _Fit) -> dict[str, Any]:
-    url, sent, headers = entry["url"], entry["request_body"] or "", entry["response_headers"]
-    kept = start[0] if (start := re.match(fit.url_form, url)) else url
-    quoted = re.findall(r"(?<=['\"])[\w-]+(?=['\"])", code)
-    contains = sent if fit.same_bodies and len(sent) <= _LONGEST_REQUIRED_BODY else None
+def _exchange(request: JsonObject, code: str, fit: _Fit) -> JsonObject:
+    """Builds an entry under a test's `http` from a request in the trace."""
+    required_body = _required_body(request, fit)
+    was_answered = bool(request["status"])
     fields = {
-        "method": entry["method"],
-        "url": url if kept == url else f"{kept}*",
-        "request_contains": contains,
-        "required": bool(entry["status"]) and not contains,
-        "status": entry["status"],
-        "headers": {name: headers[name] for name in headers if name in quoted or not _NOISE.fullmatch(name)},
-        "body": entry["response_body"],
-        "error": None if entry["status"] else entry["error"],
+        "method": request["method"],
+        "url": _url_pattern(request["url"], fit),
+        "request_contains": required_body,
+        # An entry with `request_contains` is required without saying so.
+        "required": was_answered and not required_body,
+        "status": request["status"],
+        "headers": _headers_worth_keeping(request["response_headers"], code),
+        "body": request["response_body"],
     }
-    return {name: value for name, value in fields.items() if value}
+    if not was_answered:
+        fields["error"] = request["error"]
+    return _without_blanks(fields)
 
 
-def _expectation(result: Json, mails: Sequence[Json], *, exact: bool) -> dict[str, Any]:
+def _required_body(request: JsonObject, fit: _Fit) -> str | None:
+    body = request["request_body"] or ""
+    if fit.same_bodies and len(body) <= _LONGEST_REQUIRED_BODY:
+        return body
+    return None
+
+
+def _url_pattern(url: str, fit: _Fit) -> str:
+    """Gives as much of the URL as the fit insists on, with * for any rest."""
+    start = re.match(fit.url_form, url)
+    if start is None or start[0] == url:
+        return url
+    return f"{start[0]}*"
+
+
+def _headers_worth_keeping(headers: Mapping[str, str], code: str) -> dict[str, str]:
+    """Leaves out the routine headers, except those that the code names in quotes."""
+    quoted_words = re.findall(r"(?<=['\"])[\w-]+(?=['\"])", code)
+    return {
+        name: value
+        for name, value in headers.items()
+        if name in quoted_words or not _ROUTINE_HEADERS.fullmatch(name)
+    }
+
+
+def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
+    """Builds a test's `expect`."""
+    result = run.result
     if result["error"]:
         return {"ok": False, "error": result["error"]["code"]}
-    if not exact:
+    if not fit.same_reply:
         return {"ok": True}
-    contains = {
-        "mail_contains": [mail["subject"] for mail in mails],
-        "message_contains": [each["text"] for each in result["messages"] if each["kind"] == "message"],
-    }
-    return {"ok": True, "reply": result["reply"], **{name: each for name, each in contains.items() if each}}
+    subjects = [mail["subject"] for mail in _entries(run, "mail")]
+    texts = [message["text"] for message in result["messages"] if message["kind"] == "message"]
+    contains = _without_blanks({"mail_contains": subjects, "message_contains": texts})
+    return {"ok": True, "reply": result["reply"], **contains}
+
+
+def _without_blanks(fields: JsonObject) -> JsonObject:
+    return {name: value for name, value in fields.items() if value}

@@ -1,16 +1,16 @@
-"""Running saved tests: the real pipeline, with effects that answer from the test and touch nothing."""
+"""Runs saved tests through the real pipeline, with effects that answer from the test and touch nothing."""
 
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.function.saved_tests import SUFFIX, Exchange, SavedTest
 from functions_app.formats.yaml.edits import Edit
+from functions_app.json_types import JsonObject
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure
 from functions_app.outbound.urls import BadUrl, wire_url
@@ -24,10 +24,12 @@ from functions_app.runtime.values import CallInput, CallResult, Conversation, Va
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of running one saved test."""
+
     pair: Pair
     test: SavedTest
     result: CallResult
-    # None at all means that the test passed.
+    # An empty list means that the test passed.
     differences: list[Difference]
 
     @property
@@ -36,43 +38,53 @@ class Outcome:
 
     @property
     def key(self) -> str:
-        """Names this test against this code, so that a choice about it never lands on anything else."""
+        """An id for this test against this code, so that a choice about it never lands on anything else."""
         subject = (self.pair.name, self.pair.code, self.pair.definition, self.test)
         return sha256(ascii(subject).encode()).hexdigest()[:16]
 
     @property
     def topic(self) -> Topic:
-        """What differs, in one word."""
-        topics = {each.topic for each in self.differences}
+        """What differs, in one word. A failure outweighs the rest, and a mixture is just the "result"."""
+        topics = {difference.topic for difference in self.differences}
         if "failure" in topics:
             return "failure"
-        return topics.pop() if len(topics) == 1 else "result"
+        if len(topics) == 1:
+            return topics.pop()
+        return "result"
 
     @property
     def edits(self) -> list[Edit]:
-        """What makes the test expect this result, or nothing if it cannot be made to."""
-        if not self.differences or not all(each.edits for each in self.differences):
+        """The edits that make the test expect this result, or none if it cannot be made to."""
+        if not self.differences:
             return []
-        edits = [edit for each in self.differences for edit in each.edits]
+        edits: list[Edit] = []
+        for difference in self.differences:
+            if not difference.edits:
+                return []
+            edits += difference.edits
         if self.test.now is None and "now" in self.result.inputs:
+            # The code read the clock, so the result holds only at that moment.
             edits.append(Edit(("now",), self.result.inputs["now"]))
         return edits
 
     def as_problem(self) -> Problem:
-        message = f"The test {self.test.name!r} fails. {' '.join(map(str, self.differences))}"
+        explanation = " ".join(str(difference) for difference in self.differences)
+        message = f"The test {self.test.name!r} fails. {explanation}"
         return Problem(self.file, self.test.line, 1, "error", "test_failed", message)
 
 
 def run_tests(pair: Pair, report: PairReport, *, tenant: str = "") -> list[Outcome]:
-    """`report` is the pair's, and has no errors."""
+    """Runs the tests in `report`, one after another. It must be the pair's own report, with no errors."""
+    if not report.tests:
+        return []
 
-    async def each_in_turn() -> list[Outcome]:
-        return [await _run(pair, test, tenant) for test in report.tests]
+    async def run_in_turn() -> list[Outcome]:
+        return [await _run_test(pair, test, tenant) for test in report.tests]
 
-    return asyncio.run(each_in_turn()) if report.tests else []
+    return asyncio.run(run_in_turn())
 
 
-async def _run(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
+async def _run_test(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
     world = _World(test)
     variables = {name: VariableValue(value, is_secret_name(name)) for name, value in test.variables.items()}
     conversation = Conversation("test", test.caller, test.step, test.saved)
@@ -82,20 +94,30 @@ async def _run(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
 
 
 class _World:
+    """Stands in for the network, mail, search and clock in one test, and notes what the code does to them."""
+
     def __init__(self, test: SavedTest) -> None:
         self._test = test
         self._mails: list[Mail] = []
         # The places in `http` of the entries that have answered nothing yet.
         self._unused = list(range(len(test.http)))
+        # Requests that an entry answered, although they are not quite what it describes.
         self._changed: list[Difference] = []
+        # Requests that no entry answered.
         self._unanswered: list[Difference] = []
 
     def effects(self) -> Effects:
-        effects, now = Effects(self._request, self._mail, self._search), self._test.now
-        return replace(effects, now=lambda: now) if now else effects
+        effects = Effects(self._request, self._mail, self._search)
+        now = self._test.now
+        if now is None:
+            return effects
+        return replace(effects, now=lambda: now)
 
     def differences(self, result: CallResult) -> list[Difference]:
-        """Leaves out what only follows from a request without an answer, or from a failed call."""
+        """Gives the ways in which the call differed from the test.
+
+        It leaves out what only follows from a request without an answer, or from a failed call.
+        """
         if self._unanswered:
             return self._changed + self._unanswered
         in_result = list(unmet(self._test.expect, result, self._mails))
@@ -111,55 +133,58 @@ class _World:
                 yield Difference("request", f"No request went to {entry.url}.", edits=[removal])
 
     async def _request(self, request: HttpRequest) -> HttpResponse:
-        index = self._index_for(request)
+        index = self._choose_entry(request)
         if index is None:
             what = f"No entry under http matches {request.method} {request.url}"
             self._unanswered.append(Difference("request", what))
             raise HttpFailure("refused", "The test has no entry for this request.")
         entry = self._test.http[index]
-        self._changed += _changes(entry, index, request)
+        self._changed += _request_differences(entry, index, request)
         if index in self._unused:
             self._unused.remove(index)
         if entry.error is not None:
             raise HttpFailure("http_error", entry.error)
         return HttpResponse(entry.status, entry.headers, entry.body)
 
-    def _index_for(self, request: HttpRequest) -> int | None:
-        """Finds the entry that answers: those that match in order, then the last of them again.
+    def _choose_entry(self, request: HttpRequest) -> int | None:
+        """Gives the place in `http` of the entry that answers the request.
 
-        Failing that, an unused one for the same path answers, so that only the change itself is reported.
+        Entries that match answer in order, and then the last of them answers again. Failing that, an unused
+        one for the same path answers, so that only the change itself is reported.
         """
         entries = self._test.http
-        in_order = [*self._unused, *reversed(range(len(entries)))]
-        candidates = [index for index in in_order if entries[index].method == request.method]
-        addressed = [index for index in candidates if matches(entries[index].url, request.url)]
-        exact = [index for index in addressed if not _absent(entries[index], request)]
-        same_path = [index for index in candidates if matches(_any_query(entries[index].url), request.url)]
-        near = [index for index in addressed + same_path if index in self._unused]
-        return next(iter(exact + near), None)
+        last_to_first = reversed(range(len(entries)))
+        by_preference = [*self._unused, *last_to_first]
+        same_method = [index for index in by_preference if entries[index].method == request.method]
+        same_url = [index for index in same_method if matches(entries[index].url, request.url)]
+        for index in same_url:
+            if not _parts_not_sent(entries[index], request):
+                return index
+        same_path = [index for index in same_method if matches(_any_query(entries[index].url), request.url)]
+        for index in same_url + same_path:
+            if index in self._unused:
+                return index
+        return None
 
     async def _mail(self, mail: Mail) -> None:
         self._mails.append(mail)
         if self._test.mail_fails:
             raise MailFailure("The test has mail_fails set.")
 
-    async def _search(self, query: str, limit: int) -> list[dict[str, Any]]:
+    async def _search(self, query: str, limit: int) -> list[JsonObject]:
         return [dict(passage) for passage in self._test.search[:limit]]
 
 
-def _changes(entry: Exchange, index: int, request: HttpRequest) -> Iterator[Difference]:
+def _request_differences(entry: Exchange, index: int, request: HttpRequest) -> Iterator[Difference]:
     """Gives the ways in which a request is not the one that its entry describes."""
-    subject = f"The {request.method} request to {request.url.partition('?')[0]}"
+    subject = f"The {request.method} request to {_without_query(request.url)}"
     if not matches(entry.url, request.url):
         edits = [Edit(("http", index, "url"), request.url)]
         yield Difference("request", f"{subject} has another query.", entry.url, request.url, edits=edits)
-    absent, body = _absent(entry, request), _body(request)
-    parts = [part for part in entry.request_contains if part not in absent]
-    if body:
-        parts.append(body)
-    edits = [Edit(("http", index, "request_contains"), parts[0] if len(parts) == 1 else parts)]
-    for part in absent:
-        # A kept run holds the whole body, which then starts as this one does.
+    body = _body(request)
+    edits = [Edit(("http", index, "request_contains"), _new_request_contains(entry, request))]
+    for part in _parts_not_sent(entry, request):
+        # A test that was recorded from a run holds the whole body, which then starts as this one does.
         if part[:1] == body[:1]:
             yield Difference("request", f"{subject} has another body.", part, body, edits=edits)
         else:
@@ -167,7 +192,19 @@ def _changes(entry: Exchange, index: int, request: HttpRequest) -> Iterator[Diff
             yield Difference("request", f"{subject} lacks something.", part, sent, is_part=True, edits=edits)
 
 
-def _absent(entry: Exchange, request: HttpRequest) -> list[str]:
+def _new_request_contains(entry: Exchange, request: HttpRequest) -> str | list[str]:
+    """Gives a `request_contains` that the request meets: the parts that it still sends, and its body."""
+    sent = _sent_text(request)
+    parts = [part for part in entry.request_contains if part in sent]
+    body = _body(request)
+    if body:
+        parts.append(body)
+    if len(parts) == 1:
+        return parts[0]
+    return parts
+
+
+def _parts_not_sent(entry: Exchange, request: HttpRequest) -> list[str]:
     sent = _sent_text(request)
     return [part for part in entry.request_contains if part not in sent]
 
@@ -177,32 +214,49 @@ def _body(request: HttpRequest) -> str:
 
 
 def _sent_text(request: HttpRequest) -> str:
+    """Gives the text that `request_contains` is looked for in: the URL, the headers and the body."""
     headers = [f"{name}: {value}" for name, value in request.headers.items()]
     return "\n".join([request.url, *headers, _body(request)]).rstrip("\n")
 
 
+def _without_query(url: str) -> str:
+    return url.partition("?")[0]
+
+
 def _any_query(pattern: str) -> str:
-    return pattern.partition("?")[0] + "?*"
+    return f"{_without_query(pattern)}?*"
 
 
 def matches(pattern: str, url: str) -> bool:
-    """Whatever the order of the query and the spelling of escapes. A trailing * matches any rest."""
+    """Says whether a URL fits an entry's `url`, whatever the order of its query and the spelling of escapes.
+
+    A trailing * matches any rest.
+    """
     if pattern == "*":
         return True
     try:
-        (path, query), (real_path, real_query) = _parts(pattern.removesuffix("*")), _parts(url)
+        wanted_path, wanted_query = _path_and_query(pattern.removesuffix("*"))
+        path, query = _path_and_query(url)
     except BadUrl:
         return False
     if not pattern.endswith("*"):
-        return path == real_path and sorted(query) == sorted(real_query)
+        return path == wanted_path and sorted(query) == sorted(wanted_query)
     if "?" not in pattern:
-        return "\0".join(real_path).startswith("\0".join(path))
-    *whole, begun = query if query and not pattern.endswith("&*") else [*query, ""]
-    rest_fits = not begun or any(field.startswith(begun) for field in real_query)
-    return path == real_path and set(whole) <= set(real_query) and rest_fits
+        # Not joined by slashes, since a segment may hold one that was escaped.
+        return "\0".join(path).startswith("\0".join(wanted_path))
+    if path != wanted_path:
+        return False
+    if not wanted_query or pattern.endswith("&*"):
+        return set(wanted_query) <= set(query)
+    # The * stands for the end of the last field too.
+    *whole_fields, field_start = wanted_query
+    return set(whole_fields) <= set(query) and any(field.startswith(field_start) for field in query)
 
 
-def _parts(text: str) -> tuple[list[str], list[str]]:
+def _path_and_query(text: str) -> tuple[list[str], list[str]]:
+    """Splits a URL into its origin and path segments, and its query's `name=value` fields, all unescaped."""
     url = wire_url(text)
-    path = [f"{url.scheme}://{url.raw_host}:{url.port}", *map(unquote, url.raw_path.split("/"))]
-    return path, [unquote_plus(field) for field in url.raw_query_string.split("&") if field]
+    origin = f"{url.scheme}://{url.raw_host}:{url.port}"
+    segments = [unquote(segment) for segment in url.raw_path.split("/")]
+    fields = [unquote_plus(field) for field in url.raw_query_string.split("&") if field]
+    return [origin, *segments], fields
