@@ -1,6 +1,7 @@
 """Every size and time limit. Each is a setting: `call_seconds` is AIRSCRIPT_LIMIT_CALL_SECONDS."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache
 from math import inf
@@ -38,25 +39,27 @@ class Limits:
 
 @cache
 def limits() -> Limits:
+    """Gives the limits in force. It reads the environment once, and raises SettingError for a bad value."""
     chosen: dict[str, Any] = {}
     for field in fields(Limits):
         setting = f"AIRSCRIPT_LIMIT_{field.name.upper()}"
         if text := os.environ.get(setting):
-            chosen[field.name] = _positive(setting, text, float if field.type is float else int)
+            kind = float if field.type is float else int
+            chosen[field.name] = _positive_number(setting, text, kind)
     return Limits(**chosen)
 
 
-def _positive(setting: str, text: str, kind: type[int] | type[float]) -> float:
-    try:
-        if 0 < (number := kind(text)) < inf:
+def _positive_number(setting: str, text: str, kind: type[int] | type[float]) -> float:
+    with suppress(ValueError):
+        number = kind(text)
+        if 0 < number < inf:
             return number
-    except ValueError:
-        pass
-    raise SettingError(f"{setting} must be a {'whole ' * (kind is int)}number above zero, not {text!r}.")
+    wanted = "whole number" if kind is int else "number"
+    raise SettingError(f"{setting} must be a {wanted} above zero, not {text!r}.")
 
 
 def size_text(size: int) -> str:
-    """A limit as people say it: 256 KB."""
+    """Writes a number of bytes as people say it: "256 KB"."""
     for unit, name in ((MB, "MB"), (KB, "KB")):
         if size >= unit:
             return f"{size / unit:.4g} {name}"

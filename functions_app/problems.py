@@ -1,15 +1,17 @@
-"""What every check of every format reports. Lines and columns count characters from 1."""
+"""The `Problem` that every check of every format reports. Lines and columns count characters from 1."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
+
+from functions_app.json_types import JsonObject
 
 Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
 class Fix:
-    """Replaces a range of the problem's file, the end excluded, with `text`."""
+    """An edit that mends a problem: `text` replaces a range of its file, the range's end excluded."""
 
     label: str
     line: int
@@ -21,6 +23,8 @@ class Fix:
 
 @dataclass(frozen=True)
 class Problem:
+    """An error or a warning, at a place in a file."""
+
     file: str
     line: int
     column: int
@@ -34,7 +38,8 @@ class Problem:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity} {self.code} {self.message}"
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> JsonObject:
+        """Gives the fields that the API and the command line publish, which leaves out the editor's."""
         return {key: getattr(self, key) for key in ("file", "line", "column", "severity", "code", "message")}
 
 

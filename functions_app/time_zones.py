@@ -11,7 +11,10 @@ def zone_names() -> list[str]:
 
 
 def zone_problem(name: str) -> str | None:
+    """Gives a message that suggests a real time zone, or None if `name` is one."""
     if name in zone_names():
         return None
-    example = next(iter(get_close_matches(name[:64], zone_names(), n=1)), "Europe/London")
-    return f"{name[:64]!r} is not a time zone. Use an IANA name, such as {example}."
+    shortened = name[:64]
+    similar = get_close_matches(shortened, zone_names(), n=1)
+    example = similar[0] if similar else "Europe/London"
+    return f"{shortened!r} is not a time zone. Use an IANA name, such as {example}."
