@@ -26,19 +26,25 @@ _CHECKS = (
 
 
 def check_code(code: str, *, file: str, declared: Collection[str] | None) -> list[Problem]:
-    """`declared` holds the names of the function's arguments, or is None when they are unknown."""
+    """Gives the code's problems, in the order of their places.
+
+    `declared` holds the names of the function's arguments, or is None when they are unknown.
+    """
     report = Report(code, file)
     with suppress(Full):
         try:
             _run_checks(code, report, declared)
         except (RecursionError, MemoryError):
             report_too_deep(report)
-    return sorted(dict.fromkeys(report.problems), key=lambda problem: (problem.line, problem.column))
+    distinct = dict.fromkeys(report.problems)
+    return sorted(distinct, key=lambda problem: (problem.line, problem.column))
 
 
 def _run_checks(code: str, report: Report, declared: Collection[str] | None) -> None:
-    if program := parse(code, report):
-        for check in _CHECKS:
-            check(program, report)
-        if declared is not None:
-            check_argument_names(program, report, declared)
+    program = parse(code, report)
+    if program is None:
+        return
+    for check in _CHECKS:
+        check(program, report)
+    if declared is not None:
+        check_argument_names(program, report, declared)

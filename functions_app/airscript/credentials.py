@@ -3,10 +3,12 @@
 import re
 
 _SECRET_WORD = re.compile("token|key|password|passwd|pwd|passphrase|secret|credential")
+# Words that hold a secret word by chance.
 _INNOCENT_WORD = re.compile(
     "keyword|keyboard|keynote|keypad|keystone|keystroke|monkey|donkey|turkey|hockey|jockey|whiskey"
     "|secretary|secretaries|secretaria[lt]|tokeni[sz]er"
 )
+# Webhook URLs, passwords in URLs, private keys, Authorization values, and well-known providers' keys.
 _CREDENTIAL = re.compile(
     r"""
       hooks\.slack\.com/(?:services|workflows|triggers)/[\w/]{16}
@@ -31,7 +33,8 @@ _CREDENTIAL = re.compile(
 
 
 def is_secret_name(name: str) -> bool:
-    return _SECRET_WORD.search(_INNOCENT_WORD.sub(" ", name.casefold())) is not None
+    without_innocent_words = _INNOCENT_WORD.sub(" ", name.casefold())
+    return _SECRET_WORD.search(without_innocent_words) is not None
 
 
 def looks_like_credential(value: str) -> bool:

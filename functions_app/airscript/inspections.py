@@ -8,14 +8,17 @@ from functions_app.airscript.program import UNPARSABLE, Program, read_program
 from functions_app.airscript.scanner import config_reads
 from functions_app.problems import Problem
 
-# These leave a placeholder whole.
+# These methods leave a locked secret's placeholder whole.
 _HARMLESS = {"strip", "lstrip", "rstrip", "encode"}
+# These builtins and methods look into the text of their arguments.
 _LOOKING = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "map", "int", "float"}
 _LOOKING_METHODS = {"find_all", "join", "loads"}
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """A place where the code looks into a variable's text."""
+
     variable: str
     line: int
     column: int
@@ -32,31 +35,37 @@ class Inspection:
 
 
 def find_inspections(code: str) -> list[Inspection]:
-    """The first for each variable."""
+    """Gives the first inspection of each variable. Code that cannot be parsed has none."""
     try:
         program = read_program(code)
     except UNPARSABLE:
         return []
-    reads: dict[ast.AST, list[str]] = {
+    names_read_by: dict[ast.AST, list[str]] = {
         call: program.texts(name) or [] for call, name in config_reads(program)
     }
-    found: dict[str, Inspection] = {}
-    subjects = (subject for node in program.nodes if reads for subject in _looked_into(program, node))
-    for subject in sorted(subjects, key=lambda node: (node.lineno, node.col_offset)):
-        for name in (name for origin in _origins(program, subject) for name in reads.get(origin, ())):
-            found.setdefault(name, Inspection(name, subject.lineno, subject.col_offset + 1))
-    return list(found.values())
+    if not names_read_by:
+        return []
+    subjects = [subject for node in program.nodes for subject in _looked_into(program, node)]
+    subjects.sort(key=lambda subject: (subject.lineno, subject.col_offset))
+    first: dict[str, Inspection] = {}
+    for subject in subjects:
+        for origin in _origins(program, subject):
+            for name in names_read_by.get(origin, ()):
+                first.setdefault(name, Inspection(name, subject.lineno, subject.col_offset + 1))
+    return list(first.values())
 
 
 def _origins(program: Program, node: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
+    """Gives the value's origins, also through up to `depth` steps that leave it whole."""
     for origin in program.origins(node):
         yield origin
-        for part in _carried_by(origin) if depth else ():
-            yield from _origins(program, part, depth - 1)
+        if depth > 0:
+            for part in _carried_by(origin):
+                yield from _origins(program, part, depth - 1)
 
 
 def _carried_by(node: ast.AST) -> list[ast.expr]:
-    """The values that are still whole within this one."""
+    """Gives the values that are still whole within this one, as `key` is in `key.strip()`."""
     match node:
         case ast.Call(func=ast.Attribute(value=value, attr=method)) if method in _HARMLESS:
             return [value]
@@ -68,6 +77,7 @@ def _carried_by(node: ast.AST) -> list[ast.expr]:
 
 
 def _looked_into(program: Program, node: ast.AST) -> list[ast.expr]:
+    """Gives the values whose text this node looks into."""
     match node:
         case ast.Call(args=args) if program.air_calls.get(node) == "replace":
             return args[2:]
@@ -87,4 +97,5 @@ def _looked_into(program: Program, node: ast.AST) -> list[ast.expr]:
 
 
 def _is_nothing(node: ast.expr) -> bool:
+    """Says whether the node is `None` or `""`. Comparing with those only asks whether a value is set."""
     return isinstance(node, ast.Constant) and node.value in (None, "")

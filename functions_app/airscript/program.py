@@ -13,20 +13,28 @@ from functions_app.airscript.trees import parse_module
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
 _MOST_STEPS = 300
 _MOST_HOPS = 24
+# Likewise for a string that has more spellings, or a longer one.
+_MOST_TEXTS = 16
+_LONGEST_TEXT = 1000
+
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 class Program(Scopes):
+    """A function's syntax tree, with what the checks and the scanner ask about its values."""
+
     def __init__(self, tree: ast.Module) -> None:
         super().__init__(tree)
         self.tree = tree
         self.calls = [node for node in self.nodes if isinstance(node, ast.Call)]
-        runs = [node for node in tree.body if isinstance(node, Definition) and node.name == "run"]
-        self.run = runs[-1] if runs else None
-        self._air = positional(self.run)[:1] if self.run else []
+        self.run = _find_run(tree)
+        # The parameter in which `run` receives `air`, whatever its name.
+        self.air_parameter = _first_parameter(self.run)
         self._origins: dict[Symbol | ast.AST, list[ast.AST]] = {}
         # What the code's own classes define, by name: `self.x = …` and methods.
         self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
+        # What the code's calls pass for each parameter of its own functions.
         self._passed: dict[ast.AST, list[ast.AST]] = defaultdict(list)
         for node in self.nodes:
             self._note_attribute(node)
@@ -34,26 +42,29 @@ class Program(Scopes):
             self._note_arguments(call)
 
     def origins(self, node: ast.AST) -> list[ast.AST]:
-        """Every node that the value may come from, through assignments, parameters and choices."""
-        key = (self.variable(node) if isinstance(node, ast.Name) else None) or node
+        """Gives every node that the value may come from, through assignments, parameters and choices."""
+        key: Symbol | ast.AST = node
+        if isinstance(node, ast.Name):
+            # All the uses of a variable share one answer.
+            key = self.variable(node) or node
         if key not in self._origins:
             self._origins[key] = self._trace(node)
         return self._origins[key]
 
     def is_air(self, node: ast.AST) -> bool:
-        origins = [each for each in self.origins(node) if not is_none(each)]
-        return bool(origins) and all(
-            isinstance(each, ast.arg) and (each in self._air or each.arg == "air") for each in origins
-        )
+        """Says whether the value can only be `air`, leaving None aside."""
+        origins = [origin for origin in self.origins(node) if not is_none(origin)]
+        return bool(origins) and all(map(self._receives_air, origins))
 
     def is_json(self, node: ast.AST) -> bool:
-        if not (isinstance(node, ast.Name) and node.id == "json"):
+        """Says whether the node is the name `json`, and nothing but an import has given that a value."""
+        if not isinstance(node, ast.Name) or node.id != "json":
             return False
         variable = self.variable(node)
-        return not variable or all(isinstance(each, ast.alias) for each in variable.bindings)
+        return variable is None or all(isinstance(binding, ast.alias) for binding in variable.bindings)
 
     def member(self, node: ast.AST) -> str | None:
-        """The name of the member of `air` that `node` is, also through an alias."""
+        """Gives the name of the member of `air` that `node` is, also through an alias."""
         match self.origins(node):
             case [ast.Attribute(value=owner, attr=name)] if name in MEMBERS and self.is_air(owner):
                 return name
@@ -61,43 +72,66 @@ class Program(Scopes):
 
     @cached_property
     def air_calls(self) -> dict[ast.Call, str]:
-        return {call: name for call in self.calls if (name := self.member(call.func))}
+        """Each call of a member of `air`, with that member's name."""
+        names = {}
+        for call in self.calls:
+            if name := self.member(call.func):
+                names[call] = name
+        return names
 
     def texts(self, node: ast.AST, depth: int = 3) -> list[str] | None:
-        """Every string that `node` can be, or None when that cannot be worked out."""
+        """Gives every string that `node` can be, or None when that cannot be worked out."""
         found: list[str] = []
         for origin in self.origins(node):
-            if (texts := self._spelled_out(origin, depth)) is None:
+            texts = self._spelled_out(origin, depth)
+            if texts is None:
                 return None
             found += texts
         return list(dict.fromkeys(found)) or None
 
     def callee(self, call: ast.Call) -> Function | None:
-        """The code's own function, method or constructor that `call` runs, when there is just one."""
-        found: Sequence[ast.AST] = ()
-        if isinstance(call.func, ast.Attribute):
-            found = self.attributes.get(call.func.attr, ())
-        elif isinstance(call.func, ast.Name) and (variable := self.variable(call.func)):
-            found = self._sources(variable.bindings[0]) if len(variable.bindings) == 1 else ()
+        """Gives the code's own function, method or constructor that `call` runs, when there is just one."""
+        found = self._definitions_of(call.func)
         if len(found) == 1 and isinstance(found[0], ast.ClassDef):
-            found = [each for each in found[0].body if getattr(each, "name", "") == "__init__"]
-        return found[0] if len(found) == 1 and isinstance(found[0], Function) else None
+            found = [member for member in found[0].body if getattr(member, "name", "") == "__init__"]
+        if len(found) == 1 and isinstance(found[0], Function):
+            return found[0]
+        return None
+
+    def _definitions_of(self, called: ast.expr) -> Sequence[ast.AST]:
+        """Gives what the code has defined under the name that is called. Methods go by their name alone."""
+        if isinstance(called, ast.Attribute):
+            return self.attributes.get(called.attr, ())
+        if isinstance(called, ast.Name):
+            variable = self.variable(called)
+            if variable and len(variable.bindings) == 1:
+                return self._sources(variable.bindings[0])
+        return ()
+
+    def _receives_air(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.arg) and (node is self.air_parameter or node.arg == "air")
 
     def _spelled_out(self, node: ast.AST, depth: int) -> list[str] | None:
         match node:
             case ast.Constant(value=str(text)):
                 return [text]
-            case ast.BinOp(op=ast.Add()) | ast.JoinedStr() if depth:
-                texts = [""]
-                for part in [node.left, node.right] if isinstance(node, ast.BinOp) else node.values:
-                    endings = self.texts(part, depth - 1)
-                    if not endings or len(texts) * len(endings) > 16 or len(texts[0]) > 1000:
-                        return None
-                    texts = [text + ending for text in texts for ending in endings]
-                return texts
+            case ast.BinOp(op=ast.Add()) if depth > 0:
+                return self._joined([node.left, node.right], depth - 1)
+            case ast.JoinedStr() if depth > 0:
+                return self._joined(node.values, depth - 1)
             case ast.FormattedValue(conversion=-1, format_spec=None):
                 return self.texts(node.value, depth)
         return None
+
+    def _joined(self, parts: list[ast.expr], depth: int) -> list[str] | None:
+        """Gives every string that the parts can make when put end to end."""
+        texts = [""]
+        for part in parts:
+            endings = self.texts(part, depth)
+            if not endings or len(texts) * len(endings) > _MOST_TEXTS or len(texts[0]) > _LONGEST_TEXT:
+                return None
+            texts = [text + ending for text in texts for ending in endings]
+        return texts
 
     def _note_attribute(self, node: ast.AST) -> None:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and _is_on_self(node):
@@ -106,48 +140,55 @@ class Program(Scopes):
             self.attributes[node.name].append(node)
 
     def _note_arguments(self, call: ast.Call) -> None:
-        if not (function := self.callee(call)):
+        """Notes what the call passes for each parameter. Where that is unknown, the call stands for it."""
+        function = self.callee(call)
+        if function is None:
             return
+        by_position = self._without_self(function)
+        defaults = _defaults(function)
+        for index, parameter in enumerate(by_position + function.args.kwonlyargs):
+            position = index if index < len(by_position) else None
+            value = argument(call, position, parameter.arg)
+            if value is None and not is_spread(call):
+                value = defaults.get(parameter)
+            self._passed[parameter].append(value or call)
+
+    def _without_self(self, function: Function) -> list[ast.arg]:
+        """Gives the positional parameters that a call fills."""
         parameters = positional(function)
-        if (
-            isinstance(self.parent[function], ast.ClassDef)
-            and parameters
-            and parameters[0].arg in ("self", "cls")
-        ):
-            parameters = parameters[1:]
-        defaults = dict(zip(reversed(parameters), reversed(function.args.defaults), strict=False))
-        defaults |= {
-            p: d for p, d in zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True) if d
-        }
-        for index, parameter in enumerate(parameters + function.args.kwonlyargs):
-            given = argument(call, index if index < len(parameters) else None, parameter.arg)
-            self._passed[parameter].append(
-                given or (call if is_spread(call) else defaults.get(parameter, call))
-            )
+        is_method = isinstance(self.parent[function], ast.ClassDef)
+        if is_method and parameters and parameters[0].arg in ("self", "cls"):
+            return parameters[1:]
+        return parameters
 
     def _trace(self, start: ast.AST) -> list[ast.AST]:
-        origins, hops, pending = [], {start: 0}, [start]
+        """Follows a value back to its origins. The whole tree stands for one that is too far to follow."""
+        origins = []
+        hops_to = {start: 0}
+        pending = [start]
         for node in pending:
             sources = self._sources(node)
-            if len(hops) + len(sources) > _MOST_STEPS or hops[node] > _MOST_HOPS:
+            if len(hops_to) + len(sources) > _MOST_STEPS or hops_to[node] > _MOST_HOPS:
                 return [self.tree]
             if node in sources:
                 origins.append(node)
-            new = {each: hops[node] + 1 for each in sources if each not in hops}
-            pending += new
-            hops |= new
+            for source in sources:
+                if source not in hops_to:
+                    hops_to[source] = hops_to[node] + 1
+                    pending.append(source)
         return origins
 
     def _sources(self, node: ast.AST) -> Sequence[ast.AST]:
-        """One step back. A node that is its own source is an origin."""
+        """Follows a value one step back. A node that is its own source is an origin."""
         match node:
             case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                 return list(self._assigned(node)) or [node]
-            case ast.Name() if variable := self.variable(node):
-                return variable.bindings
+            case ast.Name():
+                if variable := self.variable(node):
+                    return variable.bindings
             case ast.Attribute() if _is_on_self(node):
                 return self.attributes.get(node.attr) or [node]
-            case ast.arg() if node not in self._air:
+            case ast.arg() if node is not self.air_parameter:
                 return self._passed.get(node) or [node]
             case ast.IfExp():
                 return [node.body, node.orelse]
@@ -158,6 +199,7 @@ class Program(Scopes):
         return [node]
 
     def _assigned(self, target: ast.AST) -> Iterator[ast.AST]:
+        """Gives the values that an assignment or a loop puts into this target, where they can be told."""
         match self.parent[target]:
             case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value) if value:
                 yield value
@@ -169,47 +211,82 @@ class Program(Scopes):
                         yield dict(zip(targets, values, strict=True))[target]  # type: ignore[index]
 
     def _items(self, source: ast.AST) -> Sequence[ast.AST]:
-        """The items of a literal collection, written in place or held in a constant."""
-        if (
-            isinstance(source, ast.Name)
-            and (variable := self.variable(source))
-            and len(variable.bindings) == 1
-        ):
-            assignment = self.parent[variable.bindings[0]]
-            may_grow = any(
-                isinstance(self.parent[read], ast.Attribute) for read in variable.reads[:_MOST_STEPS]
-            )
-            if isinstance(assignment, ast.Assign) and not may_grow:
-                source = assignment.value
-        return source.elts[:_MOST_STEPS] if isinstance(source, ast.Tuple | ast.List | ast.Set) else ()
+        """Gives the items of a literal collection, written in place or held in a constant."""
+        if isinstance(source, ast.Name):
+            source = self._constant_value(source) or source
+        if isinstance(source, ast.Tuple | ast.List | ast.Set):
+            return source.elts[:_MOST_STEPS]
+        return ()
+
+    def _constant_value(self, name: ast.Name) -> ast.expr | None:
+        """Gives a variable's value, if it is assigned once and no method such as `append` may add to it."""
+        variable = self.variable(name)
+        if variable is None or len(variable.bindings) != 1:
+            return None
+        assignment = self.parent[variable.bindings[0]]
+        if not isinstance(assignment, ast.Assign):
+            return None
+        if any(isinstance(self.parent[read], ast.Attribute) for read in variable.reads[:_MOST_STEPS]):
+            return None
+        return assignment.value
 
 
 @lru_cache(maxsize=1)
 def read_program(code: str) -> Program:
-    """Raises one of UNPARSABLE. Cached because the checker and the scanner read the same code in turn."""
+    """Parses the code, or raises one of UNPARSABLE.
+
+    It is cached because the checker and the scanner read the same code in turn.
+    """
     with warnings.catch_warnings(action="ignore"):
         return Program(parse_module(code))
 
 
-UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-
-
 def positional(function: Function) -> list[ast.arg]:
+    """Gives the parameters that can be passed by position."""
     return function.args.posonlyargs + function.args.args
 
 
 def argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
+    """Gives what the call passes at that position or under that name. A keyword-only one has no index."""
     if index is not None and index < len(call.args):
         return call.args[index]
-    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+    for keyword in call.keywords:
+        if keyword.arg == name:
+            return keyword.value
+    return None
 
 
 def is_spread(call: ast.Call) -> bool:
-    return any(isinstance(each, ast.Starred) for each in call.args) or any(not k.arg for k in call.keywords)
+    """Says whether the call has a `*` or `**` argument, which hides what it passes."""
+    if any(isinstance(given, ast.Starred) for given in call.args):
+        return True
+    return any(keyword.arg is None for keyword in call.keywords)
 
 
 def is_none(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
+
+
+def _find_run(tree: ast.Module) -> Definition | None:
+    """Finds the last `run`, which is the one that a call would start."""
+    for node in reversed(tree.body):
+        if isinstance(node, Definition) and node.name == "run":
+            return node
+    return None
+
+
+def _first_parameter(function: Function | None) -> ast.arg | None:
+    if function is None or not positional(function):
+        return None
+    return positional(function)[0]
+
+
+def _defaults(function: Function) -> dict[ast.arg, ast.expr | None]:
+    """Gives the default values by parameter. The positional ones belong to the last parameters."""
+    signature = function.args
+    by_position = zip(reversed(positional(function)), reversed(signature.defaults), strict=False)
+    by_keyword = zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+    return dict([*by_position, *by_keyword])
 
 
 def _is_on_self(node: ast.Attribute) -> bool:

@@ -13,13 +13,15 @@ LONGEST_NAME = 128
 
 @dataclass(frozen=True)
 class VariableUse:
+    """A variable that a function reads. It is required when the code gives no default for it."""
+
     name: str
     secret: bool
     required: bool
 
 
 def scan_variables(code: str) -> list[VariableUse]:
-    """In order of first appearance. Code that cannot be parsed has none."""
+    """Gives the variables that the code reads, in order of first appearance. Unparsable code has none."""
     try:
         program = read_program(code)
     except UNPARSABLE:
@@ -28,7 +30,7 @@ def scan_variables(code: str) -> list[VariableUse]:
 
 
 def merge_uses(uses: Iterable[VariableUse]) -> list[VariableUse]:
-    """One for each name, required if any of its uses is."""
+    """Gives one use for each name, which is required if any of that name's uses is."""
     merged: dict[str, VariableUse] = {}
     for use in uses:
         if use.required or use.name not in merged:
@@ -38,32 +40,41 @@ def merge_uses(uses: Iterable[VariableUse]) -> list[VariableUse]:
 
 def _uses(program: Program) -> Iterator[VariableUse]:
     for call, name_node in config_reads(program):
-        default = argument(call, 1, "default")
-        required = default is None or any(map(is_none, _defaults(program, default)))
+        required = _may_lack_default(program, call)
         for name in filter(is_usable_name, program.texts(name_node) or ()):
             yield VariableUse(name, is_secret_name(name), required)
 
 
-def _defaults(program: Program, default: ast.expr) -> list[ast.AST]:
-    """A None that is written out is a default like any other; one that a helper hands on is not."""
-    return [] if is_none(default) else program.origins(default)
+def _may_lack_default(program: Program, call: ast.Call) -> bool:
+    default = argument(call, 1, "default")
+    if default is None:
+        return True
+    # A None that is written out is a default like any other; one that a helper hands on is not.
+    if is_none(default):
+        return False
+    return any(map(is_none, program.origins(default)))
 
 
 def config_reads(program: Program) -> Iterator[tuple[ast.Call, ast.expr]]:
-    """Each `get_config` call, with the expression that names its variable."""
+    """Gives each `get_config` call in the code's order, with the expression that names its variable."""
     for call in sorted(program.calls, key=lambda call: (call.lineno, call.col_offset)):
-        if _reads_config(program, call) and (name := argument(call, 0, "name")):
+        if not _reads_config(program, call):
+            continue
+        name = argument(call, 0, "name")
+        if name:
             yield call, name
 
 
 def _reads_config(program: Program, call: ast.Call) -> bool:
     # Only `air` has such a method, however it got here, unless the code defines one of its own.
-    if isinstance(call.func, ast.Attribute) and "get_config" not in program.attributes:
-        return call.func.attr == "get_config" or program.air_calls.get(call) == "get_config"
+    is_so_named = isinstance(call.func, ast.Attribute) and call.func.attr == "get_config"
+    if is_so_named and "get_config" not in program.attributes:
+        return True
     return program.air_calls.get(call) == "get_config"
 
 
 def is_usable_name(name: str) -> bool:
-    return 0 < len(name) <= LONGEST_NAME and all(
-        unicodedata.category(each) not in ("Cc", "Cs") for each in name
-    )
+    """Says whether a variable can have this name: not too long, with no control character or surrogate."""
+    if not name or len(name) > LONGEST_NAME:
+        return False
+    return all(unicodedata.category(character) not in ("Cc", "Cs") for character in name)

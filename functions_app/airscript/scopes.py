@@ -1,4 +1,4 @@
-"""Which variable each name in a syntax tree stands for, by Python's scoping rules."""
+"""Works out which variable each name in a syntax tree stands for, by Python's scoping rules."""
 
 import ast
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 @dataclass(eq=False)
 class Symbol:
+    """One variable of the code, with the places that write and read it."""
+
     # The nodes that give it a value: assignment targets, parameters, definitions, imports.
     bindings: list[ast.AST] = field(default_factory=list)
     reads: list[ast.Name] = field(default_factory=list)
@@ -17,6 +19,8 @@ class Symbol:
 
 @dataclass(eq=False)
 class Scope:
+    """The variables of a module, a function, a class or a comprehension."""
+
     node: ast.AST
     outer: "Scope | None" = None
     variables: dict[str, Symbol] = field(default_factory=dict)
@@ -24,48 +28,61 @@ class Scope:
     declared_nonlocal: set[str] = field(default_factory=set)
 
     def visible(self) -> Iterator["Scope"]:
+        """Gives the scopes whose names can be read here, from this one out. That skips outer classes."""
         scope: Scope | None = self
         while scope:
             if scope is self or not isinstance(scope.node, ast.ClassDef):
                 yield scope
             scope = scope.outer
 
+    def visible_names(self) -> Iterator[str]:
+        for scope in self.visible():
+            yield from scope.variables
+
     def find(self, name: str) -> Symbol | None:
         for scope in self.visible():
             if name in scope.declared_global:
-                return [*self.visible()][-1].variables.get(name)
+                *_, module = self.visible()
+                return module.variables.get(name)
             if name in scope.variables:
                 return scope.variables[name]
         return None
 
 
 class Scopes:
-    """Walks the tree once, without recursion."""
+    """Each node's parent and scope, and each name's variable. It walks the tree once, without recursion."""
 
     def __init__(self, tree: ast.Module) -> None:
         self.module = Scope(tree)
         self.parent: dict[ast.AST, ast.AST] = {}
         self.scope_of: dict[ast.AST, Scope] = {}
         self._walk(tree)
+        # Every node but the `Load`, `Store` and `Del` marks. A parent comes before its children.
         self.nodes = list(self.scope_of)
         for node in self.nodes:
             if name := bound_name(node):
                 self._bind(name, node)
         for node in self.nodes:
-            if (
-                isinstance(node, ast.Name)
-                and isinstance(node.ctx, ast.Load)
-                and (found := self.variable(node))
-            ):
-                found.reads.append(node)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+                variable = self.variable(node)
+                if variable:
+                    variable.reads.append(node)
 
     def variable(self, name: ast.Name) -> Symbol | None:
+        """Gives the variable that the name stands for, or None if the code defines none."""
         return self.scope_of[name].find(name.id)
 
     def builtin(self, node: ast.AST) -> str | None:
-        """The name, if the node is one that the author has given no meaning here."""
+        """Gives the node's name, if it is a name that the author has given no meaning here."""
         if isinstance(node, ast.Name) and node in self.scope_of and not self.variable(node):
             return node.id
+        return None
+
+    def call_of(self, node: ast.AST) -> ast.Call | None:
+        """Gives the call in which the node is what gets called."""
+        parent = self.parent[node]
+        if isinstance(parent, ast.Call) and parent.func is node:
+            return parent
         return None
 
     def _walk(self, tree: ast.Module) -> None:
@@ -73,7 +90,8 @@ class Scopes:
         evaluated_outside: dict[ast.AST, Scope] = {}
         while pending:
             node, scope = pending.pop()
-            self.scope_of[node] = scope = evaluated_outside.get(node, scope)
+            scope = evaluated_outside.get(node, scope)
+            self.scope_of[node] = scope
             if isinstance(node, Function | Comprehension | ast.ClassDef):
                 evaluated_outside.update(dict.fromkeys(_outer_parts(node), scope))
                 scope = Scope(node, scope)
@@ -89,7 +107,8 @@ class Scopes:
     def _bind(self, name: str, node: ast.AST) -> None:
         scope = self.scope_of[node]
         if isinstance(self.parent[node], ast.NamedExpr):
-            scope = next(each for each in scope.visible() if not isinstance(each.node, Comprehension))
+            # `:=` in a comprehension assigns outside it.
+            scope = next(outer for outer in scope.visible() if not isinstance(outer.node, Comprehension))
         if name in scope.declared_global:
             scope = self.module
         while name in scope.declared_nonlocal and scope.outer:
@@ -98,6 +117,7 @@ class Scopes:
 
 
 def _outer_parts(node: Function | Comprehension | ast.ClassDef) -> list[ast.AST]:
+    """Gives the parts of the node that Python evaluates in the scope around it."""
     if isinstance(node, Comprehension):
         return [node.generators[0].iter]
     if isinstance(node, ast.ClassDef):
@@ -107,6 +127,7 @@ def _outer_parts(node: Function | Comprehension | ast.ClassDef) -> list[ast.AST]
 
 
 def bound_name(node: ast.AST) -> str | None:
+    """Gives the name that the node gives a value to, if any."""
     match node:
         case ast.Name():
             return node.id if isinstance(node.ctx, ast.Store) else None

@@ -1,10 +1,16 @@
-"""The steps that a function's code moves to by name."""
+"""Finds the steps that a function's code moves to by name."""
 
 from functions_app.airscript.program import argument, read_program
 
 
 def steps_named(code: str) -> set[str]:
-    """`code` must have passed its check."""
+    """Gives the names that the code passes to `air.proceed`. `code` must have passed its check."""
     program = read_program(code)
-    targets = (argument(call, 0, "step") for call, name in program.air_calls.items() if name == "proceed")
-    return {step for target in targets if target for step in program.texts(target) or ()}
+    steps: set[str] = set()
+    for call, member in program.air_calls.items():
+        if member != "proceed":
+            continue
+        target = argument(call, 0, "step")
+        if target:
+            steps.update(program.texts(target) or ())
+    return steps

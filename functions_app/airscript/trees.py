@@ -1,4 +1,4 @@
-"""Parsing Python text, from any thread."""
+"""Parses Python text into syntax trees, safely from any thread."""
 
 import ast
 from threading import RLock

@@ -1,4 +1,4 @@
-"""What is async is awaited or gathered, and nothing else is."""
+"""Checks that every async call is awaited or gathered, and that nothing else is."""
 
 import ast
 from collections import defaultdict
@@ -19,46 +19,56 @@ _COLLECTING_METHODS = {"append", "insert", "add", "setdefault"}
 def check_awaiting(program: Program, report: Report) -> None:
     fates = _Fates(program)
     for call in program.calls:
-        if (name := _async_name(program, call)) and not fates.may_be_awaited(call):
+        name = _async_name(program, call)
+        if name and not fates.may_be_awaited(call):
             _report_missing(program, report, call, name)
         if program.air_calls.get(call) == "gather":
             _check_gathered(program, report, call)
     helpers = _PlainHelpers(program)
     for node in program.nodes:
-        if isinstance(node, ast.Await) and (
-            name := _sync_name(program, node.value) or helpers.name(node.value)
-        ):
-            start = report.range(node)[0]
-            fix = report.replace(node, report.source(node).removeprefix("await").lstrip(), "Remove `await`")
-            at = (start, (start[0], start[1] + len("await")))
-            report.error(at, "needless_await", f"`{name}` gives its result at once. Remove `await`.", fix)
+        if isinstance(node, ast.Await):
+            name = _sync_name(program, node.value) or helpers.name(node.value)
+            if name:
+                _report_needless(report, node, name)
 
 
 def _async_name(program: Program, call: ast.Call) -> str | None:
-    if name := program.air_calls.get(call):
-        return f"air.{name}" if MEMBERS[name].is_async else None
+    """Gives the name of what is called, if that is sure to be async."""
+    member = program.air_calls.get(call)
+    if member:
+        if MEMBERS[member].is_async:
+            return f"air.{member}"
+        return None
     function = program.callee(call)
     if not isinstance(function, ast.AsyncFunctionDef) or function.decorator_list or function is program.run:
         return None
     # Methods are matched by name alone, so `x.get(…)` may well be a dict's.
-    is_ambiguous = isinstance(call.func, ast.Attribute) and any(
-        hasattr(kind, function.name) for kind in (dict, list, str, set)
-    )
-    return None if is_ambiguous else function.name
+    is_method = isinstance(call.func, ast.Attribute)
+    if is_method and any(hasattr(kind, function.name) for kind in (dict, list, str, set)):
+        return None
+    return function.name
 
 
 def _sync_name(program: Program, node: ast.expr) -> str | None:
-    if isinstance(node, ast.Call):
-        if isinstance(node.func, ast.Attribute) and program.is_json(node.func.value):
-            return f"json.{node.func.attr}"
-        name = program.air_calls.get(node)
-        return f"air.{name}" if name and not MEMBERS[name].is_async else None
-    name = program.member(node)
-    return f"air.{name}" if name and MEMBERS[name].signature is None else None
+    """Gives the name of the part of `json` or `air` that the value is from, if that is not async."""
+    if not isinstance(node, ast.Call):
+        member = program.member(node)
+        if member and MEMBERS[member].signature is None:
+            return f"air.{member}"
+        return None
+    if isinstance(node.func, ast.Attribute) and program.is_json(node.func.value):
+        return f"json.{node.func.attr}"
+    member = program.air_calls.get(node)
+    if member and not MEMBERS[member].is_async:
+        return f"air.{member}"
+    return None
 
 
 class _PlainHelpers:
-    """A plain `def` may hand on what an async call gave it. This finds those that cannot."""
+    """Finds the code's own functions whose results never need `await`.
+
+    Being a plain `def` is not enough: one may hand on what an async call gave it.
+    """
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -67,6 +77,7 @@ class _PlainHelpers:
         self._known: dict[ast.AST, bool] = {}
 
     def name(self, call: ast.expr) -> str | None:
+        """Gives the name of the function that is called, if it is such a one."""
         if not isinstance(call, ast.Call) or self._may_be_async(call.func) or call in self._program.air_calls:
             return None
         function = self._program.callee(call)
@@ -74,7 +85,9 @@ class _PlainHelpers:
             return None
         if function not in self._known:
             self._known[function] = self._gives_plain_values(function)
-        return function.name if self._known[function] else None
+        if self._known[function]:
+            return function.name
+        return None
 
     def _gives_plain_values(self, function: ast.FunctionDef) -> bool:
         inside = list(ast.walk(function))
@@ -86,16 +99,17 @@ class _PlainHelpers:
 
     @cached_property
     def _all_awaited_at_once(self) -> bool:
-        """Then there is nothing that a helper could hand on."""
-        return all(map(self._is_awaited_at_once, filter(self._may_be_async, self._program.nodes)))
+        """Whether every async call is awaited where it is made, which leaves a helper nothing to hand on."""
+        async_names = filter(self._may_be_async, self._program.nodes)
+        return all(self._is_awaited_at_once(name) for name in async_names)
 
     def _is_awaited_at_once(self, name: ast.AST) -> bool:
-        call = self._program.parent[name]
-        if not (isinstance(call, ast.Call) and call.func is name) or self._program.builtin(name):
+        call = self._program.call_of(name)
+        if call is None or self._program.builtin(name):
             return False
-        user = self._program.parent[call]
-        is_gathered = isinstance(user, ast.Call) and self._program.air_calls.get(user) == "gather"
-        return is_gathered or isinstance(user, ast.Await)
+        receiver = self._program.parent[call]
+        is_gathered = isinstance(receiver, ast.Call) and self._program.air_calls.get(receiver) == "gather"
+        return is_gathered or isinstance(receiver, ast.Await)
 
     def _may_be_async(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Name):
@@ -106,7 +120,10 @@ class _PlainHelpers:
 
 
 class _Fates:
-    """Follows a result forwards. Where it cannot tell, it gives the code the benefit of the doubt."""
+    """Follows an async call's result forwards, to see whether it gets awaited later.
+
+    Where it cannot tell, it gives the code the benefit of the doubt.
+    """
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -135,14 +152,17 @@ class _Fates:
         return is_stored and self._awaits_stored_results
 
     def _awaits_stored(self, node: ast.AST) -> bool:
+        """Says whether the node could await a result that was put away earlier, as in a list."""
         if isinstance(node, ast.Await):
             return not isinstance(node.value, ast.Call) or getattr(node.value.func, "attr", "") == "pop"
         return isinstance(node, ast.Attribute) and node.attr == "gather"
 
     def _variable_may_be_awaited(self, name: ast.Name) -> bool:
-        if not (variable := self._program.variable(name)):
+        variable = self._program.variable(name)
+        if variable is None:
             return True
         if variable not in self._known:
+            # Set first, in case following the reads leads back to this variable.
             self._known[variable] = False
             self._known[variable] = any(map(self.may_be_awaited, variable.reads))
         return self._known[variable]
@@ -151,6 +171,7 @@ class _Fates:
         if isinstance(function, ast.AsyncFunctionDef):
             return function is not self._program.run and self._awaits_stored_results
         if function not in self._known:
+            # Set first, in case following the callers leads back to this function.
             self._known[function] = True
             callers = self._callers[function]
             self._known[function] = not callers or any(map(self.may_be_awaited, callers))
@@ -163,18 +184,37 @@ class _Fates:
         function = self._program.callee(call)
         if isinstance(function, ast.FunctionDef) and isinstance(self._program.parent[call], ast.Await):
             return True
+        if method == "gather":
+            return True
         is_stored = method in _COLLECTING_METHODS or function is not None
-        return method == "gather" or (is_stored and self._awaits_stored_results)
+        return is_stored and self._awaits_stored_results
+
+
+def _report_needless(report: Report, node: ast.Await, name: str) -> None:
+    line, column = report.range(node)[0]
+    keyword = ((line, column), (line, column + len("await")))
+    fix = report.replace(node, _without_await(report, node), "Remove `await`")
+    report.error(keyword, "needless_await", f"`{name}` gives its result at once. Remove `await`.", fix)
+
+
+def _without_await(report: Report, node: ast.Await) -> str:
+    return report.source(node).removeprefix("await").lstrip()
 
 
 def _report_missing(program: Program, report: Report, call: ast.Call, name: str) -> None:
     message = f"`{name}` does nothing until it is awaited. Put `await` before it"
-    owners = (scope.node for scope in program.scope_of[call].visible())
-    owner = next((each for each in owners if isinstance(each, Function | ast.GeneratorExp)), None)
-    if isinstance(owner, ast.AsyncFunctionDef) or (owner and owner is program.run):
+    if _can_await_at(program, call):
         report.error(call, "missing_await", f"{message}.", _add_await(program, report, call))
     else:
         report.error(call, "missing_await", f"{message}, in a plain line or list inside an `async def`.")
+
+
+def _can_await_at(program: Program, node: ast.AST) -> bool:
+    """Says whether `await` works at the node. A `run` that lacks `async` counts: that is reported apart."""
+    for scope in program.scope_of[node].visible():
+        if isinstance(scope.node, Function | ast.GeneratorExp):
+            return isinstance(scope.node, ast.AsyncFunctionDef) or scope.node is program.run
+    return False
 
 
 def _add_await(program: Program, report: Report, call: ast.Call) -> Fix:
@@ -184,15 +224,17 @@ def _add_await(program: Program, report: Report, call: ast.Call) -> Fix:
     if outermost is call:
         start = report.range(call)[0]
         return report.replace((start, start), "await ", "Add `await`")
-    text = f"(await {report.source(call)})"
-    # `await air.http_get(url).strip()` has its `await` on the wrong part.
-    if isinstance(misplaced := program.parent[outermost], ast.Await):
-        rest = report.source(misplaced).removeprefix("await").lstrip()
-        return report.replace(misplaced, rest.replace(report.source(call), text, 1), "Await the call itself")
-    return report.replace(call, text, "Add `await`")
+    awaited_call = f"(await {report.source(call)})"
+    around = program.parent[outermost]
+    if isinstance(around, ast.Await):
+        # `await air.http_get(url).strip()` has its `await` on the wrong part.
+        mended = _without_await(report, around).replace(report.source(call), awaited_call, 1)
+        return report.replace(around, mended, "Await the call itself")
+    return report.replace(call, awaited_call, "Add `await`")
 
 
 def _continues(parent: ast.AST, node: ast.AST) -> bool:
+    """Says whether `parent` goes on from the node, as `node.name`, `node[key]` and `node(…)` do."""
     if isinstance(parent, ast.Attribute | ast.Subscript):
         return parent.value is node
     return isinstance(parent, ast.Call) and parent.func is node
@@ -203,9 +245,8 @@ def _check_gathered(program: Program, report: Report, call: ast.Call) -> None:
         origins = program.origins(given)
         if origins and all(isinstance(origin, _SEQUENCES) for origin in origins):
             fix = report.replace(given, f"*{report.source(given)}", "Add `*`")
-            report.error(
-                given, "bad_call", "`air.gather` takes the calls one by one. Put `*` before the list.", fix
-            )
+            message = "`air.gather` takes the calls one by one. Put `*` before the list."
+            report.error(given, "bad_call", message, fix)
         elif isinstance(given, ast.Await):
             fix = report.replace(given, report.source(given.value), "Remove `await`")
             report.error(given, "needless_await", "`air.gather` awaits its calls. Remove this `await`.", fix)

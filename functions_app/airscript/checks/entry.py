@@ -1,4 +1,4 @@
-"""`async def run(air)` is there, and says something."""
+"""Checks that `async def run(air)` is there, and that it replies or sends a message."""
 
 import ast
 import re
@@ -11,7 +11,8 @@ _SPEAKING = {"reply_to_llm", "send_message_to_user", "send_interim_message_to_us
 
 
 def check_entry(program: Program, report: Report) -> None:
-    if not (run := program.run):
+    run = program.run
+    if run is None:
         _report_missing(program, report)
         return
     if isinstance(run, ast.FunctionDef):
@@ -30,22 +31,29 @@ def check_entry(program: Program, report: Report) -> None:
 def _report_missing(program: Program, report: Report) -> None:
     message = "The code needs `async def run(air):`, not indented. That is where each call starts."
     functions = [node for node in program.tree.body if isinstance(node, Definition)]
-    unused = [each for each in functions if not program.module.variables[each.name].reads]
-    if len(unused) == 1 and [each.arg for each in positional(unused[0])] == ["air"]:
+    unused = [function for function in functions if not program.module.variables[function.name].reads]
+    if len(unused) == 1 and _takes_only_air(unused[0]):
         at = name_range(unused[0], report)
         report.error(at, "no_run", message, report.replace(at, "run", "Rename it to `run`"))
     else:
         report.error(((1, 1), (2, 1)), "no_run", message)
 
 
+def _takes_only_air(function: Definition) -> bool:
+    names = [parameter.arg for parameter in positional(function)]
+    return names == ["air"]
+
+
 def check_replies(program: Program, report: Report) -> None:
-    if not (run := program.run):
+    """Warns where `run` returns what it should reply with, and where the function says nothing at all."""
+    run = program.run
+    if run is None:
         return
     reached = list(_reached(program, run))
-    results = [node for node in reached if isinstance(node, ast.Return) and _is_lost(program, node)]
-    for node in results:
-        _report_lost(report, node, run)
-    if not results and not any(getattr(node, "attr", None) in _SPEAKING for node in reached):
+    lost_results = [node for node in reached if isinstance(node, ast.Return) and _is_lost(program, node)]
+    for node in lost_results:
+        _report_lost(program, report, node)
+    if not lost_results and not any(getattr(node, "attr", None) in _SPEAKING for node in reached):
         message = (
             "This function never replies or sends a message. Give its result with `air.reply_to_llm(…)`."
         )
@@ -53,22 +61,29 @@ def check_replies(program: Program, report: Report) -> None:
 
 
 def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
-    """All but the functions that nothing reached names, and the lines after a `return` or `raise`."""
+    """Gives the nodes that a call can reach.
+
+    That leaves out the functions that no reached code names, and the lines after a `return` or `raise`.
+    """
     pending: list[ast.AST] = [program.tree, run]
     named = {program.module.variables["run"]}
     for node in pending:
         yield node
-        if isinstance(node, ast.Name) and (variable := program.variable(node)) and variable not in named:
-            named.add(variable)
-            pending += [each for each in variable.bindings if isinstance(each, Definition)]
+        if isinstance(node, ast.Name):
+            variable = program.variable(node)
+            if variable and variable not in named:
+                named.add(variable)
+                pending += [binding for binding in variable.bindings if isinstance(binding, Definition)]
         for child in _live_children(node):
+            # A function waits until it is named, but a method comes with its class.
             if not isinstance(child, Definition) or isinstance(node, ast.ClassDef):
                 pending.append(child)
 
 
 def _live_children(node: ast.AST) -> Iterator[ast.AST]:
     for _, value in ast.iter_fields(node):
-        for child in value if isinstance(value, list) else [value]:
+        children = value if isinstance(value, list) else [value]
+        for child in children:
             if isinstance(child, ast.AST):
                 yield child
             if isinstance(child, ast.Return | ast.Raise):
@@ -76,13 +91,21 @@ def _live_children(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _is_lost(program: Program, node: ast.Return) -> bool:
-    """Whether `run` returns text or data here. A call of anything else may well have replied."""
+    """Says whether `run` returns text or data here. A call of anything else may well have replied."""
     if node.value is None or program.scope_of[node].node is not program.run:
         return False
+    if _follows_a_reply(program, node):
+        return False
+    return any(map(_is_data, program.origins(node.value)))
+
+
+def _follows_a_reply(program: Program, node: ast.Return) -> bool:
+    """Says whether the `return` ends its block, straight after a call of `air.reply_to_llm`."""
     block = getattr(program.parent[node], "body", [])
-    before = block[-2] if len(block) > 1 and block[-1] is node else ast.Pass()
-    has_spoken = isinstance(before, ast.Expr) and program.member(getattr(before.value, "func", node))
-    return has_spoken != "reply_to_llm" and any(map(_is_data, program.origins(node.value)))
+    match block[-2:]:
+        case [ast.Expr(value=ast.Call(func=called)), last] if last is node:
+            return program.member(called) == "reply_to_llm"
+    return False
 
 
 def _is_data(node: ast.AST) -> bool:
@@ -94,16 +117,19 @@ def _is_data(node: ast.AST) -> bool:
     return isinstance(node, ast.JoinedStr | ast.Dict | ast.List | ast.ListComp | ast.BinOp | ast.Subscript)
 
 
-def _report_lost(report: Report, node: ast.Return, run: Definition) -> None:
+def _report_lost(program: Program, report: Report, node: ast.Return) -> None:
     fix = None
-    if node.value and positional(run):
-        reply = f"return {positional(run)[0].arg}.reply_to_llm({report.source(node.value)})"
+    if node.value and program.air_parameter:
+        reply = f"return {program.air_parameter.arg}.reply_to_llm({report.source(node.value)})"
         fix = report.replace(node, reply, "Reply with it")
     message = "The model never sees what `run` returns. Give it to `air.reply_to_llm(…)`."
     report.warning(node, "no_reply", message, fix)
 
 
 def name_range(function: Definition, report: Report) -> Range:
+    """Gives the range of a function's name, or of all of it if the name is not on the line of its `def`."""
     line = function.lineno
     found = re.search(r"\bdef\s+(\w+)", report.lines[line - 1])
-    return ((line, found.start(1) + 1), (line, found.end(1) + 1)) if found else report.range(function)
+    if found is None:
+        return report.range(function)
+    return (line, found.start(1) + 1), (line, found.end(1) + 1)

@@ -1,4 +1,4 @@
-"""Imports, names and attributes that are not defined, and what the sandbox lacks."""
+"""Checks for imports, for names and attributes that are not defined, and for what the sandbox lacks."""
 
 import ast
 import builtins
@@ -6,9 +6,10 @@ import builtins
 from functions_app.airscript.checks.attributes import check_attributes
 from functions_app.airscript.checks.report import Report, nearest
 from functions_app.airscript.lowering.gaps import BUILTINS, find_gaps
-from functions_app.airscript.program import Program, positional
+from functions_app.airscript.program import Program
 from functions_app.problems import Fix
 
+# The advice for each of the modules that a key lists.
 _REPLACEMENTS = {
     "re regex": "Use `air.find_all(pattern, text)` or `air.replace(pattern, replacement, text)`.",
     "datetime time zoneinfo pytz dateutil calendar timedelta": "Use `air.time()` for dates and times.",
@@ -43,6 +44,7 @@ _OTHER_LANGUAGES = {
 
 
 def check_names(program: Program, report: Report) -> None:
+    # A node that has its own problem is not reported again as a gap in the sandbox.
     reported = check_attributes(program, report)
     imports_all = any(isinstance(node, ast.alias) and node.name == "*" for node in program.nodes)
     for node in program.nodes:
@@ -53,7 +55,7 @@ def check_names(program: Program, report: Report) -> None:
             if node.id in _FORBIDDEN:
                 report.error(node, "forbidden", f"`{node.id}` is not available. {_FORBIDDEN[node.id]}")
                 reported |= {node, program.parent[node]}
-            elif not (imports_all or _is_predefined(node.id)):
+            elif not imports_all and not _is_predefined(node.id):
                 _report_undefined(program, report, node)
                 reported.add(node)
     for node, message in find_gaps(program):
@@ -62,24 +64,33 @@ def check_names(program: Program, report: Report) -> None:
 
 
 def _is_predefined(name: str) -> bool:
-    """Those of Python's builtins that the sandbox lacks are left to `find_gaps`."""
-    return name == "json" or name in BUILTINS or (not name.startswith("_") and hasattr(builtins, name))
+    """Says whether the name needs no definition. Builtins that the sandbox lacks are left to `find_gaps`."""
+    if name == "json" or name in BUILTINS:
+        return True
+    return not name.startswith("_") and hasattr(builtins, name)
 
 
 def _check_import(program: Program, report: Report, node: ast.Import | ast.ImportFrom) -> None:
-    if isinstance(node, ast.ImportFrom):
-        modules = [node.module or "."]
-    else:
-        modules = [alias.name for alias in node.names if (alias.name, alias.asname) != ("json", None)]
-    fix = _drop_import(program, report, node) if modules else None
+    modules = _refused_modules(node)
+    if not modules:
+        return
+    fix = _drop_import(program, report, node)
     for module in modules:
-        advice = _INSTEAD.get(module.partition(".")[0], "Remove this line, and use `json` and `air` instead.")
-        report.error(
-            node, "import", f"AirScript has no imports, so `{module}` is not available. {advice}", fix
-        )
+        package = module.partition(".")[0]
+        advice = _INSTEAD.get(package, "Remove this line, and use `json` and `air` instead.")
+        message = f"AirScript has no imports, so `{module}` is not available. {advice}"
+        report.error(node, "import", message, fix)
+
+
+def _refused_modules(node: ast.Import | ast.ImportFrom) -> list[str]:
+    """Gives the modules that the statement imports. Only a plain `import json` is let through."""
+    if isinstance(node, ast.ImportFrom):
+        return [node.module or "."]
+    return [alias.name for alias in node.names if alias.name != "json" or alias.asname]
 
 
 def _drop_import(program: Program, report: Report, node: ast.stmt) -> Fix:
+    """Builds the fix that deletes the import's lines, or puts `pass` where they cannot simply go."""
     (line, _), (end_line, _) = report.range(node)
     parent = program.parent[node]
     siblings = getattr(parent, "body", ())
@@ -91,15 +102,16 @@ def _drop_import(program: Program, report: Report, node: ast.stmt) -> Fix:
 
 
 def _report_undefined(program: Program, report: Report, node: ast.Name) -> None:
-    known = [name for scope in program.scope_of[node].visible() for name in scope.variables]
+    known = program.scope_of[node].visible_names()
     fix = None
     if node.id == "air":
-        given = positional(program.run)[0].arg if program.run and positional(program.run) else "air"
+        given = program.air_parameter.arg if program.air_parameter else "air"
         advice = f"Only `run` receives it, as `{given}`. Pass it on to each helper as a parameter."
     elif node.id in _INSTEAD:
         advice = _INSTEAD[node.id]
     elif near := _OTHER_LANGUAGES.get(node.id) or nearest(node.id, ["json", *sorted(BUILTINS), *known]):
-        advice, fix = f"Did you mean `{near}`?", report.replace(node, near, f"Change to `{near}`")
+        advice = f"Did you mean `{near}`?"
+        fix = report.replace(node, near, f"Change to `{near}`")
     else:
         advice = "Give it a value first, or put it in quotes if it is text."
     report.error(node, "undefined_name", f"`{node.id}` is not defined. {advice}", fix)

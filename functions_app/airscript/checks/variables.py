@@ -1,4 +1,4 @@
-"""Variables have names that the scanner can find, and credentials live in them, not in the code."""
+"""Checks that variables have names that the scanner can find, and that no credential is in the code."""
 
 import ast
 
@@ -26,11 +26,9 @@ def check_variable_names(program: Program, report: Report) -> None:
 
 def check_credentials(program: Program, report: Report) -> None:
     for node in program.nodes:
-        if (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str)
-            and looks_like_credential(node.value)
-        ):
+        if not isinstance(node, ast.Constant):
+            continue
+        if isinstance(node.value, str) and looks_like_credential(node.value):
             message = (
                 "This looks like a credential, and everyone who sees the code can read it. "
                 'Keep it in a secret variable: `air.get_config("api_key")`.'

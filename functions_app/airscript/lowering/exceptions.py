@@ -20,9 +20,12 @@ _TYPE_TESTS = {"isinstance": "_is_instance", "issubclass": "_is_subclass"}
 
 
 def uncarried(message: str) -> tuple[str, int] | None:
-    """The message and line of the author's own exception, if that is what ended the program."""
+    """Gives the message and line of the author's own exception, if that is what ended the program."""
     found = _CARRIED.fullmatch(message)
-    return (found[2].removesuffix(": "), int(found[1])) if found else None
+    if found is None:
+        return None
+    line, own_message = found.groups()
+    return own_message.removesuffix(": "), int(line)
 
 
 def lower_exceptions(tree: ast.Module, prefix: str) -> set[str]:
@@ -49,7 +52,10 @@ class _Rewriter(ast.NodeTransformer):
         return ast.Call(self._helper(helper), list(args), [])
 
     def _extendable(self, node: ast.expr) -> ast.expr:
-        return self._call("_error_class", node) if self.scopes.builtin(node) in EXCEPTIONS else node
+        """Swaps a built-in exception for a plain class that stands in for it. Anything else stays."""
+        if self.scopes.builtin(node) in EXCEPTIONS:
+            return self._call("_error_class", node)
+        return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         self.generic_visit(node)
@@ -62,8 +68,9 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        helper = _TYPE_TESTS.get(self.scopes.builtin(node) or "")
-        return self._helper(helper) if helper else node
+        if node.id in _TYPE_TESTS and self.scopes.builtin(node):
+            return self._helper(_TYPE_TESTS[node.id])
+        return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
@@ -76,12 +83,14 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Raise(self, node: ast.Raise) -> ast.stmt:
         self.generic_visit(node)
         line = ast.Constant(node.lineno)
-        node.exc = node.exc and self._call("_carrier", node.exc, line)
-        node.cause = node.cause and self._call("_cause", node.cause, line)
+        if node.exc:
+            node.exc = self._call("_carrier", node.exc, line)
+        if node.cause:
+            node.cause = self._call("_cause", node.cause, line)
         return node
 
     def visit_Try(self, node: ast.Try) -> ast.stmt:
-        """An `except` clause cannot see what was raised, so an inner one notes it and raises it again."""
+        """Adds an inner `try` that notes what was raised and raises it again: `except` cannot see it."""
         self.generic_visit(node)
         if node.handlers:
             name = f"{self.prefix}carried"
@@ -92,7 +101,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         self.generic_visit(node)
-        node.type = node.type and self._call("_catching", node.type)
+        if node.type:
+            node.type = self._call("_catching", node.type)
         if node.name:
             error = self._call("_unloaded", ast.Name(node.name, ast.Load()))
             node.body.insert(0, ast.Assign([ast.Name(node.name, ast.Store())], error, lineno=node.lineno))

@@ -1,4 +1,4 @@
-"""What the sandbox lacks or would get wrong, and lowering does not make work, each with a rewrite."""
+"""Finds what the sandbox lacks or would get wrong, even after lowering, and says what to write instead."""
 
 import ast
 import builtins
@@ -12,8 +12,10 @@ from functions_app.airscript.lowering.rewriting import SEARCHES, enclosing_metho
 from functions_app.airscript.scopes import Scopes
 from functions_app.limits import limits
 
+# Each node at fault, with the message for it.
 Gaps = Iterator[tuple[ast.AST, str]]
 
+# What to write instead of each of the builtins that a value lists.
 _NO_BUILTIN = {
     "Use `OSError`. A request that fails does not raise: `air.http_get` gives None.": (
         "BlockingIOError BrokenPipeError ChildProcessError ConnectionAbortedError ConnectionError "
@@ -37,12 +39,14 @@ _NO_BUILTIN = {
     "Remove it.": "compile copyright credits license",
 }
 MISSING_BUILTINS = {name: rewrite for rewrite, names in _NO_BUILTIN.items() for name in names.split()}
-# What `site` adds is listed above, so this does not depend on how the host was started.
+# The builtins that work. What Python's `site` module adds, such as `exit`, is listed above, so this does not
+# depend on how the host was started.
 BUILTINS = frozenset(
     {name for name in vars(builtins) if not name.startswith("_")}
     - {*MISSING_BUILTINS, "open", "eval", "exec"}
     | {"__name__"}
 )
+_NOT_EXTENDABLE = BUILTINS - EXCEPTIONS - {"object"}
 
 _YIELD = "`yield` is not available. Append the values to a list and return it."
 _CONSTRUCTS = {
@@ -55,10 +59,12 @@ _CONSTRUCTS = {
 }
 _OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"]
 _PROTOCOLS = "init str repr eq hash call getitem setitem contains iter next enter exit neg abs int float"
+# The special methods that a class can define.
 SPECIAL_METHODS = frozenset(
     f"__{name}__" for name in [*_PROTOCOLS.split(), *_OPERATORS, *(f"r{name}" for name in _OPERATORS)]
 )
 _ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
+# The special attributes that code can read.
 _READABLE = {"__init__", "__name__", "__class__", "__doc__", "__cause__", "__context__"}
 _NO_JSON_KEYWORDS = {
     "cls": "Pass `default=` a function, or convert the value first.",
@@ -86,28 +92,30 @@ def find_gaps(scopes: Scopes) -> Gaps:
 
 
 def _too_deep(scopes: Scopes) -> Gaps:
-    """Monty reads about 200 levels, and lowering adds some."""
+    """Gives the first node that is nested too deeply. Monty reads about 200 levels; lowering adds some."""
+    limit = limits().nesting
     depths: dict[ast.AST, float] = {}
     for node in scopes.nodes:
         parent = scopes.parent.get(node, node)
         depths[node] = depths.get(parent, 0) + _levels(node, parent)
-        if depths[node] > limits().nesting:
-            yield (
-                node,
-                f"This is nested more than {limits().nesting} levels deep. Split it into several steps.",
-            )
+        if depths[node] > limit:
+            yield node, f"This is nested more than {limit} levels deep. Split it into several steps."
             return
 
 
 def _levels(node: ast.AST, parent: ast.AST) -> float:
+    """Gives the number of levels that the node counts for once it is lowered."""
     if isinstance(node, ast.Call) and getattr(node.func, "id", None) in SEARCHES:
         return 3
     if not isinstance(node, ast.expr | ast.stmt | ast.pattern):
         return 0
     # A run of `elif` or of `+` is nested only in the tree.
-    return 0.5 if isinstance(node, ast.If | ast.BinOp) and type(parent) is type(node) else 1
+    if isinstance(node, ast.If | ast.BinOp) and type(parent) is type(node):
+        return 0.5
+    return 1
 
 
+# The method of `_Finder` that checks each kind of node.
 _CHECKS = {
     "Name": "name",
     "Attribute": "attribute",
@@ -122,19 +130,25 @@ _CHECKS = {
 
 
 class _Finder:
-    """Types are unknown here, so an attribute that the code defines anywhere is taken to be its own."""
+    """Checks one node at a time.
+
+    Types are unknown here, so an attribute that the code defines anywhere is taken to be its own.
+    """
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.attributes = set(own_attributes(scopes))
-        self.has_mixins = any(isinstance(node, ast.ClassDef) and node.bases[1:] for node in scopes.nodes)
+        self.has_mixins = any(isinstance(node, ast.ClassDef) and len(node.bases) > 1 for node in scopes.nodes)
 
     def _is_called(self, node: ast.AST) -> bool:
-        return isinstance(parent := self.scopes.parent[node], ast.Call) and parent.func is node
+        return self.scopes.call_of(node) is not None
 
     def _is_function(self, node: ast.expr) -> bool:
-        """Defined by `def`, or a parameter that gets called, as in a decorator."""
-        if not (isinstance(node, ast.Name) and (variable := self.scopes.variable(node))):
+        """Says whether the node names a `def`, or a parameter that gets called, as in a decorator."""
+        if not isinstance(node, ast.Name):
+            return False
+        variable = self.scopes.variable(node)
+        if variable is None:
             return False
         match variable.bindings:
             case [ast.FunctionDef(decorator_list=[]) | ast.AsyncFunctionDef(decorator_list=[])]:
@@ -144,11 +158,16 @@ class _Finder:
         return False
 
     def _is_plain_super(self, node: ast.Name) -> bool:
-        call, method = self.scopes.parent[node], enclosing_method(node, self.scopes)
+        """Says whether this is `super().name` or `super(Class, self).name`, which lowering makes work."""
+        call = self.scopes.parent[node]
+        method = enclosing_method(node, self.scopes)
         if self.has_mixins or method is None or not isinstance(call, ast.Call):
             return False
-        is_own = [ast.unparse(each) for each in call.args] in ([], [method[0].name, method[1]])
-        return is_own and isinstance(self.scopes.parent[call], ast.Attribute)
+        owner, instance = method
+        arguments = [ast.unparse(given) for given in call.args]
+        if arguments and arguments != [owner.name, instance]:
+            return False
+        return isinstance(self.scopes.parent[call], ast.Attribute)
 
     def name(self, node: ast.Name) -> Gaps:
         if isinstance(node.ctx, ast.Del):
@@ -163,14 +182,14 @@ class _Finder:
             yield node, f"`{node.id}(...)` is not available. Write `@{node.id}` above the method."
 
     def attribute(self, node: ast.Attribute) -> Gaps:
-        name, owner = node.attr, node.value.id if isinstance(node.value, ast.Name) else None
+        name = node.attr
+        is_of_air = isinstance(node.value, ast.Name) and node.value.id == "air"
+        fails_on_functions = name in ("__name__", "__doc__") or isinstance(node.ctx, ast.Store)
         if isinstance(node.ctx, ast.Del):
             yield node, f"`del` of an attribute is not available. Set `.{name} = None`."
-        elif (name in ("__name__", "__doc__") or isinstance(node.ctx, ast.Store)) and self._is_function(
-            node.value
-        ):
+        elif fails_on_functions and self._is_function(node.value):
             yield node, f"A function has no `.{name}` here. Keep the value in a variable or a dict."
-        elif name in self.attributes or owner == "air":
+        elif name in self.attributes or is_of_air:
             return
         elif name in MISSING:
             yield node, f"`.{name}` is not available. {MISSING[name]}"
@@ -194,39 +213,30 @@ class _Finder:
             case ast.Name(id="str" | "bytes"):
                 yield from _encoding(node, node.args[1:2])
             case ast.Attribute(attr=name, value=owner) if name in _SET_OPERATORS:
-                given = node.args[1:] if isinstance(owner, ast.Name) and owner.id == "set" else node.args
-                if given[1:] or any(isinstance(each, ast.Starred) for each in given):
-                    operator = _SET_OPERATORS[name]
-                    yield (
-                        node,
-                        f"`.{name}` takes one set here. Use `{operator}` for each, in a loop if need be.",
-                    )
+                yield from _set_method(node, owner, name)
 
     def class_(self, node: ast.ClassDef) -> Gaps:
         for keyword in node.keywords:
             yield keyword, "A class takes no keywords here, such as `metaclass=`. Remove it."
         for base in node.bases:
+            name = self.scopes.builtin(base)
             if isinstance(base, ast.Attribute) and base.attr == "JSONDecodeError":
                 yield base, "A class cannot extend `JSONDecodeError`. Extend `ValueError`."
-            elif (name := self.scopes.builtin(base)) in BUILTINS - EXCEPTIONS - {"object"}:
+            elif name in _NOT_EXTENDABLE:
                 yield base, f"A class cannot extend `{name}`. Keep the `{name}` in an attribute."
         for member in node.body:
-            yield from _member(member)
+            yield from _class_member(member)
 
     def constant(self, node: ast.Constant) -> Gaps:
-        text = node.value
-        if (
-            isinstance(text, str)
-            and not text.isascii()
-            and any("\ud800" <= each <= "\udfff" for each in text)
-        ):
-            yield (
-                node,
-                "Half of a surrogate pair is not text. Type the character, or write it as `\\U0001F600`.",
+        if isinstance(node.value, str) and _has_surrogate(node.value):
+            message = (
+                "Half of a surrogate pair is not text. Type the character, or write it as `\\U0001F600`."
             )
+            yield node, message
 
     def literal(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict) -> Gaps:
-        if len(node.values if isinstance(node, ast.Dict) else node.elts) > _MAX_ITEMS:
+        items = node.values if isinstance(node, ast.Dict) else node.elts
+        if len(items) > _MAX_ITEMS:
             yield node, f"This lists more than {_MAX_ITEMS:,} items. Keep them as text for `json.loads`."
 
     def generator(self, node: ast.GeneratorExp) -> Gaps:
@@ -247,11 +257,16 @@ class _Finder:
             yield node, "`:=` is not available directly in a class. Write `name = value` on its own line."
 
 
+def _has_surrogate(text: str) -> bool:
+    return not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text)
+
+
 def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
 def own_attributes(scopes: Scopes) -> Iterator[str]:
+    """Gives the name of each attribute that the code defines in a class or assigns anywhere."""
     for scope in set(scopes.scope_of.values()):
         if isinstance(scope.node, ast.ClassDef):
             yield from scope.variables
@@ -260,16 +275,17 @@ def own_attributes(scopes: Scopes) -> Iterator[str]:
             yield node.attr
 
 
-def _member(member: ast.stmt) -> Gaps:
+def _class_member(member: ast.stmt) -> Gaps:
     match member:
         case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
             if name in _ORDERING:
                 yield member, f"`{name}` is not available. Compare a field, or sort with `key=`."
             elif _is_special(name) and name not in SPECIAL_METHODS:
                 yield member, f"`{name}` is not available. Give the method a plain name and call it."
-            for each in member.decorator_list:
-                if isinstance(each, ast.Attribute) and each.attr in ("setter", "getter", "deleter"):
-                    yield each, f"`.{each.attr}` is not available. Write a method such as `set_{name}`."
+            for decorator in member.decorator_list:
+                match decorator:
+                    case ast.Attribute(attr="setter" | "getter" | "deleter" as kind):
+                        yield decorator, f"`.{kind}` is not available. Write a method such as `set_{name}`."
         case ast.Assign(targets=[ast.Name()]) | ast.AnnAssign(target=ast.Name()) | ast.Pass():
             pass
         case ast.Expr(value=ast.Constant()):
@@ -278,8 +294,19 @@ def _member(member: ast.stmt) -> Gaps:
             yield member, "A class holds only methods and `name = value` lines. Move this out of it."
 
 
+def _set_method(call: ast.Call, owner: ast.expr, name: str) -> Gaps:
+    others = call.args
+    if isinstance(owner, ast.Name) and owner.id == "set":
+        # In `set.union(a, b)`, the first argument is the set itself.
+        others = others[1:]
+    if len(others) > 1 or any(isinstance(other, ast.Starred) for other in others):
+        operator = _SET_OPERATORS[name]
+        yield call, f"`.{name}` takes one set here. Use `{operator}` for each, in a loop if need be."
+
+
 def _encoding(call: ast.Call, positional: list[ast.expr]) -> Gaps:
-    for given in (*positional, *(keyword.value for keyword in call.keywords if keyword.arg == "encoding")):
+    by_keyword = [keyword.value for keyword in call.keywords if keyword.arg == "encoding"]
+    for given in positional + by_keyword:
         if isinstance(given, ast.Constant) and isinstance(given.value, str) and not _is_known(given.value):
             yield given, f"The encoding {given.value!r} is not available. Use `utf-8`, `ascii` or `utf-16`."
 

@@ -23,11 +23,14 @@ _BY_TYPE = {
 }
 TYPES = frozenset(_BY_TYPE)
 
-# Monty can call these but not read them. Each name gives the types that have it.
-METHODS = {
-    name: tuple(kind for kind, names in _BY_TYPE.items() if name in names.split())
-    for name in sorted({name for names in _BY_TYPE.values() for name in names.split()})
-}
+
+def _types_with(method: str) -> tuple[str, ...]:
+    return tuple(kind for kind, methods in _BY_TYPE.items() if method in methods.split())
+
+
+_ALL_METHODS = {method for methods in _BY_TYPE.values() for method in methods.split()}
+# Monty can call these but not read them as values. Each name gives the types that have it.
+METHODS = {method: _types_with(method) for method in sorted(_ALL_METHODS)}
 
 # Attributes that Monty lacks and the prelude supplies.
 SUPPLIED = frozenset({"__class__", "expandtabs", "maketrans", "translate", "msg", "lineno", "colno", "pos"})

@@ -16,17 +16,22 @@ _INJECTED = re.compile(rf"\b{PREFIX}(\w+)")
 
 
 def stand_ins() -> set[str]:
-    """The builtins that the prelude replaces or adds."""
-    return {name[1:] for name in _definitions() if name[0] == "_" and hasattr(builtins, name[1:])}
+    """Gives the builtins that the prelude replaces or adds. It defines each as `_name`."""
+    names = {name.removeprefix("_") for name in _definitions() if name.startswith("_")}
+    return {name for name in names if hasattr(builtins, name)}
 
 
 def prelude(names: Iterable[str], prefix: str) -> str:
-    """Defines `prefix + name` for each name: a builtin as Monty has it, or a `_name` of prelude.monty."""
+    """Gives source that defines `prefix + name` for each name, and for all that those need in turn.
+
+    A name is that of a builtin, as Monty has it, or a `_name` of prelude.monty.
+    """
     definitions = _definitions()
     needed: set[str] = set()
     waiting = set(names)
     while waiting:
-        needed.add(name := waiting.pop())
+        name = waiting.pop()
+        needed.add(name)
         waiting |= set(_INJECTED.findall(definitions[name])) - needed
     chosen = [source for name, source in definitions.items() if name in needed]
     return "\n".join(["import json", *chosen]).replace(PREFIX, prefix)
@@ -34,6 +39,7 @@ def prelude(names: Iterable[str], prefix: str) -> str:
 
 @cache
 def _definitions() -> dict[str, str]:
+    """Gives the source of each definition by its name, with PREFIX before the global names in it."""
     text = files(__package__).joinpath("prelude.monty").read_text(encoding="utf-8")
     tree = parse_module(f"{text}\n_METHODS = {_method_table()}")
     own = {_rename_definition(statement): statement for statement in tree.body}
@@ -46,18 +52,21 @@ def _definitions() -> dict[str, str]:
 
 
 def _method_table() -> str:
-    call = "lambda owner, /, *args, **keywords: owner.{}(*args, **keywords)"
-    rows = (f"{name!r}: ({kinds!r}, {call.format(name)})" for name, kinds in METHODS.items())
-    return f"{{{', '.join(rows)}}}"
+    """Writes a dict that gives, for each built-in method, the types that have it and a way to call it."""
+    rows = []
+    for name, kinds in METHODS.items():
+        call = f"lambda owner, /, *args, **keywords: owner.{name}(*args, **keywords)"
+        rows.append(f"{name!r}: ({kinds!r}, {call})")
+    return "{" + ", ".join(rows) + "}"
 
 
 def _rename_definition(statement: ast.stmt) -> str:
-    """Gives the name that the statement defined."""
+    """Puts PREFIX before the name that the statement defines, and gives that name as it was."""
     match statement:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             statement.name = PREFIX + name
         case ast.Import(names=[ast.alias(asname=str(name)) as alias]):
             alias.asname = PREFIX + name
         case ast.Assign(targets=[ast.Name(id=name)]):
-            pass
+            pass  # Its target is an `ast.Name`, and is renamed along with all the others.
     return name

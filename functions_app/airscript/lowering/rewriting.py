@@ -10,6 +10,7 @@ from functions_app.airscript.trees import parse_expression
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
+# Builtins that stop at the first item that settles their answer.
 SEARCHES = ("any", "all", "next")
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
@@ -20,6 +21,7 @@ class Rewriter(ast.NodeTransformer):
         # What the result needs of the prelude.
         self.used: set[str] = set()
         self.scopes = Scopes(tree)
+        # The names of decorated methods, which the prelude's `_getattr` has to look up.
         self.decorated = {
             member.name
             for node in self.scopes.nodes
@@ -29,11 +31,13 @@ class Rewriter(ast.NodeTransformer):
         }
 
     def visit(self, node: ast.AST) -> Any:
+        """Rewrites a node. Whatever takes its place keeps its line."""
         method = getattr(self, f"visit_{type(node).__name__}", self.generic_visit)
         result = method(node)
-        for each in result if isinstance(result, list) else [result]:
-            if not hasattr(each, "lineno"):
-                ast.copy_location(each, node)
+        replacements = result if isinstance(result, list) else [result]
+        for replacement in replacements:
+            if not hasattr(replacement, "lineno"):
+                ast.copy_location(replacement, node)
         return result
 
     def _name(self, name: str) -> ast.Name:
@@ -47,17 +51,21 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         self.generic_visit(node)
-        node.body = [each for member in node.body for each in _undecorated(member)]
+        node.body = [statement for member in node.body for statement in _undecorated(member)]
         return node
 
     def _inherited(self, node: ast.Attribute) -> ast.expr | None:
-        """`super().name`, in a method of a class with at most one base."""
-        match enclosing_method(node, self.scopes):
-            case (owner, instance):
-                self.used.add("object")
-                base = _unplaced(owner.bases[0]) if owner.bases else self._name("object")
-                return self._call("_inherited", base, ast.Constant(node.attr), ast.Name(instance, ast.Load()))
-        return None
+        """Rewrites `super().name`, in a method of a class with at most one base."""
+        method = enclosing_method(node, self.scopes)
+        if method is None:
+            return None
+        owner, instance = method
+        self.used.add("object")
+        if owner.bases:
+            base = _unplaced(owner.bases[0])
+        else:
+            base = self._name("object")
+        return self._call("_inherited", base, ast.Constant(node.attr), ast.Name(instance, ast.Load()))
 
     # Statements
 
@@ -66,21 +74,27 @@ class Rewriter(ast.NodeTransformer):
 
     def _deletions(self, target: ast.expr) -> list[ast.stmt]:
         if isinstance(target, ast.Tuple | ast.List):
-            return [statement for each in target.elts for statement in self._deletions(each)]
+            return [statement for item in target.elts for statement in self._deletions(item)]
         if not isinstance(target, ast.Subscript):
             return [ast.Delete([target])]
-        key = self._slice_call(target.slice) if isinstance(target.slice, ast.Slice) else target.slice
+        key = target.slice
+        if isinstance(key, ast.Slice):
+            key = self._slice_call(key)
         return [ast.Expr(self._call("_delete", self.visit(target.value), self.visit(key)))]
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         # Monty's own adds the condition to the message.
         self.generic_visit(node)
         self.used.add("AssertionError")
-        error = self._call("_exception", self._name("AssertionError"), *filter(None, [node.msg]))
+        error = self._call("_exception", self._name("AssertionError"))
+        if node.msg:
+            error.args.append(node.msg)
         return ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error, None)], [])
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
-        node.guard = node.guard and self.visit(node.guard)
+        # The pattern is left alone, since it can hold no call of a helper.
+        if node.guard:
+            node.guard = self.visit(node.guard)
         node.body = self._statements(node.body)
         return node
 
@@ -93,21 +107,20 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Slice(self, node: ast.Slice) -> ast.AST:
         # Monty overlooks the names that a lambda captures inside `[a:b]`, and then crashes.
-        has_lambda = any(isinstance(each, ast.Lambda) for each in ast.walk(node))
-        return self.generic_visit(self._slice_call(node) if has_lambda else node)
+        if _contains(node, ast.Lambda):
+            return self.generic_visit(self._slice_call(node))
+        return self.generic_visit(node)
 
     def _slice_call(self, node: ast.Slice) -> ast.Call:
-        bounds = (node.lower, node.upper, node.step)
-        return self._call("slice", *(each or ast.Constant(None) for each in bounds))
+        bounds = [bound or ast.Constant(None) for bound in (node.lower, node.upper, node.step)]
+        return self._call("slice", *bounds)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         # Python 3.11 cannot print every f-string that has rewritten code inside.
-        parts = [self.visit(part) for part in node.values]
-        return (
-            parts[0]
-            if len(parts) == 1
-            else _method_call(ast.Constant(""), "join", ast.List(parts, ast.Load()))
-        )
+        parts: list[ast.expr] = [self.visit(part) for part in node.values]
+        if len(parts) == 1:
+            return parts[0]
+        return _method_call(ast.Constant(""), "join", ast.List(parts, ast.Load()))
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
         value = self.visit(node.value)
@@ -124,32 +137,36 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         name = node.attr
-        read = name in METHODS or name in SUPPLIED or name in self.decorated
-        return self._attribute(node, indirect=read and isinstance(node.ctx, ast.Load))
+        needs_help = name in METHODS or name in SUPPLIED or name in self.decorated
+        return self._attribute(node, indirect=needs_help and isinstance(node.ctx, ast.Load))
 
     def _attribute(self, node: ast.Attribute, *, indirect: bool) -> ast.expr:
+        """Rewrites `owner.name`. An `indirect` one is read through the prelude's `_getattr`."""
         match node.value:
-            case ast.Call(func=func) if self.scopes.builtin(func) == "super" and (
-                found := self._inherited(node)
-            ):
-                return found
+            case ast.Call(func=func) if self.scopes.builtin(func) == "super":
+                if inherited := self._inherited(node):
+                    return inherited
             case ast.Attribute(value=ast.Name(id="json") as module, attr="decoder"):
                 node.value = module
-        owner = node.value = self.visit(node.value)
-        return self._call("_getattr", owner, ast.Constant(node.attr)) if indirect else node
+        node.value = self.visit(node.value)
+        if indirect:
+            return self._call("_getattr", node.value, ast.Constant(node.attr))
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = self.scopes.builtin(node.func)
-        if name in SEARCHES and (search := self._search(name, node)):
-            return search
+        if name in SEARCHES:
+            search = self._search(name, node)
+            if search:
+                return search
         if name == "object" and not node.args:
             return self._call("_Object")
         if isinstance(node.func, ast.Attribute):
             node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node.keywords))
         else:
             node.func = self.visit(node.func)
-        node.args = [self.visit(each) for each in node.args]
-        node.keywords = [self.visit(each) for each in node.keywords]
+        node.args = [self.visit(given) for given in node.args]
+        node.keywords = [self.visit(keyword) for keyword in node.keywords]
         if name in EXCEPTIONS and not node.keywords:
             # Monty's exceptions take one string at most.
             return self._call("_exception", node.func, *node.args)
@@ -166,49 +183,76 @@ class Rewriter(ast.NodeTransformer):
     # Stopping early. The result is still a comprehension, so `:=` and calls of `air` work inside it.
 
     def _search(self, name: str, call: ast.Call) -> ast.expr | None:
-        if call.keywords or not 0 < len(call.args) <= (2 if name == "next" else 1):
+        """Rewrites `any`, `all` or `next` over a generator to stop early. None leaves the call as it is.
+
+        The loops run over a `_Gate` of the prelude, which gives no more items once it is told to stop.
+        """
+        most_arguments = 2 if name == "next" else 1
+        if call.keywords or not 1 <= len(call.args) <= most_arguments:
             return None
         source, *default = call.args
-        if any(isinstance(node, ast.NamedExpr) for each in default for node in ast.walk(each)):
+        if default and _contains(default[0], ast.NamedExpr):
             return None  # Not allowed where the default is about to go.
-        if not (generator := self._as_generator(source)):
+        generator = self._as_generator(source)
+        if generator is None:
             return None
         self.generic_visit(generator)
-        gate, loops = self._name("gate"), generator.generators
-        opened = self._call("_Gate", loops[0].iter, *map(self.visit, default))
-        opening = ast.comprehension(gate, ast.List([opened], ast.Load()), [], 0)
-        loops[0].iter = gate
-        for inner in loops[1:]:
-            inner.iter = _method_call(gate, "over", inner.iter)
+        gate = self._name("gate")
+        first_loop, *inner_loops = generator.generators
+        new_gate = self._call("_Gate", first_loop.iter, *map(self.visit, default))
+        # `for gate in [_Gate(items)]` is how a comprehension gives a value a name.
+        opening = ast.comprehension(gate, ast.List([new_gate], ast.Load()), [], 0)
+        first_loop.iter = gate
+        for loop in inner_loops:
+            loop.iter = _method_call(gate, "over", loop.iter)
         if name == "next":
-            found = _method_call(
-                gate, "first", ast.ListComp(_method_call(gate, "stop", generator.elt), loops)
-            )
-            return ast.Subscript(ast.ListComp(found, [opening]), ast.Constant(0), ast.Load())
-        loops[-1].ifs.append(generator.elt if name == "any" else ast.UnaryOp(ast.Not(), generator.elt))
-        hits = ast.ListComp(_method_call(gate, "stop", ast.Constant(True)), [opening, *loops])
-        return self._call("bool", hits) if name == "any" else ast.UnaryOp(ast.Not(), hits)
+            return _first_item(generator, gate, opening)
+        if name == "any":
+            return self._call("bool", _first_hit(generator.elt, generator, gate, opening))
+        is_false = ast.UnaryOp(ast.Not(), generator.elt)
+        return ast.UnaryOp(ast.Not(), _first_hit(is_false, generator, gate, opening))
 
     def _as_generator(self, source: ast.expr) -> ast.GeneratorExp | None:
-        match source:
-            case ast.GeneratorExp():
-                return source
-            case ast.Call(func=func, args=[_, _], keywords=[]) if self.scopes.builtin(func) in (
-                "map",
-                "filter",
-            ):
-                unpacks = any(isinstance(each, ast.Starred) for each in source.args)
-                if unpacks or any(isinstance(node, ast.NamedExpr) for node in ast.walk(source)):
-                    return None
-                function, item = self._name("function"), self._name("item")
-                result = ast.Call(function, [item], [])
-                pair = ast.Tuple([function, item], ast.Store())
-                loop = ast.comprehension(pair, self._call("_paired", *source.args), [], 0)
-                if self.scopes.builtin(func) == "map":
-                    return ast.GeneratorExp(result, [loop])
-                loop.ifs.append(result)
-                return ast.GeneratorExp(item, [loop])
-        return None
+        """Gives a generator expression as it is, and writes a plain `map` or `filter` as one."""
+        if isinstance(source, ast.GeneratorExp):
+            return source
+        if not isinstance(source, ast.Call) or len(source.args) != 2 or source.keywords:
+            return None
+        name = self.scopes.builtin(source.func)
+        if name not in ("map", "filter"):
+            return None
+        unpacks = any(isinstance(given, ast.Starred) for given in source.args)
+        if unpacks or _contains(source, ast.NamedExpr):
+            return None
+        function = self._name("function")
+        item = self._name("item")
+        result = ast.Call(function, [item], [])
+        pair = ast.Tuple([function, item], ast.Store())
+        loop = ast.comprehension(pair, self._call("_paired", *source.args), [], 0)
+        if name == "map":
+            return ast.GeneratorExp(result, [loop])
+        loop.ifs.append(result)
+        return ast.GeneratorExp(item, [loop])
+
+
+def _first_item(generator: ast.GeneratorExp, gate: ast.Name, opening: ast.comprehension) -> ast.expr:
+    """Builds `[gate.first([gate.stop(item) for …]) for gate in …][0]`."""
+    items = ast.ListComp(_method_call(gate, "stop", generator.elt), generator.generators)
+    first = _method_call(gate, "first", items)
+    return ast.Subscript(ast.ListComp(first, [opening]), ast.Constant(0), ast.Load())
+
+
+def _first_hit(
+    test: ast.expr, generator: ast.GeneratorExp, gate: ast.Name, opening: ast.comprehension
+) -> ast.expr:
+    """Builds `[gate.stop(True) for gate in … for … if test]`, which is empty unless some item passes."""
+    loops = generator.generators
+    loops[-1].ifs.append(test)
+    return ast.ListComp(_method_call(gate, "stop", ast.Constant(True)), [opening, *loops])
+
+
+def _contains(node: ast.AST, kind: type[ast.AST]) -> bool:
+    return any(isinstance(part, kind) for part in ast.walk(node))
 
 
 def _method_call(owner: ast.expr, name: str, argument: ast.expr) -> ast.Call:
@@ -216,16 +260,19 @@ def _method_call(owner: ast.expr, name: str, argument: ast.expr) -> ast.Call:
 
 
 def enclosing_method(node: ast.AST, scopes: Scopes) -> tuple[ast.ClassDef, str] | None:
-    """The class, and the name of `self`, if the node stands directly in a method."""
+    """Gives the class and the name of `self`, if the node stands directly in a method."""
     scope = scopes.scope_of[node]
-    if not (isinstance(scope.node, Function) and scope.outer and isinstance(scope.outer.node, ast.ClassDef)):
+    if not isinstance(scope.node, Function) or scope.outer is None:
         return None
+    owner = scope.outer.node
     parameters = [*scope.node.args.posonlyargs, *scope.node.args.args]
-    return (scope.outer.node, parameters[0].arg) if parameters else None
+    if not isinstance(owner, ast.ClassDef) or not parameters:
+        return None
+    return owner, parameters[0].arg
 
 
 def _unplaced(original: ast.expr) -> ast.expr:
-    """A copy for use on another line."""
+    """Copies an expression without its line numbers, for use on another line."""
     copy = parse_expression(ast.unparse(original))
     for node in ast.walk(copy):
         vars(node).pop("lineno", None)
@@ -233,7 +280,7 @@ def _unplaced(original: ast.expr) -> ast.expr:
 
 
 def _undecorated(member: ast.stmt) -> list[ast.stmt]:
-    """Monty refuses `@decorator` in a class, but takes `method = decorator(method)`."""
+    """Rewrites `@decorator` in a class, which Monty refuses, as `method = decorator(method)`."""
     if not isinstance(member, Function) or not member.decorator_list:
         return [member]
     value: ast.expr = ast.Name(member.name, ast.Load())
