@@ -29,13 +29,15 @@ class UsageError(Exception):
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Like the files that it reports on, whatever the locale.
+        # Output is UTF-8 whatever the locale, like the files that it reports on.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     name = _choose_command(argv[:1])
     # Imported late, so that `check` does not pay for Django.
-    command = import_module(f"{__name__}.{name.replace('-', '_')}")
+    module_name = name.replace("-", "_")
+    command = import_module(f"{__name__}.{module_name}")
     parser = argparse.ArgumentParser(prog=f"airscript {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     try:

@@ -1,4 +1,4 @@
-"""`airscript backup`: a consistent copy of the database, also while it serves."""
+"""`airscript backup`: writes a consistent copy of the database, even while the console is serving."""
 
 import argparse
 import sys

@@ -42,7 +42,8 @@ def _hash_for_new_admin(email: str) -> str | None:
 
     if User.objects.filter(email=email).exists():
         return None
-    if not (password := os.environ.get(PASSWORD_SETTING)):
+    password = os.environ.get(PASSWORD_SETTING)
+    if not password:
         raise UsageError(f"Set {PASSWORD_SETTING} to the password for {email}.")
     return hash_new_password(password)
 

@@ -8,11 +8,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.check_targets import PairFiles, Target, find_targets, located
+from console.cli.check_targets import Findings, PairFiles, Target, find_targets, located
 from console.cli.printing import counted, one_line
 from functions_app.airscript.scanner import VariableUse, merge_uses
-from functions_app.formats.function.pair import check_pair, load_pair
-from functions_app.formats.text import FileError
 from functions_app.problems import Problem, has_errors
 
 
@@ -29,25 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     targets = [target for path in options.paths for target in _find(path)]
-    # By real path, so that naming both files of a pair, or its folder too, checks it once.
-    pairs = {located(each.path): each.path for each in targets if isinstance(each, PairFiles)}
-    problems = list(_name_collisions(pairs.values()))
-    variables: list[VariableUse] = []
-    for path in pairs.values():
-        its_problems, its_variables = _check(path)
-        problems += [replace(problem, file=str(path.parent / problem.file)) for problem in its_problems]
-        variables += its_variables
-    files = set(pairs)
-    for findings in (each.check() for each in targets if not isinstance(each, PairFiles)):
-        problems += findings.problems
-        variables += findings.variables
-        files.update(map(located, findings.files))
-    problems = _each_once(problems)
+    findings = _check_all(targets)
+    problems = _each_once(findings.problems)
     if options.json:
-        _print_json(problems, merge_uses(variables))
+        _print_json(problems, merge_uses(findings.variables))
     else:
-        _print_lines(problems, files)
-    return int(has_errors(problems))
+        _print_lines(problems, {located(file) for file in findings.files})
+    return 1 if has_errors(problems) else 0
 
 
 def _find(path: Path) -> list[Target]:
@@ -63,39 +49,58 @@ def _find(path: Path) -> list[Target]:
     return targets
 
 
+def _check_all(targets: list[Target]) -> Findings:
+    # By real path, so that naming both files of a pair, or its folder too, checks it once.
+    pairs = {located(target.path): target for target in targets if isinstance(target, PairFiles)}
+    others = [target for target in targets if not isinstance(target, PairFiles)]
+    collisions = _name_collisions(pair.path for pair in pairs.values())
+    total = Findings(problems=list(collisions), files=[])
+    in_order: list[Target] = [*pairs.values(), *others]
+    for target in in_order:
+        findings = target.check()
+        total.problems += findings.problems
+        total.files += findings.files
+        total.variables += findings.variables
+    return total
+
+
 def _each_once(problems: list[Problem]) -> list[Problem]:
-    unique = {replace(each, file=str(located(Path(each.file)))): each for each in problems}
+    """Sorts the problems by file, and drops repeats that only spell the file's path differently."""
+    unique = {}
+    for problem in problems:
+        real_file = located(Path(problem.file))
+        unique[replace(problem, file=str(real_file))] = problem
     return sorted(unique.values(), key=lambda problem: problem.file)
-
-
-def _check(path: Path) -> tuple[list[Problem], list[VariableUse]]:
-    try:
-        report = check_pair(load_pair(path))
-    except FileError as error:
-        return [error.problem], []
-    return report.problems, report.variables
 
 
 def _name_collisions(pairs: Iterable[Path]) -> Iterator[Problem]:
     first_with_name: dict[tuple[Path, str], Path] = {}
     for path in pairs:
-        first = first_with_name.setdefault((path.parent.resolve(), path.stem.casefold()), path)
+        folder_and_name = (path.parent.resolve(), path.stem.casefold())
+        first = first_with_name.setdefault(folder_and_name, path)
         if first is not path:
             message = f"{path.stem} and {first.stem} differ only in letter case. Rename one of them."
             yield Problem(str(path), 1, 1, "error", "name_collision", message)
 
 
 def _print_json(problems: list[Problem], variables: list[VariableUse]) -> None:
-    report = {"problems": [each.as_json() for each in problems], "variables": list(map(asdict, variables))}
+    report = {
+        "problems": [problem.as_json() for problem in problems],
+        "variables": [asdict(variable) for variable in variables],
+    }
     print(json.dumps(report, indent=2))
 
 
 def _print_lines(problems: list[Problem], files: set[Path]) -> None:
-    """Standard output holds only the problems, one a line, for editors and scripts."""
+    """Prints the problems one a line, for editors and scripts. The summary goes to standard error."""
     for problem in problems:
         print(one_line(str(problem)))
-    errors = sum(problem.severity == "error" for problem in problems)
-    counts = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
-    pairs = sum(file.suffix == ".py" for file in files)
-    others = f" and {counted(len(files) - pairs, 'YAML file')}" if len(files) > pairs else ""
-    print(f"Checked {counted(pairs, 'function')}{others}: {counts}.", file=sys.stderr)
+    errors = [problem for problem in problems if problem.severity == "error"]
+    warnings = [problem for problem in problems if problem.severity == "warning"]
+    found = f"{counted(len(errors), 'error')}, {counted(len(warnings), 'warning')}"
+    code_files = {file for file in files if file.suffix == ".py"}
+    checked = counted(len(code_files), "function")
+    yaml_files = files - code_files
+    if yaml_files:
+        checked += f" and {counted(len(yaml_files), 'YAML file')}"
+    print(f"Checked {checked}: {found}.", file=sys.stderr)

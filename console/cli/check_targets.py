@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from console.cli.printing import in_folder
 from functions_app.airscript.scanner import VariableUse, scan_variables
-from functions_app.formats.function.pair import split_name
+from functions_app.formats.function.pair import check_pair, load_pair, split_name
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
 from functions_app.formats.service.folder import load_files, read_file, read_folder
@@ -13,16 +14,13 @@ from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 
 _YAML_NAMES = ("functions.yaml", "functions.yml")
-
-
-@dataclass(frozen=True)
-class PairFiles:
-    # The .py path, whether or not that is the file that exists.
-    path: Path
+_AGENT_FILE_NAMES = (*_YAML_NAMES, "config.yaml", "prompt.md")
 
 
 @dataclass
 class Findings:
+    """What checking a target found, with each file named as the user would name it."""
+
     problems: list[Problem]
     # Each pair's .py, and each functions.yaml.
     files: list[Path]
@@ -30,20 +28,39 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class PairFiles:
+    """One function's files."""
+
+    # The .py path, whether or not that is the file that exists.
+    path: Path
+
+    def check(self) -> Findings:
+        try:
+            report = check_pair(load_pair(self.path))
+        except FileError as error:
+            return Findings([in_folder(self.path.parent, error.problem)], [self.path])
+        problems = [in_folder(self.path.parent, problem) for problem in report.problems]
+        return Findings(problems, [self.path], report.variables)
+
+
+@dataclass(frozen=True)
 class LooseYaml:
+    """A functions.yaml that belongs to no agent's folder."""
+
     path: Path
 
     def check(self) -> Findings:
         file = str(self.path)
         try:
-            return Findings(read_functions_yaml(read_file(self.path, file=file), file=file)[1], [self.path])
+            _, problems = read_functions_yaml(read_file(self.path, file=file), file=file)
         except FileError as error:
-            return Findings([error.problem], [self.path])
+            problems = [error.problem]
+        return Findings(problems, [self.path])
 
 
 @dataclass(frozen=True)
 class InFolder:
-    """All of `root` is read, and what lies at or below `path` is reported."""
+    """A service's or an agent's folder. All of `root` is read, and what is at or below `path` reported."""
 
     path: Path
     root: Path
@@ -53,35 +70,67 @@ class InFolder:
     def check(self) -> Findings:
         files, unread = load_files(self.root, agent=self.agent)
         folder, problems = read_folder(files)
-        explained = {problem.file for problem in unread}
-        found = unread + [problem for problem in problems if problem.file not in explained]
-        counted = [file for file in files if file.endswith((".py", "/functions.yaml"))]
-        return Findings(
-            [replace(problem, file=str(shown)) for problem in found if (shown := self._shown(problem.file))],
-            [shown for file in counted if (shown := self._shown(file))],
-            [use for pair in folder.pairs for use in scan_variables(pair.code)],
-        )
+        # Of a file that could not be read, that is all there is to say.
+        unread_files = {problem.file for problem in unread}
+        problems = unread + [problem for problem in problems if problem.file not in unread_files]
+        variables = [use for pair in folder.pairs for use in scan_variables(pair.code)]
+        findings = Findings([], [], variables)
+        for problem in problems:
+            shown = self._shown(problem.file)
+            if shown:
+                findings.problems.append(replace(problem, file=str(shown)))
+        for file in files:
+            shown = self._shown(file)
+            if shown and file.endswith((".py", "/functions.yaml")):
+                findings.files.append(shown)
+        return findings
 
     def _shown(self, file: str) -> Path | None:
-        """The file as the user would name it, if it was asked about."""
-        inside = Path(file.removeprefix(f"agents/{self.agent}/") if self.agent else file)
+        """Gives the file as the user would name it, or None if it was not asked about."""
+        if self.agent:
+            file = file.removeprefix(f"agents/{self.agent}/")
         asked = located(self.path).relative_to(self.root)
-        return self.path / inside.relative_to(asked) if inside.is_relative_to(asked) else None
+        if not Path(file).is_relative_to(asked):
+            return None
+        return self.path / Path(file).relative_to(asked)
 
 
 Target = PairFiles | LooseYaml | InFolder
 
 
 def find_targets(path: Path) -> list[Target]:
-    """Raises OSError for a path that cannot be read."""
+    """Gives what there is to check at a file or in a folder. Raises OSError if that cannot be read."""
     path.stat()
-    if (named := split_name(path.name)) and not path.is_dir():
-        return [PairFiles(path.with_name(f"{named[0]}.py"))]
-    if around := _agent_around(path):
-        return [around, *_below(path, claimed=True)] if path.is_dir() else [around]
-    if path.is_dir():
-        return list(_in_folder(path, claimed=False))
-    return [LooseYaml(path)] if path.suffix in (".yaml", ".yml") else []
+    if not path.is_dir():
+        target = _target_for_file(path)
+        return [target] if target else []
+    agent_folder = _agent_above(located(path))
+    if agent_folder:
+        return [_in_agent(path, agent_folder), *_below(path, claimed=True)]
+    return list(_in_folder(path, claimed=False))
+
+
+def _target_for_file(path: Path) -> Target | None:
+    if pair := _pair_of(path):
+        return pair
+    if path.name in _AGENT_FILE_NAMES:
+        folder = located(path).parent
+        agent_folder = _agent_above(folder)
+        if agent_folder:
+            return _in_agent(path, agent_folder)
+        if _is_agent(folder):
+            return _in_agent(path, folder)
+    if path.suffix in (".yaml", ".yml"):
+        return LooseYaml(path)
+    return None
+
+
+def _pair_of(file: Path) -> PairFiles | None:
+    name_and_part = split_name(file.name)
+    if name_and_part is None:
+        return None
+    name, _ = name_and_part
+    return PairFiles(file.with_name(f"{name}.py"))
 
 
 def _in_folder(folder: Path, *, claimed: bool) -> Iterator[Target]:
@@ -96,34 +145,36 @@ def _in_folder(folder: Path, *, claimed: bool) -> Iterator[Target]:
 
 
 def _below(folder: Path, *, claimed: bool, skip: tuple[str, ...] = ()) -> Iterator[Target]:
-    """In a folder `claimed` by a service or an agent, a lone .py is someone's script, not half a pair."""
+    """Gives the targets among a folder's entries. A `claimed` folder is part of a service's or an agent's."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name in skip:
             continue
         if path.is_dir():
-            yield from () if path.is_symlink() else _in_folder(path, claimed=claimed)
-        elif (named := split_name(path.name)) and not (claimed and named[1] == "code"):
-            yield PairFiles(path.with_name(f"{named[0]}.py"))
+            if not path.is_symlink():
+                yield from _in_folder(path, claimed=claimed)
+        elif claimed and path.suffix == ".py":
+            # A lone one there is someone's script. A pair is found by its other files.
+            continue
+        elif pair := _pair_of(path):
+            yield pair
         elif path.name in _YAML_NAMES and not claimed:
             yield LooseYaml(path)
 
 
-def _agent_around(path: Path) -> InFolder | None:
-    """For a file or folder within an agent's folder."""
-    folder = located(path) if path.is_dir() else located(path).parent
-    if not path.is_dir() and path.name not in (*_YAML_NAMES, "config.yaml", "prompt.md"):
-        return None
+def _agent_above(folder: Path) -> Path | None:
+    """Gives the agent's folder, if `folder` is one of its steps or the `steps` folder itself."""
     if folder.parent.name == "steps" and _is_agent(folder.parent.parent):
-        return _in_agent(path, folder.parent.parent)
+        return folder.parent.parent
     if folder.name == "steps" and _is_agent(folder.parent):
-        return _in_agent(path, folder.parent)
-    return _in_agent(path, folder) if not path.is_dir() and _is_agent(folder) else None
+        return folder.parent
+    return None
 
 
 def _in_agent(path: Path, root: Path) -> InFolder:
-    # Outside a service, the folder's name is nobody's slug.
-    named = root.parent.name == "agents" or SLUG.fullmatch(root.name)
-    return InFolder(path, root, root.name if named else "agent")
+    if root.parent.name == "agents" or SLUG.fullmatch(root.name):
+        return InFolder(path, root, agent=root.name)
+    # Outside a service, the folder's name is nobody's slug, so it need not be a valid one.
+    return InFolder(path, root, agent="agent")
 
 
 def _is_service(folder: Path) -> bool:
@@ -133,8 +184,9 @@ def _is_service(folder: Path) -> bool:
 def _is_agent(folder: Path) -> bool:
     if folder.parent.name == "agents":
         return _holds(folder, "*.y*ml", "*.md", "steps")
-    has_settings = _holds(folder, "config.yaml", "prompt.md")
-    return _holds(folder, "steps/*/functions.y*ml") or (has_settings and _holds(folder, *_YAML_NAMES))
+    if _holds(folder, "steps/*/functions.y*ml"):
+        return True
+    return _holds(folder, "config.yaml", "prompt.md") and _holds(folder, *_YAML_NAMES)
 
 
 def _holds(folder: Path, *patterns: str) -> bool:
@@ -142,5 +194,7 @@ def _holds(folder: Path, *patterns: str) -> bool:
 
 
 def located(path: Path) -> Path:
-    """One spelling for each place. A file that is a link keeps its own name."""
-    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    """Gives the one spelling of a path, however it was typed. A file that is a link keeps its own name."""
+    if path.is_dir():
+        return path.resolve()
+    return path.parent.resolve() / path.name

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from console.cli import UsageError
+from console.cli.printing import counted, one_line
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
 from functions_app.formats.function.pair import SUFFIXES, Pair
 from functions_app.formats.text import FileError
@@ -27,36 +28,51 @@ def main(options: argparse.Namespace) -> int:
         conversion = convert(data, file=str(options.file), prefix=options.prefix)
         written = _write_all(conversion.converted, options.out, force=options.force)
     except FileError as error:
-        print(_printable(str(error.problem)), file=sys.stderr)
+        print(one_line(str(error.problem)), file=sys.stderr)
         return 1
     except OSError as error:
         raise UsageError(f"{error.filename or options.out}: {error.strerror}.") from None
     _summarise(conversion, written, options.out)
-    is_damaged = any(each.is_damaged for each in conversion.skipped)
-    return int(is_damaged or written == 0 or written < len(conversion.converted))
+    is_damaged = any(skipped.is_damaged for skipped in conversion.skipped)
+    if is_damaged or written == 0 or written < len(conversion.converted):
+        return 1
+    return 0
 
 
-def _write_all(converted: list[Converted], folder: Path, *, force: bool) -> int:
-    if not converted:
+def _write_all(functions: list[Converted], folder: Path, *, force: bool) -> int:
+    """Writes each function that nothing is in the way of, and gives their number."""
+    if not functions:
         return 0
     if folder.is_file():
         raise UsageError(f"{folder} is a file. --out names a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     present = {path.name.lower(): path for path in folder.iterdir()}
     written = 0
-    for each in converted:
-        if obstacle := _obstacle(each.pair, present, force=force):
-            print(_printable(f"skipped {each.source}: {obstacle}"))
-            continue
-        for name, content in _files(each.pair).items():
-            # Never write through a link to somewhere else.
-            (folder / name).unlink(missing_ok=True)
-            (folder / name).write_bytes(content)
-        written += 1
-        print(_printable(f"wrote {each.pair.name}" + f" ({each.source})" * (each.source != each.pair.name)))
-        for note in each.notes:
-            print(_printable(f"  {note}"))
+    for function in functions:
+        obstacle = _obstacle(function.pair, present, force=force)
+        if obstacle:
+            print(one_line(f"skipped {function.source}: {obstacle}"))
+        else:
+            _write(function.pair, folder)
+            _print_written(function)
+            written += 1
     return written
+
+
+def _write(pair: Pair, folder: Path) -> None:
+    for name, content in _files(pair).items():
+        # Never write through a link to somewhere else.
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _print_written(function: Converted) -> None:
+    line = f"wrote {function.pair.name}"
+    if function.source != function.pair.name:
+        line += f" ({function.source})"
+    print(one_line(line))
+    for note in function.notes:
+        print(one_line(f"  {note}"))
 
 
 def _files(pair: Pair) -> dict[str, bytes]:
@@ -65,8 +81,10 @@ def _files(pair: Pair) -> dict[str, bytes]:
 
 
 def _obstacle(pair: Pair, present: dict[str, Path], *, force: bool) -> str | None:
+    """Says why the pair cannot be written, if so. `present` has the folder's entries by lower-case name."""
     for name, content in _files(pair).items():
-        if (path := present.get(name.lower())) is None:
+        path = present.get(name.lower())
+        if path is None:
             continue
         if path.name != name or path.is_dir():
             return f"{path} is in the way of {name}. Rename or remove it."
@@ -76,14 +94,9 @@ def _obstacle(pair: Pair, present: dict[str, Path], *, force: bool) -> str | Non
 
 
 def _summarise(conversion: Conversion, written: int, folder: Path) -> None:
-    for each in conversion.skipped:
-        print(_printable(f"skipped {each.source}: {each.reason}"))
+    for skipped in conversion.skipped:
+        print(one_line(f"skipped {skipped.source}: {skipped.reason}"))
     for note in conversion.notes:
-        print(_printable(note))
-    skipped = len(conversion.converted) + len(conversion.skipped) - written
-    print(f"Wrote {written} function{'s' * (written != 1)} to {folder}; skipped {skipped}.", file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """A document's text must not steer the terminal, or forge a line of the report."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        print(one_line(note))
+    unwritten = len(conversion.converted) + len(conversion.skipped) - written
+    print(f"Wrote {counted(written, 'function')} to {folder}; skipped {unwritten}.", file=sys.stderr)

@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from console.cli.printing import counted, one_line
@@ -18,16 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    changed = 0
     try:
         options.folder.mkdir(parents=True, exist_ok=True)
         # The console's edits count as fetched only on the second round, once they are safely on disk.
-        for dry_run in (True, False):
-            answer = ask_for_bundle("GET", params={"dry_run": dry_run, "shared": True})
-            for verb, what in _bring(options.folder, answer["files"], answer.get("shared", {})):
-                changed += verb != "kept"
-                if verb != "kept" or not dry_run:
-                    print(one_line(f"{verb:8}{what}"))
+        changed = _pull(options.folder, dry_run=True)
+        changed += _pull(options.folder, dry_run=False)
     except Refusal as refusal:
         print(one_line(str(refusal)), file=sys.stderr)
         return 1
@@ -38,48 +32,80 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
-def _bring(
+def _pull(folder: Path, *, dry_run: bool) -> int:
+    """Fetches the service into the folder, and gives the number of files changed.
+
+    A dry run is dry only for the console: it writes the files too.
+    """
+    answer = ask_for_bundle("GET", params={"dry_run": dry_run, "shared": True})
+    changed = 0
+    for verb, what in _update_folder(folder, answer["files"], answer.get("shared", {})):
+        if verb != "kept":
+            changed += 1
+        elif dry_run:
+            continue  # The second round lists it.
+        print(one_line(f"{verb:8}{what}"))
+    return changed
+
+
+def _update_folder(
     folder: Path, files: Mapping[str, str], shared: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[str, str]]:
-    """Makes the folder hold `files`. Only a text that the console has had may be lost."""
-    if set(sort_paths(files)[0]) != set(files):
+    """Makes the folder hold `files`, and gives a verb and a path for each thing that it does.
+
+    Only a text that the console has had may be lost. `shared` has the digests of those, by path.
+    """
+    valid_paths, _ = sort_paths(files)
+    if set(valid_paths) != set(files):
         raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
     local = _local_files(folder)
-    spent = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
+    expendable = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
     for path, text in files.items():
         if local.get(path) != text:
-            yield _write(folder, path, text, is_spent=path in spent)
+            yield _write(folder, path, text, may_overwrite=path in expendable)
     for path in sorted(local.keys() - files.keys()):
-        # A pull leaves out an empty file that a push carried.
-        yield _remove(folder, path) if path in spent and local[path] else ("kept", path)
+        # An empty file stays: a pull leaves it out, even though a push carried it.
+        if path in expendable and local[path]:
+            _remove(folder, path)
+            yield "deleted", path
+        else:
+            yield "kept", path
 
 
 def _local_files(folder: Path) -> dict[str, str]:
     files, problems = load_files(folder)
     # Writing through a link would change a file outside the folder.
-    if link := next((problem for problem in problems if problem.code == "bad_path"), None):
-        raise Refusal(f"{folder / link.file}: {link.message}")
+    for problem in problems:
+        if problem.code == "bad_path":
+            raise Refusal(f"{folder / problem.file}: {problem.message}")
     return files
 
 
-def _write(folder: Path, path: str, text: str, *, is_spent: bool) -> tuple[str, str]:
+def _write(folder: Path, path: str, text: str, *, may_overwrite: bool) -> tuple[str, str]:
     file = folder / path
     verb = "updated" if file.exists() else "created"
-    if file.exists() and not is_spent:
-        path += f" (your text is now {_set_aside(file).name})"
+    what = path
+    if file.exists() and not may_overwrite:
+        set_aside = _set_aside(file)
+        what = f"{path} (your text is now {set_aside.name})"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(text.encode())
-    return verb, path
+    return verb, what
 
 
 def _set_aside(file: Path) -> Path:
-    names = (file.with_name(f"{file.name}.mine{number or ''}") for number in count())
-    return file.rename(next(name for name in names if not name.exists()))
+    """Renames the file to the first free name of NAME.mine, NAME.mine1, NAME.mine2 and so on."""
+    target = file.with_name(f"{file.name}.mine")
+    number = 0
+    while target.exists():
+        number += 1
+        target = file.with_name(f"{file.name}.mine{number}")
+    return file.rename(target)
 
 
-def _remove(folder: Path, path: str) -> tuple[str, str]:
+def _remove(folder: Path, path: str) -> None:
+    """Deletes the file, and any folders that this leaves empty."""
     (folder / path).unlink()
     for parent in Path(path).parents[:-1]:
         with suppress(OSError):
             (folder / parent).rmdir()
-    return "deleted", path

@@ -3,14 +3,13 @@
 import argparse
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from console.cli import UsageError
-from console.cli.printing import counted, one_line
-from console.cli.remote import Refusal, ask_for_bundle
+from console.cli.printing import counted, in_folder, one_line
+from console.cli.remote import Refusal, ask_for_bundle, problems_in
 from functions_app.formats.service.folder import load_files, with_unread
+from functions_app.json_types import JsonObject
 from functions_app.problems import Problem, has_errors
 
 SWITCHES = {
@@ -35,13 +34,14 @@ def main(options: argparse.Namespace) -> int:
     if not (files or unread or options.prune):
         raise UsageError(f"{options.folder} holds no service. It needs a folder named agents or functions.")
     switches = {name: getattr(options, name) for name in SWITCHES}
-    # A folder that could not be read whole still goes, as a dry run, for its other problems.
-    switches["dry_run"] |= has_errors(unread)
+    if has_errors(unread):
+        # A folder that could not be read whole still goes, as a dry run, for its other problems.
+        switches["dry_run"] = True
     try:
         answer = ask_for_bundle("PUT", params=switches, json={"files": files})
     except Refusal as refusal:
         return _refused(options.folder, with_unread(refusal.problems, unread), str(refusal))
-    problems = with_unread((Problem(**each) for each in answer["problems"]), unread)
+    problems = with_unread(problems_in(answer), unread)
     if has_errors(problems):
         return _refused(options.folder, problems, "Nothing was changed, because of these problems.")
     _print_problems(options.folder, problems)
@@ -57,15 +57,17 @@ def _refused(folder: Path, problems: list[Problem], message: str) -> int:
 
 def _print_problems(folder: Path, problems: Iterable[Problem]) -> None:
     ordered = sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
-    for line in dict.fromkeys(str(replace(each, file=str(folder / each.file))) for each in ordered):
+    lines = [str(in_folder(folder, problem)) for problem in ordered]
+    for line in dict.fromkeys(lines):
         print(one_line(line))
 
 
-def _print_changes(answer: dict[str, Any]) -> None:
+def _print_changes(answer: JsonObject) -> None:
     for kind in (*KINDS, "kept"):
         for path in answer[kind]:
             print(one_line(f"{kind:8}{path}"))
     changed = counted(sum(len(answer[kind]) for kind in KINDS), "file")
     summary = f"Would change {changed}." if answer["dry_run"] else f"Changed {changed}."
-    kept = " What the folder lacks was kept; --prune deletes it." if answer["kept"] else ""
-    print(summary + kept, file=sys.stderr)
+    if answer["kept"]:
+        summary += " What the folder lacks was kept; --prune deletes it."
+    print(summary, file=sys.stderr)

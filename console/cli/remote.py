@@ -1,4 +1,4 @@
-"""The console that `push` and `pull` talk to."""
+"""Sends the requests of `push` and `pull` to the console at AIRSCRIPT_URL."""
 
 import os
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import httpx2
 
 from console.cli import UsageError
+from functions_app.json_types import JsonObject
 from functions_app.problems import Problem
 
 # A push runs every changed function's tests.
@@ -20,8 +21,10 @@ class Refusal(Exception):
         self.problems = problems or []
 
 
-def ask_for_bundle(method: str, **options: Any) -> dict[str, Any]:
-    url, key = _setting("AIRSCRIPT_URL").rstrip("/").removesuffix("/api/v1"), _setting("AIRSCRIPT_API_KEY")
+def ask_for_bundle(method: str, **options: Any) -> JsonObject:
+    """Calls /api/v1/bundle and gives its answer, or raises Refusal. `options` go to httpx2."""
+    url = _setting("AIRSCRIPT_URL").rstrip("/").removesuffix("/api/v1")
+    key = _setting("AIRSCRIPT_API_KEY")
     if not url.startswith(("http://", "https://")):
         raise UsageError("AIRSCRIPT_URL must look like https://console.example.com.")
     headers = {"Authorization": f"Bearer {key}"}
@@ -34,6 +37,10 @@ def ask_for_bundle(method: str, **options: Any) -> dict[str, Any]:
     return _answer(response)
 
 
+def problems_in(answer: JsonObject) -> list[Problem]:
+    return [Problem(**fields) for fields in answer["problems"]]
+
+
 def _setting(name: str) -> str:
     value = os.environ.get(name, "").strip()
     if not (value and value.isascii() and value.isprintable()):
@@ -44,12 +51,12 @@ def _setting(name: str) -> str:
     return value
 
 
-def _answer(response: httpx2.Response) -> dict[str, Any]:
+def _answer(response: httpx2.Response) -> JsonObject:
     try:
         answer = dict(response.json())
         if response.is_success and ("files" in answer or "created" in answer):
             return answer
-        refusal = Refusal(answer["error"]["message"], [Problem(**each) for each in answer["problems"]])
+        refusal = Refusal(answer["error"]["message"], problems_in(answer))
     except (ValueError, LookupError, TypeError):
         status = response.status_code
         refusal = Refusal(f"The answer (status {status}) is not the console's. Check AIRSCRIPT_URL.")

@@ -31,7 +31,9 @@ def main(options: argparse.Namespace) -> int:
     from vault.keyring import key_file_fault, key_ring
 
     if not key_ring() and not options.replace_lost_key:
-        raise UsageError(f"{key_file_fault() or ''} {NO_KEY}".lstrip())
+        if fault := key_file_fault():
+            raise UsageError(f"{fault} {NO_KEY}")
+        raise UsageError(NO_KEY)
     if len(settings.VAULT_KEYS) == 1:
         raise UsageError(NO_NEW_KEY)
     try:
@@ -49,4 +51,5 @@ def main(options: argparse.Namespace) -> int:
             f"Values that cannot be decrypted: {rotation.unreadable:,}. Platform, Vault lists them.",
             file=sys.stderr,
         )
-    return 1 if rotation.unreadable else 0
+        return 1
+    return 0

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from console.cli import UsageError
+from console.cli.printing import in_folder
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.failures import CallError
 from functions_app.formats.function.pair import Pair, check_pair, load_pair
 from functions_app.formats.text import FileError
+from functions_app.json_types import Json
 from functions_app.outbound.http import close_client
 from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
@@ -38,21 +39,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    call_input = CallInput(
-        options.args, dict(map(_variable, options.var)), Conversation(options.conversation)
-    )
+    variables = dict(map(_variable, options.var))
+    call_input = CallInput(options.args, variables, Conversation(options.conversation))
     pair, problems = _check(options.file)
     for problem in problems:
-        _note(str(replace(problem, file=str(options.file.parent / problem.file))))
+        _note(str(in_folder(options.file.parent, problem)))
     if pair is None or has_errors(problems):
         if options.json:
             _print_json(_refusal(call_input, problems))
         return 1
-    result = asyncio.run(
-        _call(pair, call_input, Effects() if options.json else Effects(deliver=_print_message))
-    )
-    for line in filter(None, map(_describe, result.trace)):
-        _note(line)
+    # The JSON holds the messages for the user, so they are not printed as they come.
+    effects = Effects() if options.json else Effects(deliver=_print_message)
+    result = asyncio.run(_call(pair, call_input, effects))
+    for entry in result.trace:
+        if description := _describe(entry):
+            _note(f"{entry['at_ms']:>5} ms  {description}")
     if options.json:
         _print_json(result)
     elif result.error:
@@ -79,9 +80,11 @@ def _check(path: Path) -> tuple[Pair | None, list[Problem]]:
 
 
 def _refusal(call_input: CallInput, problems: list[Problem]) -> CallResult:
+    """Builds the result of a call that was not made, from the first error of its check."""
     first = next(problem for problem in problems if problem.severity == "error")
     result = failed_call(call_input, "script_error", f"{first.file} does not pass its check. {first.message}")
-    return replace(result, error=result.error and replace(result.error, line=first.line))
+    assert result.error is not None
+    return replace(result, error=replace(result.error, line=first.line))
 
 
 async def _call(pair: Pair, call_input: CallInput, effects: Effects) -> CallResult:
@@ -91,25 +94,28 @@ async def _call(pair: Pair, call_input: CallInput, effects: Effects) -> CallResu
         await close_client()
 
 
-def _describe(entry: Mapping[str, Any]) -> str | None:
+def _describe(entry: Mapping[str, Json]) -> str | None:
+    """Puts an entry of the trace into words, or gives None for a kind that is not shown."""
     match entry["kind"]:
         case "request":
-            what = f"{entry['method']} {entry['url']}: {entry['error'] or entry['status']}"
+            outcome = entry["error"] or entry["status"]
+            return f"{entry['method']} {entry['url']}: {outcome}"
         case "mail":
-            what = f"mail {entry['subject']!r}: {entry['error'] or 'sent to ' + ', '.join(entry['to'])}"
+            outcome = entry["error"] or "sent to " + ", ".join(entry["to"])
+            return f"mail {entry['subject']!r}: {outcome}"
         case "search":
-            what = f"search {entry['query']!r}: there is no knowledge base outside the console"
+            return f"search {entry['query']!r}: there is no knowledge base outside the console"
         case "print":
-            what = f"print: {entry['text']}"
+            return f"print: {entry['text']}"
         case "variable":
-            what = f"variable {entry['name']} is empty. Set it with --var {entry['name']}=VALUE"
-        case _:
-            return None
-    return f"{entry['at_ms']:>5} ms  {what}"
+            return f"variable {entry['name']} is empty. Set it with --var {entry['name']}=VALUE"
+    return None
 
 
 def _error_line(path: Path, error: CallError) -> str:
-    place = f"{path}:{error.line}" if error.line else path
+    place = str(path)
+    if error.line:
+        place += f":{error.line}"
     return f"{place}: {error.code} {error.message}"
 
 

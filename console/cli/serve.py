@@ -44,7 +44,7 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before the link is printed, so that it works from then on."""
+    """Opens the port. That comes before the link is printed, so that the link works from then on."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -60,7 +60,9 @@ def _listen(host: str, port: int) -> socket.socket:
 def _warn(host: str) -> None:
     from vault.holders import disagreements, running_holders
 
-    warnings = [key_warning(), *(each for holder in running_holders() for each in disagreements(holder))]
+    warnings = [key_warning()]
+    for holder in running_holders():
+        warnings += disagreements(holder)
     warnings += unknown_settings()
     if len(settings.SECRET_KEY) < SHORTEST_KEY:
         warnings.append(
@@ -83,7 +85,8 @@ def _announce(host: str, port: int) -> None:
     from console.pages.accounts.first_run import setup_path
     from functions_app.models import User
 
-    url = settings.PUBLIC_URL or f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{port}"
+    loopback = "[::1]" if ":" in host else "127.0.0.1"
+    url = settings.PUBLIC_URL or f"http://{loopback}:{port}"
     store = settings.DATA_DIR if connection.vendor == "sqlite" else "PostgreSQL"
     print(f"AirScript Console listens on {host}:{port} and keeps its data in {store}")
     if User.objects.exists():

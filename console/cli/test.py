@@ -2,11 +2,10 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.printing import counted, one_line
+from console.cli.printing import counted, in_folder, one_line
 from functions_app.formats.function.pair import check_pair, load_pair, split_name
 from functions_app.formats.function.saved_tests import SUFFIX
 from functions_app.formats.service.folder_paths import is_hidden
@@ -25,16 +24,21 @@ def main(options: argparse.Namespace) -> int:
     passed = failed = unusable = 0
     for file in files.values():
         errors, outcomes = _run(file)
+        if errors:
+            unusable += 1
         for problem in errors:
-            print(one_line(str(replace(problem, file=str(file.parent / problem.file)))))
+            print(one_line(str(in_folder(file.parent, problem))))
         for outcome in outcomes:
             _print(file, outcome)
-        unusable += bool(errors)
-        failed += sum(bool(outcome.differences) for outcome in outcomes)
-        passed += sum(not outcome.differences for outcome in outcomes)
-    rest = f" {counted(unusable, 'function')} had errors and did not run." if unusable else ""
-    print(f"{passed} passed, {failed} failed.{rest}", file=sys.stderr)
-    return int(bool(failed or unusable))
+            if outcome.differences:
+                failed += 1
+            else:
+                passed += 1
+    summary = f"{passed} passed, {failed} failed."
+    if unusable:
+        summary += f" {counted(unusable, 'function')} had errors and did not run."
+    print(summary, file=sys.stderr)
+    return 1 if failed or unusable else 0
 
 
 def _tests_files(path: Path) -> list[Path]:
@@ -43,21 +47,27 @@ def _tests_files(path: Path) -> list[Path]:
     if path.is_dir():
         found = path.rglob(f"*{SUFFIX}")
         return sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
-    if (named := split_name(path.name)) is None:
+    name_and_part = split_name(path.name)
+    if name_and_part is None:
         raise UsageError(f"{path} is no function's file. Name NAME.py, NAME{SUFFIX} or a folder.")
-    if not (file := path.with_name(named[0] + SUFFIX)).exists():
+    name, _ = name_and_part
+    file = path.with_name(name + SUFFIX)
+    if not file.exists():
         print(one_line(f"{path} has no tests: there is no {file.name}."), file=sys.stderr)
     return [file]
 
 
 def _run(file: Path) -> tuple[list[Problem], list[Outcome]]:
+    """Checks the file's function, and runs its tests unless that finds errors."""
     try:
         pair = load_pair(file)
     except FileError as error:
         return [error.problem], []
     report = check_pair(pair)
     errors = [problem for problem in report.problems if problem.severity == "error"]
-    return errors, [] if errors else run_tests(pair, report)
+    if errors:
+        return errors, []
+    return [], run_tests(pair, report)
 
 
 def _print(file: Path, outcome: Outcome) -> None:
