@@ -1,7 +1,6 @@
-"""A service's agents."""
+"""The routes that list, read, save and delete a service's agents."""
 
 from dataclasses import asdict, replace
-from typing import Any
 
 from ninja import Router
 from pydantic import BaseModel, Field
@@ -14,6 +13,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 from functions_app.formats.service.agent import StepSpec
 from functions_app.formats.service.transfer import Transfer, read_transfer
+from functions_app.json_types import JsonObject
 from functions_app.models import Agent
 from functions_app.queries.agents import spec_of
 
@@ -46,7 +46,7 @@ class AgentSettings(AgentSummary):
     functions: list[str]
     functions_yaml: str
     steps: list[StepSettings]
-    transfer: dict[str, Any] | None
+    transfer: JsonObject | None
 
 
 class StepChange(Body):
@@ -102,25 +102,31 @@ def _summary(agent: Agent) -> AgentSummary:
 
 
 def _settings(agent: Agent) -> AgentSettings:
-    return AgentSettings(
-        **{**asdict(spec_of(agent)), "revision": agent.revision, "transfer": agent.transfer or None}
-    )
+    fields = asdict(spec_of(agent))
+    fields["revision"] = agent.revision
+    fields["transfer"] = agent.transfer or None
+    return AgentSettings(**fields)
 
 
 def _steps(actor: Actor, slug: str, changes: list[StepChange] | None) -> list[StepSpec] | None:
-    """A step that is there already keeps the fields that are omitted."""
+    """Builds the agent's new steps. A step that is there already keeps the fields that are omitted."""
     if changes is None:
         return None
+    stored = {}
     agent = actor.service.agents.filter(slug=slug).first()
-    stored = {step.slug: step for step in spec_of(agent).steps} if agent else {}
-    return [
-        replace(stored.get(each.slug, StepSpec(each.slug)), **each.model_dump(exclude_none=True))
-        for each in changes
-    ]
+    if agent:
+        stored = {step.slug: step for step in spec_of(agent).steps}
+    steps = []
+    for change in changes:
+        before = stored.get(change.slug, StepSpec(change.slug))
+        steps.append(replace(before, **change.model_dump(exclude_none=True)))
+    return steps
 
 
 def _transfer(settings: TransferSettings | None) -> Transfer | None:
+    if settings is None:
+        return None
     try:
-        return read_transfer(settings.model_dump(exclude_none=True)) if settings else None
+        return read_transfer(settings.model_dump(exclude_none=True))
     except ValueError as error:
         raise Invalid(str(error)) from None

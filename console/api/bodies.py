@@ -1,9 +1,9 @@
-"""Reading a request's JSON, strictly."""
+"""Reads a request's JSON body strictly, and refuses what could not be stored."""
 
 import json
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 from django.http import HttpRequest
 from ninja.parser import Parser
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import UNSTORABLE
+from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 
 BaseRevision = Annotated[
@@ -24,17 +25,18 @@ class Body(BaseModel):
 
 
 class BodyParser(Parser):
-    def parse_body(self, request: HttpRequest) -> Any:
+    def parse_body(self, request: HttpRequest) -> Json:
         body = _parse(request.body)
-        if any(depth > limits().nesting for depth, _ in enumerate(_levels(body))):
-            raise _too_deep()
+        for depth, _ in enumerate(_levels(body)):
+            if depth > limits().nesting:
+                raise _too_deep()
         if isinstance(body, dict):
             # A call judges its own arguments, so that the model hears what is wrong with them.
             _require_storable({**body, "arguments": None})
         return body
 
 
-def _parse(data: bytes) -> Any:
+def _parse(data: bytes) -> Json:
     try:
         return json.loads(data, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
@@ -55,17 +57,21 @@ def _too_deep() -> Invalid:
     return Invalid(f"The body is nested more than {limits().nesting} levels deep.")
 
 
-def _levels(value: Any) -> Iterator[list[Any]]:
-    """The keys and values at each depth, outermost first."""
-    level = [value]
+def _levels(body: Json) -> Iterator[list[Json]]:
+    """Gives the keys and values at each depth, outermost first, without recursion."""
+    level = [body]
     while level:
         yield level
-        containers = [each for each in level if isinstance(each, (dict, list))]
-        level = [item for each in containers for item in each]
-        level += [item for each in containers if isinstance(each, dict) for item in each.values()]
+        containers = [value for value in level if isinstance(value, (dict, list))]
+        level = []
+        for container in containers:
+            level.extend(container)  # A list's items, or a dict's keys.
+        for container in containers:
+            if isinstance(container, dict):
+                level.extend(container.values())
 
 
-def _require_storable(body: dict[str, Any]) -> None:
+def _require_storable(body: JsonObject) -> None:
     for level in _levels(body):
         for value in level:
             if isinstance(value, str) and UNSTORABLE.search(value):

@@ -1,4 +1,6 @@
-"""A whole service as files."""
+"""The routes behind `airscript pull` and `push`, which carry a whole service as files."""
+
+from collections import defaultdict
 
 from ninja import Router
 from pydantic import BaseModel, Field
@@ -43,7 +45,8 @@ class Pushed(BaseModel):
 def pull(request: KeyedRequest, dry_run: bool = False, shared: bool = False) -> Pulled:
     """The service's own functions and its agents. Without `dry_run`, its edits now count as fetched."""
     files = push_and_pull.pull(request.auth, remember=not dry_run)
-    return Pulled(files=files, shared=shared_digests(request.auth.service) if shared else None)
+    digests = shared_digests(request.auth.service) if shared else None
+    return Pulled(files=files, shared=digests)
 
 
 @router.put("/bundle", response=Pushed)
@@ -64,10 +67,14 @@ def push(
         force=force,
         ignore_failed_tests=ignore_failed_tests,
     )
-    kinds = ("created", "updated", "deleted")
+    paths: dict[str, list[str]] = defaultdict(list)
+    for change in pushed.changes:
+        paths[change.kind].append(change.path)
     return Pushed(
         dry_run=dry_run,
-        **{kind: [change.path for change in pushed.changes if change.kind == kind] for kind in kinds},
+        created=paths["created"],
+        updated=paths["updated"],
+        deleted=paths["deleted"],
         kept=pushed.kept,
         problems=[Notice(**warning.as_json()) for warning in pushed.warnings],
     )

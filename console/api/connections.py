@@ -1,6 +1,4 @@
-"""An agent's connections. Their credentials go in and never come out."""
-
-from typing import Any
+"""The routes for an agent's connections to providers. Their credentials go in and never come out."""
 
 from ninja import Router
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,10 +7,11 @@ from console.api.bodies import Body
 from console.api.keys import KeyedRequest
 from functions_app.actions import connections
 from functions_app.integrations import PROVIDERS, Account
+from functions_app.json_types import JsonObject
 
 router = Router(tags=["Connections"])
 
-_SCHEMAS: dict[str, dict[str, Any]] = {
+_SCHEMAS: dict[str, JsonObject] = {
     "text": {"type": "string"},
     "secret": {"type": "string", "writeOnly": True},
     "flag": {"type": "boolean"},
@@ -20,13 +19,15 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
 }
 
 
-def _add_provider_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
-    schema["properties"] |= {
-        field.name: {**_SCHEMAS[field.kind], "description": f"For {provider.id}: {field.label}. {field.help}"}
-        for provider in PROVIDERS.values()
-        for field in provider.fields
-        if field.kind != "secret" or issubclass(model, Body)
-    }
+def _add_provider_fields(schema: JsonObject, model: type[BaseModel]) -> None:
+    """Adds every provider's fields to a model's OpenAPI schema. Only a request's has the secret ones."""
+    is_request = issubclass(model, Body)
+    for provider in PROVIDERS.values():
+        for field in provider.fields:
+            if field.kind == "secret" and not is_request:
+                continue
+            description = f"For {provider.id}: {field.label}. {field.help}"
+            schema["properties"][field.name] = {**_SCHEMAS[field.kind], "description": description}
 
 
 class Connection(BaseModel):
@@ -42,7 +43,7 @@ class Connections(BaseModel):
 
 
 class ConnectionSetting(Body):
-    # The action holds the other fields to the provider's.
+    # Other fields are let through here: the action checks them against the provider's.
     model_config = ConfigDict(extra="allow", json_schema_extra=_add_provider_fields)
 
     provider: str | None = Field(None, description=f"Needed for a new one: {', '.join(PROVIDERS)}.")
@@ -51,7 +52,8 @@ class ConnectionSetting(Body):
 @router.get("/agents/{agent}/connections", response=Connections)
 def list_connections(request: KeyedRequest, agent: str) -> Connections:
     """The agent's connections, disconnected ones too."""
-    return Connections(items=list(map(_present, connections.list_connections(request.auth, agent=agent))))
+    accounts = connections.list_connections(request.auth, agent=agent)
+    return Connections(items=[_present(account) for account in accounts])
 
 
 @router.post("/agents/{agent}/connections", response={201: Connection})
@@ -80,9 +82,10 @@ def disconnect(request: KeyedRequest, agent: str, id: str) -> None:
 
 def _save(request: KeyedRequest, agent: str, id: str | None, body: ConnectionSetting) -> Connection:
     values = body.model_extra or {}
-    return _present(
-        connections.save_connection(request.auth, agent=agent, provider=body.provider, values=values, id=id)
+    saved = connections.save_connection(
+        request.auth, agent=agent, provider=body.provider, values=values, id=id
     )
+    return _present(saved)
 
 
 def _present(account: Account) -> Connection:

@@ -1,4 +1,4 @@
-"""The one shape in which the API says no."""
+"""Builds the API's error responses, which all have one shape."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,8 +23,9 @@ CODES = {
     500: "server_error",
     503: "unavailable",
 }
+# The exceptions that are the request's fault, and that `refusal` answers.
 REFUSALS = (ActionError, Http404, HttpError, SuspiciousOperation, ValidationError)
-# Where pydantic's own words would puzzle. Neither these nor its own repeat what was sent.
+# Plainer words for those of pydantic's errors that would puzzle. No message repeats what was sent.
 FAULTS = {
     "missing": "is required",
     "extra_forbidden": "is not a known field",
@@ -35,12 +36,15 @@ MOST_FAULTS = 10
 
 
 def error_response(status: int, message: str, problems: Sequence[Problem] = ()) -> HttpResponse:
-    error = {"code": CODES[status], "message": message}
-    return JsonResponse({"error": error, "problems": [each.as_json() for each in problems]}, status=status)
+    body = {
+        "error": {"code": CODES[status], "message": message},
+        "problems": [problem.as_json() for problem in problems],
+    }
+    return JsonResponse(body, status=status)
 
 
 def refusal(error: object) -> HttpResponse:
-    """The answer to one of REFUSALS."""
+    """Builds the answer to one of REFUSALS."""
     match error:
         case ActionError():
             return error_response(status_of(error), str(error), error.problems)
@@ -59,10 +63,16 @@ def refusal(error: object) -> HttpResponse:
 
 
 def _explain(fault: dict[str, Any]) -> str:
+    """Puts one of pydantic's errors into a sentence that starts with the field's name."""
     source, *path = fault["loc"]
     if source == "body":
         # The first part is the name of the view's parameter.
         path = path[1:]
-    subject = f"`{shorten('.'.join(map(str, path)), 80)}`" if path else "The body"
-    message = FAULTS.get(fault["type"]) or fault["msg"].partition(" ")[2]
-    return f"{subject} {message}."
+    subject = "The body"
+    if path:
+        field = ".".join(str(part) for part in path)
+        subject = f"`{shorten(field, 80)}`"
+    # pydantic's own messages have a subject of one word: "Input should be a valid integer".
+    _, _, own_complaint = fault["msg"].partition(" ")
+    complaint = FAULTS.get(fault["type"], own_complaint)
+    return f"{subject} {complaint}."

@@ -23,13 +23,14 @@ from functions_app.actions.errors import Invalid
 
 URLCONF = "console.api.urls"
 logger = logging.getLogger(__name__)
-# Sync views manage; async views call. However slow the first are, they use up only these threads.
+# The routes that manage a service are sync views, and run on these threads. The routes that call
+# functions are async, so however slow management is, it holds up no call.
 _management = ThreadPoolExecutor(max_workers=8, thread_name_prefix="management")
 
 
 class ApiHandler(ASGIHandler):
     def load_middleware(self, is_async: bool = False) -> None:
-        """Keys need no session, CSRF token or host check."""
+        """Loads none: a request with a key needs no session, CSRF token or host check."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         with suppress(ClientDisconnect):
@@ -54,7 +55,7 @@ class ApiHandler(ASGIHandler):
 class _Request(ASGIRequest):
     @cached_property
     def body(self) -> bytes:
-        """Without Django's one limit for all: `limit_bodies` has applied this route's own."""
+        """The whole body, without Django's size limit: `limit_bodies` has applied this route's own."""
         return self.read()
 
 
@@ -62,7 +63,7 @@ def _request(scope: Scope, body: bytes) -> HttpRequest:
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:
         raise Invalid("The address holds a character that is not text (NUL).")
     # Every body is JSON, whatever type and charset it claims.
-    headers = [header for header in scope["headers"] if header[0] != b"content-type"]
+    headers = [(name, value) for name, value in scope["headers"] if name != b"content-type"]
     try:
         return _Request({**scope, "headers": headers}, BytesIO(body))
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""For load balancers and monitors."""
+"""/healthz, which tells load balancers and monitors whether the database answers."""
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse

@@ -1,4 +1,4 @@
-"""Who a request's key acts as."""
+"""Authenticates a request by its API key, and gives the actor that the key stands for."""
 
 from django.http import HttpRequest
 from ninja.security import HttpBearer
@@ -15,7 +15,7 @@ class KeyedRequest(HttpRequest):
 
 
 class AnyKey(HttpBearer):
-    """For the async routes, which must not wait for the threads that management uses."""
+    """Lets in a key of either scope, for the async routes. It does not wait for management's threads."""
 
     openapi_description = "A key with the scope `call` or `manage`."
 

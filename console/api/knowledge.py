@@ -1,4 +1,4 @@
-"""A service's documents."""
+"""The routes that list, add and delete the documents in a service's knowledge base."""
 
 from datetime import datetime
 
@@ -35,16 +35,16 @@ def list_documents(
 ) -> Page[DocumentSummary]:
     """The documents that functions can search, newest first."""
     documents = request.auth.service.documents.defer("text")
-    rows = documents if after is None else documents.filter(pk__lt=after)
-    return page(request, rows, limit, present=_summary, cursor="pk")
+    if after is not None:
+        documents = documents.filter(pk__lt=after)
+    return page(request, documents, limit, present=_summary, cursor="pk")
 
 
 @router.post("/knowledge", response={201: DocumentSummary})
 def add_document(request: KeyedRequest, body: NewDocument) -> DocumentSummary:
     """Adds a document. The next search finds it."""
-    return _summary(
-        knowledge.add_document(request.auth, title=body.title, text=body.text, url=body.url or "")
-    )
+    document = knowledge.add_document(request.auth, title=body.title, text=body.text, url=body.url or "")
+    return _summary(document)
 
 
 @router.delete("/knowledge/{id}", response={204: None})

@@ -1,4 +1,4 @@
-"""Lists come a page at a time. A page starts after an item, so that new items shift nothing."""
+"""Cuts the API's lists into pages. A page starts after an item, so that new items shift nothing."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
@@ -27,10 +27,17 @@ def page(
     present: Callable[[Any], Item],
     cursor: str,
 ) -> Page[Item]:
-    """`rows` start at this page. `cursor` names the attribute that the next page gets as `after`."""
+    """Builds a page of at most `limit` items from `rows`, which start at this page.
+
+    `cursor` names the attribute of a row that the next page gets as `after`.
+    """
+    # One row more than fits tells whether there is a next page.
     found = list(rows[: limit + 1])
-    following = _url_after(request, getattr(found[limit - 1], cursor)) if len(found) > limit else None
-    return Page(items=[present(row) for row in found[:limit]], next=following)
+    shown = found[:limit]
+    next_url = None
+    if len(found) > limit:
+        next_url = _url_after(request, getattr(shown[-1], cursor))
+    return Page(items=[present(row) for row in shown], next=next_url)
 
 
 def _url_after(request: HttpRequest, cursor: object) -> str:

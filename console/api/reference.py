@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -13,8 +14,8 @@ from pydantic import BaseModel, Field
 
 from console.api.errors import CODES
 from console.middleware import POLICY
+from functions_app.json_types import JsonObject
 
-Schema = dict[str, Any]
 ERRORS = {
     401: "The key is missing, wrong or revoked.",
     403: "The key may not do this.",
@@ -32,15 +33,27 @@ class Reason(BaseModel):
 
 class Error(BaseModel):
     error: Reason
-    problems: list[dict[str, Any]] = Field(description="{file, line, column, severity, code, message}")
+    problems: list[JsonObject] = Field(description="{file, line, column, severity, code, message}")
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A parameter or a field, as the page lists it."""
+
+    name: str
+    type: str
+    required: bool
+    note: str
 
 
 class DocumentedApi(NinjaAPI):
     def get_openapi_operation_id(self, operation: Operation) -> str:
         return operation.view_func.__name__
 
-    def document(self) -> Schema:
-        document: Schema = json.loads(json.dumps(self.get_openapi_schema(path_prefix="/api/v1/")))
+    def document(self) -> JsonObject:
+        """Builds the OpenAPI document, with the error answers that every route shares."""
+        # A copy in plain JSON, where ninja's own has numbers as the keys of `responses`.
+        document: JsonObject = json.loads(json.dumps(self.get_openapi_schema(path_prefix="/api/v1/")))
         error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
         document["components"]["schemas"] |= {**error.pop("$defs"), "Error": error}
         content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
@@ -67,45 +80,70 @@ def reference(request: HttpRequest, api: DocumentedApi) -> HttpResponse:
     return HttpResponse(page, headers={"Content-Security-Policy": POLICY})
 
 
-def _operations(document: Schema) -> list[tuple[str, str, Schema]]:
-    return [(path, *each) for path, methods in document["paths"].items() for each in methods.items()]
+def _operations(document: JsonObject) -> Iterator[tuple[str, str, JsonObject]]:
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            yield path, method, operation
 
 
-def _describe(operation: Schema, document: Schema) -> dict[str, Any]:
-    status, answer = min(operation["responses"].items())
-    parameters = [each for each in operation["parameters"] if each["in"] != "path"]
+def _describe(operation: JsonObject, document: JsonObject) -> dict[str, object]:
+    """Gives what the page shows of one route."""
+    success = min(operation["responses"])
+    parameters = [
+        _row(parameter["name"], parameter["schema"], required=parameter["required"])
+        for parameter in operation["parameters"]
+        if parameter["in"] != "path"
+    ]
+    body = _json_schema(operation.get("requestBody", {}))
+    answer = _json_schema(operation["responses"][success])
     return {
         "description": operation["description"],
         "needs_manage": "ManageKey" in operation["security"][0],
         "tables": {
-            "Parameters": [_field(each["name"], each["schema"], each["required"]) for each in parameters],
-            "Body": _fields(_content(operation.get("requestBody", {})), document),
-            f"Answer ({status})": _fields(_content(answer), document),
+            "Parameters": parameters,
+            "Body": _field_rows(body, document),
+            f"Answer ({success})": _field_rows(answer, document),
         },
     }
 
 
-def _content(message: Schema) -> Schema:
-    return message["content"]["application/json"]["schema"] if "content" in message else {}
+def _json_schema(message: JsonObject) -> JsonObject:
+    """Gives the schema of a request's or an answer's body, which is empty if it has no body."""
+    if "content" not in message:
+        return {}
+    schema: JsonObject = message["content"]["application/json"]["schema"]
+    return schema
 
 
-def _fields(schema: Schema, document: Schema, prefix: str = "") -> list[dict[str, Any]]:
-    """An object's fields, each followed by those inside it."""
-    schema = schema.get("anyOf", [schema])[0]
+def _field_rows(schema: JsonObject, document: JsonObject, prefix: str = "") -> list[_Row]:
+    """Lists an object's fields, each followed by those inside it."""
+    schema = _alternatives(schema)[0]
     if "items" in schema:
-        return _fields(schema["items"], document, prefix.removesuffix(".") + "[].")
+        return _field_rows(schema["items"], document, prefix.removesuffix(".") + "[].")
     if "$ref" in schema:
-        schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+        model_name = schema["$ref"].rpartition("/")[2]
+        schema = document["components"]["schemas"][model_name]
+    required_names = schema.get("required", ())
     rows = []
     for name, inner in schema.get("properties", {}).items():
-        rows.append(_field(prefix + name, inner, name in schema.get("required", ())))
-        rows += _fields(inner, document, f"{prefix}{name}.")
+        rows.append(_row(prefix + name, inner, required=name in required_names))
+        rows += _field_rows(inner, document, f"{prefix}{name}.")
     return rows
 
 
-def _field(name: str, schema: Schema, required: bool) -> dict[str, Any]:
-    kinds = [
-        each.get("type", "object" if "$ref" in each else "any") for each in schema.get("anyOf", [schema])
-    ]
+def _row(name: str, schema: JsonObject, *, required: bool) -> _Row:
+    type_names = [_type_name(alternative) for alternative in _alternatives(schema)]
     note = schema.get("description") or ", ".join(schema.get("enum", ()))
-    return {"name": name, "type": " or ".join(kinds), "required": required, "note": note}
+    return _Row(name, " or ".join(type_names), required, note)
+
+
+def _alternatives(schema: JsonObject) -> list[JsonObject]:
+    return list(schema.get("anyOf", [schema]))
+
+
+def _type_name(schema: JsonObject) -> str:
+    if "type" in schema:
+        return str(schema["type"])
+    if "$ref" in schema:
+        return "object"
+    return "any"

@@ -1,7 +1,6 @@
-"""The run log."""
+"""The routes that read the run log."""
 
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,6 +11,7 @@ from console.api.calls import CallResult
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions.errors import NotFound
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.queries.runs import kept_runs
 
@@ -33,9 +33,9 @@ class RunSummary(BaseModel):
 
 
 class RunRecord(RunSummary):
-    arguments: Any
+    arguments: Json
     result: CallResult
-    trace: list[dict[str, Any]] = Field(description="Requests, mail, searches and prints, in order.")
+    trace: list[JsonObject] = Field(description="Requests, mail, searches and prints, in order.")
 
 
 @router.get("/runs", response=Page[RunSummary])
@@ -49,9 +49,11 @@ def list_runs(
 ) -> Page[RunSummary]:
     """Calls from every source, newest first."""
     filters = {"agent": agent, "function": function, "conversation": conversation}
-    runs = _runs(request).filter(**{name: value for name, value in filters.items() if value})
-    runs = runs.defer("arguments", "result", "trace")
-    return page(request, _older(runs, after) if after else runs, limit, present=_summary, cursor="run_id")
+    given_filters = {name: value for name, value in filters.items() if value}
+    runs = _runs(request).filter(**given_filters).defer("arguments", "result", "trace")
+    if after:
+        runs = _older(runs, after)
+    return page(request, runs, limit, present=_summary, cursor="run_id")
 
 
 @router.get("/runs/{id}", response=RunRecord)
@@ -70,6 +72,7 @@ def _runs(request: KeyedRequest) -> QuerySet[Run]:
 
 
 def _older(runs: QuerySet[Run], run_id: UUID) -> QuerySet[Run]:
+    """Narrows the runs to those listed after this one. Runs that started together go by primary key."""
     last = runs.filter(run_id=run_id).first()
     if last is None:
         # It has expired, and so has everything before it.
@@ -78,11 +81,12 @@ def _older(runs: QuerySet[Run], run_id: UUID) -> QuerySet[Run]:
 
 
 def _summary(run: Run) -> RunSummary:
+    revision_number = run.revision.number if run.revision else None
     return RunSummary(
         id=run.run_id,
         agent=run.agent or None,
         function=run.function,
-        revision=run.revision.number if run.revision else None,
+        revision=revision_number,
         conversation=run.conversation or None,
         caller=run.caller or None,
         source=run.source,

@@ -1,4 +1,4 @@
-"""An agent's variables. A secret's value goes in and never comes out."""
+"""The routes that list and set an agent's variables. A secret's value goes in and never comes out."""
 
 from datetime import datetime
 from typing import Any
@@ -52,7 +52,8 @@ class VariableSetting(Body):
 @router.get("/agents/{agent}/variables", response=Variables)
 def list_variables(request: KeyedRequest, agent: str) -> Variables:
     """What the agent's functions read, missing ones first."""
-    return Variables(items=[_present(state) for state in variable_states(get_agent(request.auth, agent))])
+    states = variable_states(get_agent(request.auth, agent))
+    return Variables(items=[_present(state) for state in states])
 
 
 @router.put("/agents/{agent}/variables/{path:name}", response=VariableAnswer)
