@@ -45,10 +45,10 @@ class Program(Scopes):
         """Gives every node that the value may come from, through assignments, parameters and choices."""
         key: Symbol | ast.AST = node
         if isinstance(node, ast.Name):
-            # All the uses of a variable share one answer.
+            # All the uses of a variable share one answer, which must not depend on which is asked first.
             key = self.variable(node) or node
         if key not in self._origins:
-            self._origins[key] = self._trace(node)
+            self._origins[key] = self._trace(key)
         return self._origins[key]
 
     def is_air(self, node: ast.AST) -> bool:
@@ -161,7 +161,7 @@ class Program(Scopes):
             return parameters[1:]
         return parameters
 
-    def _trace(self, start: ast.AST) -> list[ast.AST]:
+    def _trace(self, start: Symbol | ast.AST) -> list[ast.AST]:
         """Follows a value back to its origins. The whole tree stands for one that is too far to follow."""
         origins = []
         hops_to = {start: 0}
@@ -170,7 +170,7 @@ class Program(Scopes):
             sources = self._sources(node)
             if len(hops_to) + len(sources) > _MOST_STEPS or hops_to[node] > _MOST_HOPS:
                 return [self.tree]
-            if node in sources:
+            if isinstance(node, ast.AST) and node in sources:
                 origins.append(node)
             for source in sources:
                 if source not in hops_to:
@@ -178,9 +178,11 @@ class Program(Scopes):
                     pending.append(source)
         return origins
 
-    def _sources(self, node: ast.AST) -> Sequence[ast.AST]:
+    def _sources(self, node: Symbol | ast.AST) -> Sequence[ast.AST]:
         """Follows a value one step back. A node that is its own source is an origin."""
         match node:
+            case Symbol():
+                return node.bindings
             case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                 return list(self._assigned(node)) or [node]
             case ast.Name():

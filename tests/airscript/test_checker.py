@@ -142,6 +142,10 @@ def test_handing_on_all_arguments_reads_each_of_them():
     assert check(in_run("await air.http_post('u', air.args)"), ["city"]) == []
 
 
+def test_a_name_that_holds_the_arguments_only_for_a_while_is_not_taken_for_them():
+    assert check(in_run("data = air.args\ndata = {'total': 1}\nprint(data['total'])"), ["city"]) == []
+
+
 @pytest.mark.parametrize(
     "code",
     [

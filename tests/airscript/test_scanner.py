@@ -1,5 +1,6 @@
 import pytest
 
+from functions_app.airscript.checker import check_code
 from functions_app.airscript.credentials import is_secret_name, looks_like_credential
 from functions_app.airscript.scanner import VariableUse, scan_variables
 
@@ -23,6 +24,12 @@ def test_names_are_found_however_they_are_written(code):
 def test_a_variable_is_optional_only_with_a_default_everywhere():
     code = "air.get_config('a', 1)\nair.get_config('b_key', default='')\nair.get_config('a')"
     assert scan_variables(code) == [VariableUse("a", False, True), VariableUse("b_key", True, False)]
+
+
+def test_checking_the_code_first_does_not_change_what_is_found():
+    code = "async def run(air):\n d = air.history\n if air.args:\n  d = None\n air.get_config('a', d)"
+    check_code(code, file="f.py", declared=[])
+    assert scan_variables(code) == [VariableUse("a", False, True)]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def _uses_of_args(program: Program) -> Iterator[ast.expr]:
     for node in program.nodes:
         if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
             continue
-        if not _makes_alias(program, program.parent[node]) and _is_args(program, node):
+        if _is_args(program, node) and not _makes_alias(program, program.parent[node]):
             yield node
 
 
