@@ -8,11 +8,11 @@ from typing import Any
 
 from functions_app.formats.convert.changes import Changes, as_json
 from functions_app.formats.schema.json_source import JsonPath
-from functions_app.formats.schema.structure import Schema, children, fits, shorten
+from functions_app.formats.schema.structure import Schema, children, fits_types, shorten
 
 
 def _is(*types: str) -> Callable[[Any], bool]:
-    return lambda value: fits(value, list(types))
+    return lambda value: fits_types(value, list(types))
 
 
 def _is_anchor(value: Any) -> bool:
@@ -30,9 +30,9 @@ _RULES: dict[str, Callable[[Any], bool]] = {
     "uniqueItems deprecated readOnly writeOnly": _is("boolean"),
     "minimum maximum exclusiveMinimum exclusiveMaximum": _is("number"),
     "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains": (
-        lambda value: fits(value, ["integer"]) and value >= 0
+        lambda value: fits_types(value, ["integer"]) and value >= 0
     ),
-    "multipleOf": lambda value: fits(value, ["number"]) and value > 0,
+    "multipleOf": lambda value: fits_types(value, ["number"]) and value > 0,
     "examples": _is("array"),
     "enum allOf anyOf oneOf prefixItems": lambda value: isinstance(value, list) and bool(value),
     "properties patternProperties dependentSchemas dependencies $defs definitions": _is("object"),

@@ -19,7 +19,7 @@ from functions_app.formats.schema.structure import (
     branches,
     children,
     compile_pattern,
-    fits,
+    fits_types,
     subschemas,
     types_of,
     without,
@@ -124,13 +124,15 @@ def _patterns(schema: Schema, path: JsonPath, changes: Changes) -> None:
 def _choices(schema: Schema, path: JsonPath, changes: Changes) -> None:
     """A choice that contradicts `type` could never be given."""
     types, choices = types_of(schema), [each for each in schema.get("enum", ()) if each is not None]
-    if all(fitting := [fits(each, types) for each in choices]):
+    if all(fitting := [fits_types(each, types) for each in choices]):
         return
-    recast = [each if each is None or fits(each, types) else _recast(each, types) for each in schema["enum"]]
+    recast = [
+        each if each is None or fits_types(each, types) else _recast(each, types) for each in schema["enum"]
+    ]
     if "array" in types and not any(fitting):
         schema["items"] = {"enum": schema.pop("enum"), **as_dict(schema.get("items"))}
         changes.note(path, "Moved a list's choices to its items")
-    elif all(each is None or (fits(each, types) and is_finite(each)) for each in recast):
+    elif all(each is None or (fits_types(each, types) and is_finite(each)) for each in recast):
         schema["enum"] = recast
         changes.note(path, "Gave the choices the declared type")
     else:

@@ -19,7 +19,7 @@ from functions_app.formats.convert.python_text import literal, run_function
 from functions_app.formats.convert.tool_parameters import SCHEMA_KEYS, SCHEMA_PARTS, is_empty, take_parameters
 from functions_app.formats.providers.common_form import in_common_form
 from functions_app.formats.schema.references import with_plain_references
-from functions_app.formats.schema.structure import Schema, fits, shorten, types_of, without
+from functions_app.formats.schema.structure import Schema, fits_types, shorten, types_of, without
 from functions_app.formats.yaml.source import shown
 
 _NAMED_WRAPPERS = ["tools", "functions", "definition"]
@@ -99,6 +99,6 @@ def _read(name: str, schema: Schema, is_required: bool) -> str:
     if is_required:
         return f"air.args[{literal(name)}]"
     default = schema.get("default")
-    if default is None or not fits(default, types_of(schema)):
+    if default is None or not fits_types(default, types_of(schema)):
         return f"air.args.get({literal(name)})"
     return f"air.args.get({literal(name)}, {literal(default)})"

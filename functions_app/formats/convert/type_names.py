@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from functions_app.formats.schema.structure import Schema, fits, types_of
+from functions_app.formats.schema.structure import Schema, fits_types, types_of
 
 _SPELLINGS = {
     "string": "str text char character date datetime time uuid url uri path email enum bytes file",
@@ -56,7 +56,9 @@ def _literal(spellings: list[str]) -> Schema:
         return {}  # The value of a member such as Color.RED is not known.
     values = list(map(_value, spellings))
     kinds = ("string", "boolean", "integer", "number", "null")
-    return _either([{"type": next(k for k in kinds if fits(each, [k])), "enum": [each]} for each in values])
+    return _either(
+        [{"type": next(k for k in kinds if fits_types(each, [k])), "enum": [each]} for each in values]
+    )
 
 
 def _value(text: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from functions_app.formats.function import argument_rules
 from functions_app.formats.schema.json_source import JsonSource
-from functions_app.formats.schema.structure import Schema, fits, types_of, without
+from functions_app.formats.schema.structure import Schema, fits_types, types_of, without
 
 KINDS = {
     "string": "Text",
@@ -222,7 +222,7 @@ def _with_fitting_samples(schema: Schema) -> Schema:
 
 def _allows(schema: Schema, value: Any) -> bool:
     choices, items = schema.get("enum"), schema.get("items")
-    if not fits(value, types_of(schema)) or (isinstance(choices, list) and value not in choices):
+    if not fits_types(value, types_of(schema)) or (isinstance(choices, list) and value not in choices):
         return False
     return not (isinstance(value, list) and isinstance(items, dict)) or all(_allows(items, v) for v in value)
 

@@ -1,9 +1,8 @@
-"""The checks of a definition's `parameters`."""
+"""Checks that a definition's `parameters` are a usable JSON Schema, and reports each fault on its line."""
 
 import json
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
@@ -17,10 +16,12 @@ from functions_app.formats.schema.structure import (
     Targets,
     children,
     compile_pattern,
+    reference_keywords,
     shorten,
     subschemas,
     types_of,
 )
+from functions_app.json_types import Json
 
 MOST_SCHEMAS = 2000
 _ROOT = ("parameters",)
@@ -28,46 +29,57 @@ _META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 _Parts = list[tuple[JsonPath, Schema]]
 
 
-def check_parameters(source: JsonSource, parameters: Any, *, strict: bool) -> None:
+def check_parameters(source: JsonSource, parameters: Json, *, strict: bool) -> None:
+    """Adds the problems of `parameters` to `source`. With `strict`, the rules of strict mode apply too."""
     if not isinstance(parameters, dict) or parameters.get("type") != "object":
-        message = '"parameters" must describe an object: {"type": "object", "properties": {…}}.'
-        place = (*_ROOT, "type")
-        is_misspelt = isinstance(parameters, dict) and parameters.keys() >= {"type", "properties"}
-        fix = source.replacement(place, "object", 'Change to "object"') if is_misspelt else None
-        source.report(place, "bad_schema", message, fix)
+        _report_not_an_object(source, parameters)
         return
     parts = list(subschemas(parameters, _ROOT))
-    if not (_is_affordable(source, parts) and _is_valid(source, parameters)):
+    if not _is_affordable(source, parts) or not _is_valid(source, parameters):
         return
     _check_references(source, parts, Targets(parameters))
     for path, schema in parts:
         _check_patterns(source, path, schema)
-        if len(path) == 1 or not _is_refinement(path):
+        if path == _ROOT or not _is_refinement(path):
             _check_required(source, path, schema)
         if strict:
             _check_strict(source, path, schema)
     _check_descriptions(source, parameters)
 
 
+def _report_not_an_object(source: JsonSource, parameters: Json) -> None:
+    place = (*_ROOT, "type")
+    fix = None
+    # Beside "properties", another type is only a slip.
+    if isinstance(parameters, dict) and "type" in parameters and "properties" in parameters:
+        fix = source.replacement(place, "object", 'Change to "object"')
+    message = '"parameters" must describe an object: {"type": "object", "properties": {…}}.'
+    source.report(place, "bad_schema", message, fix)
+
+
 def _is_affordable(source: JsonSource, parts: _Parts) -> bool:
     """Refuses what the meta-schema is slow on: very many parts, and lists of names that it cannot sort."""
-    if sum(1 for _, schema in parts for _ in children(schema)) > MOST_SCHEMAS:
+    count = sum(len(list(children(schema))) for _, schema in parts)
+    if count > MOST_SCHEMAS:
         source.report(_ROOT, "too_big", f'"parameters" has more than {MOST_SCHEMAS} parts. Make it smaller.')
         return False
-    unsortable = [
-        (*path, keyword)
-        for path, schema in parts
-        for keyword in ("type", "required", "dependentRequired", "dependencies")
-        if _lists_other_than_text(schema.get(keyword))
-    ]
-    for path in unsortable:
-        source.report(path, "bad_schema", f'Write every name in "{path[-1]}" in quotes, "null" too.')
-    return not unsortable
+    is_sortable = True
+    for path, schema in parts:
+        for keyword in ("type", "required", "dependentRequired", "dependencies"):
+            if _lists_other_than_text(schema.get(keyword)):
+                message = f'Write every name in "{keyword}" in quotes, "null" too.'
+                source.report((*path, keyword), "bad_schema", message)
+                is_sortable = False
+    return is_sortable
 
 
-def _lists_other_than_text(value: Any) -> bool:
-    lists = value.values() if isinstance(value, dict) else [value]
-    return any(not isinstance(item, str) for each in lists if isinstance(each, list) for item in each)
+def _lists_other_than_text(value: Json) -> bool:
+    """Says whether a list, or any list in a map, holds something that is no text."""
+    candidates = value.values() if isinstance(value, dict) else [value]
+    for names in candidates:
+        if isinstance(names, list) and not all(isinstance(name, str) for name in names):
+            return True
+    return False
 
 
 def _is_valid(source: JsonSource, parameters: Schema) -> bool:
@@ -76,13 +88,15 @@ def _is_valid(source: JsonSource, parameters: Schema) -> bool:
     except RecursionError:
         source.report(_ROOT, "too_deep", '"parameters" is nested too deeply. Make it flatter.')
         return False
-    for path, error in {tuple(error.absolute_path): error for error in errors}.items():
+    last_error_at = {tuple(error.absolute_path): error for error in errors}
+    for path, error in last_error_at.items():
         source.report(_ROOT + path, "bad_schema", _explain(path, error))
     return not errors
 
 
 def _explain(path: JsonPath, error: ValidationError) -> str:
-    keyword = next((part for part in reversed(path) if isinstance(part, str)), "parameters")
+    keys = [step for step in (*_ROOT, *path) if isinstance(step, str)]
+    keyword = keys[-1]
     value = shorten(json.dumps(error.instance, ensure_ascii=False))
     if error.validator == "type" and error.validator_value == ["object", "boolean"]:
         return f'"{keyword}" must be a schema such as {{"type": "string"}}, not {value}.'
@@ -94,11 +108,13 @@ def _explain(path: JsonPath, error: ValidationError) -> str:
 
 
 def _check_references(source: JsonSource, parts: _Parts, targets: Targets) -> None:
+    # For each schema, those that describe the same value, by `id`. Validation would never leave a cycle.
     same_value: dict[int, list[int]] = {}
     for path, schema in parts:
         same_value[id(schema)] = [id(child) for step, child in children(schema) if step[0] in IN_PLACE]
-        for keyword in filter(schema.__contains__, REFERENCES):
-            if (target := targets.find(schema[keyword])) is None:
+        for keyword in reference_keywords(schema):
+            target = targets.find(schema[keyword])
+            if target is None:
                 source.report((*path, keyword), "bad_ref", _explain_reference(schema[keyword]))
             else:
                 same_value[id(schema)].append(id(target))
@@ -106,17 +122,23 @@ def _check_references(source: JsonSource, parts: _Parts, targets: Targets) -> No
         TopologicalSorter(same_value).prepare()
     except CycleError as error:
         cycle = set(error.args[1])
-        path = next(path for path, each in parts if id(each) in cycle and each.keys() & REFERENCES)
-        source.report((*path, "$ref"), "bad_ref", "This $ref leads back to itself without end. Remove it.")
+        referring = [path for path, schema in parts if id(schema) in cycle and reference_keywords(schema)]
+        message = "This $ref leads back to itself without end. Remove it."
+        source.report((*referring[0], "$ref"), "bad_ref", message)
 
 
 def _explain_reference(reference: str) -> str:
-    fault = "names no schema in this file" if reference.startswith("#") else "points outside this file"
+    if reference.startswith("#"):
+        fault = "names no schema in this file"
+    else:
+        fault = "points outside this file"
     return f'"{shorten(reference)}" {fault}. Put the schema under "$defs" and write "#/$defs/NAME".'
 
 
 def _check_patterns(source: JsonSource, path: JsonPath, schema: Schema) -> None:
-    patterns = {(*path, "patternProperties", each): each for each in schema.get("patternProperties", ())}
+    patterns: dict[JsonPath, str] = {}
+    for pattern in schema.get("patternProperties", ()):
+        patterns[(*path, "patternProperties", pattern)] = pattern
     if "pattern" in schema:
         patterns[(*path, "pattern")] = schema["pattern"]
     for place, pattern in patterns.items():
@@ -124,27 +146,32 @@ def _check_patterns(source: JsonSource, path: JsonPath, schema: Schema) -> None:
             compile_pattern(pattern)
         except BadPattern as error:
             advice = "Patterns are RE2, which has no lookahead, lookbehind or backreferences."
-            source.report(
-                place, "bad_pattern", f"This pattern cannot be used ({shorten(str(error))}). {advice}"
-            )
+            message = f"This pattern cannot be used ({shorten(str(error))}). {advice}"
+            source.report(place, "bad_pattern", message)
 
 
 def _is_refinement(path: JsonPath) -> bool:
-    """A branch such as `anyOf: [{required: [a]}]` names the properties of the schema around it."""
-    return path[-2] in IN_PLACE or (path[-1] in IN_PLACE and path[-2] != "properties")
+    """Says whether the schema at `path` is a branch, such as the one in `anyOf: [{required: [a]}]`.
+
+    A branch names the properties of the schema around it.
+    """
+    holder, last = path[-2:]
+    # Under "properties", a step such as "if" is an argument's name.
+    return holder in IN_PLACE or (last in IN_PLACE and holder != "properties")
 
 
 def _check_required(source: JsonSource, path: JsonPath, schema: Schema) -> None:
     if schema.keys() & {*IN_PLACE, *REFERENCES, "patternProperties"}:
         return  # The property may be described there.
     properties = schema.get("properties", {})
-    missing = [
-        (index, name) for index, name in enumerate(schema.get("required", ())) if name not in properties
-    ]
+    required = schema.get("required", ())
+    missing = [(index, name) for index, name in enumerate(required) if name not in properties]
     for index, name in missing[:20]:
         place = (*path, "required", index)
+        fix = None
         near = get_close_matches(name[:100], properties, n=1)
-        fix = source.replacement(place, near[0], f'Change to "{near[0]}"') if near else None
+        if near:
+            fix = source.replacement(place, near[0], f'Change to "{near[0]}"')
         message = (
             f'"{shorten(name)}" is required, but "properties" does not list it. Add it there or remove it.'
         )
@@ -166,8 +193,9 @@ def _check_strict(source: JsonSource, path: JsonPath, schema: Schema) -> None:
 
 
 def _check_all_required(source: JsonSource, path: JsonPath, schema: Schema) -> None:
-    properties, required = schema.get("properties", {}), set(schema.get("required", ()))
-    optional = {name: _nullable(each) for name, each in properties.items() if name not in required}
+    properties = schema.get("properties", {})
+    required = set(schema.get("required", ()))
+    optional = {name: _nullable(argument) for name, argument in properties.items() if name not in required}
     if not optional:
         return
     mended = {**schema, "properties": properties | optional, "required": list(properties)}
@@ -181,7 +209,7 @@ def _nullable(schema: Schema | bool) -> Schema:
     if isinstance(schema, bool) or "type" not in schema or "const" in schema:
         return {"anyOf": [schema, {"type": "null"}]}
     mended = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}
-    if None not in schema.get("enum", [None]):
+    if "enum" in schema and None not in schema["enum"]:
         mended["enum"] = [*schema["enum"], None]
     return mended
 

@@ -5,22 +5,26 @@ import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
 
+from functions_app.json_types import Json
 from functions_app.limits import limits
 from functions_app.problems import Fix, Problem, Severity
 
 JsonPath = tuple[str | int, ...]
 
+# A text in quotes, a bracket, or a bare word such as a number. Commas and colons are passed over.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s{}\[\],:"]+')
 _CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019"
+# N and I start NaN and Infinity.
+_NUMBER_STARTS = "-0123456789NI"
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
 class Span:
-    """Offsets into the text. `label` is the key's range, or the first token's where there is no key."""
+    """Where a value stands, as offsets into the text."""
 
+    # What a problem underlines: the value's key, or its first token where it has no key.
     label: tuple[int, int]
     start: int
     end: int
@@ -28,14 +32,18 @@ class Span:
 
 @dataclass
 class _Container:
+    """An object or a list whose closing bracket is still to come."""
+
     path: JsonPath
     is_object: bool
+    # How many values it has so far.
     count: int = 0
+    # The key whose value comes next.
     key: re.Match[str] | None = None
 
 
 class JsonSource:
-    """`value` and `spans` can be used when `parsed` is true."""
+    """A JSON text, its value and its problems. `value` and `spans` can be used only if `parsed` is true."""
 
     def __init__(self, text: str, *, file: str) -> None:
         self.text = text
@@ -44,7 +52,9 @@ class JsonSource:
         self.spans: dict[JsonPath, Span] = {}
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.parsed = self._check_syntax() and self._locate_values()
-        self.value: Any = json.loads(text) if self.parsed else None
+        self.value: Json = None
+        if self.parsed:
+            self.value = json.loads(text)
 
     def report(
         self, path: JsonPath, code: str, message: str, fix: Fix | None = None, severity: Severity = "error"
@@ -54,14 +64,20 @@ class JsonSource:
             path = path[:-1]
         self._report_at(self.spans[path].label, code, message, fix, severity)
 
-    def replacement(self, path: JsonPath, value: Any, label: str) -> Fix:
+    def replacement(self, path: JsonPath, value: Json, label: str) -> Fix:
+        """Makes the fix that writes `value` at `path`, on one line if the old value was on one."""
         span = self.spans[path]
-        line_start = self._line_starts[self._position(span.start)[0] - 1]
-        before = self.text[line_start : span.start]
-        indent = before[: len(before) - len(before.lstrip())]
-        several_lines = "\n" in self.text[span.start : span.end]
-        text = json.dumps(value, ensure_ascii=False, indent=2 if several_lines else None)
-        return self._fix(label, span.start, span.end, text.replace("\n", "\n" + indent))
+        if "\n" in self.text[span.start : span.end]:
+            text = json.dumps(value, ensure_ascii=False, indent=2)
+            text = text.replace("\n", "\n" + self._indent_at(span.start))
+        else:
+            text = json.dumps(value, ensure_ascii=False)
+        return self._fix(label, span.start, span.end, text)
+
+    def _indent_at(self, offset: int) -> str:
+        line, _ = self._position(offset)
+        before = self.text[self._line_starts[line - 1] : offset]
+        return before.removesuffix(before.lstrip())
 
     def _position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._line_starts, offset)
@@ -78,9 +94,10 @@ class JsonSource:
         fix: Fix | None = None,
         severity: Severity = "error",
     ) -> None:
-        line, column = self._position(at[0])
+        start, end = at
+        line, column = self._position(start)
         message = message.encode(errors="backslashreplace").decode()
-        end_column = column + at[1] - at[0]
+        end_column = column + end - start
         self.problems.append(Problem(self.file, line, column, severity, code, message, fix, end_column))
 
     def _check_syntax(self) -> bool:
@@ -95,53 +112,65 @@ class JsonSource:
         return True
 
     def _explain(self, error: json.JSONDecodeError) -> tuple[int, str, Fix | None]:
-        before, rest = self.text[: error.pos].rstrip(), self.text[error.pos :]
-        # Python 3.13 points at a trailing comma, earlier versions at the bracket after it.
-        if re.match(r",\s*[}\]]", rest) or (before.endswith(",") and rest.startswith(("}", "]"))):
-            comma = error.pos if rest.startswith(",") else len(before) - 1
+        """Gives the offset, the message and the fix for a syntax error."""
+        before = self.text[: error.pos].rstrip()
+        rest = self.text[error.pos :]
+        comma = _trailing_comma(error, before, rest)
+        if comma is not None:
             fix = self._fix("Remove the comma", comma, comma + 1, "")
             return comma, "JSON allows no trailing comma after the last item. Remove it.", fix
-        if error.msg.startswith("Expecting ','") and rest.startswith('"') and len(before) < error.pos:
+        follows_a_space = len(before) < error.pos
+        if error.msg.startswith("Expecting ','") and rest.startswith('"') and follows_a_space:
             fix = self._fix("Add the comma", len(before), len(before), ",")
             return len(before) - 1, "A comma is missing after this value. Add one.", fix
-        return error.pos, _cause(error, before.rpartition("\n")[2], rest), None
+        line_so_far = before.rpartition("\n")[2]
+        return error.pos, _cause(error, line_so_far, rest), None
 
     def _locate_values(self) -> bool:
+        """Fills `spans`, and says whether it got to the end without a token that is refused."""
         stack: list[_Container] = []
         for token in _TOKEN.finditer(self.text):
+            parent = stack[-1] if stack else None
             if token[0] in ("}", "]"):
                 self.spans[stack.pop().path].end = token.end()
             elif not self._check_token(token, len(stack)):
                 return False
-            elif stack and stack[-1].is_object and stack[-1].key is None:
-                stack[-1].key = token
+            elif parent and parent.is_object and parent.key is None:
+                parent.key = token
             else:
-                path = self._place(token, stack[-1] if stack else None)
+                path = self._place(token, parent)
                 if token[0] in ("{", "["):
                     stack.append(_Container(path, is_object=token[0] == "{"))
         return True
 
     def _place(self, token: re.Match[str], parent: _Container | None) -> JsonPath:
-        path: JsonPath = ()
-        label = token.span()
-        if parent:
-            path = (*parent.path, json.loads(parent.key[0]) if parent.key else parent.count)
-            label = (parent.key or token).span()
-            self._check_repeat(path, label, parent)
-            parent.key = None
-            parent.count += 1
+        """Records the span of the value that starts with `token`, and returns its path."""
+        if parent is None:
+            self.spans[()] = Span(token.span(), *token.span())
+            return ()
+        if parent.key:
+            path = (*parent.path, json.loads(parent.key[0]))
+            label = parent.key.span()
+        else:
+            path = (*parent.path, parent.count)
+            label = token.span()
+        self._check_repeat(path, label, parent)
+        parent.key = None
+        parent.count += 1
         self.spans[path] = Span(label, *token.span())
         return path
 
     def _check_repeat(self, path: JsonPath, label: tuple[int, int], parent: _Container) -> None:
         earlier = self.spans.get(path)
+        # One that starts before the parent belongs to an earlier value of the parent's own repeated key.
         if earlier and earlier.start > self.spans[parent.path].start:
-            lines = f"{self._position(earlier.label[0])[0]} and {self._position(label[0])[0]}"
-            self._report_at(
-                label, "repeated_key", f'"{path[-1]}" is given twice, on lines {lines}. Keep one.'
-            )
+            first_line, _ = self._position(earlier.label[0])
+            second_line, _ = self._position(label[0])
+            message = f'"{path[-1]}" is given twice, on lines {first_line} and {second_line}. Keep one.'
+            self._report_at(label, "repeated_key", message)
 
     def _check_token(self, token: re.Match[str], depth: int) -> bool:
+        """Reports what Python's parser takes but the console does not, and says whether the token is fine."""
         text = token[0]
         if text in ("{", "[") and depth >= limits().nesting:
             message = f"This is nested more than {limits().nesting} levels deep. Make it flatter."
@@ -149,7 +178,7 @@ class JsonSource:
         elif text[0] == '"' and SURROGATE.search(json.loads(text)):
             message = "This text holds half of a character (a lone surrogate). Type the character again."
             self._report_at(token.span(), "bad_json", message)
-        elif text[0] in "-0123456789NI" and not math.isfinite(float(text)):
+        elif text[0] in _NUMBER_STARTS and not math.isfinite(float(text)):
             message = f"{text[:20]} is not a number that JSON can hold. Use an ordinary number."
             self._report_at(token.span(), "bad_json", message)
         else:
@@ -157,12 +186,24 @@ class JsonSource:
         return False
 
 
+def _trailing_comma(error: json.JSONDecodeError, before: str, rest: str) -> int | None:
+    """Finds the offset of the comma, if the error is one before a closing bracket."""
+    # Python 3.13 points at a trailing comma, earlier versions at the bracket after it.
+    if re.match(r",\s*[}\]]", rest):
+        return error.pos
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return len(before) - 1
+    return None
+
+
 def _cause(error: json.JSONDecodeError, line_so_far: str, rest: str) -> str:
+    """Says what the author most likely did wrong, from the text on both sides of the error."""
     if not error.doc.strip():
         return 'This file is empty. It needs at least {"name": "…", "description": "…"}.'
     if rest.startswith(("//", "/*", "#")):
         return "JSON allows no comments. Remove this comment, or move it into a description."
-    if rest.startswith(tuple(_CURLY_QUOTES)) or re.search('\u201d[^"]*("[^"]*")?$', line_so_far[-200:]):
+    closed_with_curly_quote = re.search('\u201d[^"]*("[^"]*")?$', line_so_far[-200:])
+    if rest.startswith(tuple(_CURLY_QUOTES)) or closed_with_curly_quote:
         return 'JSON needs straight quotes ("), not the curly quotes of a word processor. Type them again.'
     if rest.startswith("'"):
         return "JSON needs double quotes (\"), not single quotes (')."

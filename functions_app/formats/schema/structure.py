@@ -9,41 +9,53 @@ from urllib.parse import unquote
 import re2
 
 from functions_app.formats.schema.json_source import JsonPath
+from functions_app.json_types import Json, JsonObject
 
-Schema = dict[str, Any]
+Schema = JsonObject
 
 REFERENCES = ("$ref", "$dynamicRef")
 # Keywords whose subschemas describe the same value, not a part of it.
 IN_PLACE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
+# Keywords that hold schemas: by name, in a list, or just one.
 _MAPS = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 _LISTS = {"allOf", "anyOf", "oneOf", "prefixItems"}
 _SINGLES = {"not", "if", "then", "else", "items", "contains", "propertyNames", "additionalProperties"}
 _SINGLES |= {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
+_TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
 class BadPattern(Exception):
     """A regular expression that RE2 refuses."""
 
 
-def children(schema: Schema) -> Iterator[tuple[JsonPath, Any]]:
+def children(schema: Schema) -> Iterator[tuple[JsonPath, Json]]:
+    """Yields each schema directly inside `schema`, with the one or two steps that lead to it."""
     for keyword, value in schema.items():
         if keyword in _SINGLES:
             yield (keyword,), value
         elif keyword in _LISTS and isinstance(value, list):
-            yield from (((keyword, index), each) for index, each in enumerate(value))
+            for index, child in enumerate(value):
+                yield (keyword, index), child
         elif keyword in _MAPS and isinstance(value, dict):
-            yield from (((keyword, name), each) for name, each in value.items())
+            for name, child in value.items():
+                yield (keyword, name), child
 
 
-def subschemas(schema: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Schema]]:
-    """`schema` and every schema in it, but not look-alikes such as a `default`."""
+def subschemas(schema: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Schema]]:
+    """Yields `schema` and every schema in it with its path, but no look-alike such as a `default`."""
     if isinstance(schema, dict):
         yield path, schema
         for step, child in children(schema):
             yield from subschemas(child, path + step)
 
 
+def reference_keywords(schema: Schema) -> list[str]:
+    """Lists which of `$ref` and `$dynamicRef` the schema has."""
+    return [keyword for keyword in REFERENCES if keyword in schema]
+
+
 def pointer(path: JsonPath) -> str:
+    """Writes a path as a local `$ref` does: #/properties/city."""
     return "#/" + "/".join(str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
@@ -51,7 +63,7 @@ class Targets:
     """Everything that a local `$ref` may point to. Nothing else is ever looked up."""
 
     def __init__(self, root: Schema) -> None:
-        self._targets: dict[str, Any] = {"#": root}
+        self._targets: dict[str, Schema | bool] = {"#": root}
         for path, schema in subschemas(root):
             for keyword in ("$anchor", "$dynamicAnchor"):
                 if keyword in schema:
@@ -67,46 +79,97 @@ class Targets:
 def branches(
     root: Schema, targets: Targets | None = None, keywords: Container[str] = IN_PLACE
 ) -> list[Schema]:
-    """`root` and the schemas under `keywords` that describe the same value. `targets` follows references."""
-    found, seen = [root], {id(root)}
+    """Lists `root` and the schemas under `keywords` that describe the same value, however indirectly.
+
+    References are followed only if `targets` is given.
+    """
+    found = [root]
+    seen = {id(root)}
+    # The list grows as it is walked.
     for schema in found:
         inner = [child for step, child in children(schema) if step[0] in keywords]
-        inner += [targets.find(str(schema[key])) for key in REFERENCES if targets and key in schema]
-        for each in inner:
-            if isinstance(each, dict) and id(each) not in seen:
-                seen.add(id(each))
-                found.append(each)
+        if targets is not None:
+            inner += [targets.find(str(schema[keyword])) for keyword in reference_keywords(schema)]
+        for branch in inner:
+            if isinstance(branch, dict) and id(branch) not in seen:
+                seen.add(id(branch))
+                found.append(branch)
     return found
 
 
 @lru_cache(maxsize=256)
 def compile_pattern(pattern: str) -> Any:
+    """Compiles a schema's regular expression with RE2, or raises BadPattern."""
     options = re2.Options()
     options.log_errors = False
-    # JSON Schema writes a code point as \u00e9, RE2 as \x{00e9}.
-    pattern = re.sub(r"\\u([0-9A-Fa-f]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
+    pattern = re.sub(r"\\u([0-9A-Fa-f]{4})|\\.", _escape_for_re2, pattern)
     try:
         return re2.compile(pattern, options)
     except re2.error as error:
         reason = error.args[0]
-        raise BadPattern(reason.decode(errors="replace") if isinstance(reason, bytes) else reason) from None
+        if isinstance(reason, bytes):
+            reason = reason.decode(errors="replace")
+        raise BadPattern(reason) from None
+
+
+def _escape_for_re2(escape: re.Match[str]) -> str:
+    # JSON Schema writes a code point as \u00e9, RE2 as \x{00e9}.
+    code_point = escape[1]
+    if code_point:
+        return rf"\x{{{code_point}}}"
+    return escape[0]
 
 
 def types_of(schema: Schema) -> list[str]:
-    """Also of a schema that has not been checked, whose `type` may be anything."""
+    """Lists the names in a schema's `type`. It need not have been checked: other values are ignored."""
     types = schema.get("type")
-    return [each for each in (types if isinstance(types, list) else [types]) if isinstance(each, str)]
+    if not isinstance(types, list):
+        types = [types]
+    return [name for name in types if isinstance(name, str)]
 
 
-def fits(value: Any, types: list[str]) -> bool:
-    kinds = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-    kind = "integer" if isinstance(value, float) and value.is_integer() else kinds.get(type(value), "null")
-    return not types or kind in types or (kind == "integer" and "number" in types)
+def types_besides_null(schema: Schema) -> list[str]:
+    return [name for name in types_of(schema) if name != "null"]
+
+
+def type_value(types: list[str]) -> str | list[str]:
+    """Gives what `type` holds for these types: a single one stands without a list."""
+    if len(types) == 1:
+        return types[0]
+    return types
+
+
+def type_name(value: Json) -> str:
+    """Names a value's type as JSON Schema does, for which 5.0 is an integer."""
+    if isinstance(value, float) and value.is_integer():
+        return "integer"
+    return _TYPE_NAMES.get(type(value), "null")
+
+
+def fits_types(value: Json, types: list[str]) -> bool:
+    """Says whether the value has one of the types. With no types, any value fits."""
+    if not types:
+        return True
+    name = type_name(value)
+    return name in types or (name == "integer" and "number" in types)
+
+
+def as_object(schema: Schema | bool) -> Schema:
+    """Writes the schemas true and false as the objects that mean the same."""
+    if isinstance(schema, dict):
+        return schema
+    if schema:
+        return {}
+    return {"not": {}}
 
 
 def without(schema: Schema, *keys: str) -> Schema:
-    return {key: value for key, value in schema.items() if key not in keys}
+    dropped = set(keys)
+    return {key: value for key, value in schema.items() if key not in dropped}
 
 
 def shorten(text: str, length: int = 80) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """Cuts a text to `length` characters, the last of which is then an ellipsis."""
+    if len(text) <= length:
+        return text
+    return text[: length - 1] + "…"

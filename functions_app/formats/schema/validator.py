@@ -1,23 +1,38 @@
-"""A JSON Schema validator that nothing can stall: RE2 for patterns, no look-ups, and a time budget."""
+"""A JSON Schema validator that nothing can stall: RE2 for patterns, no look-ups, and a time budget.
+
+It is jsonschema's, with the keywords in `_KEYWORDS` replaced. jsonschema calls a keyword's function with the
+validator, what the keyword holds, the value under test, and the schema in which the keyword stands.
+"""
 
 import json
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
 
-from functions_app.formats.schema.structure import REFERENCES, Schema, Targets, compile_pattern, subschemas
+from functions_app.formats.schema.structure import (
+    REFERENCES,
+    Schema,
+    Targets,
+    compile_pattern,
+    reference_keywords,
+    subschemas,
+)
+from functions_app.json_types import Json
 
 BUDGET_SECONDS = 0.5
 # One RE2 match cannot be interrupted, and at worst costs the text's length times the pattern's size.
 _MATCH_STEPS = 100_000_000
 _deadline: ContextVar[float] = ContextVar("deadline")
 _Errors = Iterator[ValidationError]
+# jsonschema makes its validator classes at run time, and its protocol for them lacks `descend`.
+_AnyValidator: TypeAlias = Any
+_Keyword = Callable[..., Iterable[ValidationError] | None]
 
 
 class TooCostly(Exception):
@@ -28,12 +43,14 @@ class _Link:
     """A resolved `$ref`. Not a plain dict, whose repr in an error message could grow exponentially."""
 
     def __init__(self, target: Schema | bool | None) -> None:
+        # A reference that names nothing allows nothing.
         self.target = False if target is None else target
 
 
 def find_errors(
-    schema: Schema, value: Any, *, most: int, seconds: float = BUDGET_SECONDS
+    schema: Schema, value: Json, *, most: int, seconds: float = BUDGET_SECONDS
 ) -> list[ValidationError]:
+    """Lists the first `most` ways in which the value breaks the schema, or raises TooCostly."""
     validator = _validator(json.dumps(schema))
     _deadline.set(time.thread_time() + seconds)
     try:
@@ -43,72 +60,87 @@ def find_errors(
 
 
 @lru_cache(maxsize=512)
-def _validator(schema_text: str) -> Any:
+def _validator(schema_text: str) -> _AnyValidator:
     root = json.loads(schema_text)
     targets = Targets(root)
     for _, schema in subschemas(root):
         # On `$schema`, jsonschema would switch to its stock validator, and so back to `re`.
         schema.pop("$schema", None)
         schema.pop("$id", None)
-        for keyword in schema.keys() & REFERENCES:
+        for keyword in reference_keywords(schema):
             schema[keyword] = _Link(targets.find(schema[keyword]))
     return _Validator(root)
 
 
-def _spend() -> None:
+def _check_time() -> None:
     if time.thread_time() > _deadline.get():
         raise TooCostly
 
 
 def _matches(pattern: str, text: str) -> bool:
-    _spend()
+    _check_time()
     compiled = compile_pattern(pattern)
     if len(text) * compiled.programsize > _MATCH_STEPS:
         raise TooCostly
     return compiled.search(text) is not None
 
 
-def _accepts(validator: Any, schema: Any, value: Any) -> bool:
-    _spend()
-    return next(validator.descend(value, schema), None) is None
+def _accepts(validator: _AnyValidator, schema: Json, value: Json) -> bool:
+    _check_time()
+    first_error = next(validator.descend(value, schema), None)
+    return first_error is None
 
 
-def _reference(validator: Any, link: _Link, value: Any, _schema: Schema) -> _Errors:
+def _reference(validator: _AnyValidator, link: _Link, value: Json, _schema: Schema) -> _Errors:
     yield from validator.descend(value, link.target)
 
 
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Schema) -> _Errors:
+def _pattern(_validator: _AnyValidator, pattern: str, value: Json, _schema: Schema) -> _Errors:
     if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError("does not match")
 
 
-def _multiple_of(validator: Any, step: float, value: Any, _schema: Schema) -> _Errors:
+def _multiple_of(validator: _AnyValidator, step: float, value: Json, _schema: Schema) -> _Errors:
+    if not validator.is_type(value, "number"):
+        return
     # As decimals, since in binary 19.99 is no multiple of 0.01.
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+    remainder = Fraction(str(value)) % Fraction(str(step))
+    if remainder:
         yield ValidationError("is not a multiple")
 
 
-def _required(_validator: Any, names: list[str], value: Any, _schema: Schema) -> _Errors:
-    if isinstance(value, dict):
-        yield from (ValidationError("is missing", path=[name]) for name in names if name not in value)
+def _required(_validator: _AnyValidator, names: list[str], value: Json, _schema: Schema) -> _Errors:
+    if not isinstance(value, dict):
+        return
+    for name in names:
+        if name not in value:
+            yield ValidationError("is missing", path=[name])
 
 
-def _unique_items(_validator: Any, unique: bool, value: Any, _schema: Schema) -> _Errors:
-    if unique and isinstance(value, list) and len(set(map(_identity, value))) < len(value):
+def _unique_items(_validator: _AnyValidator, unique: bool, value: Json, _schema: Schema) -> _Errors:
+    if not unique or not isinstance(value, list):
+        return
+    distinct = set(map(_identity, value))
+    if len(distinct) < len(value):
         yield ValidationError("repeats an item")
 
 
-def _identity(value: Any) -> Hashable:
+def _identity(value: Json) -> Hashable:
+    """Gives a key that two values share exactly if JSON Schema takes them for equal."""
     if isinstance(value, dict):
-        return frozenset((key, _identity(each)) for key, each in value.items())
+        return frozenset((key, _identity(member)) for key, member in value.items())
     if isinstance(value, list):
         return tuple(map(_identity, value))
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     # Text, because numbers can be chosen so that their hashes collide.
-    return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return repr(value)
 
 
-def _pattern_properties(validator: Any, patterns: Schema, value: Any, _schema: Schema) -> _Errors:
-    for name in value if isinstance(value, dict) else ():
+def _pattern_properties(validator: _AnyValidator, patterns: Schema, value: Json, _schema: Schema) -> _Errors:
+    if not isinstance(value, dict):
+        return
+    for name in value:
         for pattern, schema in patterns.items():
             if _matches(pattern, name):
                 yield from validator.descend(value[name], schema, path=name)
@@ -119,7 +151,8 @@ def _is_listed(schema: Schema, name: str) -> bool:
     return name in schema.get("properties", ()) or any(_matches(pattern, name) for pattern in patterns)
 
 
-def _check_rest(validator: Any, rest: Any, value: Any, places: list[Any]) -> _Errors:
+def _check_rest(validator: _AnyValidator, rest: Json, value: Json, places: Sequence[str | int]) -> _Errors:
+    """Holds the members that no other keyword describes, given by name or index, to the schema `rest`."""
     for place in places:
         if rest is False:
             yield ValidationError("is not expected", path=[place])
@@ -127,64 +160,73 @@ def _check_rest(validator: Any, rest: Any, value: Any, places: list[Any]) -> _Er
             yield from validator.descend(value[place], rest, path=place)
 
 
-def _additional_properties(validator: Any, rest: Any, value: Any, schema: Schema) -> _Errors:
+def _additional_properties(validator: _AnyValidator, rest: Json, value: Json, schema: Schema) -> _Errors:
     if isinstance(value, dict):
-        yield from _check_rest(validator, rest, value, [key for key in value if not _is_listed(schema, key)])
+        unlisted = [name for name in value if not _is_listed(schema, name)]
+        yield from _check_rest(validator, rest, value, unlisted)
 
 
-def _unevaluated_properties(validator: Any, rest: Any, value: Any, schema: Schema) -> _Errors:
+def _unevaluated_properties(validator: _AnyValidator, rest: Json, value: Json, schema: Schema) -> _Errors:
     if not isinstance(value, dict):
         return
     names = list(value)
-    for each in _applied(validator, schema, value):
-        if "additionalProperties" in each or (each is not schema and "unevaluatedProperties" in each):
-            return
-        names = [name for name in names if not _is_listed(each, name)]
+    for branch in _applied(validator, schema, value):
+        if "additionalProperties" in branch or (branch is not schema and "unevaluatedProperties" in branch):
+            return  # That keyword leaves no property unevaluated.
+        names = [name for name in names if not _is_listed(branch, name)]
     yield from _check_rest(validator, rest, value, names)
 
 
-def _unevaluated_items(validator: Any, rest: Any, value: Any, schema: Schema) -> _Errors:
+def _unevaluated_items(validator: _AnyValidator, rest: Json, value: Json, schema: Schema) -> _Errors:
     if not isinstance(value, list):
         return
     indexes = list(range(len(value)))
-    for each in _applied(validator, schema, value):
-        if "items" in each or (each is not schema and "unevaluatedItems" in each):
-            return
-        indexes = [index for index in indexes if index >= len(each.get("prefixItems", ()))]
-        if "contains" in each:
-            indexes = [index for index in indexes if not _accepts(validator, each["contains"], value[index])]
+    for branch in _applied(validator, schema, value):
+        if "items" in branch or (branch is not schema and "unevaluatedItems" in branch):
+            return  # That keyword leaves no item unevaluated.
+        prefix_length = len(branch.get("prefixItems", ()))
+        indexes = [index for index in indexes if index >= prefix_length]
+        if "contains" in branch:
+            contains = branch["contains"]
+            indexes = [index for index in indexes if not _accepts(validator, contains, value[index])]
     yield from _check_rest(validator, rest, value, indexes)
 
 
-def _applied(validator: Any, schema: Any, value: Any) -> Iterator[Schema]:
-    """`schema` and those of its subschemas that describe this same value."""
-    _spend()
+def _applied(validator: _AnyValidator, schema: Json, value: Json) -> Iterator[Schema]:
+    """Yields `schema` and those of its subschemas that describe this same value."""
+    _check_time()
     if not isinstance(schema, dict):
         return
     yield schema
-    inner = [schema[keyword].target for keyword in REFERENCES if keyword in schema] + schema.get("allOf", [])
+    inner = [schema[keyword].target for keyword in reference_keywords(schema)]
+    inner += schema.get("allOf", [])
     choices = schema.get("anyOf", []) + schema.get("oneOf", [])
     inner += [choice for choice in choices if _accepts(validator, choice, value)]
     if "if" in schema:
-        holds = _accepts(validator, schema["if"], value)
-        inner += [schema["if"], schema.get("then")] if holds else [schema.get("else")]
+        if _accepts(validator, schema["if"], value):
+            inner += [schema["if"], schema.get("then")]
+        else:
+            inner.append(schema.get("else"))
     if isinstance(value, dict):
-        inner += [each for name, each in schema.get("dependentSchemas", {}).items() if name in value]
-    for each in inner:
-        yield from _applied(validator, each, value)
+        dependents = schema.get("dependentSchemas", {})
+        inner += [dependent for name, dependent in dependents.items() if name in value]
+    for branch in inner:
+        yield from _applied(validator, branch, value)
 
 
-def _budgeted(keyword: Callable[..., Any]) -> Callable[..., _Errors]:
-    def check(*arguments: Any) -> _Errors:
-        _spend()
+def _budgeted(keyword: _Keyword) -> _Keyword:
+    """Makes a keyword's function look at the clock before it starts, and after each error."""
+
+    def check(*arguments: object) -> _Errors:
+        _check_time()
         for error in keyword(*arguments) or ():
-            _spend()
+            _check_time()
             yield error
 
     return check
 
 
-_KEYWORDS: dict[str, Callable[..., Any]] = {
+_KEYWORDS: dict[str, _Keyword] = {
     **Draft202012Validator.VALIDATORS,
     **dict.fromkeys(REFERENCES, _reference),
     "additionalProperties": _additional_properties,
