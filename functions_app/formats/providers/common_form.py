@@ -2,51 +2,49 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from functions_app.formats.providers.rules import ROOT_RULES
 from functions_app.formats.schema.references import map_children
-from functions_app.formats.schema.structure import Schema, Targets, types_of
+from functions_app.formats.schema.structure import Schema, Targets, as_object, types_of, without
+from functions_app.json_types import Json
 
 # The console reads every schema as draft 2020-12, and takes no argument from an HTTP header.
 _IGNORED = ("$schema", "$id", "x-mcp-header")
 
 
 def in_common_form(root: Schema) -> Schema:
-    """`root` has plain references. Whatever fits it also fits the result."""
+    """Rewrites a schema that has plain references. Whatever fits `root` also fits the result."""
     mended: Schema = _mend_part(_flatten(root))
     return {**mended, "properties": mended.get("properties", {})}
 
 
-def _mend_part(schema: Any) -> Any:
+def _mend_part(schema: Json) -> Json:
     if not isinstance(schema, dict):
         return schema
-    mended = map_children({key: value for key, value in schema.items() if key not in _IGNORED}, _mend_part)
+    mended = map_children(without(schema, *_IGNORED), _mend_part)
     if "array" in types_of(mended):
-        items: Any = mended.get("items", mended.get("unevaluatedItems", True))
-        mended["items"] = _as_object(items)
+        items: Json = mended.get("items", mended.get("unevaluatedItems", True))
+        mended["items"] = as_object(items)
     if "properties" in mended:
-        mended["properties"] = {name: _as_object(each) for name, each in mended["properties"].items()}
+        mended["properties"] = {name: as_object(argument) for name, argument in mended["properties"].items()}
     if "$ref" in mended and len(mended) > 1 and "anyOf" not in mended:
         # OpenAI refuses a reference that has neighbours, even a description.
         mended["anyOf"] = [{"$ref": mended.pop("$ref")}]
     return mended
 
 
-def _as_object(schema: Schema | bool) -> Schema:
-    return schema if isinstance(schema, dict) else {} if schema else {"not": {}}
-
-
 def _flatten(root: Schema) -> Schema:
-    """One object with the arguments of all branches. The rule that joins them moves into its description."""
+    """Makes one object with the arguments of all branches. The rule that joins them becomes a description."""
     rules = {key: root[key] for key in ROOT_RULES if key in root}
     if not rules:
         return root
-    flat = {key: value for key, value in root.items() if key not in rules}
+    flat = without(root, *rules)
     targets = Targets(root)
     flat["properties"] = _all_properties(root, targets)
-    always = _branches(root, targets, ("allOf",))
-    if required := [name for each in always for name in each.get("required", ())]:
+    required: list[str] = []
+    for branch in _branches(root, targets, ("allOf",)):
+        required += branch.get("required", ())
+    if required:
         flat["required"] = list(dict.fromkeys(required))
     rule = f"The arguments must also fit this JSON Schema: {json.dumps(rules, ensure_ascii=False)}"
     flat["description"] = f"{root.get('description', '')} {rule}".lstrip()
@@ -54,25 +52,36 @@ def _flatten(root: Schema) -> Schema:
 
 
 def _all_properties(root: Schema, targets: Targets) -> Schema:
-    forms: dict[str, dict[str, Any]] = {}
+    # Each argument's schemas are keyed by their text, so that equal ones count once.
+    forms_by_name: dict[str, dict[str, Json]] = {}
     for branch in _branches(root, targets, ("allOf", "anyOf", "oneOf")):
         for name, schema in branch.get("properties", {}).items():
-            forms.setdefault(name, {})[json.dumps(schema)] = schema
-    lifted = {name: _either(list(each.values())) for name, each in forms.items()}
+            forms = forms_by_name.setdefault(name, {})
+            forms[json.dumps(schema)] = schema
+    lifted = {name: _either(list(forms.values())) for name, forms in forms_by_name.items()}
     return {**lifted, **root.get("properties", {})}
 
 
-def _either(schemas: list[Any]) -> Any:
-    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+def _either(schemas: list[Json]) -> Json:
+    if len(schemas) == 1:
+        return schemas[0]
+    return {"anyOf": schemas}
 
 
 def _branches(root: Schema, targets: Targets, keywords: tuple[str, ...]) -> Iterator[Schema]:
-    """`root`, and what it refers to or lists under `keywords`, however indirectly."""
-    found, seen = [root], {id(root)}
+    """Yields `root`, and what it refers to or lists under `keywords`, however indirectly.
+
+    Unlike `structure.branches`, it goes in the order of `keywords`, which decides that of the arguments.
+    """
+    found = [root]
+    seen = {id(root)}
     for schema in found:
         yield schema
-        inner = [each for keyword in keywords for each in schema.get(keyword, ())]
-        for each in [*inner, targets.find(schema.get("$ref", ""))]:
-            if isinstance(each, dict) and id(each) not in seen:
-                seen.add(id(each))
-                found.append(each)
+        inner = []
+        for keyword in keywords:
+            inner += schema.get(keyword, ())
+        inner.append(targets.find(schema.get("$ref", "")))
+        for branch in inner:
+            if isinstance(branch, dict) and id(branch) not in seen:
+                seen.add(id(branch))
+                found.append(branch)

@@ -20,6 +20,9 @@ _BOUNDS = frozenset(
 
 @dataclass(frozen=True)
 class StrictRules:
+    """What a provider's strict mode takes. A function that does not fit is sent without strict mode."""
+
+    # Keywords that it does not take, and the values of `format` that it does.
     refused: frozenset[str]
     formats: frozenset[str]
     # Keywords that may be refused. They only warn.
@@ -34,14 +37,19 @@ class StrictRules:
 
 @dataclass(frozen=True)
 class Provider:
+    """What a provider takes in a list of tools."""
+
     label: str
+    # The patterns that names must match. None takes any name.
     tool_name: str
     argument_name: str | None = None
     # Clients put a prefix before a name, so one longer than this may overflow. It only warns.
     safe_name_length: int | None = None
     most_tools: int | None = None
+    # If not, a longer list is sent whole, with a warning.
     most_tools_confirmed: bool = True
     inlines_references: bool = False
+    # None if it has no strict mode.
     strict: StrictRules | None = None
 
 

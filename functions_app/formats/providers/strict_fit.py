@@ -4,90 +4,114 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any
 
 from functions_app.formats.providers.rules import StrictRules
 from functions_app.formats.schema.json_source import JsonPath
 from functions_app.formats.schema.references import DEFINITIONS, is_recursive, with_inlined_references
 from functions_app.formats.schema.structure import Schema, Targets, children, shorten, subschemas, types_of
+from functions_app.json_types import Json
 
 
 def strict_faults(root: Schema, rules: StrictRules) -> Iterator[str]:
-    """Each completes "strict mode does not take …"."""
+    """Yields what keeps a schema out of strict mode. Each text completes "strict mode does not take …"."""
     for path, schema in subschemas(root):
-        yield from (f"{fault} {_place(path)}" for fault in _faults(schema, rules))
+        for fault in _faults(schema, rules):
+            yield f"{fault} {_place(path)}"
     if not rules.allows_recursion and is_recursive(root):
         yield "a schema that refers to itself"
     yield from excesses(measure(root), rules.most_per_tool)
 
 
 def strict_doubts(root: Schema, rules: StrictRules) -> Iterator[str]:
+    """Yields each use of a keyword that strict mode may or may not take."""
     for path, schema in subschemas(root):
-        yield from (f'"{keyword}" {_place(path)}' for keyword in schema if keyword in rules.unconfirmed)
+        for keyword in schema:
+            if keyword in rules.unconfirmed:
+                yield f'"{keyword}" {_place(path)}'
 
 
 def excesses(counts: Counter[str], most: Mapping[str, int]) -> list[str]:
+    """Names each limit that the counts pass, as in "more than 20 strict tools"."""
     return [f"more than {limit:,} {what}" for what, limit in most.items() if counts[what] > limit]
 
 
 def measure(root: Schema) -> Counter[str]:
+    """Counts, for one strict tool, everything that some provider limits."""
     counts = Counter({"strict tools": 1, "levels of nesting": _levels(root)})
     # A definition counts each time that it is used.
     for _, schema in subschemas(with_inlined_references(root)):
-        properties, values = schema.get("properties", {}), schema.get("enum", [])
+        properties = schema.get("properties", {})
+        values = schema.get("enum", [])
         words = [*properties, *schema.get("$defs", ()), *values, schema.get("const", "")]
         counts["properties"] += len(properties)
         counts["enum values"] += len(values)
         counts["characters of names and values"] += sum(len(str(word)) for word in words)
         counts["optional arguments"] += len(properties.keys() - set(schema.get("required", ())))
-        counts["arguments with a union type"] += len(schema.get("anyOf", ())) > 1 or len(types_of(schema)) > 1
+        if len(schema.get("anyOf", ())) > 1 or len(types_of(schema)) > 1:
+            counts["arguments with a union type"] += 1
     return counts
 
 
 def _levels(root: Schema) -> int:
-    """How deep objects and arrays go, through references too. A recursive part counts once."""
-    targets, known = Targets(root), dict[int, int]()
+    """Counts how deep objects and arrays go, through references too. A recursive part counts once."""
+    targets = Targets(root)
+    levels_by_id: dict[int, int] = {}
 
-    def below(schema: Any) -> int:
-        if isinstance(schema, dict) and id(schema) not in known:
-            known[id(schema)] = 0
-            inner = [child for step, child in children(schema) if step[0] not in DEFINITIONS]
-            deepest = max(map(below, [*inner, targets.find(schema.get("$ref", ""))]))
-            known[id(schema)] = deepest + bool({"object", "array"} & set(types_of(schema)))
-        return known.get(id(schema), 0)
+    def levels_in(schema: Json) -> int:
+        if not isinstance(schema, dict):
+            return 0
+        if id(schema) in levels_by_id:
+            return levels_by_id[id(schema)]
+        # This is what a reference back to the schema finds.
+        levels_by_id[id(schema)] = 0
+        inner = [child for step, child in children(schema) if step[0] not in DEFINITIONS]
+        inner.append(targets.find(schema.get("$ref", "")))
+        levels = max(map(levels_in, inner))
+        if {"object", "array"} & set(types_of(schema)):
+            levels += 1
+        levels_by_id[id(schema)] = levels
+        return levels
 
     try:
-        return below(root)
+        return levels_in(root)
     except RecursionError:
         return sys.maxsize
 
 
 def _faults(schema: Schema, rules: StrictRules) -> Iterator[str]:
-    yield from (f'"{keyword}"' for keyword in schema if keyword in rules.refused)
+    for keyword in schema:
+        if keyword in rules.refused:
+            yield f'"{keyword}"'
     if "format" in schema and schema["format"] not in rules.formats:
         yield f'the format "{shorten(schema["format"])}"'
     if rules.most_min_items is not None and schema.get("minItems", 0) > rules.most_min_items:
         yield f'"minItems" above {rules.most_min_items}'
-    if not schema.keys() & {"type", "$ref", "anyOf", "allOf", "oneOf"} or _has_boolean_branch(schema):
+    is_typed = schema.keys() & {"type", "$ref", "anyOf", "allOf", "oneOf"}
+    if not is_typed or _has_boolean_branch(schema):
         yield 'a value without a "type"'
-    if any(isinstance(value, dict | list) for value in [*schema.get("enum", ()), schema.get("const")]):
+    fixed_values = [*schema.get("enum", ()), schema.get("const")]
+    if any(isinstance(value, dict | list) for value in fixed_values):
         yield "an object or a list as a fixed value"
     if "object" in types_of(schema) or "properties" in schema:
         yield from _object_faults(schema, rules)
 
 
 def _has_boolean_branch(schema: Schema) -> bool:
-    holders = [schema.get("anyOf", ()), schema.get("allOf", ()), schema.get("$defs", {}).values()]
-    return any(isinstance(each, bool) for holder in holders for each in holder)
+    inner = [*schema.get("anyOf", ()), *schema.get("allOf", ()), *schema.get("$defs", {}).values()]
+    return any(isinstance(branch, bool) for branch in inner)
 
 
 def _object_faults(schema: Schema, rules: StrictRules) -> Iterator[str]:
     if schema.get("additionalProperties") is not False:
         yield 'an object without "additionalProperties": false'
-    if not rules.allows_optional and schema.get("properties", {}).keys() != set(schema.get("required", ())):
+    if rules.allows_optional:
+        return
+    if set(schema.get("properties", ())) != set(schema.get("required", ())):
         yield 'an object whose "required" does not list exactly its properties'
 
 
 def _place(path: JsonPath) -> str:
     names = [str(name) for key, name in pairwise(path) if key in ("properties", "$defs")]
-    return f'in "{shorten(".".join(names))}"' if names else 'in "parameters"'
+    if not names:
+        return 'in "parameters"'
+    return f'in "{shorten(".".join(names))}"'
