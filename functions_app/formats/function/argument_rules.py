@@ -4,24 +4,47 @@ The schema has not been checked, so any keyword may hold anything. Each function
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import quote
 
-from functions_app.formats.schema.structure import REFERENCES, Schema, Targets, branches, pointer, subschemas
+from functions_app.formats.schema.structure import (
+    Schema,
+    Targets,
+    branches,
+    pointer,
+    reference_keywords,
+    subschemas,
+)
+from functions_app.json_types import Json, JsonObject
 
 _DEPENDENCIES = ("dependentRequired", "dependentSchemas", "dependencies")
+# The keywords whose branches hold for every call, and not only under some condition.
 _ALWAYS = ("allOf",)
 
 
 class RuleInTheWay(Exception):
-    """Holds the name of an argument whose change only the author can carry into a rule."""
+    """A change that only the author can carry into a rule. The text is the argument's name."""
 
 
-def always_required(root: Schema) -> list[Any]:
-    return [name for each in branches(root, Targets(root), _ALWAYS) for name in _list(each, "required")]
+class _Reference(NamedTuple):
+    """A reference to an argument's schema, or to a part of it."""
+
+    holder: Schema
+    keyword: str
+    # What follows the argument's name in the pointer, such as /items.
+    rest: str
+
+
+def always_required(root: Schema) -> list[Json]:
+    """Lists the names that every call needs, including those that `allOf` or a reference requires."""
+    names = []
+    for schema in branches(root, Targets(root), _ALWAYS):
+        names += _list(schema, "required")
+    return names
 
 
 def make_optional(root: Schema, name: str) -> None:
+    """Takes the name out of `required`. Raises RuleInTheWay if a reference's target still requires it."""
     for schema in branches(root, None, _ALWAYS):
         _discard(_list(schema, "required"), name)
     if name in always_required(root):
@@ -29,7 +52,11 @@ def make_optional(root: Schema, name: str) -> None:
 
 
 def remove(root: Schema, name: str) -> None:
-    """Taking a name out of a condition or an alternative would change what it means for the others."""
+    """Removes an argument, and its name from the rules that always hold.
+
+    Raises RuleInTheWay if a condition or an alternative names it: taking it out of one would change what that
+    means for the other arguments.
+    """
     make_optional(root, name)
     for schema in branches(root, None, _ALWAYS):
         for mapping in _keyed_by_name(schema) + _samples(schema):
@@ -41,59 +68,95 @@ def remove(root: Schema, name: str) -> None:
 
 
 def rename(root: Schema, new_names: Mapping[str, str]) -> None:
-    """All at once, so that two arguments can swap names."""
-    own = branches(root)
-    # A definition may also describe some other object.
-    shared = _names(each for each in branches(root, Targets(root)) if not any(each is one for one in own))
-    taken = (_names(own) | shared) - new_names.keys()
+    """Renames arguments wherever the schema names them, all at once, so that two can swap names."""
+    own_branches = branches(root)
+    _check_renaming(root, own_branches, new_names)
+    # All are found before any is changed, or a swap would change one twice.
+    references = {old: _references_into(root, old) for old in new_names}
     for old, new in new_names.items():
-        if old in shared or new in taken:
-            raise RuleInTheWay(old if old in shared else new)
-    references = [(*each, new) for old, new in new_names.items() for each in _references_into(root, old)]
-    for schema, keyword, rest, new in references:
-        schema[keyword] = quote(pointer(("properties", new)), safe="#/$") + rest
-    for schema in own:
-        for names in _name_lists(schema):
-            names[:] = [new_names.get(each, each) if isinstance(each, str) else each for each in names]
-        for mapping in _keyed_by_name(schema) + _samples(schema):
-            renamed = {new_names.get(key, key): value for key, value in mapping.items()}
-            mapping.clear()
-            mapping.update(renamed)
+        for reference in references[old]:
+            reference.holder[reference.keyword] = _quoted_pointer(new) + reference.rest
+    for schema in own_branches:
+        _rename_in(schema, new_names)
 
 
-def _references_into(root: Schema, name: str) -> list[tuple[Schema, str, str]]:
-    """Each schema and keyword that points at the argument, with the rest of the pointer."""
-    plain = pointer(("properties", name))
-    return [
-        (schema, keyword, schema[keyword].removeprefix(start))
-        for _, schema in subschemas(root)
-        for keyword in REFERENCES
-        for start in {plain, quote(plain, safe="#/$")}
-        if f"{schema.get(keyword)}/".startswith(f"{start}/")
-    ]
+def _check_renaming(root: Schema, own_branches: list[Schema], new_names: Mapping[str, str]) -> None:
+    own_ids = {id(schema) for schema in own_branches}
+    referred = [schema for schema in branches(root, Targets(root)) if id(schema) not in own_ids]
+    # A definition may also describe some other object, so the names in it must stay.
+    shared = _names(referred)
+    taken = (_names(own_branches) | shared) - new_names.keys()
+    for old, new in new_names.items():
+        if old in shared:
+            raise RuleInTheWay(old)
+        if new in taken:
+            raise RuleInTheWay(new)
+
+
+def _rename_in(schema: Schema, new_names: Mapping[str, str]) -> None:
+    for names in _name_lists(schema):
+        for index, name in enumerate(names):
+            if isinstance(name, str) and name in new_names:
+                names[index] = new_names[name]
+    for mapping in _keyed_by_name(schema) + _samples(schema):
+        # Filled anew, so that each key keeps its place.
+        renamed = {new_names.get(key, key): value for key, value in mapping.items()}
+        mapping.clear()
+        mapping.update(renamed)
+
+
+def _references_into(root: Schema, name: str) -> list[_Reference]:
+    spellings = {pointer(("properties", name)), _quoted_pointer(name)}
+    found = []
+    for _, schema in subschemas(root):
+        for keyword in reference_keywords(schema):
+            target = str(schema[keyword])
+            for start in spellings:
+                if target == start or target.startswith(f"{start}/"):
+                    found.append(_Reference(schema, keyword, target.removeprefix(start)))
+    return found
+
+
+def _quoted_pointer(name: str) -> str:
+    return quote(pointer(("properties", name)), safe="#/$")
 
 
 def _names(schemas: Iterable[Schema]) -> set[str]:
-    holders = (holder for each in schemas for holder in (*_keyed_by_name(each), *_name_lists(each)))
-    return {name for holder in holders for name in holder if isinstance(name, str)}
+    """Gathers every argument name that these schemas mention."""
+    names: set[str] = set()
+    for schema in schemas:
+        for holder in [*_keyed_by_name(schema), *_name_lists(schema)]:
+            names.update(name for name in holder if isinstance(name, str))
+    return names
 
 
-def _keyed_by_name(schema: Schema) -> list[dict[str, Any]]:
-    return [schema[key] for key in ("properties", *_DEPENDENCIES) if isinstance(schema.get(key), dict)]
+def _keyed_by_name(schema: Schema) -> list[JsonObject]:
+    """Lists the schema's objects whose keys are argument names."""
+    return _objects(schema.get(keyword) for keyword in ("properties", *_DEPENDENCIES))
 
 
-def _name_lists(schema: Schema) -> list[list[Any]]:
-    rules = [schema[key] for key in _DEPENDENCIES if isinstance(schema.get(key), dict)]
-    return [_list(schema, "required"), *(_list(rule, name) for rule in rules for name in rule)]
+def _name_lists(schema: Schema) -> list[list[Json]]:
+    """Lists the schema's lists of argument names."""
+    lists = [_list(schema, "required")]
+    for rule in _objects(schema.get(keyword) for keyword in _DEPENDENCIES):
+        lists += [_list(rule, name) for name in rule]
+    return lists
 
 
-def _samples(schema: Schema) -> list[dict[str, Any]]:
-    return [each for each in (schema.get("default"), *_list(schema, "examples")) if isinstance(each, dict)]
+def _samples(schema: Schema) -> list[JsonObject]:
+    return _objects([schema.get("default"), *_list(schema, "examples")])
 
 
-def _list(mapping: dict[str, Any], key: str) -> list[Any]:
-    return value if isinstance(value := mapping.get(key), list) else []
+def _objects(values: Iterable[Json]) -> list[JsonObject]:
+    return [value for value in values if isinstance(value, dict)]
 
 
-def _discard(names: list[Any], name: str) -> None:
-    names[:] = [each for each in names if each != name]
+def _list(mapping: JsonObject, key: str) -> list[Json]:
+    value = mapping.get(key)
+    if isinstance(value, list):
+        return value
+    return []
+
+
+def _discard(names: list[Json], name: str) -> None:
+    names[:] = [other for other in names if other != name]

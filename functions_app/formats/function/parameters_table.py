@@ -1,16 +1,27 @@
-"""A .function's arguments as the rows of a table, and back. What a row cannot show stays as it is."""
+"""Reads a .function's arguments as the rows of a table, and writes the edited rows back.
+
+What a row cannot show stays as it is. The file need not pass the check, so a keyword may hold anything.
+"""
 
 import json
 import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
 
 from functions_app.formats.function import argument_rules
 from functions_app.formats.schema.json_source import JsonSource
-from functions_app.formats.schema.structure import Schema, fits_types, types_of, without
+from functions_app.formats.schema.structure import (
+    Schema,
+    fits_types,
+    type_value,
+    types_besides_null,
+    types_of,
+    without,
+)
+from functions_app.json_types import Json, JsonObject
 
+# The types that a row can show, with their labels.
 KINDS = {
     "string": "Text",
     "integer": "Whole number",
@@ -32,11 +43,13 @@ _CONTAINS_RULES = ("contains", "minContains", "maxContains")
 
 
 class TableError(Exception):
-    """Its text says what to correct."""
+    """A table that cannot be read or written. The text says what to correct."""
 
 
 @dataclass(frozen=True)
 class Row:
+    """One argument, as the table shows it."""
+
     # Its name in the file; None for a new row.
     original: str | None
     name: str
@@ -48,151 +61,212 @@ class Row:
 
 
 def read_table(text: str) -> tuple[str, list[Row]]:
-    """The function's description, and its arguments."""
-    fields = _source(text).value
-    description = fields.get("description")
-    return description if isinstance(description, str) else "", list(_rows(fields).values())
+    """Gives the description and the arguments in a .function file's text, or raises TableError."""
+    fields = _fields(text)
+    return _description(fields), list(_rows(fields).values())
 
 
 def write_table(text: str, description: str, rows: Sequence[Row]) -> str:
-    fields = _source(text).value
+    """Gives the text with this description and these arguments. An unchanged field is not touched."""
+    fields = _fields(text)
     _check_names(rows)
-    if description != read_table(text)[0]:
+    if description != _description(fields):
         text = _with_field(text, "description", description)
     if list(rows) != list(_rows(fields).values()):
         text = _with_field(text, "parameters", _parameters(fields, rows))
     return text
 
 
-def _source(text: str) -> JsonSource:
+def _fields(text: str) -> JsonObject:
     source = JsonSource(text, file="")
-    if not source.problems and isinstance(source.value, dict) and source.value:
-        match source.value.get("parameters") or {}:
-            case dict(root) if isinstance(root.get("properties", {}), dict) and isinstance(
-                root.get("required", []), list
-            ):
-                return source
-    raise TableError("Mend the errors in the .function file first: the table cannot read it as it is.")
+    if source.problems or not _is_readable(source.value):
+        raise TableError("Mend the errors in the .function file first: the table cannot read it as it is.")
+    fields: JsonObject = source.value
+    return fields
 
 
-def _rows(fields: dict[str, Any]) -> dict[str, Row]:
-    root, strict = fields.get("parameters") or {}, fields.get("strict") is True
+def _is_readable(fields: Json) -> bool:
+    if not isinstance(fields, dict) or not fields:
+        return False
+    root = fields.get("parameters") or {}
+    if not isinstance(root, dict):
+        return False
+    return isinstance(root.get("properties", {}), dict) and isinstance(root.get("required", []), list)
+
+
+def _description(holder: JsonObject) -> str:
+    description = holder.get("description")
+    if isinstance(description, str):
+        return description
+    return ""
+
+
+def _rows(fields: JsonObject) -> dict[str, Row]:
+    root = fields.get("parameters") or {}
+    strict = fields.get("strict") is True
     required = argument_rules.always_required(root)
-    return {
-        name: _row(name, schema if isinstance(schema, dict) else {}, name in required, strict)
-        for name, schema in root.get("properties", {}).items()
-    }
+    rows = {}
+    for name, schema in root.get("properties", {}).items():
+        if not isinstance(schema, dict):
+            schema = {}
+        # Strict mode lists every argument as required, and spells an optional one as a union with null.
+        is_optional = name not in required or (strict and "null" in types_of(schema))
+        kind = _kind(schema)
+        rows[name] = Row(name, name, kind, _description(schema), not is_optional, _choice_lines(schema, kind))
+    return rows
 
 
-def _row(name: str, schema: Schema, listed: bool, strict: bool) -> Row:
-    kind, description = _kind(schema), schema.get("description")
-    # Strict mode lists every argument as required, and spells an optional one as a union with null.
-    required = listed and not (strict and "null" in types_of(schema))
-    options = _holder(schema, kind).get("enum", []) if kind != OTHER else []
-    choices = "\n".join(str(option) for option in options if option is not None)
-    return Row(name, name, kind, description if isinstance(description, str) else "", required, choices)
+def _choice_lines(schema: Schema, kind: str) -> str:
+    if kind == OTHER:
+        return ""
+    return "\n".join(str(choice) for choice in _enum(schema, kind) if choice is not None)
 
 
 def _kind(schema: Schema) -> str:
-    types, items = [each for each in types_of(schema) if each != "null"], schema.get("items")
-    is_list = types == ["array"] and isinstance(items, dict)
-    item_type = str(schema["items"].get("type")) if is_list else "|".join(types)
-    kind = item_type + " list" * is_list
+    """Gives the argument's key in KINDS, or OTHER if a row cannot show its type or its choices."""
+    types = types_besides_null(schema)
+    if types == ["array"] and isinstance(schema.get("items"), dict):
+        item_type = str(schema["items"].get("type"))
+        kind = f"{item_type} list"
+    else:
+        item_type = "|".join(types)
+        kind = item_type
     if item_type not in _RULES or kind not in KINDS or "const" in schema:
         return OTHER
-    options = _holder(schema, kind).get("enum", [])
-    fits_a_line = isinstance(options, list) and all(
-        str(each).strip().splitlines() == [str(each)] for each in options
-    )
-    return kind if fits_a_line and not (options and kind == "boolean") else OTHER
+    choices = _enum(schema, kind)
+    if not isinstance(choices, list) or not all(_fits_a_line(str(choice)) for choice in choices):
+        return OTHER
+    if choices and kind == "boolean":
+        return OTHER
+    return kind
 
 
-def _holder(schema: Schema, kind: str) -> Schema:
-    """The schema that has the choices: a list's are its items'."""
-    return dict(schema["items"]) if kind.endswith(" list") else schema
+def _fits_a_line(text: str) -> bool:
+    """Says whether the text would come back unchanged from a line of the choices field."""
+    return text.strip().splitlines() == [text]
+
+
+def _enum(schema: Schema, kind: str) -> Json:
+    """Gives an argument's `enum`. A list has it on its items."""
+    if kind.endswith(" list"):
+        return schema["items"].get("enum", [])
+    return schema.get("enum", [])
 
 
 def _check_names(rows: Sequence[Row]) -> None:
     names = [row.name for row in rows]
     if not all(name.strip() for name in names):
         raise TableError("Give every argument a name, or remove its row.")
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise TableError(f"Two arguments are named {repeated}. Rename one of them.")
+    for name in names:
+        if names.count(name) > 1:
+            raise TableError(f"Two arguments are named {name}. Rename one of them.")
 
 
-def _parameters(fields: dict[str, Any], rows: Sequence[Row]) -> Schema:
-    root, strict, before = (
-        deepcopy(fields.get("parameters") or {}),
-        fields.get("strict") is True,
-        _rows(fields),
-    )
-    kept = {row.original: row for row in rows if row.original is not None and row.original in before}
-    _update_rules(root, before, kept, strict)
+def _parameters(fields: JsonObject, rows: Sequence[Row]) -> Schema:
+    root = deepcopy(fields.get("parameters") or {})
+    strict = fields.get("strict") is True
+    # Both are keyed by the names in the file.
+    before = _rows(fields)
+    after = {row.original: row for row in rows if row.original is not None and row.original in before}
+    _update_rules(root, before, after, strict)
     properties = {}
     for row in rows:
-        old = before[row.original] if row.original in kept and kept[row.original] is row else None
-        schema = root["properties"][row.name] if old else {}
-        unchanged = old == replace(row, name=row.original or "")
-        properties[row.name] = schema if unchanged else _edited(schema, old, row, strict)
+        # Of two rows that claim one argument, the earlier counts as new.
+        if row.original is not None and after.get(row.original) is row:
+            # The rules have been updated, so the schema already stands under its new name.
+            properties[row.name] = _updated(root["properties"][row.name], before[row.original], row, strict)
+        else:
+            properties[row.name] = _edited({}, None, row, strict)
     required = [row.name for row in rows if row.required or strict]
-    # Such as the arguments that "allOf" describes.
-    required += [name for name in root.get("required", []) if name not in list(properties)]
-    closed = {"additionalProperties": False} if strict else {}
-    return {"type": "object", **root, "properties": properties, "required": required, **closed}
+    # A required name may have no row, such as an argument that "allOf" describes.
+    names_with_rows = list(properties)
+    required += [name for name in root.get("required", []) if name not in names_with_rows]
+    parameters = {"type": "object", **root, "properties": properties, "required": required}
+    if strict:
+        parameters["additionalProperties"] = False
+    return parameters
 
 
-def _update_rules(root: Schema, before: dict[str, Row], kept: dict[str, Row], strict: bool) -> None:
+def _update_rules(root: Schema, before: dict[str, Row], after: dict[str, Row], strict: bool) -> None:
+    """Carries into `root` which arguments were removed, made optional or renamed."""
+    new_names = {name: row.name for name, row in after.items() if row.name != name}
     try:
         for name, old in before.items():
-            if name not in kept:
+            if name not in after:
                 argument_rules.remove(root, name)
-            elif old.required and not kept[name].required and not strict:
+            elif old.required and not after[name].required and not strict:
                 argument_rules.make_optional(root, name)
-        argument_rules.rename(root, {name: row.name for name, row in kept.items() if row.name != name})
+        argument_rules.rename(root, new_names)
     except argument_rules.RuleInTheWay as name:
-        raise TableError(
-            f"A rule that the table cannot show names {name}. Make this change in the JSON."
-        ) from None
+        message = f"A rule that the table cannot show names {name}. Make this change in the JSON."
+        raise TableError(message) from None
 
 
-def _edited(schema: Any, old: Row | None, row: Row, strict: bool) -> Schema:
-    schema = dict(schema) if isinstance(schema, dict) else {}
-    nullable = not row.required if strict else "null" in types_of(schema)
-    if old is None or (old.kind, old.choices) != (row.kind, row.choices):
-        schema = _with_fitting_samples(_with_null(_retyped(schema, row), nullable))
+def _updated(schema: Json, old: Row, row: Row, strict: bool) -> Json:
+    """Gives the schema of an argument that was already there. A new name alone does not change it."""
+    if replace(row, name=old.name) == old:
+        return schema
+    if not isinstance(schema, dict):
+        schema = {}
+    return _edited(schema, old, row, strict)
+
+
+def _edited(schema: Schema, old: Row | None, row: Row, strict: bool) -> Schema:
+    """Applies to a copy of `schema` what differs between the two rows. `old` is None for a new argument."""
+    if strict:
+        nullable = not row.required
+    else:
+        nullable = "null" in types_of(schema)
+    if old is None or old.kind != row.kind or old.choices != row.choices:
+        schema = _retyped(schema, row)
+        schema = _with_fitting_samples(_with_null(schema, nullable))
     elif strict and old.required != row.required:
         schema = _with_fitting_samples(_with_null(schema, nullable))
-    if row.description != (old.description if old else ""):
-        schema["description"] = row.description
-    return dict(schema)
+    old_description = old.description if old else ""
+    if row.description != old_description:
+        schema = {**schema, "description": row.description}
+    return schema
 
 
 def _retyped(schema: Schema, row: Row) -> Schema:
+    """Gives `schema` the row's type and choices, and drops the rules that do not suit them."""
     if row.kind not in KINDS:
         raise TableError(f"Choose a type for {row.name}.")
-    item_type, _, is_list = row.kind.partition(" ")
-    choices = [
-        _choice(line.strip(), item_type, row.name) for line in row.choices.splitlines() if line.strip()
-    ]
-    typed = {"type": item_type, **({"enum": list(dict.fromkeys(choices))} if choices else {})}
+    item_type = row.kind.removesuffix(" list")
     was_list = "array" in types_of(schema) and isinstance(schema.get("items"), dict)
-    old = schema["items"] if was_list else schema
-    # Rules for one value follow it into a list, and out of one.
-    fitting = (*_RULES[item_type], *["format"] * (item_type in types_of(old)))
-    value = {**typed, **{key: each for key, each in old.items() if key in fitting}}
-    if not is_list:
+    old_value = schema["items"] if was_list else schema
+    value = _value_schema(old_value, item_type, row)
+    if not row.kind.endswith(" list"):
         return _replaced(schema, value, (*_VALUE_RULES, *_LIST_RULES, *_CONTAINS_RULES))
-    items = _with_fitting_samples(_replaced(old, value, _VALUE_RULES)) if was_list else value
-    stale = () if item_type in types_of(old) else ("prefixItems", *_CONTAINS_RULES)
-    return _replaced(schema, {"type": "array", "items": items}, (*_VALUE_RULES, *stale))
+    if was_list:
+        value = _with_fitting_samples(_replaced(old_value, value, _VALUE_RULES))
+    stale = list(_VALUE_RULES)
+    if item_type not in types_of(old_value):
+        stale += ["prefixItems", *_CONTAINS_RULES]
+    return _replaced(schema, {"type": "array", "items": value}, stale)
+
+
+def _value_schema(old_value: Schema, item_type: str, row: Row) -> Schema:
+    """Describes one value: the argument itself, or an item of its list."""
+    value: Schema = {"type": item_type}
+    lines = [line.strip() for line in row.choices.splitlines()]
+    choices = [_choice(line, item_type, row.name) for line in lines if line]
+    if choices:
+        value["enum"] = list(dict.fromkeys(choices))
+    # Rules for one value follow it into a list, and out of one.
+    fitting = list(_RULES[item_type])
+    if item_type in types_of(old_value):
+        fitting.append("format")
+    return value | {keyword: rule for keyword, rule in old_value.items() if keyword in fitting}
 
 
 def _replaced(schema: Schema, new: Schema, stale: Sequence[str]) -> Schema:
-    """Keys that stay keep their places."""
-    return without(schema, *(key for key in stale if key not in new)) | new
+    """Writes `new` over `schema`, and drops the other `stale` keys. Keys that stay keep their places."""
+    dropped = [key for key in stale if key not in new]
+    return without(schema, *dropped) | new
 
 
-def _choice(text: str, kind: str, name: str) -> Any:
+def _choice(text: str, kind: str, name: str) -> Json:
     if kind == "string":
         return text
     if kind == "boolean":
@@ -203,42 +277,58 @@ def _choice(text: str, kind: str, name: str) -> Any:
 
 
 def _with_null(schema: Schema, nullable: bool) -> Schema:
-    types = [each for each in types_of(schema) if each != "null"]
+    """Adds null to the schema's types and choices, or takes it out of them."""
+    types = types_besides_null(schema)
     if not types:
         raise TableError("For a type that the table cannot show, change Required in the JSON.")
-    types += ["null"] * nullable
-    changed = {**schema, "type": types if len(types) > 1 else types[0]}
+    if nullable:
+        types.append("null")
+    changed: Schema = {**schema, "type": type_value(types)}
     if isinstance(schema.get("enum"), list):
-        changed["enum"] = [each for each in schema["enum"] if each is not None] + [None] * nullable
+        changed["enum"] = [choice for choice in schema["enum"] if choice is not None]
+        if nullable:
+            changed["enum"].append(None)
     return changed
 
 
 def _with_fitting_samples(schema: Schema) -> Schema:
-    kept = without(schema, *(key for key in ("default", "example") if not _allows(schema, schema.get(key))))
-    if isinstance(examples := kept.get("examples"), list):
-        kept["examples"] = [each for each in examples if _allows(schema, each)]
-    return kept if kept.get("examples") else without(kept, "examples")
+    """Drops the default and the examples that the schema's type and choices do not allow."""
+    unfitting = [key for key in ("default", "example") if not _allows(schema, schema.get(key))]
+    changed = without(schema, *unfitting)
+    if isinstance(changed.get("examples"), list):
+        changed["examples"] = [example for example in changed["examples"] if _allows(schema, example)]
+    if not changed.get("examples"):
+        changed.pop("examples", None)
+    return changed
 
 
-def _allows(schema: Schema, value: Any) -> bool:
-    choices, items = schema.get("enum"), schema.get("items")
-    if not fits_types(value, types_of(schema)) or (isinstance(choices, list) and value not in choices):
+def _allows(schema: Schema, value: Json) -> bool:
+    if not fits_types(value, types_of(schema)):
         return False
-    return not (isinstance(value, list) and isinstance(items, dict)) or all(_allows(items, v) for v in value)
+    choices = schema.get("enum")
+    if isinstance(choices, list) and value not in choices:
+        return False
+    items = schema.get("items")
+    if isinstance(value, list) and isinstance(items, dict):
+        return all(_allows(items, item) for item in value)
+    return True
 
 
-def _with_field(text: str, key: str, value: Any) -> str:
+def _with_field(text: str, key: str, value: Json) -> str:
     """Rewrites one top-level field, and no character outside it."""
-    spans, written = JsonSource(text, file="").spans, _written(value, "  ")
-    if span := spans.get((key,)):
+    spans = JsonSource(text, file="").spans
+    written = _written(value, "  ")
+    span = spans.get((key,))
+    if span:
         return text[: span.start] + written + text[span.end :]
+    # A new field goes after the last one.
     end = max(span.end for path, span in spans.items() if len(path) == 1)
     return f'{text[:end]},\n  "{key}": {written}{text[end:]}'
 
 
-def _written(value: Any, indent: str) -> str:
-    """As people write schemas: a line for each key, and lists on one line."""
-    if not (isinstance(value, dict) and value):
+def _written(value: Json, indent: str) -> str:
+    """Writes JSON as people write schemas: a line for each key, and lists on one line."""
+    if not isinstance(value, dict) or not value:
         return json.dumps(value, ensure_ascii=False)
     inner = indent + "  "
     lines = (f"{inner}{_written(key, '')}: {_written(item, inner)}" for key, item in value.items())

@@ -1,14 +1,14 @@
-"""NAME.tests.yaml: calls with made-up surroundings, and what each must do."""
+"""Reads NAME.tests.yaml: calls with made-up surroundings, and what each must do."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
 
 from functions_app.formats.yaml.source import YamlSource
 from functions_app.formats.yaml.tree import Node
 from functions_app.formats.yaml.values import json_value, read_switch
+from functions_app.json_types import Json, JsonObject
 from functions_app.problems import Problem
 
 SUFFIX = ".tests.yaml"
@@ -20,6 +20,8 @@ _CONTAINS = ("reply_contains", "mail_contains", "message_contains")
 
 @dataclass(frozen=True)
 class Exchange:
+    """An HTTP request that a test foresees, and the made-up answer to it."""
+
     method: str
     url: str
     request_contains: tuple[str, ...]
@@ -33,6 +35,8 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Expectation:
+    """What a test's call must do."""
+
     ok: bool = True
     error: str | None = None
     reply: str | None = None
@@ -42,27 +46,32 @@ class Expectation:
 
 @dataclass(frozen=True)
 class SavedTest:
+    """One call: its arguments, its made-up surroundings, and what it must do."""
+
     name: str
     # Its place in the file, which is no part of what it tests.
     index: int = field(compare=False, repr=False)
     line: int = field(compare=False, repr=False)
-    args: Any
+    args: Json
     variables: Mapping[str, str]
     http: tuple[Exchange, ...]
     now: datetime | None
     caller: str | None
     history: tuple[Mapping[str, str], ...]
-    search: tuple[Mapping[str, Any], ...]
-    saved: Mapping[str, Any]
+    search: tuple[Mapping[str, Json], ...]
+    saved: Mapping[str, Json]
     step: str | None
     mail_fails: bool
     expect: Expectation
 
 
 def read_tests(
-    text: str, *, file: str, parameters: Mapping[str, Any] | None = None
+    text: str, *, file: str, parameters: Mapping[str, Json] | None = None
 ) -> tuple[list[SavedTest], list[Problem]]:
-    """The tests mean something only if there is no error. `parameters` tells "01234" from a number."""
+    """Reads and checks a tests file. The tests mean something only if none of the problems is an error.
+
+    `parameters` is the function's schema, which tells an argument such as 01234 from a number.
+    """
     source = YamlSource(text, file=file)
     nodes = source.items_of(source.root, "A tests file") or []
     if len(nodes) > MOST_TESTS:
@@ -76,40 +85,43 @@ def read_tests(
 class _Reader:
     source: YamlSource
 
-    def test(self, index: int, node: Node, parameters: Mapping[str, Any]) -> SavedTest:
+    def test(self, index: int, node: Node, parameters: Mapping[str, Json]) -> SavedTest:
         fields = self._fields(node, "This test", ["name"], ["args", *_SURROUNDINGS, "expect"])
         saved = self.source.mapping_of(fields.get("saved"), "saved") or {}
+        name = self._text(fields, "name") or ""
+        args = {}
+        if "args" in fields:
+            args = json_value(fields["args"], parameters)
         return SavedTest(
-            name=" ".join((self._text(fields, "name") or "").split()),
+            name=" ".join(name.split()),
             index=index,
             line=self.source.line_of(node),
-            args=json_value(fields["args"], parameters) if "args" in fields else {},
+            args=args,
             variables=self._texts(fields, "variables"),
             http=tuple(map(self._exchange, self._items(fields, "http"))),
             now=self._moment(fields),
             caller=self._text(fields, "caller"),
             history=tuple(map(self._turn, self._items(fields, "history"))),
             search=tuple(map(self._passage, self._items(fields, "search"))),
-            saved={name: json_value(value) for name, value in saved.items()},
+            saved={key: json_value(value) for key, value in saved.items()},
             step=self._text(fields, "step"),
-            mail_fails=read_switch(self.source, fields.get("mail_fails"), "mail_fails") or False,
-            expect=self._expectation(fields["expect"]) if "expect" in fields else Expectation(),
+            mail_fails=self._is_on(fields, "mail_fails"),
+            expect=self._expectation(fields.get("expect")),
         )
 
     def _exchange(self, node: Node) -> Exchange:
         fields = self._fields(node, "This request", ["url"], list(_ANSWER))
-        url, body = self._text(fields, "url"), fields.get("body")
-        if url is not None and not (url == "*" or url.lower().startswith(("http://", "https://"))):
+        url = self._text(fields, "url")
+        if url is not None and url != "*" and not url.lower().startswith(("http://", "https://")):
             self.source.report(fields["url"], "bad_url", "Write the whole URL, from https:// on.")
         return Exchange(
             method=(self._text(fields, "method") or "GET").upper(),
             url=url or "",
             request_contains=self._one_or_more(fields, "request_contains"),
-            required=read_switch(self.source, fields.get("required"), "required")
-            or "request_contains" in fields,
+            required=self._is_on(fields, "required") or "request_contains" in fields,
             status=self._status(fields),
             headers={name.lower(): value for name, value in self._texts(fields, "headers").items()},
-            body=_body_text(body) if body else "",
+            body=_body_text(fields.get("body")),
             error=self._text(fields, "error"),
         )
 
@@ -121,41 +133,52 @@ class _Reader:
         return 0
 
     def _moment(self, fields: dict[str, Node]) -> datetime | None:
-        if (text := self._text(fields, "now")) is None:
+        text = self._text(fields, "now")
+        if text is None:
             return None
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
-            self.source.report(
-                fields["now"], "wrong_type", "now must be a time such as 2030-01-31T09:30:00Z."
-            )
+            message = "now must be a time such as 2030-01-31T09:30:00Z."
+            self.source.report(fields["now"], "wrong_type", message)
             return None
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=UTC)
+        return moment
 
     def _turn(self, node: Node) -> dict[str, str]:
         fields = self._fields(node, "This turn", ["role", "content"], [])
         return {name: self._text(fields, name) or "" for name in ("role", "content")}
 
-    def _passage(self, node: Node) -> dict[str, Any]:
+    def _passage(self, node: Node) -> JsonObject:
         fields = self._fields(node, "This search result", ["text"], ["title", "url", "score"])
-        score = json_value(fields["score"]) if "score" in fields else 1.0
+        score = 1.0
+        if "score" in fields:
+            score = json_value(fields["score"])
         texts = {name: self._text(fields, name) or "" for name in ("title", "text", "url")}
         return {**texts, "score": score}
 
-    def _expectation(self, node: Node) -> Expectation:
+    def _expectation(self, node: Node | None) -> Expectation:
+        if node is None:
+            return Expectation()
         fields = self._fields(node, "expect", [], ["ok", "error", "reply", *_CONTAINS])
-        ok, error = read_switch(self.source, fields.get("ok"), "ok"), self._text(fields, "error")
+        ok = read_switch(self.source, fields.get("ok"), "ok")
+        error = self._text(fields, "error")
         contains = {name: self._one_or_more(fields, name) for name in _CONTAINS}
         if ok is None:
             ok = error is None
         return Expectation(ok, error, self._text(fields, "reply"), contains)
 
     def _fields(self, node: Node, what: str, required: list[str], optional: list[str]) -> dict[str, Node]:
-        """An optional key with nothing after it counts as absent."""
-        if (fields := self.source.mapping_of(node, what)) is None:
+        """Checks a mapping's keys and gives its fields. An optional key with no value counts as absent."""
+        fields = self.source.mapping_of(node, what)
+        if fields is None:
             return {}
         self.source.check_fields(node, what, required, optional)
-        return {name: each for name, each in fields.items() if name in required or each.start < each.end}
+        return {name: value for name, value in fields.items() if name in required or value.start < value.end}
+
+    def _is_on(self, fields: dict[str, Node], name: str) -> bool:
+        return read_switch(self.source, fields.get(name), name) is True
 
     def _text(self, fields: dict[str, Node], name: str) -> str | None:
         return self.source.text_of(fields.get(name), name)
@@ -168,11 +191,17 @@ class _Reader:
         return {key: self.source.text_of(value, f"A value in {name}") or "" for key, value in mapping.items()}
 
     def _one_or_more(self, fields: dict[str, Node], name: str) -> tuple[str, ...]:
-        if (node := fields.get(name)) is None:
+        node = fields.get(name)
+        if node is None:
             return ()
         items = node.value if isinstance(node.value, list) else [node]
         return tuple(self.source.text_of(item, name) or "" for item in items)
 
 
-def _body_text(body: Node) -> str:
-    return body.value if isinstance(body.value, str) else json.dumps(json_value(body), ensure_ascii=False)
+def _body_text(body: Node | None) -> str:
+    """Gives an answer's body as text. A list or a mapping stands for its JSON."""
+    if body is None:
+        return ""
+    if isinstance(body.value, str):
+        return body.value
+    return json.dumps(json_value(body), ensure_ascii=False)

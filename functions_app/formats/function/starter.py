@@ -13,6 +13,7 @@ async def run(air):
 
 
 def starter_pair(name: str, description: str) -> Pair:
+    """Makes a small working function, with one argument, for its author to rewrite."""
     definition = {
         "type": "function",
         "name": name,
