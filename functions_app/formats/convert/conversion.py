@@ -1,6 +1,7 @@
 """Turns a file into pairs that pass the check, and says what was changed or skipped on the way."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -14,12 +15,16 @@ from functions_app.formats.convert.tools import tool_candidates
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.source import shown
+from functions_app.problems import Problem
 
 MOST_FUNCTIONS = 5000
 
 
 @dataclass(frozen=True)
 class Converted:
+    """One function that was made."""
+
+    # How the file knows it: "math.sqrt" or "GET /pets".
     source: str
     pair: Pair
     description: str
@@ -29,13 +34,18 @@ class Converted:
 
 @dataclass(frozen=True)
 class Skipped:
+    """One definition or operation that did not become a function."""
+
     source: str
     reason: str
+    # Whether that part of the file could not even be read.
     is_damaged: bool = False
 
 
 @dataclass
 class Conversion:
+    """All that came of one file."""
+
     converted: list[Converted] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     # About the file as a whole.
@@ -43,12 +53,15 @@ class Conversion:
 
 
 def convert(data: bytes, *, file: str, prefix: str = "") -> Conversion:
-    """`prefix` starts the names of an API's variables. Raises FileError when there is nothing to convert."""
+    """Makes a function of each tool definition or OpenAPI operation in a file.
+
+    `prefix` starts the names of an API's variables. Raises FileError when there is nothing to convert.
+    """
     document = Document(data, file=file)
     access = _api_of(document, prefix)
     candidates = _candidates(document, access)
-    conversion, names = Conversion(), _names(candidates)
-    for candidate, name in zip(candidates, names, strict=True):
+    conversion = Conversion()
+    for candidate, name in zip(candidates, _names(candidates), strict=True):
         try:
             conversion.converted.append(_finish(candidate, name))
         except RecursionError:
@@ -56,70 +69,103 @@ def convert(data: bytes, *, file: str, prefix: str = "") -> Conversion:
         except Unconvertible as reason:
             is_damaged = isinstance(reason, Unreadable)
             conversion.skipped.append(Skipped(whole(candidate.source), whole(str(reason)), is_damaged))
-    conversion.notes = _tidy(document.notes + (access.notes if access else []))
+    notes = list(document.notes)
+    if access:
+        notes += access.notes
+    conversion.notes = _tidy(notes)
     return conversion
 
 
 def _api_of(document: Document, prefix: str) -> Access | None:
+    """Gives the API that an OpenAPI document describes, or None for any other file."""
     values = [as_dict(value) for _, value in document.values if value is not None]
     apis = [value for value in values if value.keys() & {"openapi", "swagger"}]
     if not apis:
         return None
     if len(values) > 1:
         raise document.error("not_convertible", "This file holds several documents. Convert one at a time.")
-    if not (version := str(apis[0].get("openapi", apis[0].get("swagger")))).startswith("3"):
+    api = apis[0]
+    version = str(api.get("openapi", api.get("swagger")))
+    if not version.startswith("3"):
         message = f"This is version {shorten(version, 20)} of Swagger or OpenAPI. Export it as OpenAPI 3."
         raise document.error("not_convertible", whole(message))
-    return Access(apis[0], prefix)
+    return Access(api, prefix)
 
 
 def _candidates(document: Document, access: Access | None) -> list[Candidate]:
-    several = len(document.values) > 1
-    tools = (each for at, value in document.values for each in tool_candidates(value, f"line {at}" * several))
+    if access:
+        candidates = operation_candidates(access)
+        if_none = 'This document has no operations under "paths".'
+    else:
+        candidates = _tools_in(document)
+        if_none = 'This file holds neither tool definitions, each with a "name", nor an OpenAPI 3 document.'
     try:
-        found = list(islice(operation_candidates(access) if access else tools, MOST_FUNCTIONS + 1))
+        found = list(islice(candidates, MOST_FUNCTIONS + 1))
     except RecursionError:
         raise document.too_deep() from None
     if len(found) > MOST_FUNCTIONS:
         raise document.error("too_big", f"This file holds more than {MOST_FUNCTIONS} functions. Split it.")
     if not found:
-        message = 'This file holds neither tool definitions, each with a "name", nor an OpenAPI 3 document.'
-        raise document.error(
-            "not_convertible", 'This document has no operations under "paths".' if access else message
-        )
+        raise document.error("not_convertible", if_none)
     return found
 
 
+def _tools_in(document: Document) -> Iterator[Candidate]:
+    has_several_values = len(document.values) > 1
+    for line, value in document.values:
+        place = f"line {line}" if has_several_values else ""
+        yield from tool_candidates(value, place)
+
+
 def _names(candidates: list[Candidate]) -> list[str]:
-    """Names that need no change are handed out first, so that a mended one never displaces them."""
-    names, wanted = Names(), [each.name for each in candidates]
-    kept = [names.claim(name) if name == function_name(name) and name not in names else "" for name in wanted]
-    return [
-        same or (name and names.claim(function_name(name))) for same, name in zip(kept, wanted, strict=True)
-    ]
+    """Gives each candidate a usable name of its own. A refused one asks for none, and gets an empty one."""
+    taken = Names()
+    names = [""] * len(candidates)
+    # Names that need no change are handed out first, so that a mended one never displaces them.
+    for index, candidate in enumerate(candidates):
+        if candidate.name == function_name(candidate.name) and candidate.name not in taken:
+            names[index] = taken.claim(candidate.name)
+    for index, candidate in enumerate(candidates):
+        if candidate.name and not names[index]:
+            names[index] = taken.claim(function_name(candidate.name))
+    return names
 
 
 def _finish(candidate: Candidate, name: str) -> Converted:
+    """Drafts a candidate and checks the result. Raises Unconvertible if it would not pass."""
     draft = candidate.draft()
     notes = list(draft.notes)
     if name != candidate.name:
-        is_taken = name != function_name(candidate.name)
-        why = (
-            "another in this file has that name"
-            if is_taken
-            else "a name is up to 64 letters, digits, _ and -"
-        )
-        notes.insert(0, f"Renamed from {shown(candidate.name)}: {why}.")
-    problems = check_pair(pair := _pair(name, draft)).problems
+        notes.insert(0, _renaming_note(candidate.name, name))
+    pair = _pair(name, draft)
+    problems = check_pair(pair).problems
     if any(problem.code == "strict" for problem in problems):
         notes.append('Turned "strict" off: it needs closed objects, required properties and typed lists.')
-        problems = check_pair(pair := _pair(name, replace(draft, strict=False))).problems
-    if error := next((problem for problem in problems if problem.severity == "error"), None):
-        raise Unconvertible(f"It would not pass the check: {error.message}")
-    if bare := sum(problem.code == "undescribed" for problem in problems):
-        notes.append(f"{bare} of its arguments {'has' if bare == 1 else 'have'} no description yet.")
-    notes += [problem.message for problem in problems if problem.code != "undescribed"]
+        pair = _pair(name, replace(draft, strict=False))
+        problems = check_pair(pair).problems
+    for problem in problems:
+        if problem.severity == "error":
+            raise Unconvertible(f"It would not pass the check: {problem.message}")
+    notes += _warning_notes(problems)
     return Converted(whole(candidate.source), pair, whole(draft.description), _tidy(notes))
+
+
+def _renaming_note(wanted: str, name: str) -> str:
+    if name == function_name(wanted):
+        reason = "a name is up to 64 letters, digits, _ and -"
+    else:
+        reason = "another in this file has that name"
+    return f"Renamed from {shown(wanted)}: {reason}."
+
+
+def _warning_notes(warnings: list[Problem]) -> list[str]:
+    """Turns the check's warnings into notes, with a single one for all missing descriptions."""
+    notes = [warning.message for warning in warnings if warning.code != "undescribed"]
+    undescribed = len(warnings) - len(notes)
+    if undescribed:
+        verb = "has" if undescribed == 1 else "have"
+        notes.insert(0, f"{undescribed} of its arguments {verb} no description yet.")
+    return notes
 
 
 def _pair(name: str, draft: Draft) -> Pair:
@@ -128,10 +174,12 @@ def _pair(name: str, draft: Draft) -> Pair:
         "name": name,
         "description": draft.description,
         "parameters": draft.parameters,
+        "strict": draft.strict,
     }
-    text = json.dumps({**definition, "strict": draft.strict}, indent=2, ensure_ascii=False)
+    text = json.dumps(definition, indent=2, ensure_ascii=False)
     return Pair(name, draft.code, whole(text) + "\n")
 
 
 def _tidy(notes: list[str]) -> list[str]:
+    """Makes the notes printable, and drops the repeats."""
     return list(dict.fromkeys(map(whole, notes)))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from functions_app.formats.schema.structure import Schema
+from functions_app.json_types import Json, JsonObject
 
 
 class Unconvertible(Exception):
-    """Its text is the reason for skipping one definition or operation."""
+    """One definition or operation has to be skipped. The text says why."""
 
 
 class Unreadable(Unconvertible):
@@ -17,6 +17,8 @@ class Unreadable(Unconvertible):
 
 @dataclass(frozen=True)
 class Draft:
+    """A function that has neither a name nor a check yet."""
+
     description: str
     parameters: Schema
     code: str
@@ -26,14 +28,19 @@ class Draft:
 
 @dataclass(frozen=True)
 class Candidate:
+    """Something in the file that may become a function."""
+
     # How the file knows it: "math.sqrt", "GET /pets" or "line 3".
     source: str
     # The name that it asks for, which may be unusable or taken.
     name: str
+    # Does the work, or raises Unconvertible.
     draft: Callable[[], Draft]
 
 
 def refused(source: str, reason: Unconvertible) -> Candidate:
+    """Makes a candidate that is sure to be skipped, so that it has its place in the report."""
+
     def draft() -> Draft:
         raise reason
 
@@ -43,13 +50,13 @@ def refused(source: str, reason: Unconvertible) -> Candidate:
 # A file may hold anything anywhere. These read a value of the wrong kind as an empty one.
 
 
-def as_dict(value: Any) -> dict[str, Any]:
+def as_dict(value: Json) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
-def as_list(value: Any) -> list[Any]:
+def as_list(value: Json) -> list[Json]:
     return value if isinstance(value, list) else []
 
 
-def as_text(value: Any) -> str:
+def as_text(value: Json) -> str:
     return value.strip() if isinstance(value, str) else ""

@@ -8,36 +8,49 @@ from collections.abc import Iterable
 
 LONGEST = 64
 _PYTHONS_OWN = {*keyword.kwlist, *dir(builtins), "air", "json", "run"}
+# Before the P of getPet and before the S of HTTPServer, but not inside IDs.
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 def _ascii(text: str) -> str:
-    """Drops accents, and keeps whatever else is foreign apart with a space."""
-    letters = (each for each in unicodedata.normalize("NFKD", text[:500]) if not unicodedata.combining(each))
-    return "".join(each if each.isascii() else " " for each in letters)
+    """Drops accents, and puts a space in place of any other character outside ASCII."""
+    decomposed = unicodedata.normalize("NFKD", text[:500])
+    unaccented = "".join(character for character in decomposed if not unicodedata.combining(character))
+    return re.sub(r"[^\x00-\x7f]", " ", unaccented)
 
 
 def snake_case(text: str) -> str:
-    apart = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", _ascii(text))
+    apart = _WORD_BREAK.sub(" ", _ascii(text))
     return "_".join(re.findall(r"[a-z0-9]+", apart.lower()))
 
 
 def function_name(text: str) -> str:
     name = "_".join(re.findall(r"[A-Za-z0-9_-]+", _ascii(text))) or "tool"
-    return (name if re.match("[A-Za-z_]", name) else f"_{name}")[:LONGEST]
+    if not re.match("[A-Za-z_]", name):
+        name = f"_{name}"
+    return name[:LONGEST]
 
 
 def argument_name(text: str) -> str:
-    """One that every provider takes."""
-    return "_".join(re.findall(r"[A-Za-z0-9_.-]+", _ascii(text)))[:LONGEST] or "value"
+    """Makes a name for an argument, of up to 64 letters, digits, _, . and -."""
+    name = "_".join(re.findall(r"[A-Za-z0-9_.-]+", _ascii(text)))
+    return name[:LONGEST] or "value"
 
 
 def local_name(text: str) -> str:
+    """Makes a name for a Python variable that hides no keyword or builtin."""
     name = snake_case(text)[:LONGEST] or "value"
-    return f"value_{name}" if name[0].isdigit() else f"{name}_" if name in _PYTHONS_OWN else name
+    if name[0].isdigit():
+        return f"value_{name}"
+    if name in _PYTHONS_OWN:
+        return f"{name}_"
+    return name
 
 
 def sentence_from(name: str) -> str:
-    return (snake_case(name).replace("_", " ").capitalize() or name) + "."
+    """Makes a stand-in description from a name: getWeather becomes "Get weather."."""
+    words = snake_case(name).replace("_", " ").capitalize()
+    return f"{words or name}."
 
 
 class Names:
@@ -51,10 +64,13 @@ class Names:
         return name.lower() in self._taken
 
     def claim(self, wanted: str) -> str:
-        name, number = wanted, self._last_number.get(wanted, 1)
+        """Hands out `wanted` if it is free, and otherwise the next of wanted_2, wanted_3 and so on."""
+        name = wanted
+        number = self._last_number.get(wanted, 1)
         while name in self:
             number += 1
-            name = f"{wanted[: LONGEST - len(str(number)) - 1]}_{number}"
+            suffix = f"_{number}"
+            name = wanted[: LONGEST - len(suffix)] + suffix
         self._taken.add(name.lower())
         self._last_number[wanted] = number
         return name

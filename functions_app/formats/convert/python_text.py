@@ -1,34 +1,50 @@
 """Writes Python. A document's text enters generated code only through `literal`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from functions_app.formats.schema.json_source import SURROGATE
+from functions_app.json_types import Json
 
 _WIDTH = 96
 
 
-def literal(value: Any) -> str:
+def literal(value: Json) -> str:
+    """Writes a value as Python source, with double quotes around text."""
     if isinstance(value, list):
-        return f"[{', '.join(map(literal, value))}]"
+        return "[" + ", ".join(map(literal, value)) + "]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(key)}: {literal(each)}" for key, each in value.items()) + "}"
-    if not isinstance(value, str):
-        return repr(value)
-    return '"' + "".join('\\"' if each == '"' else repr(each)[1:-1] for each in whole(value)) + '"'
+        entries = [f"{literal(key)}: {literal(member)}" for key, member in value.items()]
+        return "{" + ", ".join(entries) + "}"
+    if isinstance(value, str):
+        return '"' + "".join(map(_escaped, whole(value))) + '"'
+    return repr(value)
+
+
+def _escaped(character: str) -> str:
+    if character == '"':
+        return '\\"'
+    return repr(character)[1:-1]
 
 
 def whole(text: str) -> str:
-    """Half of a character can be neither saved nor printed."""
+    """Replaces each lone surrogate, since half of a character can be neither saved nor printed."""
     return SURROGATE.sub("\ufffd", text)
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str) -> list[str]:
-    """On one line if it fits, and otherwise one item a line."""
+    """Writes items between brackets: on one line if that fits, and otherwise one item a line."""
     line = opening + ", ".join(items) + closing
-    return [line] if len(line) <= _WIDTH else [opening, *(f"    {item}," for item in items), closing]
+    if len(line) <= _WIDTH:
+        return [line]
+    indented = [f"    {item}," for item in items]
+    return [opening, *indented, closing]
 
 
 def run_function(*paragraphs: Sequence[str]) -> str:
-    body = "\n".join("".join(f"    {line}\n" for line in lines) for lines in paragraphs if lines)
-    return f"async def run(air):\n{body}"
+    """Writes `run` with these groups of lines as its body, and a blank line between groups."""
+    blocks = [_indented(lines) for lines in paragraphs if lines]
+    return "async def run(air):\n" + "\n".join(blocks)
+
+
+def _indented(lines: Sequence[str]) -> str:
+    return "".join(f"    {line}\n" for line in lines)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from functions_app.formats.convert.changes import Changes, as_json
 from functions_app.formats.convert.drafts import as_dict, as_list, as_text
@@ -10,6 +9,7 @@ from functions_app.formats.convert.schema_keywords import is_finite, is_names, m
 from functions_app.formats.convert.schema_layout import MISSPELT, mend_layout
 from functions_app.formats.convert.type_names import read_type
 from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.references import set_child, with_own_containers
 from functions_app.formats.schema.structure import (
     IN_PLACE,
     REFERENCES,
@@ -20,13 +20,16 @@ from functions_app.formats.schema.structure import (
     children,
     compile_pattern,
     fits_types,
+    reference_keywords,
     subschemas,
     types_of,
     without,
 )
+from functions_app.json_types import Json
 
 
-def mend_schema(schema: Any, notes: list[str]) -> Schema:
+def mend_schema(schema: Json, notes: list[str]) -> Schema:
+    """Gives a mended copy of `schema`, and adds to `notes` a sentence for each kind of change."""
     changes = Changes()
     root = as_dict(_mend(schema, (), changes))
     _drop_broken_references(root, changes)
@@ -34,105 +37,154 @@ def mend_schema(schema: Any, notes: list[str]) -> Schema:
     return root
 
 
-def _mend(given: Any, path: JsonPath, changes: Changes, *, refines: bool = False) -> Schema | bool:
+def mend_argument(name: str, schema: Schema, notes: list[str]) -> Schema:
+    """Mends the schema of one argument, so that the notes name the argument as their place."""
+    mended = mend_schema({"properties": {name: schema}}, notes)
+    return as_dict(mended["properties"][name])
+
+
+def _mend(given: Json, path: JsonPath, changes: Changes, *, refines: bool = False) -> Schema | bool:
+    """Mends a schema and all in it. One that `refines` another may require the other's properties."""
     if isinstance(given, bool):
         return given
-    schema = dict(given) if isinstance(given, dict) else _from_shorthand(given, path, changes)
-    for step in (mend_layout, _spelling, _type, _older_forms, mend_keywords, _patterns, _choices):
-        step(schema, path, changes)
+    if isinstance(given, dict):
+        schema = dict(given)
+    else:
+        schema = _from_shorthand(given, path, changes)
+    # Each step changes `schema` in place, and relies on those before it.
+    mend_layout(schema, path, changes)
+    _mend_spelling(schema, path, changes)
+    _mend_type(schema, path, changes)
+    _mend_nullable(schema, path, changes)
+    _mend_exclusive_bounds(schema, path, changes)
+    _mend_list_of_items(schema, path, changes)
+    mend_keywords(schema, path, changes)
+    _mend_patterns(schema, path, changes)
+    _mend_choices(schema, path, changes)
     if not refines:
-        _required(schema, path, changes)
-    _children(schema, path, changes)
+        _declare_required(schema, path, changes)
+    _mend_children(schema, path, changes)
     return schema
 
 
-def _children(schema: Schema, path: JsonPath, changes: Changes) -> None:
-    schema.update({key: each.copy() for key, each in schema.items() if isinstance(each, dict | list)})
+def _mend_children(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    schema.update(with_own_containers(schema))
     for step, child in list(children(schema)):
-        if step[0] != "dependencies" or not is_names(child):
-            holder: Any = schema if len(step) == 1 else schema[str(step[0])]
-            holder[step[-1]] = _mend(child, path + step, changes, refines=step[0] in IN_PLACE)
+        keyword = step[0]
+        if keyword == "dependencies" and is_names(child):
+            continue  # This keyword may hold a list of names in place of a schema.
+        set_child(schema, step, _mend(child, path + step, changes, refines=keyword in IN_PLACE))
 
 
-def _from_shorthand(given: Any, path: JsonPath, changes: Changes) -> Schema:
+def _from_shorthand(given: Json, path: JsonPath, changes: Changes) -> Schema:
+    """Reads a plain value that stands in place of a schema: a type, a description or an example."""
     changes.note(path, "Wrote a schema in place of a plain value")
-    if isinstance(given, list) and len(given) == 1 and (isinstance(given[0], dict) or read_type(given)):
+    if given is None:
+        return {}
+    is_list_of_one = isinstance(given, list) and len(given) == 1
+    if is_list_of_one and (isinstance(given[0], dict) or read_type(given)):
         return {"type": "array", "items": given[0]}
     if not isinstance(given, str):
-        return {} if given is None else {"examples": [given]}
-    # "Path or URL" reads as a type, but says more than that.
-    is_prose = re.search(r"\s", re.sub(r"[\[<].*[\]>]| \| ", "", given.strip()[:2000]))
-    read = read_type(given)
-    return read if read and not is_prose else {**read, "description": given}
+        return {"examples": [given]}
+    schema = read_type(given)
+    if not schema or _is_prose(given):
+        return {**schema, "description": given}
+    return schema
 
 
-def _spelling(schema: Schema, path: JsonPath, changes: Changes) -> None:
+def _is_prose(text: str) -> bool:
+    """Says whether a text has several words. "Path or URL" reads as a type, but says more than that."""
+    without_brackets_and_bars = re.sub(r"[\[<].*[\]>]| \| ", "", text.strip()[:2000])
+    return re.search(r"\s", without_brackets_and_bars) is not None
+
+
+def _mend_spelling(schema: Schema, path: JsonPath, changes: Changes) -> None:
     for wrong, right in MISSPELT.items():
         if wrong in schema and right not in schema:
             schema[right] = schema.pop(wrong)
             changes.note(path, f'Read "{wrong}" as "{right}"')
 
 
-def _type(schema: Schema, path: JsonPath, changes: Changes) -> None:
+def _mend_type(schema: Schema, path: JsonPath, changes: Changes) -> None:
     if "type" not in schema:
         return
     spelt = schema["type"]
-    read = read_type(spelt)
-    if read and spelt in (read["type"], [read["type"]]):
+    meant = read_type(spelt)
+    if not meant:
+        del schema["type"]
+        changes.note(path, f"Allowed any value for the type {as_json(spelt)}")
+        if spelt and str(spelt).lower() != "any":
+            _describe_also(schema, f"Type: {as_json(spelt)}.")
         return
-    if read:
-        schema.update({**read, **schema, "type": read["type"]})
-        changes.note(
-            path, f"Changed the type {as_json(spelt)} to {as_json(read if len(read) > 1 else read['type'])}"
-        )
+    if spelt in (meant["type"], [meant["type"]]):
         return
-    del schema["type"]
-    changes.note(path, f"Allowed any value for the type {as_json(spelt)}")
-    if spelt and str(spelt).lower() != "any":
-        _describe_also(schema, f"Type: {as_json(spelt)}.")
+    schema["type"] = meant["type"]
+    for keyword, value in meant.items():
+        schema.setdefault(keyword, value)
+    # The note shows the whole schema only if the spelling told more than a type.
+    outcome = meant if len(meant) > 1 else meant["type"]
+    changes.note(path, f"Changed the type {as_json(spelt)} to {as_json(outcome)}")
 
 
-def _older_forms(schema: Schema, path: JsonPath, changes: Changes) -> None:
-    if schema.pop("nullable", None) is True and "type" in schema:
-        schema["type"] = list(dict.fromkeys([*types_of(schema), "null"]))
-        if None not in (as_list(schema.get("enum")) or [None]):
-            schema["enum"] = [*schema["enum"], None]
-        changes.note(path, 'Wrote "nullable" as the type "null"')
+def _mend_nullable(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    """Rewrites OpenAPI 3.0's "nullable": true."""
+    nullable = schema.pop("nullable", None)
+    if nullable is not True or "type" not in schema:
+        return
+    schema["type"] = list(dict.fromkeys([*types_of(schema), "null"]))
+    choices = as_list(schema.get("enum"))
+    if choices and None not in choices:
+        schema["enum"] = [*choices, None]
+    changes.note(path, 'Wrote "nullable" as the type "null"')
+
+
+def _mend_exclusive_bounds(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    """Rewrites draft 4's "exclusiveMinimum": true, which only qualifies the "minimum" beside it."""
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
-        if isinstance(schema.get(exclusive), bool):
-            if schema.pop(exclusive) and bound in schema:
-                schema[exclusive] = schema.pop(bound)
-            changes.note(path, f'Rewrote a true or false "{exclusive}"')
-    if isinstance(items := schema.get("items"), list):
-        if len(items) == 1:
-            schema["items"] = items[0]
-        else:
-            schema["prefixItems"], schema["items"] = items, schema.pop("additionalItems", {})
-        changes.note(path, 'Rewrote a list of "items"')
+        if not isinstance(schema.get(exclusive), bool):
+            continue
+        is_exclusive = schema.pop(exclusive)
+        if is_exclusive and bound in schema:
+            schema[exclusive] = schema.pop(bound)
+        changes.note(path, f'Rewrote a true or false "{exclusive}"')
 
 
-def _patterns(schema: Schema, path: JsonPath, changes: Changes) -> None:
+def _mend_list_of_items(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    """Rewrites the older drafts' "items": [...]. A list of one is taken to describe every item."""
+    items = schema.get("items")
+    if not isinstance(items, list):
+        return
+    if len(items) == 1:
+        schema["items"] = items[0]
+    else:
+        schema["prefixItems"] = items
+        schema["items"] = schema.pop("additionalItems", {})
+    changes.note(path, 'Rewrote a list of "items"')
+
+
+def _mend_patterns(schema: Schema, path: JsonPath, changes: Changes) -> None:
     if "pattern" in schema and not _compiles(schema["pattern"]):
-        _describe_also(schema, f"Must match the pattern {schema.pop('pattern')}")
+        pattern = schema.pop("pattern")
+        _describe_also(schema, f"Must match the pattern {pattern}")
         changes.note(path, "Moved a pattern that RE2 cannot run into the description")
-    if unusable := [each for each in schema.get("patternProperties", ()) if not _compiles(each)]:
+    unusable = [pattern for pattern in schema.get("patternProperties", ()) if not _compiles(pattern)]
+    if unusable:
         schema["patternProperties"] = without(schema["patternProperties"], *unusable)
         schema.pop("additionalProperties", None)
         changes.note(path, "Allowed any property in place of a pattern that RE2 cannot run")
 
 
-def _choices(schema: Schema, path: JsonPath, changes: Changes) -> None:
-    """A choice that contradicts `type` could never be given."""
-    types, choices = types_of(schema), [each for each in schema.get("enum", ()) if each is not None]
-    if all(fitting := [fits_types(each, types) for each in choices]):
+def _mend_choices(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    """Makes `enum` and `type` agree, since a choice that contradicts the type could never be given."""
+    types = types_of(schema)
+    fitting = [fits_types(choice, types) for choice in schema.get("enum", ()) if choice is not None]
+    if all(fitting):
         return
-    recast = [
-        each if each is None or fits_types(each, types) else _recast(each, types) for each in schema["enum"]
-    ]
+    recast = [_recast(choice, types) for choice in schema["enum"]]
     if "array" in types and not any(fitting):
         schema["items"] = {"enum": schema.pop("enum"), **as_dict(schema.get("items"))}
         changes.note(path, "Moved a list's choices to its items")
-    elif all(each is None or (fits_types(each, types) and is_finite(each)) for each in recast):
+    elif all(fits_types(choice, types) and is_finite(choice) for choice in recast if choice is not None):
         schema["enum"] = recast
         changes.note(path, "Gave the choices the declared type")
     else:
@@ -140,33 +192,45 @@ def _choices(schema: Schema, path: JsonPath, changes: Changes) -> None:
         changes.note(path, "Dropped a type that not all of the choices have")
 
 
-def _recast(choice: Any, types: list[str]) -> Any:
-    return json.dumps(choice) if "string" in types else unquoted(choice)
+def _recast(choice: Json, types: list[str]) -> Json:
+    """Tries to make a choice fit the types, by putting it in quotes or taking it out of them."""
+    if choice is None or fits_types(choice, types):
+        return choice
+    if "string" in types:
+        return json.dumps(choice)
+    return unquoted(choice)
 
 
-def _required(schema: Schema, path: JsonPath, changes: Changes) -> None:
+def _declare_required(schema: Schema, path: JsonPath, changes: Changes) -> None:
+    """Adds to `properties` each name that is required but not listed."""
     if schema.keys() & {*IN_PLACE, *REFERENCES, "patternProperties"}:
-        return
+        return  # The property may be described there.
     properties = schema.get("properties", {})
-    if missing := [name for name in schema.get("required", ()) if name not in properties]:
-        rest = as_dict(schema.get("additionalProperties"))
-        schema["properties"] = {**properties, **dict.fromkeys(missing, rest)}
-        for name in missing:
-            changes.note((*path, "properties", name), "Declared what was required but not listed")
+    missing = [name for name in schema.get("required", ()) if name not in properties]
+    if not missing:
+        return
+    for_unlisted = as_dict(schema.get("additionalProperties"))
+    schema["properties"] = {**properties, **dict.fromkeys(missing, for_unlisted)}
+    for name in missing:
+        changes.note((*path, "properties", name), "Declared what was required but not listed")
 
 
 def _drop_broken_references(root: Schema, changes: Changes) -> None:
     targets = Targets(root)
     for path, schema in list(subschemas(root)):
-        for keyword in filter(schema.__contains__, REFERENCES):
-            target = targets.find(schema[keyword])
-            is_circular = isinstance(target, dict) and any(
-                each is schema for each in branches(target, targets)
-            )
-            if target is None or is_circular:
+        for keyword in reference_keywords(schema):
+            if _is_broken(schema, keyword, targets):
                 reference = as_json(schema.pop(keyword))
                 changes.note(path, f"Allowed any value for {reference}, which is no schema in this file")
-                _required(schema, path, changes)
+                _declare_required(schema, path, changes)
+
+
+def _is_broken(schema: Schema, keyword: str, targets: Targets) -> bool:
+    """Says whether a reference names nothing, or leads back to its own schema for the same value."""
+    target = targets.find(schema[keyword])
+    if isinstance(target, dict):
+        return any(branch is schema for branch in branches(target, targets))
+    return target is None
 
 
 def _describe_also(schema: Schema, sentence: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 from urllib.parse import quote
 
 from functions_app.formats.convert.drafts import (
@@ -28,45 +27,48 @@ from functions_app.formats.convert.openapi.references import request_schema, res
 from functions_app.formats.convert.openapi.request import Request
 from functions_app.formats.convert.openapi.values import cookie_value, field_entry, path_value, single_value
 from functions_app.formats.convert.python_text import literal, whole
-from functions_app.formats.convert.schemas import mend_schema
+from functions_app.formats.convert.schemas import mend_argument
 from functions_app.formats.schema.structure import Schema, shorten
 from functions_app.formats.yaml.source import shown
+from functions_app.json_types import Json, JsonObject
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 # OpenAPI says to ignore the first two, and the rest are the HTTP client's.
 _NOT_ARGUMENTS = {"accept", "content-type", "content-length", "host", "transfer-encoding", "accept-encoding"}
 _LONGEST_DESCRIPTION = 1024
-_Object = dict[str, Any]
 
 
 def operation_candidates(access: Access) -> Iterator[Candidate]:
+    """Yields a candidate for each operation of the document, and a refused one for each webhook."""
     for path, given in as_dict(access.document.get("paths")).items():
-        if path.startswith("x-"):
-            continue
-        try:
-            item = resolve(access.document, given)
-        except Unconvertible as reason:
-            yield refused(shorten(path, 200), reason)
-            continue
-        operations = {key: each for key, each in item.items() if key.lower() in _METHODS}
-        for method, each in (operations | as_dict(item.get("additionalOperations"))).items():
-            name = as_text(as_dict(each).get("operationId")) or snake_case(f"{method} {path}")
-            draft = partial(_draft, access, method.upper(), path, item, as_dict(each))
-            yield Candidate(shorten(f"{method.upper()} {path}", 200), name, draft)
+        if not path.startswith("x-"):
+            yield from _candidates_at(access, path, given)
     for name in as_dict(access.document.get("webhooks")):
-        yield refused(
-            shorten(name, 200), Unconvertible("It is a webhook: a request that the API sends to you.")
-        )
+        reason = Unconvertible("It is a webhook: a request that the API sends to you.")
+        yield refused(shorten(name, 200), reason)
 
 
-def _draft(access: Access, method: str, path: str, item: _Object, operation: _Object) -> Draft:
-    document, request = access.document, Request(method)
-    access.add_base_url(request, operation.get("servers") or item.get("servers"))
+def _candidates_at(access: Access, path: str, given: Json) -> Iterator[Candidate]:
+    try:
+        path_item = resolve(access.document, given)
+    except Unconvertible as reason:
+        yield refused(shorten(path, 200), reason)
+        return
+    operations = {key: value for key, value in path_item.items() if key.lower() in _METHODS}
+    operations |= as_dict(path_item.get("additionalOperations"))
+    for method, value in operations.items():
+        operation = as_dict(value)
+        name = as_text(operation.get("operationId")) or snake_case(f"{method} {path}")
+        draft = partial(_draft, access, method.upper(), path, path_item, operation)
+        yield Candidate(shorten(f"{method.upper()} {path}", 200), name, draft)
+
+
+def _draft(access: Access, method: str, path: str, path_item: JsonObject, operation: JsonObject) -> Draft:
+    document = access.document
+    request = Request(method)
+    access.add_base_url(request, operation.get("servers") or path_item.get("servers"))
     access.add_credentials(request, operation)
-    listed = [
-        resolve(document, each) for owner in (item, operation) for each in as_list(owner.get("parameters"))
-    ]
-    parameters = {(as_text(each.get("in")), as_text(each.get("name"))): each for each in listed}
+    parameters = _parameters(document, path_item, operation)
     _add_path(request, document, path, parameters)
     for (place, name), parameter in parameters.items():
         _add_parameter(request, access, place, name, parameter)
@@ -74,27 +76,43 @@ def _draft(access: Access, method: str, path: str, item: _Object, operation: _Ob
     _add_accept(request, document, operation)
     if operation.get("deprecated") is True:
         request.notes.append("The document marks it as deprecated.")
-    description = _description(request, operation, item, f"{method} {path}")
+    description = _description(request, operation, path_item, f"{method} {path}")
     return Draft(description, request.parameters(), request.code(), notes=request.notes)
 
 
-def _add_path(request: Request, document: _Object, path: str, parameters: Parameters) -> None:
+def _parameters(document: JsonObject, path_item: JsonObject, operation: JsonObject) -> Parameters:
+    """Gathers the parameters of the path and of the operation. Where both have one, the operation's wins."""
+    parameters: Parameters = {}
+    for given in as_list(path_item.get("parameters")) + as_list(operation.get("parameters")):
+        parameter = resolve(document, given)
+        place = as_text(parameter.get("in"))
+        name = as_text(parameter.get("name"))
+        parameters[place, name] = parameter
+    return parameters
+
+
+def _add_path(request: Request, document: JsonObject, path: str, parameters: Parameters) -> None:
+    """Sets the request's path, and takes out of `parameters` those that go into it."""
     # The first slash keeps the path out of the host's name.
-    pieces = PLACEHOLDER.split("/" + lift_query(path, parameters, request.notes).removeprefix("/"))
-    locals_ = {}
+    path = "/" + lift_query(path, parameters, request.notes).removeprefix("/")
+    # Fixed texts and the names of placeholders take turns.
+    pieces = PLACEHOLDER.split(path)
+    variables = {}
     for name in dict.fromkeys(pieces[1::2]):
         parameter = parameters.pop(("path", name), None) or unlisted(name, request.notes)
-        forbid_blank(schema := _schema(request, document, name, parameter))
+        schema = _schema(request, document, name, parameter)
+        forbid_blank(schema)
         argument = request.add_argument(name, schema, place="path", required=True)
-        locals_[name] = request.locals.claim(local_name(name))
-        request.setup.append(f"{locals_[name]} = {path_value(request, name, argument, parameter)}")
-    request.path = "".join(
-        f"{{{locals_[piece]}}}" if at % 2 else quote(whole(piece), safe="/%:@!$&()*+,;=?")
-        for at, piece in enumerate(pieces)
-    )
+        variables[name] = request.locals.claim(local_name(name))
+        request.setup.append(f"{variables[name]} = {path_value(request, name, argument, parameter)}")
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            request.path += quote(whole(piece), safe="/%:@!$&()*+,;=?")
+        else:
+            request.path += "{" + variables[piece] + "}"
 
 
-def _add_parameter(request: Request, access: Access, place: str, name: str, parameter: _Object) -> None:
+def _add_parameter(request: Request, access: Access, place: str, name: str, parameter: JsonObject) -> None:
     if place == "path" or (place == "header" and name.lower() in _NOT_ARGUMENTS):
         request.notes.append(f"Left out the {place} value {shown(name)}, which is not the model's to send.")
         return
@@ -104,35 +122,38 @@ def _add_parameter(request: Request, access: Access, place: str, name: str, para
         )
     if (place, name.lower()) in request.filled:
         return
-    schema, required = _schema(request, access.document, name, parameter), parameter.get("required") is True
+    schema = _schema(request, access.document, name, parameter)
+    required = parameter.get("required") is True
     if access.is_credential(place, name, schema):
         request.put(place, name, access.fill(request, place, name, required=required))
         return
     argument = request.add_argument(name, schema, place=place, required=required)
     if place == "query":
         request.entries[place].append(field_entry(request, name, argument, parameter))
+    elif place == "cookie":
+        request.put(place, name, cookie_value(request, argument, parameter))
     else:
-        write = cookie_value if place == "cookie" else single_value
-        request.put(place, name, write(request, argument, parameter))
+        request.put(place, name, single_value(request, argument, parameter))
 
 
-def _schema(request: Request, document: _Object, name: str, parameter: _Object) -> Schema:
-    media = as_dict(next(iter(as_dict(parameter.get("content")).values()), None))
-    schema = request_schema(document, parameter.get("schema") or media.get("schema"), request.notes)
-    if description := as_text(parameter.get("description")):
+def _schema(request: Request, document: JsonObject, name: str, parameter: JsonObject) -> Schema:
+    given = parameter.get("schema")
+    media = list(as_dict(parameter.get("content")).values())
+    if not given and media:
+        given = as_dict(media[0]).get("schema")
+    schema = request_schema(document, given, request.notes)
+    description = as_text(parameter.get("description"))
+    if description:
         schema["description"] = description
-    return as_dict(mend_schema({"properties": {name: schema}}, request.notes)["properties"][name])
+    return mend_argument(name, schema, request.notes)
 
 
-def _add_accept(request: Request, document: _Object, operation: _Object) -> None:
-    offered: list[str] = []
-    for status, response in as_dict(operation.get("responses")).items():
-        try:
-            offered += as_dict(resolve(document, response).get("content")) if status.startswith("2") else ()
-        except Unconvertible:
-            continue  # The request does not depend on it.
-    if as_json := [each for each in offered if "json" in each and "*" not in each]:
-        request.put("header", "Accept", literal(as_json[0]))
+def _add_accept(request: Request, document: JsonObject, operation: JsonObject) -> None:
+    """Asks for JSON if the API offers it, and notes an answer that can only be a file."""
+    offered = _success_media_types(document, operation)
+    json_types = [media_type for media_type in offered if "json" in media_type and "*" not in media_type]
+    if json_types:
+        request.put("header", "Accept", literal(json_types[0]))
     elif offered and not any(map(kind_of, offered)):
         request.answers_with_file = True
         request.notes.append(
@@ -140,13 +161,31 @@ def _add_accept(request: Request, document: _Object, operation: _Object) -> None
         )
 
 
-def _description(request: Request, operation: _Object, item: _Object, fallback: str) -> str:
-    owner = operation if operation.keys() & {"summary", "description"} else item
-    summary, details = as_text(owner.get("summary")), as_text(owner.get("description"))
+def _success_media_types(document: JsonObject, operation: JsonObject) -> list[str]:
+    media_types: list[str] = []
+    for status, given in as_dict(operation.get("responses")).items():
+        if not status.startswith("2"):
+            continue
+        try:
+            response = resolve(document, given)
+        except Unconvertible:
+            continue  # The request does not depend on it.
+        media_types += as_dict(response.get("content")).keys()
+    return media_types
+
+
+def _description(request: Request, operation: JsonObject, path_item: JsonObject, method_and_path: str) -> str:
+    owner = operation
+    if "summary" not in operation and "description" not in operation:
+        owner = path_item
+    summary = as_text(owner.get("summary"))
+    details = as_text(owner.get("description"))
+    # The details often start by repeating the summary.
     if details.lower().startswith(summary.lower().rstrip(".")):
         summary = ""
-    if not (text := "\n\n".join(filter(None, (summary, details)))):
-        text = f"Calls {fallback}."
+    text = "\n\n".join(paragraph for paragraph in (summary, details) if paragraph)
+    if not text:
+        text = f"Calls {method_and_path}."
         request.notes.append(f"Wrote the description {shown(text)}, as there was none. Improve it.")
     if len(text) > _LONGEST_DESCRIPTION:
         request.notes.append(f"Cut the description to {_LONGEST_DESCRIPTION} characters.")

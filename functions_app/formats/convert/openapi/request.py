@@ -7,7 +7,7 @@ from functions_app.formats.convert.python_text import bracketed, literal, run_fu
 from functions_app.formats.schema.structure import Schema, subschemas, types_of
 from functions_app.formats.yaml.source import shown
 
-# Each goes below `run` in the functions that need it, itself or through a helper above it here.
+# Source code that goes below `run`, in this order, in each generated function that needs it.
 HELPERS = {
     "joined": '''\
 def joined(value, separator):
@@ -65,7 +65,9 @@ def as_text(value):
     return value if value is None or isinstance(value, str) else json.dumps(value)
 ''',
 }
+# The helpers that each helper calls.
 _NEEDS = {"joined": ["as_text"], "repeated": ["as_text"], "nested": ["as_text"], "spread": ["repeated"]}
+# The variables that the generated code has of its own.
 _LOCALS = (
     "base_url",
     "url",
@@ -77,12 +79,15 @@ _LOCALS = (
     "body",
     "boundary",
     "response",
+    "status",
 )
 _COOKIE_HEADER = '"; ".join([f"{name}={value}" for name, value in cookies.items() if value]) or None'
 
 
 @dataclass(frozen=True)
 class Argument:
+    """One argument of the generated function."""
+
     name: str
     schema: Schema
     required: bool
@@ -92,9 +97,12 @@ class Argument:
 
 @dataclass
 class Request:
+    """The pieces of one generated function. Its lines, entries and keywords are Python source."""
+
     method: str
     # Percent-encoded, so that it is safe in an f-string, with a {local} for each value.
     path: str = ""
+    # The lines that set `base_url`.
     base_url: list[str] = field(default_factory=list)
     arguments: list[Argument] = field(default_factory=list)
     # Lines that come before the address, and those that build the body.
@@ -104,31 +112,43 @@ class Request:
     entries: dict[str, list[str]] = field(default_factory=lambda: {"query": [], "header": [], "cookie": []})
     # Where a credential already goes, as (place, lower-case name).
     filled: set[tuple[str, str]] = field(default_factory=set)
+    # Further keyword arguments of air.http_request, such as json=body.
     keywords: list[str] = field(default_factory=list)
     answers_with_file: bool = False
     notes: list[str] = field(default_factory=list)
-    locals: Names = field(default_factory=lambda: Names([*_LOCALS, *HELPERS, "status"]))
+    locals: Names = field(default_factory=lambda: Names([*_LOCALS, *HELPERS]))
     _helpers: set[str] = field(default_factory=set)
 
     def add_argument(self, name: str, schema: Schema, *, place: str, required: bool) -> Argument:
-        taken, usable = [each.name for each in self.arguments], argument_name(name)
+        """Declares an argument for one of the API's values, renamed if its name is unusable or taken."""
+        taken = [argument.name for argument in self.arguments]
+        usable = argument_name(name)
         if usable in taken:
             usable = Names(taken).claim(argument_name(f"{place}_{usable}"))
         if usable != name:
             self.notes.append(f'The {place} value {shown(name)} is the argument "{usable}".')
-        read = f"air.args[{literal(usable)}]" if required else f"air.args.get({literal(usable)})"
-        self.arguments.append(Argument(usable, schema, required, self.with_integers(read, schema)))
-        return self.arguments[-1]
+        if required:
+            read = f"air.args[{literal(usable)}]"
+        else:
+            read = f"air.args.get({literal(usable)})"
+        argument = Argument(usable, schema, required, self.with_integers(read, schema))
+        self.arguments.append(argument)
+        return argument
 
     def with_integers(self, expression: str, schema: Schema) -> str:
-        has_integers = any("integer" in types_of(each) for _, each in subschemas(schema))
-        return self.call("whole_numbers", expression) if has_integers else expression
+        """Wraps an expression so that it gives 5 for 5.0, if its schema has an integer anywhere."""
+        if any("integer" in types_of(part) for _, part in subschemas(schema)):
+            return self.call("whole_numbers", expression)
+        return expression
 
     def put(self, place: str, name: str, expression: str) -> None:
+        """Adds a field to the query, the headers or the cookies."""
         self.entries[place].append(f"{literal(name)}: {expression}")
 
     def call(self, helper: str, *expressions: str) -> str:
+        """Writes a call of one of HELPERS, and sees to it that the code will define it."""
         needed = [helper]
+        # The list grows as it is walked.
         for name in needed:
             needed += _NEEDS.get(name, ())
         self._helpers.update(needed)
@@ -137,15 +157,18 @@ class Request:
     def parameters(self) -> Schema:
         return {
             "type": "object",
-            "properties": {each.name: each.schema for each in self.arguments},
-            "required": [each.name for each in self.arguments if each.required],
+            "properties": {argument.name: argument.schema for argument in self.arguments},
+            "required": [argument.name for argument in self.arguments if argument.required],
             "additionalProperties": False,
         }
 
     def code(self) -> str:
+        """Writes the whole of NAME.py."""
         lines = [*self.base_url, *self.setup, f'url = f"{{base_url}}{self.path}"']
-        headers, keywords = self.entries["header"], [literal(self.method), "url"]
-        if cookies := self.entries["cookie"]:
+        headers = self.entries["header"]
+        keywords = [literal(self.method), "url"]
+        cookies = self.entries["cookie"]
+        if cookies:
             lines += bracketed("cookies = {", cookies, "}")
             headers = [*headers, f'"Cookie": {_COOKIE_HEADER}']
         for name, entries in (("params", self.entries["query"]), ("headers", headers)):
@@ -154,7 +177,8 @@ class Request:
                 keywords.append(f"{name}={name}")
         sending = bracketed("response = await air.http_request(", keywords + self.keywords, ")")
         run = run_function(lines + self.body, sending + self._replies())
-        return "\n\n".join([run, *(code for name, code in HELPERS.items() if name in self._helpers)])
+        helpers = [code for name, code in HELPERS.items() if name in self._helpers]
+        return "\n\n".join([run, *helpers])
 
     def _replies(self) -> list[str]:
         success = 'response["text"] or f"Done (HTTP {status})."'
