@@ -34,6 +34,8 @@ def _place(path: JsonPath) -> str:
     for step in steps:
         if step in ("properties", "$defs", "definitions"):
             place += f".{next(steps)}"
+        elif step in ("patternProperties", "dependentSchemas", "dependencies"):
+            next(steps)  # The key that follows is no keyword, whatever it reads.
         elif step in ("items", "prefixItems"):
             place += "[]"
     return shorten(place.removeprefix(".")) or "parameters"

@@ -39,7 +39,8 @@ def mend_schema(schema: Json, notes: list[str]) -> Schema:
 
 def mend_argument(name: str, schema: Schema, notes: list[str]) -> Schema:
     """Mends the schema of one argument, so that the notes name the argument as their place."""
-    mended = mend_schema({"properties": {name: schema}}, notes)
+    # Being required keeps a name such as $defs from being taken for a misplaced keyword.
+    mended = mend_schema({"properties": {name: schema}, "required": [name]}, notes)
     return as_dict(mended["properties"][name])
 
 

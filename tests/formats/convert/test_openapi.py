@@ -413,3 +413,8 @@ def test_a_query_written_into_the_path_is_sent_once(send, convert, path, paramet
     assert send(document, {"q": "a&b"}).target == target
     schema = convert(document).definition("act")["parameters"]
     assert (list(schema["properties"]), schema["required"]) == (["q"], required)
+
+
+def test_a_parameter_with_a_keywords_name_and_an_open_schema_is_sent(send):
+    document = api({"parameters": [parameter("$defs", "query", {})]})
+    assert unquote(send(document, {"defs": "a"}).target) == "/things?$defs=a"

@@ -116,3 +116,11 @@ def test_literal_types_become_choices(parameters_of, spelt, mended, note):
 def test_arguments_named_as_keywords_stay_arguments(parameters_of):
     given = holding(dict.fromkeys(["type", "properties", "required", "additionalProperties", "schema"], TEXT))
     assert parameters_of({"parameters": given}, "wrote act") == given
+
+
+@pytest.mark.parametrize("keyword", ["patternProperties", "dependentSchemas", "dependencies"])
+@pytest.mark.parametrize("name", ["properties", "$defs", "definitions", "items"])
+def test_a_rule_keyed_by_a_keywords_name_is_mended(parameters_of, keyword, name):
+    given = holding(AB, **{keyword: {name: {"type": "dict"}}})
+    mended = parameters_of({"parameters": given}, 'Changed the type "dict" to "object": parameters.')
+    assert mended == holding(AB, **{keyword: {name: {"type": "object"}}})
