@@ -78,9 +78,9 @@ def is_empty(given: Json) -> bool:
     if not isinstance(given, dict):
         return not given or given is True
     empty_keys = {key for key in ("properties", "required") if not given.get(key)}
-    return (
-        given.keys() - empty_keys <= _EMPTY_SCHEMA_KEYS and may_be_object(given) and not _is_bare_map(given)
-    )
+    if given.keys() - empty_keys - _EMPTY_SCHEMA_KEYS:
+        return False
+    return may_be_object(given) and not _is_bare_map(given)
 
 
 def _schema_of_other_kind(tool: JsonObject) -> Schema:

@@ -108,9 +108,8 @@ class Access:
         if scheme.get("type") == "http":
             kind = as_text(scheme.get("scheme")).lower()
         if kind == "apikey":
-            is_usable = (
-                scheme.get("in") in ("header", "query", "cookie") and as_text(scheme.get("name")) != ""
-            )
+            has_name = bool(as_text(scheme.get("name")))
+            is_usable = has_name and scheme.get("in") in ("header", "query", "cookie")
         else:
             is_usable = kind in ("basic", "bearer", "oauth2", "openidconnect")
         if not is_usable:
