@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.utils.timezone import now
 
+from functions_app.database import in_database
 from functions_app.formats.function.definition import Definition, read_definition
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent import AgentSpec
@@ -18,7 +19,6 @@ from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import functions_of
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.variables import variable_values
-from functions_app.runtime.call import off_loop
 from functions_app.runtime.instructions import write_instructions
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
@@ -41,7 +41,8 @@ class Offered:
     async def tool(self) -> Tool:
         """Compiles the function at its first call, since listing the tools does not need that."""
         if self._tool is None:
-            self._tool = await off_loop(self.make_tool)
+            # Not `off_loop`: other functions can keep its threads busy, and no time limit covers this wait.
+            self._tool = await in_database(self.make_tool)
         return self._tool
 
     def is_withheld(self, setup: Setup) -> bool:
