@@ -5,10 +5,10 @@ Every save is a `Save` (what is asked for), then a `Plan` (what that would chang
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 
 from django.db.models import Max, Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import audit_in_services, detach
@@ -80,6 +80,7 @@ class Plan:
             return replace(pair, tests=self.existing.current.tests)
         return pair
 
+    # Django's, since Python 3.11's own takes one lock for all plans, and saves would wait for each other.
     @cached_property
     def report(self) -> PairReport:
         """The check of that text. It is made when first read, so a plan made under the lock skips it."""

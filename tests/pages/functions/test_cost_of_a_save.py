@@ -1,7 +1,10 @@
 """A save does each thing once, and takes nothing on trust from whoever planned it."""
 
 import cProfile
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -13,6 +16,7 @@ from functions_app.actions.agents import save_agent
 from functions_app.actions.edits import home_of
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Plan, Save, carry_out, get_function, save_function, save_functions
+from functions_app.formats.function import pair as pair_format
 from functions_app.formats.function.pair import check_pair
 from functions_app.queries.catalogue import find_function
 from functions_app.runtime.saved_tests import run_tests
@@ -79,6 +83,30 @@ def test_a_put_does_each_thing_once(cast, greet, settings):
     assert (cost.calls(check_pair), cost.calls(run_tests)) == (1, 1)
     assert cost.calls(find_function) == LOOK_UPS
     assert cost.queries <= 19
+
+
+def test_a_slow_check_holds_up_no_other_save(cast, monkeypatch):
+    checking, release = threading.Event(), threading.Event()
+    check_definition = pair_format._check_definition
+
+    def stall_the_first(*arguments):
+        if not checking.is_set():
+            checking.set()
+            release.wait(25)
+        return check_definition(*arguments)
+
+    def save_slowly():
+        with closing(connection):
+            return save_function(cast.stranger.actor, pair=make_pair("slow"))
+
+    monkeypatch.setattr(pair_format, "_check_definition", stall_the_first)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(save_slowly)
+        assert checking.wait(25)
+        save_function(cast.editor.actor, pair=GREET)
+        assert find_function(cast.stranger.actor.scope, "slow") is None
+        release.set()
+    assert slow.result().name == "slow"
 
 
 def test_a_plan_that_is_given_other_text_is_checked_again(cast):
