@@ -43,9 +43,9 @@ class Batches(Generic[T]):
         """Queues the item, and returns once it is committed."""
         waiting = _Waiting(item)
         self._waiting.append(waiting)
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._make_sure_of, waiting)
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._ensure_written, waiting)
 
-    def _make_sure_of(self, own: _Waiting[T]) -> None:
+    def _ensure_written(self, own: _Waiting[T]) -> None:
         """Writes this item with the others that wait, unless an earlier batch has taken it along."""
         if own.written:
             return

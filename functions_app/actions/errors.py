@@ -14,16 +14,16 @@ class ActionError(Exception):
 
 
 class NotFound(ActionError):
-    """It does not exist, or belongs to another service."""
+    """A refusal because the subject does not exist, or belongs to another service."""
 
 
 class Forbidden(ActionError):
-    """The actor's role does not allow it."""
+    """A refusal because the actor's role does not allow the action."""
 
 
 class Invalid(ActionError):
-    """The input needs correcting."""
+    """A refusal because the input needs correcting."""
 
 
 class Conflict(ActionError):
-    """It has changed since the actor last saw it."""
+    """A refusal because of the subject's state, such as a change since the actor last saw it."""

@@ -36,7 +36,7 @@ def get_function(actor: Actor, name: str) -> Function:
 
 
 def get_own_function(actor: Actor, name: str) -> Function:
-    """Gives the function of that name, unless the actor is in a service and it is a global."""
+    """Gives the function of that name. Raises Forbidden for a global, if the actor is in a service."""
     function = get_function(actor, name)
     if function.service != actor.scope:
         raise Forbidden("A service cannot rename or delete a global function.")

@@ -7,7 +7,7 @@ from functions_app.runtime.effects import Effects
 
 
 def live_effects(service: Service | None) -> Effects:
-    """Gives real requests and mail, and a search of the service's documents. The platform has none."""
+    """Gives real requests and mail, and a search of the service's documents if there is a service."""
     if service is None:
         return Effects()
     return Effects(search=lambda query, limit: in_database(search, service.pk, query, limit))

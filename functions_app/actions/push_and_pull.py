@@ -262,7 +262,7 @@ def _names(pairs: tuple[Pair, ...]) -> set[str]:
 
 
 def _without(spec: AgentSpec, faulty: set[str]) -> AgentSpec:
-    """Takes the faulty functions out of an agent. Each has its own problem, and need not be missed too."""
+    """Takes the faulty functions out of an agent, so that they are not also reported as unknown."""
 
     def sound(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in names if name.lower() not in faulty)

@@ -9,7 +9,7 @@ from functions_app.operations.operation import Argument, Key, Operation, Templat
 
 
 class Integration(Operation):
-    """Each action has its own template and arguments, so there is no single `template`."""
+    """A provider's action. Each has its own template and arguments, so there is no single `template`."""
 
     name = "integration"
     position = 60

@@ -20,7 +20,10 @@ def ignore_message(message: Message) -> None:
 
 @dataclass(frozen=True)
 class Effects:
-    """By default, requests and mail are really sent, texts are only shown, and a search finds nothing."""
+    """The functions through which a call acts on the world.
+
+    By default, requests and mail are really sent, texts are only shown, and a search finds nothing.
+    """
 
     request: Callable[[HttpRequest], Awaitable[HttpResponse]] = send
     # None shows each mail in the trace without sending it.

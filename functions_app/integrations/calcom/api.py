@@ -73,7 +73,7 @@ class _Failure(BaseModel):
 
 
 class Missing(CallFailure):
-    """Cal.com answered 404."""
+    """The failure of a request that Cal.com answered with 404, or without the booking that it was for."""
 
 
 async def ask(context: Context, method: str, path: str, shape: type[T], **options: Any) -> T:
@@ -90,7 +90,7 @@ async def ask(context: Context, method: str, path: str, shape: type[T], **option
 
 
 async def ask_bookings(context: Context, method: str, path: str, **options: Any) -> list[Booking]:
-    """Asks for what answers with a booking. Returns that one, or all of a recurring one, soonest first."""
+    """Sends a request whose answer is a booking. Returns it, or all of a recurring one, soonest first."""
     data: Any = await ask(context, method, path, Booking | list[Booking], **options)  # type: ignore[arg-type]
     if not data:
         raise Missing("http_error", f"{LABEL} answered without a booking.")
