@@ -57,10 +57,10 @@ def hidden_global(function: Function) -> Function | None:
 
 def origin_of(function: Function) -> Origin:
     """Says whether the function is a global, a service's copy of one, or the service's own work."""
-    return origin_beside(function, hidden_global(function))
+    return origin_given_global(function, hidden_global(function))
 
 
-def origin_beside(function: Function, hidden: Function | None) -> Origin:
+def origin_given_global(function: Function, hidden: Function | None) -> Origin:
     """Gives `origin_of` the function, for a caller that has its `hidden_global` already."""
     if function.is_global:
         return "global"

@@ -43,10 +43,10 @@ class Override:
 
 def override_of(function: Function) -> Override | None:
     """Pairs the function with the global that it hides, if it is a copy of that global."""
-    return override_beside(function, hidden_global(function))
+    return override_given_global(function, hidden_global(function))
 
 
-def override_beside(function: Function, hidden: Function | None) -> Override | None:
+def override_given_global(function: Function, hidden: Function | None) -> Override | None:
     """Gives `override_of` the function, for a caller that has its `hidden_global` already."""
     if hidden is None or not function.is_copy_of(hidden):
         return None
@@ -67,7 +67,7 @@ def overrides_of(originals: list[Function], *, scope: Service | None = None) -> 
     by_key = {original.key: original for original in originals}
     overrides = []
     for namesake in namesakes_of(originals, scope=scope):
-        override = override_beside(namesake, by_key[namesake.key])
+        override = override_given_global(namesake, by_key[namesake.key])
         if override:
             overrides.append(override)
     return overrides

@@ -18,8 +18,8 @@ from functions_app.airscript.inspections import find_inspections
 from functions_app.formats.function.pair import PARTS, Pair, PairReport
 from functions_app.models import Function, Revision, Variable
 from functions_app.problems import Problem
-from functions_app.queries.catalogue import hidden_global, origin_beside, visible_revisions
-from functions_app.queries.overrides import override_beside
+from functions_app.queries.catalogue import hidden_global, origin_given_global, visible_revisions
+from functions_app.queries.overrides import override_given_global
 
 CHECK_PANELS = {
     **workbench.PROBLEM_PANELS,
@@ -84,8 +84,8 @@ def saved_context(function: Function) -> dict[str, Any]:
     hidden = hidden_global(function)
     return {
         "function": function,
-        "origin": origin_beside(function, hidden),
-        "override": override_beside(function, hidden),
+        "origin": origin_given_global(function, hidden),
+        "override": override_given_global(function, hidden),
         "hidden_global": hidden,
     }
 

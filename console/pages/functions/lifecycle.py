@@ -16,7 +16,7 @@ from functions_app.actions.renaming import rename_function
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import agents_using, hidden_global
 from functions_app.queries.impact import impacts_of
-from functions_app.queries.overrides import override_beside, override_of, overrides_of
+from functions_app.queries.overrides import override_given_global, override_of, overrides_of
 
 
 class NameForm(forms.Form):
@@ -98,7 +98,7 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
     successor = hidden_global(function)
-    is_copy = override_beside(function, successor) is not None
+    is_copy = override_given_global(function, successor) is not None
     form = forms.Form(posted(request))
     if form.is_valid():
         with refusals_on(form):
