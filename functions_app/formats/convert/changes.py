@@ -3,7 +3,7 @@
 import json
 
 from functions_app.formats.schema.json_source import JsonPath
-from functions_app.formats.schema.structure import shorten
+from functions_app.formats.schema.structure import keywords_along, shorten
 from functions_app.json_types import Json
 
 
@@ -30,12 +30,9 @@ def as_json(value: Json) -> str:
 def _place(path: JsonPath) -> str:
     """Names a place in a schema as its author would: address.lines[]."""
     place = ""
-    steps = iter(path)
-    for step in steps:
-        if step in ("properties", "$defs", "definitions"):
-            place += f".{next(steps)}"
-        elif step in ("patternProperties", "dependentSchemas", "dependencies"):
-            next(steps)  # The key that follows is no keyword, whatever it reads.
-        elif step in ("items", "prefixItems"):
+    for keyword, name in keywords_along(path):
+        if keyword in ("properties", "$defs", "definitions"):
+            place += f".{name}"
+        elif keyword in ("items", "prefixItems"):
             place += "[]"
     return shorten(place.removeprefix(".")) or "parameters"

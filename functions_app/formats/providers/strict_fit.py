@@ -3,12 +3,19 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 
 from functions_app.formats.providers.rules import StrictRules
 from functions_app.formats.schema.json_source import JsonPath
 from functions_app.formats.schema.references import DEFINITIONS, is_recursive, with_inlined_references
-from functions_app.formats.schema.structure import Schema, Targets, children, shorten, subschemas, types_of
+from functions_app.formats.schema.structure import (
+    Schema,
+    Targets,
+    children,
+    keywords_along,
+    shorten,
+    subschemas,
+    types_of,
+)
 from functions_app.json_types import Json
 
 
@@ -111,7 +118,7 @@ def _object_faults(schema: Schema, rules: StrictRules) -> Iterator[str]:
 
 
 def _place(path: JsonPath) -> str:
-    names = [str(name) for key, name in pairwise(path) if key in ("properties", "$defs")]
+    names = [str(name) for keyword, name in keywords_along(path) if keyword in ("properties", "$defs")]
     if not names:
         return 'in "parameters"'
     return f'in "{shorten(".".join(names))}"'

@@ -49,6 +49,17 @@ def subschemas(schema: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Sc
             yield from subschemas(child, path + step)
 
 
+def keywords_along(path: JsonPath) -> Iterator[tuple[str | int, str | int | None]]:
+    """Yields each keyword of a path, with the name after it if it holds schemas by name.
+
+    A name is thus never taken for a keyword, though an argument may be called "properties".
+    """
+    steps = iter(path)
+    for keyword in steps:
+        name = next(steps, None) if keyword in _MAPS else None
+        yield keyword, name
+
+
 def reference_keywords(schema: Schema) -> list[str]:
     """Lists which of `$ref` and `$dynamicRef` the schema has."""
     return [keyword for keyword in REFERENCES if keyword in schema]

@@ -85,6 +85,7 @@ def test_a_function_without_arguments():
     ("argument", "refusers", "cause"),
     [
         ({"oneOf": [TEXT, {"type": "null"}]}, {"openai", "anthropic"}, '"oneOf" in "a"'),
+        (closed(properties=closed(b={"oneOf": [TEXT]})), {"openai", "anthropic"}, 'in "a.properties.b"'),
         ({"description": "Anything."}, {"openai", "anthropic"}, 'without a "type"'),
         ({"type": "array", "items": True}, {"openai", "anthropic"}, 'without a "type"'),
         ({"allOf": [TEXT]}, {"openai"}, '"allOf"'),
