@@ -29,6 +29,8 @@ DROPPED_ROLES = ("navigation", "menu", "menubar", "search")
 _TAG_WITH_DROPPED_ROLE = re.compile(
     rf"""<([\w-]++)[^<>]*\srole\s*=\s*["']?(?:{"|".join(DROPPED_ROLES)})""", re.IGNORECASE
 )
+# XHTML's <script/>, which nh3 would take for an opening tag, and so drop the rest of the page with it.
+_SELF_CLOSED = re.compile(rf"<(?:title|{'|'.join(DROPPED)})(?:\s[^<>]*)?/>", re.IGNORECASE)
 _HEADING_OR_FENCE = re.compile(r"#+ |```|~~~")
 _BLANK_LINES = re.compile(r"\n(?: *\n)+")
 # Among the parent tags, markdownify's mark for the inside of a heading or a cell, which is one line.
@@ -60,7 +62,7 @@ class _Converter(MarkdownConverter):
 
 def read_html(html: str) -> tuple[str, str]:
     """Gives the page's title, which may be blank, and its text."""
-    page = _blocks_of(html)
+    page = _blocks_of(_SELF_CLOSED.sub("", html))
     title = _take_title(page)
     _drop_blanks(page)
     _undo_layout(page)

@@ -71,6 +71,22 @@ def test_passages_are_split_at_the_pages_headings_and_no_others(html):
     assert last.text.endswith("Five days.")
 
 
+@pytest.mark.parametrize(
+    "empty",
+    [
+        '<script src="/js/shop.js"/>',
+        "<SCRIPT\nsrc=shop.js />",
+        '<iframe src="map.html" />',
+        "<title/>",
+        '<textarea name="note"/>',
+        "<nav/>",
+        '<script>$("<script/>").attr("src", url)</script>',
+    ],
+)
+def test_an_element_closed_as_in_xhtml_does_not_swallow_the_rest(empty):
+    assert read_html(f"<p>Open</p>{empty}<p>at nine.</p>") == ("", "Open\n\nat nine.")
+
+
 def test_tags_that_are_never_closed_are_read():
     assert uploaded("<div>" * 1000 + "<ul>" + "<li><font>item" * 1000) == "\n".join(["- item"] * 1000)
 
