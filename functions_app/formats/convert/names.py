@@ -32,7 +32,7 @@ def function_name(text: str) -> str:
 
 
 def argument_name(text: str) -> str:
-    """Makes a name for an argument, of up to 64 letters, digits, _, . and -."""
+    """Makes an argument's name that Anthropic takes. Gemini's rule is stricter."""
     name = "_".join(re.findall(r"[A-Za-z0-9_.-]+", _ascii(text)))
     return name[:LONGEST] or "value"
 

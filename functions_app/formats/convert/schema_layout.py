@@ -98,7 +98,7 @@ def required_names(value: Json, known: Schema) -> list[str]:
 
 
 def _names_in(text: str, known: Schema) -> list[str]:
-    """Splits a text such as "a, b and c" into names. A space parts two only if every word is `known`."""
+    """Splits a text such as "a, b and c" into names. It splits at spaces only if every word is `known`."""
     if text in known:
         return [text]
     pieces = re.split(r"[,;\n]| and ", text.strip("[]() "))

@@ -22,8 +22,9 @@ from functions_app.formats.schema.structure import Schema, fits_types, shorten, 
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import Json, JsonObject
 
-# Keys under which a file may hold its definitions. Only the first three count in an object that has a name.
+# Keys under which a file may hold its definitions, even in an object that has a name.
 _NAMED_WRAPPERS = ["tools", "functions", "definition"]
+# The same, in an object that has none.
 _WRAPPERS = [*_NAMED_WRAPPERS, "function", "result", "custom", "toolSpec", "toolConfig"]
 _WRAPPERS += ["functionDeclarations", "function_declarations"]
 

@@ -178,8 +178,9 @@ def _parameters(fields: JsonObject, rows: Sequence[Row]) -> Schema:
         else:
             properties[row.name] = _edited({}, None, row, strict)
     required = [row.name for row in rows if row.required or strict]
-    # A required name may have no row, such as an argument that "allOf" describes.
+    # A list, since the unchecked "required" may hold an object, which a dict cannot look up.
     names_with_rows = list(properties)
+    # A required name may have no row, such as an argument that "allOf" describes.
     required += [name for name in root.get("required", []) if name not in names_with_rows]
     parameters = {"type": "object", **root, "properties": properties, "required": required}
     if strict:

@@ -187,7 +187,7 @@ class JsonSource:
 
 
 def _trailing_comma(error: json.JSONDecodeError, before: str, rest: str) -> int | None:
-    """Finds the offset of the comma, if the error is one before a closing bracket."""
+    """Gives the offset of the trailing comma that caused the error, or None if the cause is another."""
     # Python 3.13 points at a trailing comma, earlier versions at the bracket after it.
     if re.match(r",\s*[}\]]", rest):
         return error.pos

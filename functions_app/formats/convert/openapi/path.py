@@ -86,7 +86,7 @@ def forbid_blank(schema: Schema) -> None:
 
 
 def _forbid_null(schema: Schema) -> None:
-    # Neither "enum" nor "anyOf" may be empty, so null stays where it is all that they allow.
+    # Neither "enum" nor "anyOf" may be empty, so null stays if nothing else would be left.
     if "enum" in schema:
         choices = [choice for choice in schema["enum"] if choice is not None]
         schema["enum"] = choices or [None]
