@@ -254,6 +254,7 @@ def test_no_reference_is_fetched(convert, server):
     ("operation", "reason"),
     [
         (body("image/png", {}), "uploads a file"),
+        (body("multipart/form-data", {"properties": {"a": TEXT, "b": {}}, "required": ["b"]}), "uploads"),
         (body("application/xml", OBJECT), "no JSON form"),
         ({"security": [{"unknown": []}]}, "does not describe"),
         ({"requestBody": {"$ref": "#/paths/~1things/post/requestBody"}}, "leads back to itself"),

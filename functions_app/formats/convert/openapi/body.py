@@ -209,7 +209,8 @@ def _without_files(request: Request, schema: Schema) -> Schema:
     files = [name for name, field in properties.items() if _holds_file(field)]
     if files:
         has_only_files = len(files) == len(properties)
-        if has_only_files or any(name in files for name in schema.get("required", ())):
+        required_files = set(files) & set(schema.get("required", ()))
+        if has_only_files or required_files:
             raise Unconvertible(_UPLOAD)
     request.notes += [f"Left out the optional file {shown(name)}." for name in files]
     return {**schema, "properties": without(properties, *files)}

@@ -105,11 +105,14 @@ def _add_path(request: Request, document: JsonObject, path: str, parameters: Par
         argument = request.add_argument(name, schema, place="path", required=True)
         variables[name] = request.locals.claim(local_name(name))
         request.setup.append(f"{variables[name]} = {path_value(request, name, argument, parameter)}")
+    # Joined once: adding each piece to `request.path` would take quadratic time.
+    written = []
     for index, piece in enumerate(pieces):
         if index % 2 == 0:
-            request.path += quote(whole(piece), safe="/%:@!$&()*+,;=?")
+            written.append(quote(whole(piece), safe="/%:@!$&()*+,;=?"))
         else:
-            request.path += "{" + variables[piece] + "}"
+            written.append("{" + variables[piece] + "}")
+    request.path = "".join(written)
 
 
 def _add_parameter(request: Request, access: Access, place: str, name: str, parameter: JsonObject) -> None:
