@@ -15,6 +15,9 @@ def codes_reported_in(file):
         if isinstance(node, ast.Call) and re.fullmatch(MAKERS, ast.unparse(node.func).split(".")[-1]):
             given = (each.value for each in node.args if isinstance(each, ast.Constant))
             yield from (each for each in given if isinstance(each, str) and re.fullmatch("[a-z_]+", each))
+        # An operation's key names the code for a value outside its choices.
+        if isinstance(node, ast.keyword) and node.arg == "problem_code":
+            yield ast.literal_eval(node.value)
 
 
 def codes_listed_in(page, heading):

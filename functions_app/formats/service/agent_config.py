@@ -206,9 +206,7 @@ def _variables(source: YamlSource, node: Node | None) -> dict[str, str]:
         return {}
     variables = {}
     for name, value in fields.items():
-        problem = _variable_name_problem(name)
-        if problem:
-            source.report(node.keys[name], *problem)
+        if not _check_variable_name(source, node.keys[name], name):
             continue
         text = source.text_of(value, "A variable's value")
         if text is not None:
@@ -217,18 +215,21 @@ def _variables(source: YamlSource, node: Node | None) -> dict[str, str]:
     return variables
 
 
-def _variable_name_problem(name: str) -> tuple[str, str] | None:
-    """Gives the code and the message of what is wrong with a name."""
+def _check_variable_name(source: YamlSource, key: Node, name: str) -> bool:
+    """Reports what is wrong with a variable's name, and says whether it can be used."""
     if not name or len(name) > MAX_VARIABLE_NAME or not name.isprintable():
-        return "bad_name", f"A variable's name needs 1 to {MAX_VARIABLE_NAME} printable characters."
+        message = f"A variable's name needs 1 to {MAX_VARIABLE_NAME} printable characters."
+        source.report(key, "bad_name", message)
+        return False
     if is_secret_name(name):
         # If NAME=value was typed as the key, the message must not quote the value.
         message = (
             f"{name.partition('=')[0]} is named like a secret, and a folder holds none. "
             "Remove this line, and set the value on the agent's Variables page."
         )
-        return "secret_in_file", message
-    return None
+        source.report(key, "secret_in_file", message)
+        return False
+    return True
 
 
 def _warn_of_credential(source: YamlSource, node: Node, text: str) -> None:
