@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import socket
 
@@ -21,6 +22,16 @@ def pytest_collection_modifyitems(config, items):
     if postgres.EVERYWHERE:
         config.hook.pytest_deselected(items=[item for item in items if not _depends_on_the_database(item)])
         items[:] = filter(_depends_on_the_database, items)
+
+
+def pytest_runtest_setup():
+    """Keeps the garbage collector to each test's own objects.
+
+    Going through all that a test run holds takes about half a second. Where that fell inside a budget of
+    processor time, such as the validator's, a correct input would be refused as too slow.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 def _depends_on_the_database(item):
