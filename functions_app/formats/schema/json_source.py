@@ -3,9 +3,9 @@
 import json
 import math
 import re
-from bisect import bisect_right
 from dataclasses import dataclass
 
+from functions_app.formats.lines import Lines
 from functions_app.json_types import Json
 from functions_app.limits import limits
 from functions_app.problems import Fix, Problem, Severity
@@ -50,7 +50,7 @@ class JsonSource:
         self.file = file
         self.problems: list[Problem] = []
         self.spans: dict[JsonPath, Span] = {}
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._lines = Lines(text)
         self.parsed = self._check_syntax() and self._locate_values()
         self.value: Json = None
         if self.parsed:
@@ -72,19 +72,11 @@ class JsonSource:
             text = text.replace("\n", "\n" + self._indent_at(span.start))
         else:
             text = json.dumps(value, ensure_ascii=False)
-        return self._fix(label, span.start, span.end, text)
+        return self._lines.fix(label, span.start, span.end, text)
 
     def _indent_at(self, offset: int) -> str:
-        line, _ = self._position(offset)
-        before = self.text[self._line_starts[line - 1] : offset]
+        before = self.text[self._lines.start(offset) : offset]
         return before.removesuffix(before.lstrip())
-
-    def _position(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
-
-    def _fix(self, label: str, start: int, end: int, text: str) -> Fix:
-        return Fix(label, *self._position(start), *self._position(end), text)
 
     def _report_at(
         self,
@@ -95,7 +87,7 @@ class JsonSource:
         severity: Severity = "error",
     ) -> None:
         start, end = at
-        line, column = self._position(start)
+        line, column = self._lines.position(start)
         message = message.encode(errors="backslashreplace").decode()
         end_column = column + end - start
         self.problems.append(Problem(self.file, line, column, severity, code, message, fix, end_column))
@@ -117,11 +109,11 @@ class JsonSource:
         rest = self.text[error.pos :]
         comma = _trailing_comma(error, before, rest)
         if comma is not None:
-            fix = self._fix("Remove the comma", comma, comma + 1, "")
+            fix = self._lines.fix("Remove the comma", comma, comma + 1, "")
             return comma, "JSON allows no trailing comma after the last item. Remove it.", fix
         follows_a_space = len(before) < error.pos
         if error.msg.startswith("Expecting ','") and rest.startswith('"') and follows_a_space:
-            fix = self._fix("Add the comma", len(before), len(before), ",")
+            fix = self._lines.fix("Add the comma", len(before), len(before), ",")
             return len(before) - 1, "A comma is missing after this value. Add one.", fix
         line_so_far = before.rpartition("\n")[2]
         return error.pos, _cause(error, line_so_far, rest), None
@@ -164,8 +156,8 @@ class JsonSource:
         earlier = self.spans.get(path)
         # One that starts before the parent belongs to an earlier value of the parent's own repeated key.
         if earlier and earlier.start > self.spans[parent.path].start:
-            first_line, _ = self._position(earlier.label[0])
-            second_line, _ = self._position(label[0])
+            first_line = self._lines.number(earlier.label[0])
+            second_line = self._lines.number(label[0])
             message = f'"{path[-1]}" is given twice, on lines {first_line} and {second_line}. Keep one.'
             self._report_at(label, "repeated_key", message)
 

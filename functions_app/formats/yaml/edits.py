@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from functions_app.formats.lines import Lines
 from functions_app.formats.yaml.entries import dump_yaml
 from functions_app.formats.yaml.syntax import BadYaml, indentation_at, parse_yaml
 from functions_app.formats.yaml.tree import Node, Tree
@@ -68,7 +69,7 @@ class _File:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._tree = Tree(text, line_starts=[0])
+        self._tree = Tree(text, Lines(text))
         self._events = parse_yaml(text)
 
     @property

@@ -1,10 +1,9 @@
 """A YAML file being checked: its tree, its problems, and the checks that all our YAML formats share."""
 
-import re
-from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
+from functions_app.formats.lines import Lines
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.text import clean_text, size_problem
 from functions_app.formats.yaml.syntax import BadYaml, indentation_at, quoted
@@ -31,7 +30,7 @@ class YamlSource:
         self.error_count = 0
         # An ordered set.
         self._problems: dict[Problem, None] = {}
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
+        self._lines = Lines(self.text)
         too_big = size_problem(len(self.text.encode(errors="replace")), file=file)
         if too_big:
             self._add(too_big)
@@ -43,14 +42,14 @@ class YamlSource:
         return sorted(self._problems, key=lambda problem: (problem.line, problem.column))
 
     def line_of(self, node: Node) -> int:
-        return self._position(node.start)[0]
+        return self._lines.number(node.start)
 
     def report(
         self, node: Node, code: str, message: str, fix: Fix | None = None, severity: Severity = "error"
     ) -> None:
         """Adds a problem at a node, underlined to the node's end if that is on the same line."""
-        line, column = self._position(node.start)
-        end_line, end_column = self._position(node.end)
+        line, column = self._lines.position(node.start)
+        end_line, end_column = self._lines.position(node.end)
         underline_end = None
         if end_line == line and end_column > column:
             underline_end = end_column
@@ -64,7 +63,7 @@ class YamlSource:
         if node.start == node.end:
             # An empty value stands right behind its colon.
             text = f" {text}"
-        return self._fix(label, node.start, node.end, text)
+        return self._lines.fix(label, node.start, node.end, text)
 
     def text_of(self, node: Node | None, what: str) -> str | None:
         if node is None:
@@ -165,11 +164,11 @@ class YamlSource:
         separator = ", "
         if mapping.bare:
             separator = "\n" + indentation_at(self.text, at)
-        return self._fix(f"Add {field}", at, at, field + separator)
+        return self._lines.fix(f"Add {field}", at, at, field + separator)
 
     def _parse(self) -> None:
         try:
-            tree = Tree(self.text, self._line_starts)
+            tree = Tree(self.text, self._lines)
         except BadYaml as failure:
             self._report_flaw(failure)
             return
@@ -180,7 +179,7 @@ class YamlSource:
     def _report_flaw(self, flaw: BadYaml) -> None:
         fix = None
         if flaw.mend:
-            fix = self._fix(flaw.mend.label, flaw.start, flaw.end, flaw.mend.text)
+            fix = self._lines.fix(flaw.mend.label, flaw.start, flaw.end, flaw.mend.text)
         self.report(Node(flaw.start, flaw.end, ""), flaw.code, flaw.message, fix)
 
     def _add(self, problem: Problem) -> None:
@@ -190,14 +189,6 @@ class YamlSource:
             message = f"Only the first {MAX_PROBLEMS} problems are listed. Mend them and check again."
             problem = Problem(self.file, 1, 1, problem.severity, "too_many_problems", message)
         self._problems[problem] = None
-
-    def _position(self, offset: int) -> tuple[int, int]:
-        """Gives an offset's line and column."""
-        line = bisect_right(self._line_starts, offset)
-        return line, offset - self._line_starts[line - 1] + 1
-
-    def _fix(self, label: str, start: int, end: int, text: str) -> Fix:
-        return Fix(label, *self._position(start), *self._position(end), text)
 
 
 def nearest(text: str, choices: Collection[str]) -> str | None:

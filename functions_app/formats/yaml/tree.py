@@ -1,9 +1,9 @@
 """Builds the tree of a YAML file: text as typed, with anchors and merges resolved within the limits."""
 
 import re
-from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
+from functions_app.formats.lines import Lines
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.builder import Builder
 from functions_app.formats.yaml.syntax import BadYaml, Mend, Placed, parse_yaml, quoted, too_deep
@@ -54,11 +54,11 @@ class Tree(Builder[Node]):
     Raises BadYaml when there is no tree to be had; `flaws` are the errors that leave one.
     """
 
-    def __init__(self, text: str, line_starts: list[int]) -> None:
+    def __init__(self, text: str, lines: Lines) -> None:
         super().__init__(parse_yaml(text), most_bytes=limits().file_bytes, advice="Repeat less.")
         self.flaws: list[BadYaml] = []
         self._text = text
-        self._line_starts = line_starts
+        self._lines = lines
         self.root = self._only_document()
 
     def make_scalar(self, placed: Placed, *, is_key: bool, key: Node | None) -> Node:
@@ -136,8 +136,8 @@ class Tree(Builder[Node]):
         return BadYaml(node.start, node.end, "yaml_quotes", message, mend)
 
     def _repeated(self, mapping: Node, key: Node, first: Node) -> None:
-        first_line = bisect_right(self._line_starts, first.start)
-        line = bisect_right(self._line_starts, key.start)
+        first_line = self._lines.number(first.start)
+        line = self._lines.number(key.start)
         message = (
             f"{shorten(str(key.value), 40)} is given twice, on line {first_line} and on line {line}. "
             "Remove one, or add the dash if a new entry starts here."
