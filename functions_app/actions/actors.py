@@ -34,6 +34,13 @@ class Actor:
         return self.scope
 
     @property
+    def tenant(self) -> str:
+        """Whose share of the calls under way this actor's runs take. The platform's is blank."""
+        if self.scope is None:
+            return ""
+        return self.scope.slug
+
+    @property
     def can_edit(self) -> bool:
         return self.role >= Role.EDITOR
 

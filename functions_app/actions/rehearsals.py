@@ -112,8 +112,7 @@ def _prepare_pair(
         conversation = replace(CONVERSATION, step=_first_step_offering(toolbox.spec, pair.name))
         call_input = toolbox.call_input(arguments, toolbox.placed(conversation))
     else:
-        tenant = actor.scope.slug if actor.scope else ""
-        call_input = CallInput(arguments, conversation=CONVERSATION, tenant=tenant)
+        call_input = CallInput(arguments, conversation=CONVERSATION, tenant=actor.tenant)
     call_input = replace(call_input, variables=_typed_over(call_input.variables, typed_values))
     return _Rehearsal(script_tool(pair), call_input, agent, _revision_holding(actor, pair))
 

@@ -69,7 +69,7 @@ def outcomes_of(actor: Actor, pair: Pair, report: PairReport) -> list[Outcome]:
     if has_errors(report.problems) or not report.tests:
         return []
     _free_connection()
-    return run_tests(pair, report, tenant=_tenant(actor))
+    return run_tests(pair, report, tenant=actor.tenant)
 
 
 def with_amended_tests(
@@ -79,7 +79,7 @@ def with_amended_tests(
     actor.require(Role.EDITOR)
     _free_connection()
     try:
-        return amended(pair, expect=expect, drop=drop, tenant=_tenant(actor))
+        return amended(pair, expect=expect, drop=drop, tenant=actor.tenant)
     except NotAmendable as refusal:
         raise Invalid(str(refusal)) from None
 
@@ -103,9 +103,3 @@ def _free_connection() -> None:
     """Gives up the database connection, so that none is held while the sandbox runs."""
     if not connection.in_atomic_block:
         connection.close()
-
-
-def _tenant(actor: Actor) -> str:
-    if actor.scope is None:
-        return ""
-    return actor.scope.slug
