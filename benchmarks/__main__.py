@@ -1,29 +1,30 @@
+"""`make bench`: runs each part on each database, and prints its figures beside their targets."""
+
 import argparse
 import asyncio
 import os
 import platform
-from collections.abc import AsyncIterator, Callable
+from importlib import import_module
 
-from benchmarks import calls, editor, pages, waiting
-from benchmarks.harness import Figure
+from benchmarks.harness import DATABASES
 
-BENCHMARKS: dict[str, Callable[[], AsyncIterator[Figure]]] = {
-    "calls": calls.measure,
-    "waiting": waiting.measure,
-    "editor": editor.measure,
-    "pages": pages.measure,
-}
+# Each is a module whose `measure(database)` yields figures.
+PARTS = ("calls", "faults", "sandboxes", "heavy_work", "saves", "waiting", "memory", "editor", "pages")
 
 
-async def main(names: list[str]) -> None:
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, SQLite\n")
-    print("| Work | Measured | Target | Holds |\n|---|---|---|---|")
-    for name in names:
-        async for figure in BENCHMARKS[name]():
-            holds = "yes" if figure.holds else "NO"
-            print(f"| {figure.work} | {figure.measured} | {figure.target} | {holds} |", flush=True)
+async def main(parts: list[str], databases: list[str]) -> None:
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Database | Work | Measured | Target | Holds |\n|---|---|---|---|---|")
+    for part in parts:
+        for database in databases:
+            async for figure in import_module(f"benchmarks.{part}").measure(database):
+                holds = "yes" if figure.holds else "NO"
+                cells = [database, figure.work, figure.measured, figure.target, holds]
+                print(f"| {' | '.join(cells)} |", flush=True)
 
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("--only", choices=BENCHMARKS, action="append")
-asyncio.run(main(parser.parse_args().only or list(BENCHMARKS)))
+parser.add_argument("--only", choices=PARTS, action="append")
+parser.add_argument("--database", choices=DATABASES, action="append")
+options = parser.parse_args()
+asyncio.run(main(options.only or list(PARTS), options.database or list(DATABASES)))

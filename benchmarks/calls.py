@@ -19,8 +19,8 @@ ROUNDS, CONNECTIONS, CALLS_EACH = 5, 16, 60
 Call = Callable[[], Awaitable[None]]
 
 
-async def measure() -> AsyncIterator[Figure]:
-    async with console() as ours, serving(sys.executable, "-m", "benchmarks.bare_server") as bare:
+async def measure(database: str) -> AsyncIterator[Figure]:
+    async with console(database) as ours, serving(sys.executable, "-m", "benchmarks.bare_server") as bare:
         await ours.add_agent("greet", CODE, who="string")
         calls: dict[str, Call] = {"API": partial(_post, ours, "/api/v1/agents/greet/calls", CALL, {})}
         for version in (CURRENT, LEGACY):

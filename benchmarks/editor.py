@@ -22,9 +22,9 @@ RUN = 'async def run(air):\n    air.reply_to_llm(await orders_0(air, air.args["c
 CODE = "".join(HELPER.format(n=n) for n in range(20)) + RUN
 
 
-async def measure() -> AsyncIterator[Figure]:
+async def measure(database: str) -> AsyncIterator[Figure]:
     keystrokes, schema = count(), definition("orders", customer="string")
-    async with console() as server:
+    async with console(database) as server:
         await server.add_agent("orders", CODE, customer="string")
         await server.sign_in()
 

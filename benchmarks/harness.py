@@ -10,13 +10,18 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import aiohttp
 
+from benchmarks.postgres import Postgres
+
 EMAIL, PASSWORD = "bench@example.com", "a long benchmark password"
 AIRSCRIPT = (sys.executable, "-m", "console")
+DATABASES = ("sqlite", "postgresql")
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,18 @@ class Server:
         await self.put(f"/functions/{name}", code=code, definition=definition(name, **properties))
         await self.put(f"/agents/{name}", functions=[name])
 
+    async def call(self, name: str, **arguments: Any) -> Any:
+        """Calls the function of an agent made by `add_agent`, and gives the result."""
+        body = {"name": name, "arguments": arguments}
+        async with self.http.post(f"/api/v1/agents/{name}/calls", json=body) as response:
+            return await response.json()
+
+    @asynccontextmanager
+    async def service(self, slug: str) -> AsyncIterator["Server"]:
+        """Creates another service, and gives this server as a client of that service sees it."""
+        async with _client(self.port, await _bootstrap(slug, self.env)) as http:
+            yield replace(self, http=http)
+
     async def sign_in(self) -> None:
         await self.page("/accounts/login/")
         await self.page("/accounts/login/", login=EMAIL, password=PASSWORD)
@@ -62,14 +79,36 @@ def definition(name: str, **properties: str) -> str:
 
 
 @asynccontextmanager
-async def console(**settings: str) -> AsyncIterator[Server]:
-    """`airscript serve` on a new data folder, with the service `bench`."""
+async def console(database: str, **settings: str) -> AsyncIterator[Server]:
+    """`airscript serve` on a new data folder and a new database, with the service `bench`."""
     with tempfile.TemporaryDirectory() as folder:
         env = {name: value for name, value in os.environ.items() if not name.startswith("AIRSCRIPT_")}
         env |= {"AIRSCRIPT_DATA_DIR": folder, "AIRSCRIPT_ADMIN_PASSWORD": PASSWORD, **settings}
-        printed = await output_of(*AIRSCRIPT, "bootstrap", "--email", EMAIL, "--service", "bench", env=env)
-        async with serving(*AIRSCRIPT, "serve", "--port", env=env, key=printed.split()[-1]) as server:
+        if database == "postgresql":
+            env["AIRSCRIPT_DATABASE_URL"] = postgres().database(f"bench_{uuid4().hex}")
+        key = await _bootstrap("bench", env)
+        async with serving(*AIRSCRIPT, "serve", "--port", env=env, key=key) as server:
             yield server
+
+
+@cache
+def postgres() -> Postgres:
+    """Gives the run's PostgreSQL, which has the default settings and so syncs every commit to disk."""
+    return Postgres()
+
+
+async def _bootstrap(service: str, env: dict[str, str]) -> str:
+    printed = await output_of(*AIRSCRIPT, "bootstrap", "--email", EMAIL, "--service", service, env=env)
+    return printed.split()[-1]
+
+
+def _client(port: int, key: str) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        f"http://127.0.0.1:{port}",
+        headers={"Authorization": f"Bearer {key}"},
+        connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.CookieJar(unsafe=True),
+    )
 
 
 @asynccontextmanager
@@ -81,12 +120,7 @@ async def serving(
         port = probe.getsockname()[1]
     process = await asyncio.create_subprocess_exec(*command, str(port), env=env, stdout=subprocess.DEVNULL)
     try:
-        async with aiohttp.ClientSession(
-            f"http://127.0.0.1:{port}",
-            headers={"Authorization": f"Bearer {key}"},
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.CookieJar(unsafe=True),
-        ) as http:
+        async with _client(port, key) as http:
             await _until_up(http)
             yield Server(port, process.pid, env or {}, http)
     finally:

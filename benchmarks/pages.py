@@ -16,8 +16,8 @@ PAGES = {
 }
 
 
-async def measure() -> AsyncIterator[Figure]:
-    async with console() as usual, console() as large:
+async def measure(database: str) -> AsyncIterator[Figure]:
+    async with console(database) as usual, console(database) as large:
         queries = []
         for server, scale in ((usual, 1), (large, 10)):
             command = (sys.executable, "-m", "benchmarks.filling", str(scale), *PAGES.values())

@@ -16,11 +16,11 @@ from benchmarks.harness import Figure, Server, console
 CALLS = 500
 
 
-async def measure() -> AsyncIterator[Figure]:
+async def measure(database: str) -> AsyncIterator[Figure]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     async with (
         RawTestServer(_slow) as slow,
-        console(AIRSCRIPT_ALLOW_PRIVATE=f"127.0.0.1:{slow.port}") as server,
+        console(database, AIRSCRIPT_ALLOW_PRIVATE=f"127.0.0.1:{slow.port}") as server,
     ):
         code = f'async def run(air):\n    air.reply_to_llm(await air.http_get("{slow.make_url("/")}"))\n'
         await server.add_agent("wait", code)
