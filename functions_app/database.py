@@ -21,7 +21,7 @@ _threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="database")
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs `work`, which may use the ORM, on one of the shared database threads."""
     loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_threads, _run, partial(work, *args, **kwargs))
+    return await loop.run_in_executor(_threads, keeping_connection, partial(work, *args, **kwargs))
 
 
 @dataclass(eq=False)
@@ -60,12 +60,13 @@ class Batches(Generic[T]):
             self._commit([own])
 
     def _commit(self, batch: list[_Waiting[T]]) -> None:
-        _run(partial(self._write, [waiting.item for waiting in batch]))
+        keeping_connection(partial(self._write, [waiting.item for waiting in batch]))
         for waiting in batch:
             waiting.written = True
 
 
-def _run(work: Callable[[], T]) -> T:
+def keeping_connection(work: Callable[[], T]) -> T:
+    """Runs `work` on a thread that keeps its connection for as long as that works."""
     try:
         return work()
     except Error:

@@ -1,6 +1,8 @@
 """How a call fails, and what the model is told about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from functions_app.json_types import JsonObject
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,18 @@ class CallError:
     code: str
     message: str
     line: int | None = None
+    # Whether something that can change the world had left by then, such as a POST or a mail.
+    may_have_acted: bool = False
+    # Whether the cause is the server's load and not the call, so that a later try may succeed.
+    busy: bool = False
+
+    def as_json(self) -> JsonObject:
+        return {
+            "code": self.code,
+            "message": self.message,
+            "line": self.line,
+            "may_have_acted": self.may_have_acted,
+        }
 
 
 class CallFailure(Exception):
@@ -22,6 +36,13 @@ class CallFailure(Exception):
 
 def over_limit(message: str) -> CallFailure:
     return CallFailure("limit_exceeded", message)
+
+
+def too_busy(message: str) -> CallFailure:
+    """Makes the failure of a call for which the server has no room just now."""
+    failure = over_limit(message)
+    failure.error = replace(failure.error, busy=True)
+    return failure
 
 
 def reply_for(error: CallError) -> str:

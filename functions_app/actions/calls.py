@@ -11,7 +11,6 @@ from functions_app.actions import retries
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.conversations import apply_changes, count_text, open_conversation
-from functions_app.actions.expiry import sweep_if_due
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.actions.live_effects import live_effects
 from functions_app.actions.runs import new_run, record_runs
@@ -178,18 +177,11 @@ def _record_with_changes(call: _ResolvedCall, result: CallResult) -> CallResult:
         if call.request.idempotency_key:
             retries.settle(call.toolbox.agent, call.request.idempotency_key, run.result)
         record_runs([run])
-    sweep_if_due()
     return result
 
 
-def _record_batch(runs: list[Run]) -> None:
-    # Before the write, since a batch that fails is written again.
-    sweep_if_due()
-    record_runs(runs)
-
-
 # Calls that change nothing but the run log share their transactions.
-_unchanging_runs = Batches(_record_batch, most=50)
+_unchanging_runs = Batches[Run](record_runs, most=50)
 
 
 def _run_of(call: _ResolvedCall, result: CallResult) -> Run:

@@ -118,6 +118,11 @@ def kept_toolbox(service: Service, slug: str) -> Toolbox | None:
     return _from_memory((service.pk, slug), _version(service.stamp))
 
 
+async def current_toolbox(service: Service, slug: str) -> Toolbox | None:
+    """Returns the agent's toolbox, at least as fresh as `service`, or None if there is no such agent."""
+    return kept_toolbox(service, slug) or await in_database(find_toolbox, service, slug)
+
+
 def find_toolbox(service: Service, slug: str) -> Toolbox | None:
     """Returns the agent's current toolbox, loading it if need be, or None if there is no such agent."""
     stamp = Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first()

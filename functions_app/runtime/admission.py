@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from functions_app.airscript.sandbox.workers import worker_capacity
-from functions_app.failures import over_limit
+from functions_app.failures import too_busy
 from functions_app.limits import limits
 
 _lock = threading.Lock()
@@ -33,6 +33,6 @@ def _require_room(tenant: str) -> None:
     # No service can take the whole process.
     share = max(1, most // 2)
     if _under_way.total() >= most:
-        raise over_limit(f"The server has {most:,} calls under way, its limit. Try again in a moment.")
+        raise too_busy(f"The server has {most:,} calls under way, its limit. Try again in a moment.")
     if _under_way[tenant] >= share:
-        raise over_limit(f"This service has {share:,} calls under way, its limit. Try again in a moment.")
+        raise too_busy(f"This service has {share:,} calls under way, its limit. Try again in a moment.")

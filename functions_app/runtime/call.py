@@ -15,6 +15,7 @@ from functions_app.limits import KB, limits, size_text
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.outbound.requests import build_request
+from functions_app.runtime.acts import Acts
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.messages import render_message
@@ -58,7 +59,8 @@ class Call:
     ) -> None:
         self.run_id = str(uuid.uuid4())
         self.input = call_input
-        self.effects = effects
+        self.acts = Acts(effects)
+        self.effects = self.acts.watched
         self.placeholders = Placeholders(call_input.variables)
         self.outputs = Outputs(call_input.variables, credentials, self.placeholders.by_name)
         self.trace = Trace(self.outputs)

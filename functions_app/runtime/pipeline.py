@@ -121,7 +121,7 @@ def _result(call: Call, error: CallError | None) -> CallResult:
     else:
         # A call that fails leaves its conversation as it was.
         changes = ConversationChanges(call.input)
-        error = _redacted(error, outputs)
+        error = replace(_redacted(error, outputs), may_have_acted=call.acts.any)
         reply = reply_for(error)
     return CallResult(
         run_id=call.run_id,
@@ -136,6 +136,7 @@ def _result(call: Call, error: CallError | None) -> CallResult:
         duration_ms=call.trace.elapsed_ms,
         saved=outputs.value(changes.saved),
         inputs=call.trace.fitted(call.inputs),
+        acted=call.acts.any,
     )
 
 

@@ -1,7 +1,7 @@
 """What goes into a call and what comes out of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from functions_app.failures import CallError
@@ -100,6 +100,8 @@ class CallResult:
     saved: Mapping[str, Json] = field(default_factory=dict)
     # Call.inputs, from which a saved test can be made. A secret's value is None.
     inputs: Mapping[str, Json] = field(default_factory=dict)
+    # Whether something that can change the world left, also if the call succeeded.
+    acted: bool = False
 
     @property
     def ok(self) -> bool:
@@ -114,7 +116,7 @@ class CallResult:
         return {
             "ok": self.ok,
             "reply": self.reply,
-            "error": asdict(self.error) if self.error else None,
+            "error": self.error.as_json() if self.error else None,
             "loop_back": self.loop_back,
             "messages": [message.as_json() for message in self.messages],
             "events": list(self.events),
