@@ -52,6 +52,9 @@ class CallFailure(BaseModel):
     code: str
     message: str
     line: int | None
+    may_have_acted: bool = Field(
+        False, description="Whether a request that can change something, a mail or a text had left by then."
+    )
 
 
 class CallResult(BaseModel):
@@ -63,6 +66,7 @@ class CallResult(BaseModel):
     events: list[JsonObject]
     conversation: ConversationState
     run_id: str
+    recorded: bool = Field(True, description="False while the run waits to be written to the log.")
     duration_ms: int
 
 

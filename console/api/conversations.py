@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from console.api.bodies import Body
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import conversations
+from functions_app.actions.batches import PATIENCE_SECONDS, within
 from functions_app.database import in_database
 from functions_app.json_types import JsonObject
 
@@ -28,7 +29,8 @@ class ConversationChange(Body):
 @router.get(ROUTE, response=ConversationState)
 async def get_conversation(request: KeyedRequest, agent: str, id: str) -> JsonObject:
     """What a conversation has kept so far."""
-    found = await in_database(conversations.get_conversation, request.auth, agent=agent, id=id)
+    reading = in_database(conversations.get_conversation, request.auth, agent=agent, id=id)
+    found = await within(PATIENCE_SECONDS, reading)
     return found.as_json()
 
 
@@ -37,5 +39,6 @@ async def save_conversation(
     request: KeyedRequest, agent: str, id: str, body: ConversationChange
 ) -> JsonObject:
     """Creates or changes a conversation, for example to give it a signed-in customer's id."""
-    saved = await in_database(conversations.save_conversation, request.auth, agent=agent, id=id, **dict(body))
+    saving = in_database(conversations.save_conversation, request.auth, agent=agent, id=id, **dict(body))
+    saved = await within(PATIENCE_SECONDS, saving)
     return saved.as_json()

@@ -33,6 +33,7 @@ FAULTS = {
     "dict_type": "should be a JSON object",
 }
 MOST_FAULTS = 10
+RETRY_AFTER_SECONDS = 5
 
 
 def error_response(status: int, message: str, problems: Sequence[Problem] = ()) -> HttpResponse:
@@ -40,7 +41,10 @@ def error_response(status: int, message: str, problems: Sequence[Problem] = ()) 
         "error": {"code": CODES[status], "message": message},
         "problems": [problem.as_json() for problem in problems],
     }
-    return JsonResponse(body, status=status)
+    response = JsonResponse(body, status=status)
+    if status == 503:
+        response["Retry-After"] = RETRY_AFTER_SECONDS
+    return response
 
 
 def refusal(error: object) -> HttpResponse:

@@ -5,8 +5,7 @@ from ninja.security import HttpBearer
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Forbidden
-from functions_app.actions.keys import key_actor
-from functions_app.database import in_database
+from functions_app.actions.keys import calling_actor, key_actor
 from functions_app.models import Role
 
 
@@ -20,7 +19,7 @@ class AnyKey(HttpBearer):
     openapi_description = "A key with the scope `call` or `manage`."
 
     async def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
-        return await in_database(key_actor, token.strip())
+        return await calling_actor(token.strip())
 
 
 class ManageKey(HttpBearer):

@@ -7,15 +7,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from console.api.errors import CODES, RETRY_AFTER_SECONDS
 from console.disconnects import until_client_leaves
 from console.mcp.server import Visitor, server
-from functions_app.actions.actors import Actor
-from functions_app.actions.agents import get_agent
-from functions_app.actions.errors import NotFound
-from functions_app.actions.keys import key_actor
-from functions_app.database import in_database
+from functions_app.actions.calls import find_agent
+from functions_app.actions.errors import NotFound, Unavailable
+from functions_app.actions.keys import calling_actor
 from functions_app.limits import limits
-from functions_app.queries.toolbox import kept_toolbox
 
 _NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
 
@@ -25,15 +23,17 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         visitor = await _admit(request)
         if visitor is None:
-            refusal = _refusal(401, "unauthorized", _NO_KEY, {"WWW-Authenticate": "Bearer"})
-            return await refusal(scope, receive, send)
+            return await _refusal(401, _NO_KEY, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         # Read here, since the SDK's task group would wrap the error of an oversized body.
         body = await request.body()
     except NotFound as error:
-        return await _refusal(404, "not_found", str(error))(scope, receive, send)
+        return await _refusal(404, str(error))(scope, receive, send)
+    except Unavailable:
+        return await _unavailable()(scope, receive, send)
     except ClientDisconnect:
         return None
-    return await until_client_leaves(_serve({**scope, "user": visitor}, body, send), receive)
+    serving = _serve({**scope, "user": visitor}, body, _telling_of_outages(visitor, send))
+    return await until_client_leaves(serving, receive)
 
 
 async def _admit(request: Request) -> Visitor | None:
@@ -42,23 +42,40 @@ async def _admit(request: Request) -> Visitor | None:
     agent = request.scope["path"].removeprefix("/mcp/").removesuffix("/")
     if scheme.lower() != "bearer":
         return None
-    actor = await in_database(_actor_for, key.strip(), agent)
+    actor = await calling_actor(key.strip())
     if actor is None:
         return None
-    return Visitor(actor, agent, _header(request, "x-conversation-id"), _header(request, "x-caller"))
-
-
-def _actor_for(key: str, agent: str) -> Actor | None:
-    actor = key_actor(key)
-    # A toolbox in memory shows that the agent exists, without a query.
-    if actor and not kept_toolbox(actor.service, agent):
-        get_agent(actor, agent)
-    return actor
+    if actor.confirmed:
+        await find_agent(actor, agent)
+    return Visitor(
+        actor,
+        agent,
+        conversation=_header(request, "x-conversation-id"),
+        caller=_header(request, "x-caller"),
+        idempotency_key=_header(request, "idempotency-key"),
+    )
 
 
 def _header(request: Request, name: str) -> str | None:
     # As UTF-8, so that an id names the same conversation here and in the API's JSON.
     return request.headers.get(name, "").encode("latin-1").decode(errors="replace") or None
+
+
+def _telling_of_outages(visitor: Visitor, send: Send) -> Send:
+    """Sends a 503 in place of the SDK's answer to a request that met an outage, unless a stream has begun."""
+    replaced = False
+
+    async def telling(message: Message) -> None:
+        nonlocal replaced
+        if message["type"] == "http.response.start" and visitor.met_outage:
+            replaced = True
+            refusal = _unavailable()
+            await send({**message, "status": refusal.status_code, "headers": refusal.raw_headers})
+            await send({"type": "http.response.body", "body": refusal.body})
+        if not replaced:
+            await send(message)
+
+    return telling
 
 
 async def _serve(scope: Scope, body: bytes, send: Send) -> None:
@@ -81,5 +98,11 @@ def _replaying(body: bytes) -> Receive:
     return unread.get
 
 
-def _refusal(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"error": {"code": code, "message": message}, "problems": []}, status, headers)
+def _unavailable() -> JSONResponse:
+    return _refusal(503, str(Unavailable()), {"Retry-After": str(RETRY_AFTER_SECONDS)})
+
+
+def _refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse(
+        {"error": {"code": CODES[status], "message": message}, "problems": []}, status, headers
+    )

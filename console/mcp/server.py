@@ -12,7 +12,7 @@ from starlette.requests import Request
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, Offer, call_function, list_tools
-from functions_app.actions.errors import ActionError
+from functions_app.actions.errors import ActionError, Unavailable
 from functions_app.formats.providers.tool_lists import export_tools
 from functions_app.json_types import JsonObject
 from functions_app.models import Run
@@ -25,14 +25,17 @@ _MESSAGE_LABELS = {"interim": "Holding message for the user", "message": "Messag
 _calls: set[asyncio.Task[JsonObject]] = set()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Visitor:
-    """Who a request comes from, and the agent, conversation and caller that it names."""
+    """Who a request comes from, and what its address and headers name."""
 
     actor: Actor
     agent: str
     conversation: str | None
     caller: str | None
+    idempotency_key: str | None
+    # Set when the database has failed the request, for the endpoint to answer 503.
+    met_outage: bool = False
 
 
 def _visitor(ctx: Context) -> Visitor:
@@ -56,7 +59,14 @@ async def _list_tools(ctx: Context, _: types.PaginatedRequestParams | None) -> t
 async def _call_tool(ctx: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     who = _visitor(ctx)
     request = CallRequest(
-        who.agent, params.name, params.arguments or {}, Run.Source.MCP, who.conversation, who.caller
+        agent=who.agent,
+        name=params.name,
+        arguments=params.arguments or {},
+        source=Run.Source.MCP,
+        conversation=who.conversation,
+        caller=who.caller,
+        idempotency_key=who.idempotency_key,
+        key_is_reusable=True,
     )
     result = await _call_with_progress(ctx, who.actor, request)
     return types.CallToolResult(
@@ -98,6 +108,9 @@ def result_content(result: JsonObject) -> list[types.ContentBlock]:
 async def _explain_refusals(ctx: Context, call_next: CallNext) -> HandlerResult:
     try:
         return await call_next(ctx)
+    except Unavailable as error:
+        _visitor(ctx).met_outage = True
+        raise MCPError(types.INTERNAL_ERROR, str(error)) from None
     except ActionError as error:
         raise MCPError(types.INVALID_PARAMS, str(error)) from None
 

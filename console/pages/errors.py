@@ -6,9 +6,9 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFil
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from functions_app.actions.errors import ActionError, Conflict, Forbidden, NotFound
+from functions_app.actions.errors import ActionError, Conflict, Forbidden, NotFound, Unavailable
 
-STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409}
+STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, Unavailable: 503}
 BAD_REQUESTS: dict[type[Exception], str] = {
     DisallowedHost: "The console does not answer to this address. Its operator can set AIRSCRIPT_PUBLIC_URL.",
     RequestDataTooBig: "That is more text than one request may carry. Upload it as a file, or split it.",

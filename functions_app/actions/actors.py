@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import QuerySet
 
-from functions_app.actions.errors import Forbidden, NotFound
+from functions_app.actions.errors import Forbidden, NotFound, Unavailable
 from functions_app.database import lock_platform
 from functions_app.json_types import Json
 from functions_app.models import AuditEntry, Role, Service, User
@@ -25,6 +25,10 @@ class Actor:
     # The service that every look-up starts from; None when acting on the platform itself.
     scope: Service | None
     user: User | None = None
+    # The digest of the API key that this actor stands for.
+    key_digest: str = ""
+    # False for a key that the database could not be asked about. It may only fetch its unrecorded results.
+    confirmed: bool = True
 
     @property
     def service(self) -> Service:
@@ -54,6 +58,8 @@ class Actor:
 
     def require_calling(self) -> None:
         """Raises Forbidden unless they may call functions, which a call key may and a viewer may not."""
+        if not self.confirmed:
+            raise Unavailable
         if not self.can_call:
             self.require(Role.EDITOR)
 

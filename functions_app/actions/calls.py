@@ -5,20 +5,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from django.db import transaction
-
-from functions_app.actions import retries
+from functions_app.actions import ledger, retries
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import get_toolbox
-from functions_app.actions.conversations import apply_changes, count_text, open_conversation
+from functions_app.actions.agents import NO_SUCH_AGENT, get_toolbox
+from functions_app.actions.batches import PATIENCE_SECONDS, within
+from functions_app.actions.conversations import count_text
+from functions_app.actions.errors import NotFound, Unavailable
 from functions_app.actions.inputs import UNSTORABLE
+from functions_app.actions.ledger_entries import Ending, Opening
 from functions_app.actions.live_effects import live_effects
-from functions_app.actions.runs import new_run, record_runs
-from functions_app.database import Batches, in_database
+from functions_app.actions.runs import new_run
+from functions_app.database import in_database
 from functions_app.formats.function.definition import Definition
+from functions_app.formats.service.agent_checks import SLUG
 from functions_app.json_types import Json, JsonObject
+from functions_app.limits import limits
 from functions_app.models import Revision, Run, YamlRevision
-from functions_app.queries.toolbox import Toolbox, kept_toolbox
+from functions_app.queries.toolbox import Toolbox, current_toolbox, kept_toolbox
 from functions_app.runtime.effects import ignore_message
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
@@ -40,6 +43,8 @@ class CallRequest:
     caller: str | None = None
     history: Sequence[Mapping[str, str]] = ()
     idempotency_key: str | None = None
+    # Whether the client may send one idempotency key with all its calls, which then differ by their bodies.
+    key_is_reusable: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,7 @@ class _ResolvedCall:
     request: CallRequest
     toolbox: Toolbox
     input: CallInput
+    claim: retries.Claim | None
     # Both are None when no function of that name is on offer.
     tool: Tool | None = None
     revision: Revision | YamlRevision | None = None
@@ -71,11 +77,12 @@ async def list_tools(
 ) -> Offer:
     """Gives what the agent offers now. A conversation that is named for the first time is created."""
     actor.require_calling()
-    toolbox, opened = await in_database(_open_in_database, actor, agent, conversation, caller)
+    toolbox = await find_agent(actor, agent)
+    opened = await ledger.open_call(Opening(toolbox, conversation, caller))
     return Offer(
-        definitions=[offered.definition for offered in toolbox.on_offer(opened).values()],
-        instructions=toolbox.instructions(opened),
-        step=opened.step,
+        definitions=[offered.definition for offered in toolbox.on_offer(opened.conversation).values()],
+        instructions=toolbox.instructions(opened.conversation),
+        step=opened.conversation.step,
         stepped=bool(toolbox.steps),
     )
 
@@ -87,55 +94,84 @@ async def call_function(
 
     A function that fails has a result too. An ActionError is raised only before anything has run.
     """
-    actor.require_calling()
-    while True:
-        call = await _resolve(actor, request)
-        earlier = await _claim_idempotency_key(call)
-        if earlier is None:
-            result = await _run_and_record(call, deliver)
-            return result.as_json()
-        if earlier.result is not None:
-            return earlier.result
-        # This is a retry, and the first call is still under way.
-        await asyncio.sleep(RETRY_POLL_SECONDS)
+    key = _idempotency_key(actor, request)
+    try:
+        return await _call_once(actor, request, key, deliver)
+    except Unavailable:
+        unrecorded = key and ledger.unrecorded_result(key)
+        if not unrecorded:
+            raise
+        return unrecorded.as_json()
 
 
-async def _resolve(actor: Actor, request: CallRequest) -> _ResolvedCall:
-    toolbox, conversation = await _open(actor, request)
-    call_input = toolbox.call_input(request.arguments, conversation, request.history)
-    offered = toolbox.on_offer(conversation).get(request.name)
-    if offered is None:
-        return _ResolvedCall(actor, request, toolbox, call_input)
-    tool = await offered.tool()
-    return _ResolvedCall(actor, request, toolbox, call_input, tool, offered.revision)
+async def find_agent(actor: Actor, agent: str, *, waited: bool = False) -> Toolbox:
+    """Gives the agent's toolbox as it is now, without a query where none is needed."""
+    # A key's service was read for this very request. A user's may be as old as their chat's turn.
+    if actor.user is not None or waited:
+        return await within(_loading_seconds(), in_database(get_toolbox, actor, agent))
+    toolbox = kept_toolbox(actor.service, agent)
+    if toolbox is None and SLUG.fullmatch(agent):
+        toolbox = await within(_loading_seconds(), current_toolbox(actor.service, agent))
+    if toolbox is None:
+        raise NotFound(NO_SUCH_AGENT)
+    return toolbox
 
 
-async def _open(actor: Actor, request: CallRequest) -> tuple[Toolbox, Conversation]:
-    """Finds the agent's toolbox and the call's conversation, without a query where none is needed."""
-    # A key's service was read for this very request. A user's may be as old as their chat's turn,
-    # and a retry's as old as its wait.
-    service_is_fresh = actor.user is None and not request.idempotency_key
-    if service_is_fresh and not request.conversation:
-        toolbox = kept_toolbox(actor.service, request.agent)
-        if toolbox is not None:
-            return toolbox, open_conversation(toolbox, None, request.caller)
-    return await in_database(_open_in_database, actor, request.agent, request.conversation, request.caller)
+def _loading_seconds() -> float:
+    # Reading thousands of functions is slow even when the database works.
+    return max(limits().call_seconds, PATIENCE_SECONDS)
 
 
-def _open_in_database(
-    actor: Actor, agent: str, conversation: str | None, caller: str | None
-) -> tuple[Toolbox, Conversation]:
-    toolbox = get_toolbox(actor, agent)
-    return toolbox, open_conversation(toolbox, conversation, caller)
-
-
-async def _claim_idempotency_key(call: _ResolvedCall) -> retries.Earlier | None:
-    """Gives the earlier call with the same key, or None if this call is to run."""
-    request = call.request
+def _idempotency_key(actor: Actor, request: CallRequest) -> retries.Key | None:
     if not request.idempotency_key:
         return None
     body = [request.name, request.arguments, request.conversation, request.caller, request.history]
-    return await in_database(retries.claim, call.toolbox.agent, request.idempotency_key, body)
+    return retries.Key.of(
+        actor, request.agent, request.idempotency_key, body, reusable=request.key_is_reusable
+    )
+
+
+async def _call_once(
+    actor: Actor, request: CallRequest, key: retries.Key | None, deliver: Callable[[Message], None]
+) -> JsonObject:
+    """Runs the call, unless an earlier one has its key. It then gives that one's result."""
+    actor.require_calling()
+    await ledger.require_working()
+    toolbox = await find_agent(actor, request.agent)
+    while True:
+        claim = None
+        if key is not None:
+            claim = retries.Claim(key, actor, toolbox.agent.pk)
+        opened = await ledger.open_call(Opening(toolbox, request.conversation, request.caller, claim))
+        if key is None or opened.earlier is None:
+            call = await _resolve(actor, request, toolbox, opened.conversation, claim)
+            result = await _run_and_record(call, deliver)
+            return result.as_json()
+        opened.earlier.require_retried_by(key)
+        if opened.earlier.result is not None:
+            return opened.earlier.result
+        # The first call is still under way.
+        await asyncio.sleep(RETRY_POLL_SECONDS)
+        toolbox = await find_agent(actor, request.agent, waited=True)
+
+
+async def _resolve(
+    actor: Actor,
+    request: CallRequest,
+    toolbox: Toolbox,
+    conversation: Conversation,
+    claim: retries.Claim | None,
+) -> _ResolvedCall:
+    call_input = toolbox.call_input(request.arguments, conversation, request.history)
+    offered = toolbox.on_offer(conversation).get(request.name)
+    if offered is None:
+        return _ResolvedCall(actor, request, toolbox, call_input, claim)
+    try:
+        tool = await offered.tool()
+    except BaseException:
+        ledger.release(claim)
+        raise
+    return _ResolvedCall(actor, request, toolbox, call_input, claim, tool, offered.revision)
 
 
 async def _run_and_record(call: _ResolvedCall, deliver: Callable[[Message], None]) -> CallResult:
@@ -164,24 +200,7 @@ def _why_unavailable(call: _ResolvedCall) -> str:
 
 async def _record(call: _ResolvedCall, result: CallResult) -> CallResult:
     """Commits the run and what the call changed, and gives the result as it was stored."""
-    if call.request.idempotency_key or result.changes_conversation:
-        return await in_database(_record_with_changes, call, result)
-    await _unchanging_runs.add(_run_of(call, result))
-    return result
-
-
-def _record_with_changes(call: _ResolvedCall, result: CallResult) -> CallResult:
-    with transaction.atomic():
-        result = apply_changes(call.toolbox, result)
-        run = _run_of(call, result)
-        if call.request.idempotency_key:
-            retries.settle(call.toolbox.agent, call.request.idempotency_key, run.result)
-        record_runs([run])
-    return result
-
-
-# Calls that change nothing but the run log share their transactions.
-_unchanging_runs = Batches[Run](record_runs, most=50)
+    return await ledger.end_call(Ending(_run_of(call, result), result, call.toolbox, call.claim))
 
 
 def _run_of(call: _ResolvedCall, result: CallResult) -> Run:

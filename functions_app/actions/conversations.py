@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from django.db import transaction
@@ -15,24 +15,74 @@ from functions_app.actions.agents import get_toolbox
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import storable_text
+from functions_app.database import execute_for_rows, read_time, stored_time
+from functions_app.failures import CallError, reply_for
 from functions_app.json_types import Json, JsonObject
+from functions_app.limits import limits, size_text
 from functions_app.models import Agent, Conversation
 from functions_app.operations.send_sms import MOST_TEXTS
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime import values
 from functions_app.runtime.outputs import plain_json
 
+# The agent's id and the conversation's.
+Key = tuple[int, str]
+
+# It creates the rows that are missing and locks the others. One that has expired is left for `locked` to see.
+TOUCH = """
+    INSERT INTO functions_app_conversation AS kept
+        (agent_id, name, caller, used_at, variables, step, texts_sent, ended) VALUES {rows}
+    ON CONFLICT (agent_id, name) DO UPDATE SET used_at = excluded.used_at WHERE kept.used_at >= %s
+"""
+READ = """
+    SELECT agent_id, name, caller, variables, step, ended, used_at
+    FROM (VALUES {rows}) AS wanted CROSS JOIN functions_app_conversation
+    WHERE agent_id = wanted.column1 AND name = wanted.column2
+"""
+STORE = """
+    INSERT INTO functions_app_conversation
+        (agent_id, name, caller, used_at, variables, step, texts_sent, ended) VALUES {rows}
+    ON CONFLICT (agent_id, name) DO UPDATE SET
+        caller = excluded.caller, variables = excluded.variables, step = excluded.step, ended = excluded.ended
+"""
+
+
+@dataclass
+class Row:
+    """A conversation as it is stored. `variables` is replaced, never changed in place."""
+
+    name: str
+    caller: str = ""
+    variables: JsonObject = field(default_factory=dict)
+    step: str = ""
+    ended: bool = False
+
+    def set_caller(self, caller: str | None) -> None:
+        if not caller:
+            return
+        if self.caller and self.caller != caller:
+            raise Conflict("This conversation has another caller, which cannot change. Start a new one.")
+        self.caller = caller
+
+    def as_value(self, toolbox: Toolbox) -> values.Conversation:
+        return toolbox.placed(
+            values.Conversation(self.name, self.caller or None, self.step, self.variables, self.ended)
+        )
+
+
+Rows = Mapping[Key, Row]
+
 
 def get_conversation(actor: Actor, *, agent: str, id: str) -> values.Conversation:
     actor.require_calling()
     toolbox = get_toolbox(actor, agent)
-    row = None
+    found = None
     if values.is_name(id):
         unexpired = toolbox.agent.conversations.filter(used_at__gte=oldest_kept_conversation())
-        row = unexpired.filter(name=id).first()
-    if row is None:
+        found = unexpired.filter(name=id).first()
+    if found is None:
         raise NotFound("There is no such conversation.")
-    return _as_value(toolbox, row)
+    return Row(id, found.caller, found.variables, found.step, found.ended).as_value(toolbox)
 
 
 def save_conversation(
@@ -46,41 +96,69 @@ def save_conversation(
     """Creates or changes a conversation. `variables` join its saved values, and None removes one."""
     actor.require_calling()
     toolbox = get_toolbox(actor, agent)
-    with _locked_row(toolbox, id, caller) as row:
-        for name, value in (variables or {}).items():
-            if value is None:
-                row.variables.pop(name, None)
-            else:
-                row.variables[name] = value
-        _require_storable(row.variables)
-    return _as_value(toolbox, row)
+    _require_name(id, "A conversation's id")
+    require_names(id, caller)
+    changes = variables or {}
+    added = {name: value for name, value in changes.items() if value is not None}
+    _require_storable(added)
+    key = (toolbox.agent.pk, id)
+    with transaction.atomic(), locked({key: caller or ""}) as rows:
+        row = rows[key]
+        row.set_caller(caller)
+        kept = {name: value for name, value in row.variables.items() if name in added or name not in changes}
+        if not values.saved_values_fit(kept | added, before=row.variables):
+            most = size_text(limits().file_bytes)
+            raise Invalid(f"The set of saved values is larger than the limit of {most}.")
+        row.variables = kept | added
+    return row.as_value(toolbox)
 
 
-def open_conversation(toolbox: Toolbox, id: str | None, caller: str | None) -> values.Conversation:
-    """Finds or creates a call's conversation. Without an id, it is a new one that no query reads or keeps."""
-    if not id:
-        if caller:
-            _require_name(caller, "The caller")
-        return toolbox.placed(values.Conversation(caller=caller or None))
-    with _locked_row(toolbox, id, caller) as row:
-        return _as_value(toolbox, row)
+def require_names(id: str | None, caller: str | None) -> None:
+    """Raises Invalid for a conversation's id or a caller that is given, but cannot be stored."""
+    if id:
+        _require_name(id, "A conversation's id")
+    if caller:
+        _require_name(caller, "The caller")
 
 
-def apply_changes(toolbox: Toolbox, result: values.CallResult) -> values.CallResult:
+@contextmanager
+def locked(callers: Mapping[Key, str]) -> Iterator[Rows]:
+    """Locks conversations for the open transaction, and stores what the block changes in them.
+
+    Those that do not exist are created, with the caller given here.
+    """
+    rows = _lock(callers)
+    before = {key: replace(row) for key, row in rows.items()}
+    yield rows
+    changed = [key for key, row in rows.items() if _differs(row, before[key])]
+    execute_for_rows(STORE, [_as_stored(key, rows[key]) for key in changed])
+
+
+def merge(toolbox: Toolbox, row: Row, result: values.CallResult) -> values.CallResult:
     """Lays what a call changed over what overlapping calls did, and gives the result as it then stands."""
-    if result.conversation.id is None or not result.changes_conversation:
-        return result
-    events = {event["type"]: event for event in result.events}
-    with _locked_row(toolbox, result.conversation.id, None) as row:
-        row.variables = {**row.variables, **result.saved}
-        if "step" in events:
-            row.step = events["step"]["step"]
-        if "end_call" in events:
+    if result.saved:
+        variables = {**row.variables, **result.saved}
+        if not values.saved_values_fit(variables, before=row.variables):
+            return _over_the_limit(result, row.as_value(toolbox))
+        row.variables = variables
+    for event in result.events:
+        if event["type"] == "step":
+            row.step = event["step"]
+        if event["type"] == "end_call":
             row.ended = True
-    conversation = _as_value(toolbox, row)
-    if "step" in events:
-        events["step"] = {**events["step"], "instructions": toolbox.instructions(conversation)}
-    return replace(result, conversation=conversation, events=list(events.values()))
+    return with_instructions(toolbox, replace(result, conversation=row.as_value(toolbox)))
+
+
+def with_instructions(toolbox: Toolbox | None, result: values.CallResult) -> values.CallResult:
+    """Adds the model's new instructions to the event of a move to another step."""
+    if toolbox is None:
+        return result
+    events = []
+    for event in result.events:
+        if event["type"] == "step":
+            event = {**event, "instructions": toolbox.instructions(result.conversation)}
+        events.append(event)
+    return replace(result, events=events)
 
 
 def count_text(agent: Agent, id: str | None, change: int) -> bool:
@@ -90,33 +168,44 @@ def count_text(agent: Agent, id: str | None, change: int) -> bool:
     return bool(within_cap.update(texts_sent=F("texts_sent") + change))
 
 
-@contextmanager
-def _locked_row(toolbox: Toolbox, id: str, caller: str | None) -> Iterator[Conversation]:
-    """Locks the conversation's row, creating it if need be, and saves it when the block ends."""
-    _require_name(id, "A conversation's id")
-    agent = toolbox.agent
-    with transaction.atomic():
-        row, _ = Conversation.objects.select_for_update().get_or_create(agent=agent, name=id)
-        if row.used_at < oldest_kept_conversation():
+def _lock(callers: Mapping[Key, str]) -> dict[Key, Row]:
+    if not callers:
+        return {}
+    oldest = oldest_kept_conversation()
+    # In one order for every process, so that two cannot each hold a row that the other waits for.
+    new = [_as_stored(key, Row(key[1], caller)) for key, caller in sorted(callers.items())]
+    execute_for_rows(TOUCH, new, stored_time(oldest))
+    rows = {}
+    for agent_id, name, caller, variables, step, ended, used_at in execute_for_rows(READ, list(callers)):
+        key = (agent_id, name)
+        if read_time(used_at) >= oldest:
+            rows[key] = Row(name, caller, json.loads(variables), step, bool(ended))
+        else:
             # It has expired and is not swept yet, so it starts afresh.
-            row = Conversation(pk=row.pk, agent=agent, name=id)
-        if caller:
-            _set_caller(row, caller)
-        row.used_at = timezone.now()
-        yield row
-        row.save()
+            Conversation.objects.filter(agent=agent_id, name=name).delete()
+            rows |= _lock({key: callers[key]})
+    return rows
 
 
-def _set_caller(row: Conversation, caller: str) -> None:
-    if row.caller and row.caller != caller:
-        raise Conflict("This conversation has another caller, which cannot change. Start a new one.")
-    _require_name(caller, "The caller")
-    row.caller = caller
+def _differs(row: Row, before: Row) -> bool:
+    # By `!=` alone, a saved 1 would be the same as True.
+    return row.variables is not before.variables or row != before
 
 
-def _as_value(toolbox: Toolbox, row: Conversation) -> values.Conversation:
-    return toolbox.placed(
-        values.Conversation(row.name, row.caller or None, row.step, row.variables, row.ended)
+def _as_stored(key: Key, row: Row) -> list[object]:
+    now = stored_time(timezone.now())
+    return [*key, row.caller, now, json.dumps(row.variables), row.step, 0, row.ended]
+
+
+def _over_the_limit(result: values.CallResult, conversation: values.Conversation) -> values.CallResult:
+    """Fails a call whose saved values fitted when it began, but not beside what others have saved since."""
+    message = (
+        f"With what other calls have saved meanwhile, the saved values would pass "
+        f"{size_text(limits().file_bytes)}, the limit for a conversation."
+    )
+    error = CallError("limit_exceeded", message, may_have_acted=result.acted)
+    return replace(
+        result, error=error, reply=reply_for(error), conversation=conversation, saved={}, events=[]
     )
 
 
@@ -134,4 +223,3 @@ def _require_storable(variables: JsonObject) -> None:
             "The conversation's saved values must be plain JSON: "
             "no NaN or Infinity, and not nested too deeply."
         )
-    storable_text(json.dumps(variables, ensure_ascii=False), what="The set of saved values")

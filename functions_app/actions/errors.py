@@ -27,3 +27,10 @@ class Invalid(ActionError):
 
 class Conflict(ActionError):
     """A refusal because of the subject's state, such as a change since the actor last saw it."""
+
+
+class Unavailable(ActionError):
+    """A refusal because the database does not answer or cannot be written. It may work later."""
+
+    def __init__(self) -> None:
+        super().__init__("The console's database is not available just now. Try again in a few seconds.")

@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
+from functions_app.actions.digests import digest
 from functions_app.actions.errors import Forbidden, Invalid, NotFound
-from functions_app.actions.keys import digest
 from functions_app.actions.members import require_service_role
 from functions_app.actions.passwords import hash_new_password
 from functions_app.actions.users import clean_email, create_user

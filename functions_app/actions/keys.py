@@ -1,26 +1,38 @@
 """Making, revoking and recognising API keys."""
 
 import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import lru_cache
-from hashlib import sha256
 
-from django.db import connection
 from django.utils import timezone
 
+from functions_app.actions import ledger
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.batches import Batches
+from functions_app.actions.digests import digest
+from functions_app.actions.errors import Invalid, NotFound, Unavailable
 from functions_app.actions.inputs import one_line
+from functions_app.database import execute_for_rows, read_time
 from functions_app.models import ApiKey, Role, Service
 
 # Lets people and secret scanners recognise a key that has leaked.
 PREFIX = "air_"
 ROLES: dict[str, Role] = {ApiKey.Scope.CALL: Role.CALLER, ApiKey.Scope.MANAGE: Role.ADMIN}
 # Every call makes this query, and the ORM takes ten times as long to write it as the database to answer.
-FIND_KEY = """
-    SELECT k.id, k.name, k.scope, k.last_used_at > %s, s.id, s.stamp
-    FROM functions_app_apikey k JOIN functions_app_service s ON s.id = k.service_id WHERE k.digest = %s
+FIND_KEYS = """
+    SELECT k.digest, k.name, k.scope, k.last_used_at, s.id, s.stamp
+    FROM functions_app_apikey k JOIN functions_app_service s ON s.id = k.service_id WHERE k.digest IN ({rows})
 """
+# How exactly a key's last use is kept, so that calls seldom write it.
+USE_PRECISION = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class _Found:
+    actor: Actor
+    used_lately: bool
 
 
 def create_key(actor: Actor, *, name: str, scope: str) -> str:
@@ -51,28 +63,50 @@ def key_actor(key: str) -> Actor | None:
 
     It asks the database for every request, so that a revoked key stops at once.
     """
-    now = timezone.now()
-    a_minute_ago = connection.ops.adapt_datetimefield_value(now - timedelta(minutes=1))
-    with connection.cursor() as cursor:
-        cursor.execute(FIND_KEY, [a_minute_ago, digest(key)])
-        row = cursor.fetchone()
-    if row is None:
+    [found] = _find([digest(key)])
+    if found is None:
         return None
-    id, name, scope, used_lately, service_id, stamp = row
-    if not used_lately:
-        ApiKey.objects.filter(pk=id).update(last_used_at=now)
-    service = _service(service_id, stamp)
-    if service is None:
+    if not found.used_lately:
+        ApiKey.objects.filter(digest=found.actor.key_digest).update(last_used_at=timezone.now())
+    return found.actor
+
+
+async def calling_actor(key: str) -> Actor | None:
+    """Does what `key_actor` does, for async code and with one query for all who ask at once.
+
+    Raises Unavailable if the database does not answer, unless results that this key is owed wait here.
+    """
+    key_digest = digest(key)
+    try:
+        found: _Found | None = await _lookups.ask(key_digest)
+    except Unavailable:
+        earlier = ledger.actor_awaiting_record(key_digest)
+        if earlier is None:
+            raise
+        return replace(earlier, confirmed=False)
+    if found is None:
         return None
-    return Actor(f"key: {name}", ROLES[scope], service)
+    if not found.used_lately:
+        ledger.note_key_use(key_digest)
+    return found.actor
+
+
+def _find(digests: Sequence[str]) -> list[_Found | None]:
+    lately = timezone.now() - USE_PRECISION
+    found = {}
+    rows = execute_for_rows(FIND_KEYS, [[each] for each in set(digests)])
+    for key_digest, name, scope, last_used_at, service_id, stamp in rows:
+        service = _service(service_id, stamp)
+        if service is not None:
+            actor = Actor(f"key: {name}", ROLES[scope], service, key_digest=key_digest)
+            found[key_digest] = _Found(actor, last_used_at is not None and read_time(last_used_at) > lately)
+    return [found.get(each) for each in digests]
+
+
+_lookups = Batches[str]("api-keys", _find)
 
 
 @lru_cache(maxsize=512)
 def _service(id: int, stamp: object) -> Service | None:
     """Loads a service once for each stamp. Every write replaces the stamp, and so misses the cache."""
     return Service.objects.filter(pk=id).first()
-
-
-def digest(text: str) -> str:
-    """Gives the hash under which a key or an invitation's token is stored."""
-    return sha256(text.encode(errors="surrogatepass")).hexdigest()

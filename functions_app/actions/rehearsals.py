@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from functions_app.actions import ledger
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import one_line
+from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
-from functions_app.actions.runs import new_run, record_runs
+from functions_app.actions.runs import new_run
 from functions_app.actions.vetting import checked
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.database import in_database
@@ -85,6 +87,7 @@ async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallRes
     # The run log is a service's; the platform has none.
     if actor.scope is None:
         return await run_call(rehearsal.tool, rehearsal.input, effects)
+    await ledger.require_working()
     record = partial(_record, actor, rehearsal)
     return await run_call(rehearsal.tool, rehearsal.input, effects, record=record)
 
@@ -98,8 +101,7 @@ async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> Ca
         function=rehearsal.tool.definition.name,
         revision=rehearsal.revision,
     )
-    await in_database(record_runs, [run])
-    return result
+    return await ledger.end_call(Ending(run, result))
 
 
 def _prepare_pair(

@@ -6,20 +6,16 @@ The writes are SQL, because every call comes through here and the ORM would doub
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import chain, product
-from typing import Any
+from itertools import product
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
+from functions_app.database import execute_for_rows, stored_time
 from functions_app.models import Revision, Run, YamlRevision
-from functions_app.monitoring import report_run
 from functions_app.runtime.values import CallResult
-
-# One row's values, as the database takes them.
-Row = list[Any]
 
 RUN_FIELDS = [field for field in Run._meta.concrete_fields if not field.primary_key]
 RUN_COLUMNS = ", ".join(f'"{field.column}"' for field in RUN_FIELDS)
@@ -44,7 +40,7 @@ def new_run(
     function: str,
     revision: Revision | YamlRevision | None,
 ) -> Run:
-    """Builds the run log's row for a result, without saving it."""
+    """Builds the run log's row for a result, without saving it. `set_result` completes it."""
     run = Run(
         run_id=result.run_id,
         service=actor.service,
@@ -55,9 +51,7 @@ def new_run(
         actor=actor.label,
         started_at=timezone.now() - timedelta(milliseconds=result.duration_ms),
         duration_ms=result.duration_ms,
-        outcome=Run.Outcome.SUCCEEDED.value,
         arguments=result.arguments,
-        result=result.as_json(),
         trace=list(result.trace),
         inputs=result.inputs,
     )
@@ -68,39 +62,37 @@ def new_run(
     # An editor's conversation is a make-believe one, which nobody should find by its id.
     if source != Run.Source.EDITOR:
         run.conversation = result.conversation.id or ""
-    if result.error:
-        run.outcome = Run.Outcome.FAILED.value
-        run.error_code = result.error.code
     return run
 
 
-def record_runs(runs: Sequence[Run]) -> None:
-    """Saves the runs and adds them to their hours' totals, then reports each to the log and the metrics."""
+def set_result(run: Run, result: CallResult) -> None:
+    """Gives the run its result, which merging it into its conversation may have changed."""
+    run.result = result.as_json()
+    if result.error is None:
+        run.outcome = Run.Outcome.SUCCEEDED.value
+        run.error_code = ""
+    else:
+        run.outcome = Run.Outcome.FAILED.value
+        run.error_code = result.error.code
+
+
+def add_runs(runs: Sequence[Run]) -> None:
+    """Saves the runs and adds them to their hours' totals, inside the caller's transaction."""
     # Not `django.db.connection`, which would find this thread's connection again at every use.
     database = connections[DEFAULT_DB_ALIAS]
-    with transaction.atomic(savepoint=False):
-        _insert(database, ADD_RUNS, [_run_row(database, run) for run in runs])
-        _insert(database, ADD_TO_TOTALS, _total_rows(database, runs))
-    for run in runs:
-        report_run(run)
+    execute_for_rows(ADD_RUNS, [_run_row(database, run) for run in runs])
+    execute_for_rows(ADD_TO_TOTALS, _total_rows(runs))
 
 
-def _insert(database: BaseDatabaseWrapper, sql: str, rows: Sequence[Row]) -> None:
-    marks = ", ".join(["%s"] * len(rows[0]))
-    all_marks = ", ".join([f"({marks})"] * len(rows))
-    with database.cursor() as cursor:
-        cursor.execute(sql.format(rows=all_marks), list(chain(*rows)))
-
-
-def _run_row(database: BaseDatabaseWrapper, run: Run) -> Row:
+def _run_row(database: BaseDatabaseWrapper, run: Run) -> list[object]:
     return [field.get_db_prep_save(field.pre_save(run, add=True), database) for field in RUN_FIELDS]
 
 
-def _total_rows(database: BaseDatabaseWrapper, runs: Sequence[Run]) -> list[Row]:
+def _total_rows(runs: Sequence[Run]) -> list[list[object]]:
     durations = defaultdict(list)
     for run in runs:
         start_of_hour = run.started_at.replace(minute=0, second=0, microsecond=0)
-        hour = database.ops.adapt_datetimefield_value(start_of_hour)
+        hour = stored_time(start_of_hour)
         # A blank agent or function stands for all of them.
         for agent, function in product({"", run.agent}, {"", run.function}):
             durations[run.service_id, agent, function, hour, run.outcome].append(run.duration_ms)

@@ -1,17 +1,29 @@
 """What goes into a call and what comes out of it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from functions_app.failures import CallError
 from functions_app.json_types import Json, JsonObject
+from functions_app.limits import limits
 from functions_app.outbound.locks import Lock
 
 
 def is_name(text: str) -> bool:
     """Says whether the text can be a conversation's id, its caller, or the name of a saved value."""
     return 0 < len(text) <= 200 and text.isprintable()
+
+
+def saved_values_fit(saved: Mapping[str, Json], *, before: Mapping[str, Json]) -> bool:
+    """Says whether a conversation may hold these values. One that is over the limit may always shrink."""
+    size = _json_size(saved)
+    return size <= limits().file_bytes or size <= _json_size(before)
+
+
+def _json_size(saved: Mapping[str, Json]) -> int:
+    return len(json.dumps(saved, ensure_ascii=False).encode(errors="replace"))
 
 
 @dataclass(frozen=True)
@@ -102,6 +114,8 @@ class CallResult:
     inputs: Mapping[str, Json] = field(default_factory=dict)
     # Whether something that can change the world left, also if the call succeeded.
     acted: bool = False
+    # Whether its run is in the log.
+    recorded: bool = False
 
     @property
     def ok(self) -> bool:
@@ -122,5 +136,6 @@ class CallResult:
             "events": list(self.events),
             "conversation": self.conversation.as_json(),
             "run_id": self.run_id,
+            "recorded": self.recorded,
             "duration_ms": self.duration_ms,
         }

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from django.forms import model_to_dict
 
-from functions_app.actions.runs import record_runs
+from functions_app.actions.runs import add_runs
 from functions_app.models import Revision, Run
 
 
@@ -33,7 +33,7 @@ def test_every_field_of_a_run_is_written(cast):
     given = model_to_dict(run, exclude=["id"])
     defaults = model_to_dict(Run())
     assert [name for name in given if given[name] == defaults[name]] == [], "Give the new field a value."
-    record_runs([run])
+    add_runs([run])
     stored = Run.objects.get()
     assert model_to_dict(stored, exclude=["id"]) == given
     assert list(stored.arguments) == ["b", "a"]

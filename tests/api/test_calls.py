@@ -1,15 +1,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from datetime import timedelta
 from http.client import HTTPConnection
 
 import httpx2
 import pytest
-from django.utils import timezone
 
-from functions_app.actions import expiry, knowledge
-from functions_app.models import Conversation, Run
+from functions_app.actions import knowledge
+from functions_app.models import Run
 from functions_app.runtime import patterns
 from tests.support.api_agent import CALLS, STREAM, call, events, eventually, offer, refusal, stream
 from tests.support.cast import make_pair
@@ -168,17 +166,3 @@ def test_a_seeded_conversation_reaches_the_function_and_keeps_its_caller(served)
     assert served.api("PUT", path, json={}).json() == served.api("GET", path).json() == state
     assert call(served, conversation="web/c-17")["reply"] == "K7+1555"
     assert refusal(served.api("PUT", path, json={"caller": "+1666"}))[0] == 409
-
-
-def test_old_runs_and_conversations_expire(served, monkeypatch):
-    offer(served)
-    old = call(served, conversation="old")
-    Run.objects.update(started_at=timezone.now() - timedelta(days=31))
-    Conversation.objects.update(used_at=timezone.now() - timedelta(hours=25))
-    assert served.api("GET", "/runs").json()["items"] == []
-    for path in (f"/runs/{old['run_id']}", "/agents/desk/conversations/old"):
-        assert refusal(served.api("GET", path))[0] == 404
-    monkeypatch.setattr(expiry, "_next_sweep", 0)
-    call(served, conversation="new")
-    assert [run.conversation for run in Run.objects.all()] == ["new"]
-    assert [row.name for row in Conversation.objects.all()] == ["new"]

@@ -27,9 +27,9 @@ from django.views.decorators.http import require_POST
 
 from console.oidc import PROVIDER_ID
 from console.pages.errors import error_response
+from functions_app.actions.digests import digest
 from functions_app.actions.errors import Conflict, Forbidden, NotFound
 from functions_app.actions.invitations import redeem_invitation
-from functions_app.actions.keys import digest
 from functions_app.actions.users import audit_own, unlink_single_sign_on
 from functions_app.json_types import JsonObject
 from functions_app.models import User

@@ -1,0 +1,193 @@
+"""A thread that does together what many calls ask of the database, and that nobody waits long for."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from django.db import DataError, Error, IntegrityError
+
+from functions_app.actions.errors import Unavailable
+from functions_app.database import keeping_connection
+from functions_app.limits import limits
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+
+MOST_IN_A_BATCH = 50
+# Under 5 s, so that the client has its answer within that.
+PATIENCE_SECONDS = 4.5
+LEAST_PATIENCE_SECONDS = 1.0
+RETRY_SECONDS = 0.2
+# Once this many items wait for a database that is failing, nobody else joins them.
+MOST_WAITING = 1000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Job(Generic[Item]):
+    item: Item
+    # Already done if nobody waits for it any longer.
+    answer: asyncio.Future[Any]
+    # Whether it is tried until it succeeds, even if nobody waits.
+    insistent: bool
+
+
+class Batches(Generic[Item]):
+    """Hands `work` the items that arrived during its last turn, in their order.
+
+    `work` gives an outcome for each item. One that is an exception is raised to whoever waits for it.
+    """
+
+    def __init__(self, name: str, work: Callable[[list[Item]], list[Any]]) -> None:
+        self._name = name
+        self._work = work
+        # A job stays here until it is finished.
+        self._jobs: deque[_Job[Item]] = deque()
+        self._arrived = threading.Event()
+        self._started = threading.Lock()
+        # Whether the database has failed, or kept someone waiting too long, since it last worked.
+        self.in_doubt = False
+
+    async def ask(self, item: Item, *, seconds: float | None = None) -> Any:
+        """Gives the item's outcome, or raises Unavailable. The item may have been done all the same."""
+        if self.in_doubt and len(self._jobs) >= MOST_WAITING:
+            raise Unavailable
+        return await self._wait_for(self._add(item, insistent=False), seconds or self._patience())
+
+    async def insist(self, item: Item, *, seconds: float) -> Any:
+        """Like `ask`, but the item is tried until the database takes it, even after Unavailable."""
+        return await self._wait_for(self._add(item, insistent=True), seconds)
+
+    def leave(self, item: Item) -> None:
+        """Like `insist`, without waiting for the outcome."""
+        self._add(item, insistent=True).cancel()
+
+    def waiting(self) -> list[Item]:
+        """Lists the items that are not finished, the oldest first."""
+        return [job.item for job in self._jobs.copy()]
+
+    async def _wait_for(self, answer: asyncio.Future[Any], seconds: float) -> Any:
+        try:
+            async with asyncio.timeout(seconds):
+                return await answer
+        except TimeoutError:
+            self._doubt(f"no answer within {seconds:.1f} s")
+            raise Unavailable from None
+
+    def _patience(self) -> float:
+        if self.in_doubt:
+            return LEAST_PATIENCE_SECONDS
+        return patience(limits().call_seconds)
+
+    def _add(self, item: Item, *, insistent: bool) -> asyncio.Future[Any]:
+        loop = asyncio.get_running_loop()
+        job = _Job(item, loop.create_future(), insistent)
+        self._jobs.append(job)
+        if self._started.acquire(blocking=False):
+            threading.Thread(target=self._serve, name=self._name, daemon=True).start()
+        # After the loop's other ready calls have had their turn, so that they join this batch.
+        loop.call_soon(self._arrived.set)
+        return job.answer
+
+    def _serve(self) -> None:
+        while True:
+            self._arrived.wait()
+            self._arrived.clear()
+            while self._jobs:
+                # One is enough to find out whether the database is back.
+                most = 1 if self.in_doubt else MOST_IN_A_BATCH
+                self._take_turn(list(islice(self._jobs.copy(), most)))
+
+    def _take_turn(self, jobs: list[_Job[Item]]) -> None:
+        self._remove([job for job in jobs if job.answer.done() and not job.insistent])
+        wanted = [job for job in jobs if job.insistent or not job.answer.done()]
+        if not wanted:
+            return
+        try:
+            self._do(wanted)
+        except Error as error:
+            self._doubt(str(error))
+            hopeless = [job for job in wanted if not job.insistent]
+            self._finish(hopeless, [Unavailable() for _ in hopeless])
+            time.sleep(RETRY_SECONDS)
+
+    def _do(self, jobs: list[_Job[Item]]) -> None:
+        """Finishes the jobs, or raises the database's error if the fault is not in one of them."""
+        try:
+            outcomes = keeping_connection(partial(self._work, [job.item for job in jobs]))
+        except Exception as error:
+            if _is_outage(error):
+                raise
+            if len(jobs) == 1:
+                self._finish(jobs, [error])
+                return
+            # One item has spoiled its batch. Tried alone, only its own caller hears of it.
+            for job in jobs:
+                self._do([job])
+        else:
+            self._trust()
+            self._finish(jobs, outcomes)
+
+    def _finish(self, jobs: list[_Job[Item]], outcomes: list[Any]) -> None:
+        self._remove(jobs)
+        by_loop = defaultdict(list)
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            by_loop[job.answer.get_loop()].append((job.answer, outcome))
+        for loop, answers in by_loop.items():
+            with suppress(RuntimeError):  # The loop has ended.
+                loop.call_soon_threadsafe(_deliver, answers)
+
+    def _remove(self, jobs: list[_Job[Item]]) -> None:
+        for job in jobs:
+            with suppress(ValueError):
+                self._jobs.remove(job)
+
+    def _doubt(self, reason: str) -> None:
+        if not self.in_doubt:
+            logger.warning("The database is failing the %s thread: %s", self._name, reason)
+        self.in_doubt = True
+
+    def _trust(self) -> None:
+        if self.in_doubt:
+            logger.warning("The database works again for the %s thread.", self._name)
+        self.in_doubt = False
+
+
+def patience(seconds_left: float) -> float:
+    """Says how long a call with that much of its time left may wait for the database."""
+    return min(PATIENCE_SECONDS, max(LEAST_PATIENCE_SECONDS, seconds_left))
+
+
+async def within(seconds: float, work: Awaitable[T]) -> T:
+    """Awaits other work on the database. Raises Unavailable if the database fails it or takes too long."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except (TimeoutError, Error) as error:
+        if isinstance(error, TimeoutError) or _is_outage(error):
+            raise Unavailable from None
+        raise
+
+
+def _is_outage(error: Exception) -> bool:
+    """Says whether the error is the database's own, such as a full disk, and not that of some row."""
+    return isinstance(error, Error) and not isinstance(error, IntegrityError | DataError)
+
+
+def _deliver(answers: list[tuple[asyncio.Future[Any], Any]]) -> None:
+    for answer, outcome in answers:
+        if answer.done():
+            continue
+        if isinstance(outcome, Exception):
+            answer.set_exception(outcome)
+        else:
+            answer.set_result(outcome)
