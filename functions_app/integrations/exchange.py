@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from functions_app.failures import CallFailure
 from functions_app.integrations.provider import Context
-from functions_app.outbound.http import HttpFailure, HttpResponse
+from functions_app.outbound.http import HttpFailure, HttpResponse, only_reads
 from functions_app.outbound.urls import BadUrl, wire_url
 
 T = TypeVar("T")
@@ -15,6 +15,7 @@ T = TypeVar("T")
 # Two requests fit into one call's 30 s.
 TIMEOUT_SECONDS = 10
 LONGEST_REASON = 2000
+MAY_BE_DONE = "and may or may not have done it."
 
 _adapter = cache(TypeAdapter)
 
@@ -41,7 +42,7 @@ async def exchange(context: Context, label: str, method: str, url: str, **option
         )
     except HttpFailure as failure:
         raise CallFailure(failure.code, _unanswered(label, method, failure)) from None
-    if trouble := _trouble(response.status):
+    if trouble := _trouble(method, response.status):
         raise CallFailure("http_error", f"{label} {trouble}")
     return response
 
@@ -77,14 +78,18 @@ def web_address(text: str) -> str:
 
 
 def _unanswered(label: str, method: str, failure: HttpFailure) -> str:
-    if failure.code != "timeout":
-        return f"{label} could not be reached. {failure}"
-    if method == "GET":
+    timed_out = failure.code == "timeout"
+    may_be_done = failure.may_have_arrived and not only_reads(method)
+    if may_be_done and timed_out:
+        return f"{label} did not answer in time, {MAY_BE_DONE}"
+    if may_be_done:
+        return f"{label} gave no usable answer, {MAY_BE_DONE} {failure}"
+    if timed_out:
         return f"{label} did not answer in time. Try again in a moment."
-    return f"{label} did not answer in time, and may or may not have done it. Check before trying again."
+    return f"{label} could not be reached. {failure}"
 
 
-def _trouble(status: int) -> str | None:
+def _trouble(method: str, status: int) -> str | None:
     """Explains a status that means the same everywhere, in the end of a sentence about the provider."""
     if status == 401:
         return "did not accept the credentials (status 401). An admin must enter valid ones."
@@ -92,6 +97,8 @@ def _trouble(status: int) -> str | None:
         return "is getting too many requests (status 429). Wait a minute before trying again."
     if 300 <= status < 400:
         return f"answered with a redirect (status {status}). An admin must correct its address."
+    if status >= 500 and not only_reads(method):
+        return f"has a fault of its own (status {status}), {MAY_BE_DONE}"
     if status >= 500 and status != 501:
         return f"has a fault of its own (status {status}). Try again later."
     return None

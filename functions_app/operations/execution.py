@@ -49,6 +49,8 @@ class OperationCall:
     # Adds to the conversation's count of text messages, unless that would pass its cap; says whether it did.
     # None when texts are only to be shown in the timeline.
     count_text: Callable[[int], Awaitable[bool]] | None
+    # Says whether a request of this call may have changed something so far.
+    may_have_acted: Callable[[], bool]
 
     def provider_context(self, account: Account) -> Context:
         return Context(account, self.caller, self.request)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from functions_app.failures import CallFailure
-from functions_app.integrations import Context, same_number, send_sms, sms_sender
+from functions_app.integrations import Account, same_number, send_sms, sms_sender
 from functions_app.operations.execution import OperationCall, Setup
 from functions_app.operations.operation import Argument, Operation, Template
 
@@ -35,7 +35,7 @@ class SendSms(Operation):
         if call.count_text is None:
             call.add_to_trace("sms", to=to, text=message)
         else:
-            await _send_counted(call.count_text, call.provider_context(sender), to, call.redact(message))
+            await _send_counted(call, call.count_text, sender, to)
         return "The text message was sent."
 
     def withheld_until(self, setup: Setup) -> str | None:
@@ -54,16 +54,15 @@ def _checked_recipient(call: OperationCall) -> str:
 
 
 async def _send_counted(
-    count: Callable[[int], Awaitable[bool]], context: Context, to: str, text: str
+    call: OperationCall, count: Callable[[int], Awaitable[bool]], sender: Account, to: str
 ) -> None:
     # Counted before it goes, so that calls which overlap cannot all take the last one.
     if not await count(+1):
         raise CallFailure("refused", f"This conversation has had its {MOST_TEXTS} text messages.")
     try:
-        await send_sms(context, to, text)
-    except CallFailure as failure:
-        # After a timeout the text may have gone all the same.
-        if failure.error.code != "timeout":
+        await send_sms(call.provider_context(sender), to, call.redact(call.arguments["message"]))
+    except CallFailure:
+        if not call.may_have_acted():
             await count(-1)
         raise
 

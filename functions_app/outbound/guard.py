@@ -27,6 +27,8 @@ class Guard:
     allowed_only: bool
     refused: list[str] = field(default_factory=list)
     admitted: bool = False
+    # Whether a connection was ready for the request. Until then, none of it has left.
+    connected: bool = False
 
     def check(self, host: str, port: int) -> None:
         """Notes whether this address may be connected to, and raises PermissionError if not."""
@@ -72,13 +74,15 @@ class GuardedConnector(aiohttp.TCPConnector):
 
     async def connect(self, *args: Any, **kwargs: Any) -> Connection:
         """Checks a reused connection too, since it may have been opened under laxer rules."""
+        guard = current_guard.get()
         connection = await super().connect(*args, **kwargs)
         try:
             host, port = _peer_of(connection)
-            current_guard.get().check(host, port)
+            guard.check(host, port)
         except BaseException:
             connection.close()
             raise
+        guard.connected = True
         return connection
 
 

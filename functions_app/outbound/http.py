@@ -53,9 +53,16 @@ class HttpResponse:
 class HttpFailure(Exception):
     """A request that got no usable answer. Its text is a sentence for an admin."""
 
-    def __init__(self, code: FailureCode, message: str) -> None:
+    def __init__(self, code: FailureCode, message: str, *, may_have_arrived: bool = False) -> None:
         super().__init__(message)
         self.code = code
+        # Whether a server may have got the request all the same.
+        self.may_have_arrived = may_have_arrived
+
+
+def only_reads(method: str) -> bool:
+    """Says whether a request with this method is taken to change nothing."""
+    return method.upper() in ("GET", "HEAD")
 
 
 async def send(request: HttpRequest) -> HttpResponse:
@@ -64,22 +71,32 @@ async def send(request: HttpRequest) -> HttpResponse:
     The timeout covers every hop and the whole body.
     """
     try:
-        async with asyncio.timeout(request.timeout):
-            return await _follow(request)
-    except TimeoutError:
-        raise HttpFailure(
-            "timeout",
-            f"The server at {_host(wire_url(request.url))} did not answer in full "
-            f"within {request.timeout:g} s.",
-        ) from None
+        return await _follow(request)
     except (BadUrl, SettingError) as problem:
         raise HttpFailure("refused", str(problem)) from None
 
 
 async def _follow(request: HttpRequest) -> HttpResponse:
+    """Makes the request's hops within its time. A failure says whether any of them may have arrived."""
+    guards: list[Guard] = []
+    try:
+        async with asyncio.timeout(request.timeout):
+            return await _hops(request, guards)
+    except TimeoutError:
+        code: FailureCode = "timeout"
+        host = _host(wire_url(request.url))
+        message = f"The server at {host} did not answer in full within {request.timeout:g} s."
+    except HttpFailure as failure:
+        code = failure.code
+        message = str(failure)
+    # The last error cannot tell: it may be that of a redirect, or of aiohttp's second try at a PUT.
+    raise HttpFailure(code, message, may_have_arrived=any(guard.connected for guard in guards))
+
+
+async def _hops(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
     first_url = wire_url(request.url)
     for _ in range(MAX_REDIRECTS + 1):
-        response = await _exchange(request)
+        response = await _exchange(request, guards)
         if not _is_followed(request, response.status, response.headers):
             return response
         request = _redirected(request, response)
@@ -129,10 +146,11 @@ def _redirect_target(source: URL, location: str) -> URL:
         ) from None
 
 
-async def _exchange(request: HttpRequest) -> HttpResponse:
-    """Makes one hop, under a guard of its own."""
+async def _exchange(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
+    """Makes one hop, under a guard of its own, which it adds to `guards`."""
     url = wire_url(request.url)
     guard = Guard(allowed_private(), allowed_only=request.https_only and url.scheme == "http")
+    guards.append(guard)
     session = await _session()
     token = current_guard.set(guard)
     try:

@@ -41,7 +41,12 @@ class Mail:
 
 
 class MailFailure(Exception):
-    """A mail that was not sent. Its text is a sentence for an admin."""
+    """A mail that the server did not confirm. Its text is a sentence for an admin."""
+
+    def __init__(self, message: str, *, may_have_arrived: bool = False) -> None:
+        super().__init__(message)
+        # Whether the server may have taken the mail all the same.
+        self.may_have_arrived = may_have_arrived
 
 
 def build_mail(
@@ -149,8 +154,10 @@ async def send_mail(mail: Mail) -> None:
     except asyncio.CancelledError:
         delivery.call_off()
         raise
-    except (SettingError, DeliveryFailure) as problem:
+    except SettingError as problem:
         raise MailFailure(str(problem)) from None
+    except DeliveryFailure as problem:
+        raise MailFailure(str(problem), may_have_arrived=delivery.may_have_arrived) from None
 
 
 def _message(mail: Mail) -> "EmailMessage":

@@ -14,9 +14,13 @@ from django.core.mail.backends.smtp import EmailBackend
 from functions_app.outbound.mail_server import TIMEOUT_SECONDS, MailServer
 from vault.masking import Redactor
 
+# The server's answer that asks for the mail itself.
+GO_AHEAD = 354
+UNCONFIRMED = "The mail server did not confirm the mail, and may or may not have taken it."
+
 
 class DeliveryFailure(Exception):
-    """A mail that did not go. Its text is a sentence for an admin, without the server's password."""
+    """A mail that was not confirmed. Its text is a sentence for an admin, without the server's password."""
 
 
 class Delivery(EmailBackend):
@@ -35,6 +39,8 @@ class Delivery(EmailBackend):
         )
         self.server = server
         self.called_off = False
+        # True from when the server asks for the mail itself, unless it then refuses it.
+        self.may_have_arrived = False
         self.client: smtplib.SMTP | None = None
 
     @property
@@ -50,6 +56,8 @@ class Delivery(EmailBackend):
             self.open()
             self.send_messages([message])
         except (OSError, ValueError) as error:
+            if self.may_have_arrived:
+                raise DeliveryFailure(UNCONFIRMED) from None
             redactor = Redactor.named({"password": self.server.password})
             raise DeliveryFailure(redactor.text(_cause(error))) from None
         finally:
@@ -71,7 +79,7 @@ class Delivery(EmailBackend):
 
 
 class _Client(smtplib.SMTP):
-    """An SMTP client that stops once its delivery is called off."""
+    """An SMTP client that stops once its delivery is called off, and tells it how far the mail has got."""
 
     def __init__(self, delivery: Delivery, *args: Any, **kwargs: Any) -> None:
         self.delivery = delivery
@@ -84,7 +92,16 @@ class _Client(smtplib.SMTP):
 
     def getreply(self) -> tuple[int, bytes]:
         self._stop_if_called_off()
-        return super().getreply()
+        code, reply = super().getreply()
+        if code == GO_AHEAD:
+            self.delivery.may_have_arrived = True
+        return code, reply
+
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        code, reply = super().data(msg)
+        if 400 <= code < 600:
+            self.delivery.may_have_arrived = False
+        return code, reply
 
     def rcpt(self, recip: str, options: Sequence[str] = ()) -> tuple[int, bytes]:
         """Fails the whole mail for one refused recipient. Django would skip it, and report success."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from functions_app.failures import CallError
+from functions_app.failures import CallError, reply_to_give_up
 from functions_app.formats.function.saved_tests import Expectation
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.edits import Edit
@@ -50,7 +50,8 @@ def unmet(expect: Expectation, result: CallResult, mails: Sequence[Mail]) -> Ite
     if ending:
         yield ending
         return
-    yield from _in_reply(expect, result.reply)
+    if not _expects_giving_up(expect, result.error):
+        yield from _in_reply(expect, result.reply)
     yield from _in_mails(expect, mails)
     yield from _in_messages(expect, result.messages)
 
@@ -65,14 +66,28 @@ def _other_ending(expect: Expectation, result: CallResult) -> Difference | None:
         edit = Edit(("expect",), {"ok": True, "reply": result.reply})
         return Difference("result", what, expect.error or "A failure", result.reply, edits=[edit])
     if expect.ok:
-        where = f" on line {error.line}" if error.line else ""
-        return Difference(
-            "failure", f"The call failed{where}: {error.message}", edits=_edits_to_expect(error)
-        )
+        return Difference("failure", _failure_text(error), edits=_edits_to_expect(error))
     if expect.error is not None and expect.error != error.code:
         what = "The call failed in another way."
         return Difference("failure", what, expect.error, error.code, edits=_edits_to_expect(error))
     return None
+
+
+def _failure_text(error: CallError) -> str:
+    where = f" on line {error.line}" if error.line else ""
+    if error.may_have_acted:
+        where += ", by when a real call may have acted"
+    return f"The call failed{where}: {error.message}"
+
+
+def _expects_giving_up(expect: Expectation, error: CallError | None) -> bool:
+    """Says whether the test expects this failure with the advice to give up.
+
+    Earlier releases gave that advice after any failure of a script, and their tests must still pass.
+    """
+    if error is None or error.code == "invalid_arguments":
+        return False
+    return not any(_in_reply(expect, reply_to_give_up(error)))
 
 
 def _edits_to_expect(error: CallError) -> list[Edit]:

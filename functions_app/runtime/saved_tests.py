@@ -143,7 +143,8 @@ class _World:
         if index in self._unused:
             self._unused.remove(index)
         if entry.error is not None:
-            raise HttpFailure("http_error", entry.error)
+            # The test does not say how far the request got.
+            raise HttpFailure("http_error", entry.error, may_have_arrived=True)
         return HttpResponse(entry.status, entry.headers, entry.body)
 
     def _choose_entry(self, request: HttpRequest) -> int | None:

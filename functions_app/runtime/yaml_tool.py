@@ -25,6 +25,8 @@ def yaml_tool(declared: YamlFunction, accounts: Sequence[Account]) -> Tool:
 
 
 async def _execute(execution: Execution, accounts: Sequence[Account], call: Call) -> None:
+    # Here a refused request is the failure itself. A script may fail for any reason after its answer.
+    call.acts.believes_refusals = True
     conversation = call.input.conversation
     operation_call = OperationCall(
         arguments=call.arguments,
@@ -37,6 +39,7 @@ async def _execute(execution: Execution, accounts: Sequence[Account], call: Call
         redact=call.outputs.text,
         add_to_trace=call.trace.add,
         count_text=call.effects.count_text,
+        may_have_acted=lambda: call.acts.any,
     )
     call.reply(await execution.run(operation_call))
 

@@ -155,3 +155,33 @@ def test_naming_a_function_without_tests_says_so(tmp_path, capsys):
         (tmp_path / name).write_text(text)
     assert main(["test", str(tmp_path / "greet.py")]) == 0
     assert "there is no greet.tests.yaml" in capsys.readouterr().err
+
+
+ORDER = 'await air.http_post("https://shop.example.com/orders")\nair.reply_to_llm(1 / 0)'
+FAILED = "The function failed: ZeroDivisionError: division by zero."
+
+
+@pytest.mark.parametrize(
+    ("expect", "passes"),
+    [
+        ("reply_contains: may have acted", True),
+        # As an earlier release worded it.
+        ("reply_contains: could not be done", True),
+        (f"reply: '{FAILED} Tell the user that this could not be done.'", True),
+        ("reply_contains: something else", False),
+    ],
+)
+@pytest.mark.parametrize("answer", ["status: 201", "error: It timed out."])
+def test_a_failure_after_a_post_has_the_reply_of_a_real_call(run, answer, expect, passes):
+    tests = f"""\
+        - name: fails late
+          http: [{{method: POST, url: "https://shop.example.com/orders", {answer}}}]
+          expect: {{error: script_error, {expect}}}
+        """
+    status, out = run(tests, ORDER)
+    assert (status == 0) == passes, out
+
+
+def test_an_unexpected_failure_after_a_post_says_so(run):
+    _, out = run('- {name: orders, http: [{method: POST, url: "*"}]}', ORDER)
+    assert "may have acted" in out

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from functions_app.actions.connections import disconnect
 from functions_app.integrations import exchange
+from tests.support.acting import assert_has_not_acted, assert_may_have_acted
 from tests.support.connected_desk import CALLER
 from tests.support.servers import Reply
 from vault.models import Secret
@@ -206,6 +207,23 @@ def test_a_timeout_says_whether_trying_again_is_safe(calendar, calcom, monkeypat
     reading, writing = calendar.failure("list_slots", **MONDAY), calendar.failure("create_booking", **BOOKING)
     assert reading.startswith("timeout") and "Try again in a moment" in reading
     assert writing.startswith("timeout") and "may or may not have done it" in writing
+
+
+def test_a_booking_may_have_been_made_unless_it_was_refused(calendar, calcom):
+    refusals = [calcom.error(status, "No") for status in (400, 401, 404, 429)]
+    for calcom.fault in refusals:
+        assert_has_not_acted(calendar.call("create_booking", **BOOKING))
+    doubts = [Reply("", 502), calcom.error(501, "Not available"), Reply("<h1>Booked</h1>", 201)]
+    for calcom.fault in doubts:
+        assert_may_have_acted(calendar.call("create_booking", **BOOKING))
+        assert_has_not_acted(calendar.call("list_slots", **MONDAY))
+
+
+def test_after_a_taken_slot_the_model_is_only_told_to_offer_another(calendar, calcom):
+    calcom.add_booking(NINE)
+    result = calendar.call("create_booking", **BOOKING)
+    assert_has_not_acted(result)
+    assert result["reply"].endswith("List the slots again and offer another.")
 
 
 def test_the_key_reaches_neither_the_model_nor_the_run_log(calendar, calcom):

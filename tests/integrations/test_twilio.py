@@ -9,6 +9,8 @@ import jsonschema
 import pytest
 
 from functions_app.integrations import exchange, same_number
+from functions_app.models import Conversation
+from tests.support.acting import assert_has_not_acted, assert_may_have_acted, silent_server
 from tests.support.connected_desk import CALLER, entry
 from tests.support.paths import CORPUS
 from tests.support.servers import Reply
@@ -47,6 +49,27 @@ def test_a_text_that_twilio_did_not_take_is_a_failure(texting, twilio, monkeypat
         monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 0.2)
     twilio.fault = fault
     assert expected in texting.failure("text", **TEXT)
+
+
+@pytest.mark.parametrize("fault", [Reply("", 500), Reply("<h1>Sent</h1>"), Reply(delay=3600)])
+def test_a_text_that_may_have_gone_says_so_and_counts(texting, twilio, monkeypatch, fault):
+    if fault.delay:
+        monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 1)
+    twilio.fault = fault
+    assert_may_have_acted(texting.call("text", **TEXT))
+    assert Conversation.objects.get().texts_sent == 1
+
+
+def test_a_text_that_was_refused_or_never_left_does_not_count(texting, twilio, monkeypatch):
+    twilio.fault = Reply({"code": 21610, "message": "Unsubscribed"}, 400)
+    assert_has_not_acted(texting.call("text", **TEXT))
+    monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 0.2)
+    with silent_server(monkeypatch) as address:
+        monkeypatch.setenv("AIRSCRIPT_TWILIO_URL", f"https://{address}")
+        result = texting.call("text", **TEXT)
+    assert_has_not_acted(result)
+    assert result["reply"].endswith("did not answer in time. Try again in a moment.")
+    assert Conversation.objects.get().texts_sent == 0
 
 
 @pytest.mark.parametrize(

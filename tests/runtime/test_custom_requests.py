@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.acting import assert_has_not_acted, assert_may_have_acted
 from tests.support.servers import Reply
 from tests.support.yaml_entries import custom
 
@@ -71,3 +72,16 @@ def test_a_credential_in_a_header_is_sent_but_hidden_even_when_echoed(desk, serv
     assert server.requests[0].headers["Authorization"] == f"Bearer {token}"
     assert result["ok"]
     assert token not in json.dumps([result, desk.trace(result)])
+
+
+def test_a_failed_request_may_have_acted_unless_it_only_read_or_was_refused(desk, server):
+    def fail(method, status):
+        server.route("/ask", status=status, headers={"Location": "/done"})
+        desk.put(functions_yaml=custom(f"{server.url}/ask", method))
+        return desk.call("ask")
+
+    assert_may_have_acted(fail("POST", 500))
+    assert_may_have_acted(fail("DELETE", 504))
+    assert_may_have_acted(fail("POST", 303))
+    assert_has_not_acted(fail("POST", 422))
+    assert_has_not_acted(fail("GET", 500))

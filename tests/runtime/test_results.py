@@ -156,5 +156,10 @@ def test_another_kind_of_tool_gets_the_same_pipeline():
 
 def test_a_call_with_no_tool_has_a_result():
     answer = failed_call(CallInput({}), "not_available", "There is no such function.").as_json()
-    assert answer["error"] == {"code": "not_available", "message": "There is no such function.", "line": None}
+    assert answer["error"] == {
+        "code": "not_available",
+        "message": "There is no such function.",
+        "line": None,
+        "may_have_acted": False,
+    }
     assert (answer["ok"], answer["reply"]) == (False, "There is no such function.")
