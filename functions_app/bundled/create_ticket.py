@@ -10,6 +10,10 @@ async def run(air):
     air.send_interim_message_to_user("I am opening a ticket for you.")
     body = await air.http_post(url, json=ticket, headers=headers)
     if body is None:
-        air.reply_to_llm("The helpdesk did not confirm the ticket. Ask the user to try again later.")
+        # The request may have arrived although no good answer came back.
+        air.reply_to_llm(
+            "The helpdesk did not confirm the ticket, but may have created it. "
+            "Ask the user to check with the helpdesk before you open another."
+        )
         return
     air.reply_to_llm(f"The ticket was created. {body}".strip())

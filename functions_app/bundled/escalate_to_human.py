@@ -11,4 +11,8 @@ async def run(air):
     if sent:
         air.reply_to_llm("The support team has the conversation. Tell the user that a person will follow up.")
     else:
-        air.reply_to_llm("The support team could not be reached. Apologise, and suggest trying again later.")
+        # The mail server may have taken the mail without saying so.
+        air.reply_to_llm(
+            "The mail was not confirmed: either the support team could not be reached, or it will "
+            "still arrive. Apologise, and ask the user to check with the team before you send another."
+        )

@@ -77,6 +77,15 @@ def test_create_ticket_posts_the_ticket(server):
     assert (request.json(), request.headers["authorization"]) == (ticket, "Bearer not-a-real-token")
 
 
+def test_what_is_not_confirmed_is_not_to_be_repeated_unchecked(server):
+    server.route("/tickets", status=504)
+    variables = {"helpdesk_url": server.url, "helpdesk_token": "not-a-real-token"}
+    ticket = call(bundled("create_ticket"), {"subject": "s", "description": "d"}, variables=variables)
+    mail = call(bundled("escalate_to_human"), {"summary": "s"}, variables={"support_email": ""})
+    for reply in (ticket.reply, mail.reply):
+        assert "check with" in reply and "again" not in reply
+
+
 def test_escalate_to_human_mails_the_summary_and_the_transcript(mail_server):
     def escalate(address):
         history = [{"role": "user", "content": "Get me a person"}]
