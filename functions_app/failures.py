@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functions_app.json_types import JsonObject
 
 CHECK_FIRST = (
-    "It may have acted all the same, because a request, mail or text had already left. "
+    "It may have acted all the same, because a request, mail or text was already on its way. "
     "Tell the user that the outcome is not known, and check whether it took effect before repeating it."
 )
 

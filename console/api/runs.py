@@ -14,6 +14,7 @@ from functions_app.actions.errors import NotFound
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.queries.runs import kept_runs
+from functions_app.runtime.acts import tried_to_act
 
 router = Router(tags=["Runs"])
 
@@ -63,7 +64,15 @@ def get_run(request: KeyedRequest, id: str) -> RunRecord:
         run = _runs(request).get(run_id=UUID(id))
     except (ValueError, Run.DoesNotExist):
         raise NotFound("There is no such run. It may have expired.") from None
-    return RunRecord(**dict(_summary(run)), arguments=run.arguments, result=run.result, trace=run.trace)
+    return RunRecord(**dict(_summary(run)), arguments=run.arguments, result=_result(run), trace=run.trace)
+
+
+def _result(run: Run) -> JsonObject:
+    """Gives the stored result, with the fields that one from an earlier release lacks."""
+    result = {**run.result, "recorded": True}
+    if result["error"]:
+        result["error"] = {"may_have_acted": tried_to_act(run.trace), **result["error"]}
+    return result
 
 
 def _runs(request: KeyedRequest) -> QuerySet[Run]:

@@ -24,6 +24,7 @@ from functions_app.runtime.values import CallInput, CallResult, Conversation, Me
 
 # Text from a function or a server must not steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\t\n"}
+MAY_HAVE_ACTED = "The call may have acted: a request or mail was on its way. Check before repeating it."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +59,8 @@ def main(options: argparse.Namespace) -> int:
         _print_json(result)
     elif result.error:
         _note(_error_line(options.file.with_suffix(".py"), result.error))
+        if result.error.may_have_acted:
+            _note(MAY_HAVE_ACTED)
     elif result.reply:
         print(_printable(result.reply))
     return 0 if result.ok else 1

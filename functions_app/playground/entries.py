@@ -7,15 +7,20 @@ from itertools import groupby
 from functions_app.json_types import JsonObject
 from functions_app.models.playground import Entry
 
-INTERRUPTED = "The call was interrupted, and its result is not known."
+INTERRUPTED = (
+    "The call was interrupted, and its result is not known. "
+    "It may have acted, so check whether it took effect before repeating it."
+)
 NO_REPLY = "The function ended without a reply."
 
 
 def with_result(call: Entry, result: JsonObject) -> Entry:
     """Gives a call's entry with what the chat keeps of its result."""
     has_news_for_model = bool(result["reply"]) or not result["ok"]
+    error = result["error"] or {}
     summary = {
         "ok": result["ok"],
+        "may_have_acted": error.get("may_have_acted", False),
         "reply": result["reply"],
         "run_id": result["run_id"],
         "said": [message["text"] for message in result["messages"]],

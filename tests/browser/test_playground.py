@@ -87,8 +87,10 @@ def test_an_admin_plays_the_model_by_hand(shop, served, page):
     page.get_by_label("sku").fill("A-1")
     page.get_by_role("button", name="Call", exact=True).click()
     expect(chat).to_contain_text("One moment, please.")
+    expect(chat.get_by_text("It may have acted")).to_be_hidden()
     page.get_by_role("button", name="Stop").click()
     expect(chat).to_contain_text("Unfinished")
+    expect(chat.get_by_text("It may have acted")).to_be_visible()
 
     page.get_by_label("Function", exact=True).select_option("recap")
     page.get_by_label("count").fill("3")

@@ -94,3 +94,11 @@ def test_bad_input_gets_a_message(pair, capsys, tmp_path):
     assert "NAME=VALUE" in capsys.readouterr().err
     assert main(["run", str(tmp_path / "absent.py")]) == 1
     assert "absent.py is missing" in capsys.readouterr().err
+
+
+def test_a_failure_after_a_post_says_that_the_call_may_have_acted(pair, web_server, capsys):
+    post = f"await air.http_post({web_server().url!r})"
+    assert main(["run", pair(post, "air.reply_to_llm(1 / 0)")]) == 1
+    assert "may have acted" in capsys.readouterr().err
+    assert main(["run", pair("air.reply_to_llm(1 / 0)", post)]) == 1
+    assert "may have acted" not in capsys.readouterr().err
