@@ -92,7 +92,7 @@ def _share(work: str, rate: float, yardstick: str, its_rate: float, least: float
 
 
 async def _rounds(calls: dict[str, Call]) -> tuple[Measures, Measures]:
-    """Measures in turns, so that a slow spell of the machine meets them all. The first round only warms up."""
+    """Measures in turns, so that a slow spell of the machine meets them all. The first round warms up."""
     rates, delays = defaultdict(list), defaultdict(list)
     for _ in range(1 + ROUNDS):
         for name, call in calls.items():

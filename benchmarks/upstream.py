@@ -1,11 +1,14 @@
-"""Another company's API, as quick as can be: it answers every request with a small order."""
+"""Another company's API, as quick as can be. It answers with a small order, after any `?wait=SECONDS`."""
 
+import asyncio
 import sys
 
 from aiohttp import web
 
 
 async def answer(request: web.Request) -> web.Response:
+    if "wait" in request.query:
+        await asyncio.sleep(float(request.query["wait"]))
     return web.json_response({"order": "A-17", "status": "Hello you"})
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
 from starlette.requests import ClientDisconnect, Request
@@ -19,7 +19,7 @@ from starlette.requests import ClientDisconnect, Request
 from console.api.errors import REFUSALS, error_response, refusal
 from console.body_limit import Scope
 from console.disconnects import until_client_leaves
-from functions_app.actions.errors import Invalid
+from functions_app.actions.errors import Invalid, Unavailable
 
 URLCONF = "console.api.urls"
 logger = logging.getLogger(__name__)
@@ -90,5 +90,8 @@ def _manage(
 ) -> HttpResponseBase:
     try:
         return view(request, **parameters)
+    except OperationalError as error:
+        logger.warning("The database is failing %s %r: %s", request.method, request.path, error)
+        raise Unavailable from None
     finally:
         close_old_connections()

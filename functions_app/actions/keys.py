@@ -91,6 +91,11 @@ async def calling_actor(key: str) -> Actor | None:
     return found.actor
 
 
+async def probe(*, seconds: float) -> None:
+    """Raises Unavailable unless a key can be looked up within that time."""
+    await _lookups.ask("", seconds=seconds)
+
+
 def _find(digests: Sequence[str]) -> list[_Found | None]:
     lately = timezone.now() - USE_PRECISION
     found = {}

@@ -1,14 +1,13 @@
 """How a call changes its conversation. Nothing here takes effect unless the call succeeds."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 
 from functions_app.failures import CallFailure, over_limit
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
-from functions_app.runtime.outputs import byte_size, plain_json
-from functions_app.runtime.values import CallInput, is_name
+from functions_app.runtime.outputs import plain_json
+from functions_app.runtime.values import CallInput, is_name, saved_values_fit
 
 
 class ConversationChanges:
@@ -32,9 +31,9 @@ class ConversationChanges:
             raise ValueError("A saved value's name needs 1 to 200 printable characters.")
         self.saved |= plain_json(values)
         variables = {**self.conversation.variables, **self.saved}
-        most = limits().file_bytes
-        if byte_size(json.dumps(variables, ensure_ascii=False)) > most:
-            raise over_limit(f"The saved values would pass {size_text(most)}, the limit for a conversation.")
+        if not saved_values_fit(variables, before=self.conversation.variables):
+            most = size_text(limits().file_bytes)
+            raise over_limit(f"The saved values would pass {most}, the limit for a conversation.")
         self.conversation = replace(self.conversation, variables=variables)
 
     def proceed(self, step: str | None) -> str:

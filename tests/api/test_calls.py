@@ -13,17 +13,6 @@ from tests.support.api_agent import CALLS, STREAM, call, events, eventually, off
 from tests.support.cast import make_pair
 
 
-@pytest.fixture
-def slow(web_server):
-    """A server whose /slow answers only once `release` is set."""
-    server = web_server()
-    server.release = threading.Event()
-    server.route("/slow", lambda request: server.release.wait(25) and "done")
-    server.fetch = f'air.reply_to_llm(await air.http_get("{server.url}/slow", timeout=25))'
-    yield server
-    server.release.set()
-
-
 def test_a_model_gets_the_tools_in_its_format_and_calls_one(served):
     offer(
         served, make_pair(body='air.reply_to_llm(air.args["who"] + air.history[0]["content"])', who="string")

@@ -1,13 +1,13 @@
 """What a client meets below the protocol: keys, paths, bad bodies and leaving."""
 
 import json
-import time
 
 import httpx2
 import pytest
 
 from functions_app.actions.keys import revoke_key
 from functions_app.models import ApiKey, Run
+from tests.support.api_agent import eventually
 from tests.support.cast import make_pair
 from tests.support.clients import support_agent
 
@@ -28,13 +28,16 @@ def call_body(version, arguments="{}"):
 
 @pytest.fixture
 def send(cast, served):
-    def request(body=None, version=CURRENT, key=cast.call_key, path="support", method="POST", stream=False):
+    def request(
+        body=None, version=CURRENT, key=cast.call_key, path="support", method="POST", stream=False, more=None
+    ):
         headers = {
             "Accept": "application/json, text/event-stream",
             "Content-Type": "application/json",
             "MCP-Protocol-Version": version,
             "Mcp-Method": "tools/call",
             "Mcp-Name": "greet",
+            **(more or {}),
         } | ({"Authorization": f"Bearer {key}"} if key else {})
         content = call_body(version) if body is None else body
         built = http.build_request(method, f"{served.url}/mcp/{path}", headers=headers, content=content)
@@ -94,16 +97,37 @@ await air.http_request("GET", "{server.url}/after")"""
     support_agent(cast, make_pair("greet", body))
 
     response = send(version=version, stream=True)
-    wait_until(lambda: server.requests)
+    eventually(lambda: server.requests)
     response.close()
 
-    wait_until(Run.objects.exists)
+    eventually(Run.objects.exists)
     assert Run.objects.get().error_code == "cancelled"
     assert [request.path for request in server.requests] == ["/dead"]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+@both_versions
+def test_one_idempotency_key_for_a_session_runs_each_different_call_once(cast, send, version, web_server):
+    server = web_server()
+    server.route("/refunds", lambda request: f"refund {len(server.requests)}")
+    body = f'air.reply_to_llm(await air.http_post("{server.url}/refunds", json=air.args))'
+    support_agent(cast, make_pair("greet", body, order="integer"))
+
+    def refund(order, key="session"):
+        return send(call_body(version, f'{{"order": {order}}}'), version, more={"Idempotency-Key": key}).text
+
+    first = refund(1)
+    assert "refund 1" in first and "refund 2" in refund(2)
+    assert refund(1) == first and len(server.requests) == 2
+    assert "refund 3" in refund(1, key="another session")
+
+
+def test_a_failure_that_did_nothing_is_not_replayed_for_the_whole_session(cast, send, web_server):
+    server = web_server()
+    server.route("/stock", status=500)
+    support_agent(
+        cast, make_pair("greet", f'air.reply_to_llm("" + await air.http_get("{server.url}/stock"))')
+    )
+    key = {"Idempotency-Key": "session"}
+    assert '"isError":true' in send(more=key).text
+    server.route("/stock", "four left")
+    assert "four left" in send(more=key).text

@@ -139,6 +139,18 @@ def web_server(monkeypatch):
         server.stop()
 
 
+@pytest.fixture
+def slow(web_server):
+    """A server whose /slow answers only once `release` is set. `fetch` and `post` are code that asks it."""
+    server = web_server()
+    server.release = threading.Event()
+    server.route("/slow", lambda request: server.release.wait(25) and "done")
+    server.fetch = f'air.reply_to_llm(await air.http_get("{server.url}/slow", timeout=25))'
+    server.post = f'air.reply_to_llm(await air.http_post("{server.url}/slow", json={{}}, timeout=25))'
+    yield server
+    server.release.set()
+
+
 class MailServer:
     """Keeps each mail in `messages` as an EmailMessage. Refuses the recipients in `unknown`.
 
