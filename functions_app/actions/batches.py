@@ -7,7 +7,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -39,6 +39,7 @@ class _Job(Generic[Item]):
     answer: asyncio.Future[Any]
     # Whether it is tried until it succeeds, even if nobody waits.
     insistent: bool
+    added_at: float = field(default_factory=time.monotonic)
 
 
 class Batches(Generic[Item]):
@@ -57,9 +58,17 @@ class Batches(Generic[Item]):
         # Whether the database has failed, or kept someone waiting too long, since it last worked.
         self.in_doubt = False
 
+    @property
+    def keeps_up(self) -> bool:
+        """Says whether the database works, and no item has been waiting for it unusually long."""
+        with suppress(IndexError):  # The thread may take the last job at any moment.
+            if time.monotonic() - self._jobs[0].added_at > LEAST_PATIENCE_SECONDS:
+                return False
+        return not self.in_doubt
+
     async def ask(self, item: Item, *, seconds: float | None = None) -> Any:
         """Gives the item's outcome, or raises Unavailable. The item may have been done all the same."""
-        if self.in_doubt and len(self._jobs) >= MOST_WAITING:
+        if not self.keeps_up and len(self._jobs) >= MOST_WAITING:
             raise Unavailable
         return await self._wait_for(self._add(item, insistent=False), seconds or self._patience())
 

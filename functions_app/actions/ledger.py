@@ -58,8 +58,11 @@ async def end_call(ending: Ending) -> CallResult:
 
 
 async def require_working() -> None:
-    """Raises Unavailable if the log has failed and still cannot be written, so that nothing runs unseen."""
-    if _ledger.in_doubt:
+    """Waits for a log that has failed or fallen behind, or raises Unavailable, so that nothing runs unseen.
+
+    This also bounds the endings that wait: they are those of the calls that had started by then.
+    """
+    if not _ledger.keeps_up:
         await _ledger.ask(Probe())
 
 
@@ -70,7 +73,7 @@ async def probe(*, seconds: float) -> None:
 
 def note_key_use(digest: str) -> None:
     """Sets when an API key was last used, without waiting for that."""
-    if not _ledger.in_doubt:
+    if _ledger.keeps_up:
         _ledger.leave(KeyUse(digest))
 
 

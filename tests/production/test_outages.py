@@ -1,6 +1,8 @@
 """What an agent is told while the database fails, and what is left of its calls afterwards."""
 
 import shutil
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
@@ -8,6 +10,7 @@ import pytest
 from django.db import connection
 
 from benchmarks import outages
+from functions_app.actions import batches, ledger, ledger_entries
 from tests.support import postgres
 from tests.support.api_agent import CALLS, call, eventually, offer, refusal
 from tests.support.cast import make_pair
@@ -89,6 +92,30 @@ def test_an_mcp_client_is_refused_before_anything_runs(failing, slow):
         assert health(failing) == 503
         refused = failing.client.post(f"{failing.url}/mcp/desk", json=body, headers=headers)
     assert (refusal(refused)[0], refused.headers["Retry-After"], slow.requests) == (503, "5", [])
+
+
+def test_no_call_starts_while_a_slow_log_is_behind(served, slow, monkeypatch):
+    slow.release.set()
+    offer(served, make_pair("order", slow.post))
+    writing, go_on, add_runs = threading.Event(), threading.Event(), ledger_entries.add_runs
+
+    def slowly(runs):
+        if runs:
+            writing.set()
+            go_on.wait(25)
+        add_runs(runs)
+
+    monkeypatch.setattr(ledger_entries, "add_runs", slowly)
+    monkeypatch.setattr(batches, "PATIENCE_SECONDS", 25)
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(call, served, "order")
+        assert writing.wait(25)
+        time.sleep(batches.LEAST_PATIENCE_SECONDS)
+        second = pool.submit(call, served, "order")
+        eventually(lambda: len(ledger._ledger.waiting()) > 1)
+        assert len(slow.requests) == 1
+        go_on.set()
+    assert first.result()["recorded"] and second.result()["recorded"]
 
 
 def test_health_fails_on_a_full_disk(served, monkeypatch, settings):
