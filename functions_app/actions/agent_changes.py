@@ -1,5 +1,7 @@
 """Saying what a save changed in an agent, for the audit log."""
 
+from collections.abc import Collection
+
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.json_types import JsonObject
 from functions_app.queries.agents import yaml_files
@@ -31,9 +33,9 @@ def _quotable_parts(spec: AgentSpec) -> JsonObject:
     return {"name": spec.name, "time_zone": spec.time_zone, "steps": [step.slug for step in spec.steps]}
 
 
-def _attached_functions(spec: AgentSpec) -> list[str]:
+def _attached_functions(spec: AgentSpec) -> Collection[str]:
     in_steps = [f"{name} in {step.slug}" for step in spec.steps for name in step.functions]
-    return [*spec.functions, *in_steps]
+    return dict.fromkeys([*spec.functions, *in_steps])
 
 
 def _changed_unquotable_parts(before: AgentSpec, after: AgentSpec) -> list[str]:

@@ -20,7 +20,7 @@ from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Attachment, YamlRevision
 from functions_app.problems import has_errors
 from functions_app.queries.agents import agent_problems, spec_of, yaml_heads
-from functions_app.queries.catalogue import resolve
+from functions_app.queries.catalogue import visible_functions
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.toolbox import Toolbox, find_toolbox
 from functions_app.time_zones import zone_problem
@@ -45,8 +45,6 @@ def get_agent(actor: Actor, slug: str, *, step: str = "") -> Agent:
 
 def get_toolbox(actor: Actor, slug: str) -> Toolbox:
     """Gives all that an agent's calls need: its functions, variables and connections."""
-    if not SLUG.fullmatch(slug):
-        raise NotFound(NO_SUCH_AGENT)
     toolbox = find_toolbox(actor.service, slug)
     if toolbox is None:
         raise NotFound(NO_SUCH_AGENT)
@@ -199,7 +197,7 @@ def _cleaned(agent: Agent, spec: AgentSpec) -> AgentSpec:
     """Gives the spec as it would be stored, or raises Invalid."""
     if problem := zone_problem(spec.time_zone):
         raise Invalid(problem)
-    names_by_key = {key: function.name for key, function in resolve(agent.service).items()}
+    names_by_key = dict(visible_functions(agent.service).values_list("key", "name"))
     spec = _with_clean_contents(spec, names_by_key)
     name = one_line(spec.name, what="The agent's name", max_length=100)
     steps = tuple(_with_clean_contents(step, names_by_key) for step in spec.steps)
@@ -259,8 +257,15 @@ def _release_deleted_steps(agent: Agent, spec: AgentSpec) -> None:
 
 
 def _attach(agent: Agent, spec: AgentSpec) -> None:
-    agent.attachments.all().delete()
-    attachments = [Attachment(agent=agent, step="", key=name.lower()) for name in spec.functions]
+    """Gives the agent and its steps the functions of `spec`. It rewrites only from the first difference."""
+    wanted = [("", name.lower()) for name in spec.functions]
     for step in spec.steps:
-        attachments += [Attachment(agent=agent, step=step.slug, key=name.lower()) for name in step.functions]
-    Attachment.objects.bulk_create(attachments)
+        wanted += [(step.slug, name.lower()) for name in step.functions]
+    stored = agent.attachments.values_list("pk", "step", "key")
+    last_kept, kept = 0, 0
+    for (pk, slug, key), place in zip(stored, wanted, strict=False):
+        if (slug, key) != place:
+            break
+        last_kept, kept = pk, kept + 1
+    agent.attachments.filter(pk__gt=last_kept).delete()
+    Attachment.objects.bulk_create(Attachment(agent=agent, step=slug, key=key) for slug, key in wanted[kept:])

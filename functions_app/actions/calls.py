@@ -7,7 +7,7 @@ from functools import partial
 
 from functions_app.actions import ledger, retries
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import NO_SUCH_AGENT, get_toolbox
+from functions_app.actions.agents import NO_SUCH_AGENT
 from functions_app.actions.batches import PATIENCE_SECONDS, within
 from functions_app.actions.conversations import count_text
 from functions_app.actions.errors import NotFound, Unavailable
@@ -17,11 +17,10 @@ from functions_app.actions.live_effects import live_effects
 from functions_app.actions.runs import new_run
 from functions_app.database import in_database
 from functions_app.formats.function.definition import Definition
-from functions_app.formats.service.agent_checks import SLUG
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
-from functions_app.models import Revision, Run, YamlRevision
-from functions_app.queries.toolbox import Toolbox, current_toolbox, kept_toolbox
+from functions_app.models import Revision, Run, Service, YamlRevision
+from functions_app.queries.toolbox import Toolbox, kept_toolbox, load_toolbox
 from functions_app.runtime.effects import ignore_message
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.tool import Tool
@@ -106,15 +105,23 @@ async def call_function(
 
 async def find_agent(actor: Actor, agent: str, *, waited: bool = False) -> Toolbox:
     """Gives the agent's toolbox as it is now, without a query where none is needed."""
+    service = actor.service
     # A key's service was read for this very request. A user's may be as old as their chat's turn.
     if actor.user is not None or waited:
-        return await within(_loading_seconds(), in_database(get_toolbox, actor, agent))
-    toolbox = kept_toolbox(actor.service, agent)
-    if toolbox is None and SLUG.fullmatch(agent):
-        toolbox = await within(_loading_seconds(), current_toolbox(actor.service, agent))
+        service = await within(PATIENCE_SECONDS, in_database(_read_again, service))
+    toolbox = kept_toolbox(service, agent)
+    if toolbox is None:
+        toolbox = await within(_loading_seconds(), load_toolbox(service, agent))
     if toolbox is None:
         raise NotFound(NO_SUCH_AGENT)
     return toolbox
+
+
+def _read_again(service: Service) -> Service:
+    found = Service.objects.filter(pk=service.pk).first()
+    if found is None:
+        raise NotFound(NO_SUCH_AGENT)
+    return found
 
 
 def _loading_seconds() -> float:
@@ -163,11 +170,11 @@ async def _resolve(
     claim: retries.Claim | None,
 ) -> _ResolvedCall:
     call_input = toolbox.call_input(request.arguments, conversation, request.history)
-    offered = toolbox.on_offer(conversation).get(request.name)
+    offered = toolbox.offered(conversation, request.name)
     if offered is None:
         return _ResolvedCall(actor, request, toolbox, call_input, claim)
     try:
-        tool = await offered.tool()
+        tool = offered.tool or await within(_loading_seconds(), offered.compiled())
     except BaseException:
         ledger.release(claim)
         raise

@@ -13,7 +13,7 @@ from functions_app.airscript.credentials import is_secret_name
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Agent, Variable
 from functions_app.outbound.locks import Lock, read_lock
-from functions_app.queries.catalogue import functions_of
+from functions_app.queries.catalogue import variables_read_by
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.variables import VariableState, variable_states, variable_values
 from vault.masking import MASK
@@ -40,9 +40,8 @@ def create_missing_variables(agents: Iterable[Agent]) -> None:
     """
     variables = []
     for agent in agents:
-        for function in functions_of(agent):
-            for use in function.current.variable_uses:
-                variables.append(Variable(agent=agent, name=use.name, is_secret=use.secret))
+        for use in variables_read_by(agent):
+            variables.append(Variable(agent=agent, name=use.name, is_secret=use.secret))
     Variable.objects.bulk_create(variables, ignore_conflicts=True)
 
 

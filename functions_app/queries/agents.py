@@ -1,6 +1,7 @@
 """Reading a stored agent as plain values, and checking one against what only the database knows."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from functions_app.airscript.step_targets import steps_named
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
@@ -9,7 +10,7 @@ from functions_app.formats.service.transfer import read_transfer
 from functions_app.models import Agent, YamlRevision
 from functions_app.operations import Execution, Setup
 from functions_app.problems import Problem
-from functions_app.queries.catalogue import functions_of
+from functions_app.queries.catalogue import Head, attached_heads, functions_of
 from functions_app.queries.connections import accounts_of
 
 
@@ -19,11 +20,15 @@ def yaml_heads(agent: Agent) -> dict[str, YamlRevision]:
     return {step: head for step, head in heads.items() if head}
 
 
-def spec_of(agent: Agent) -> AgentSpec:
-    """Reads a stored agent, with its steps and files, as plain values."""
-    attached = _attached_names(agent)
+def spec_of(agent: Agent, attached: defaultdict[str, list[Head]] | None = None) -> AgentSpec:
+    """Reads a stored agent, with its steps and files, as plain values.
+
+    A caller that has its `attached_heads` already can pass them, and spare their look-up.
+    """
+    if attached is None:
+        attached = attached_heads(agent)
     steps = tuple(
-        StepSpec(step.slug, step.prompt, attached[step.slug], _text_of(step.yaml))
+        StepSpec(step.slug, step.prompt, _names_of(attached[step.slug]), _text_of(step.yaml))
         for step in agent.steps.select_related("yaml")
     )
     transfer = read_transfer(agent.transfer) if agent.transfer else None
@@ -32,20 +37,15 @@ def spec_of(agent: Agent) -> AgentSpec:
         name=agent.name,
         prompt=agent.prompt,
         time_zone=agent.time_zone,
-        functions=attached[""],
+        functions=_names_of(attached[""]),
         functions_yaml=_text_of(agent.yaml),
         steps=steps,
         transfer=transfer,
     )
 
 
-def _attached_names(agent: Agent) -> defaultdict[str, tuple[str, ...]]:
-    """Returns the names of the attached AirScript functions, by step. The agent's own are under ""."""
-    names = {function.key: function.name for function in functions_of(agent)}
-    attached: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
-    for attachment in agent.attachments.filter(key__in=names):
-        attached[attachment.step] += (names[attachment.key],)
-    return attached
+def _names_of(heads: Iterable[Head]) -> tuple[str, ...]:
+    return tuple(head.name for head in heads)
 
 
 def _text_of(revision: YamlRevision | None) -> str:
@@ -63,7 +63,7 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
     stored = {}
     if agent:
         accounts = accounts_of(agent)
-        stored = yaml_files(spec_of(agent))
+        stored = {yaml_path(agent.slug, step): head.text for step, head in yaml_heads(agent).items()}
     unchanged = {file for file, text in yaml_files(spec).items() if stored.get(file) == text}
 
     def connection_problem(file: str, execution: Execution) -> str | None:

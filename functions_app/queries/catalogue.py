@@ -1,13 +1,25 @@
 """Which function a name means: a service's own wins over the global of the same name."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from datetime import datetime
+from typing import Literal, NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
+from functions_app.airscript.scanner import VariableUse
 from functions_app.models import Agent, Function, Revision, Service
 
 Origin = Literal["global", "service", "override"]
+
+
+class Head(NamedTuple):
+    """Names a function's newest revision, without any of its text."""
+
+    name: str
+    revision_id: int
+    # A database that was put back to an earlier state gives the same ids again.
+    saved_at: datetime
 
 
 def visible_functions(scope: Service | None) -> QuerySet[Function]:
@@ -74,6 +86,31 @@ def functions_of(agent: Agent) -> list[Function]:
     keys = dict.fromkeys(agent.attachments.values_list("key", flat=True))
     found = resolve(agent.service, keys)
     return [found[key] for key in keys if key in found]
+
+
+def attached_heads(agent: Agent) -> defaultdict[str, list[Head]]:
+    """Lists the agent's AirScript functions in their order, by step. The agent's own are under "".
+
+    It costs a fraction of `functions_of`, since it reads no text and builds no model.
+    """
+    rows = _attached_to(agent).values_list("key", "name", "head_id", "head__created_at")
+    heads = {key: Head(name, revision_id, saved_at) for key, name, revision_id, saved_at in rows}
+    attached = defaultdict(list)
+    for step, key in agent.attachments.values_list("step", "key"):
+        if key in heads:
+            attached[step].append(heads[key])
+    return attached
+
+
+def variables_read_by(agent: Agent) -> list[VariableUse]:
+    """Lists the variables that the agent's functions read, in the functions' order and without repeats."""
+    uses = dict(_attached_to(agent).values_list("key", "head__variables"))
+    keys = agent.attachments.values_list("key", flat=True)
+    return list(dict.fromkeys(VariableUse(**use) for key in keys for use in uses.get(key, ())))
+
+
+def _attached_to(agent: Agent) -> QuerySet[Function]:
+    return visible_functions(agent.service).filter(key__in=agent.attachments.values("key"))
 
 
 def agents_using(function: Function) -> QuerySet[Agent]:

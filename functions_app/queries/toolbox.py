@@ -1,53 +1,31 @@
 """All that an agent's calls need, kept in each process until a write reaches the agent's service."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from uuid import UUID
 
 from django.utils.timezone import now
 
-from functions_app.database import in_database
-from functions_app.formats.function.definition import Definition, read_definition
-from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent import AgentSpec
+from functions_app.formats.service.agent_checks import SLUG
 from functions_app.integrations import Account
 from functions_app.json_types import Json
-from functions_app.models import Agent, Function, Revision, Service, YamlRevision
-from functions_app.operations import Execution, Setup
+from functions_app.models import Agent, Service
+from functions_app.operations import Setup
 from functions_app.queries.agents import spec_of, yaml_heads
-from functions_app.queries.catalogue import functions_of
+from functions_app.queries.catalogue import attached_heads
 from functions_app.queries.connections import accounts_of
+from functions_app.queries.offered import Offered, Parsed, parse_functions
+from functions_app.queries.shelf import Shelf, Slot
+from functions_app.queries.turns import in_turn
 from functions_app.queries.variables import variable_values
 from functions_app.runtime.instructions import write_instructions
-from functions_app.runtime.script import script_tool
-from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, Conversation, VariableValue
-from functions_app.runtime.yaml_tool import yaml_tool
 from vault.keyring import key_ring_version
 
-
-@dataclass
-class Offered:
-    """One of an agent's functions, of either kind."""
-
-    definition: Definition
-    revision: Revision | YamlRevision
-    make_tool: Callable[[], Tool]
-    # None for AirScript.
-    execution: Execution | None = None
-    _tool: Tool | None = field(default=None, init=False)
-
-    async def tool(self) -> Tool:
-        """Compiles the function at its first call, since listing the tools does not need that."""
-        if self._tool is None:
-            # Not `off_loop`: other functions can keep its threads busy, and no time limit covers this wait.
-            self._tool = await in_database(self.make_tool)
-        return self._tool
-
-    def is_withheld(self, setup: Setup) -> bool:
-        """Says whether the agent lacks something that the function needs, such as an SMS sender."""
-        return self.execution is not None and self.execution.withheld_until(setup) is not None
+# About how much memory a toolbox takes without any function or text.
+AGENT_BYTES = 10_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +39,7 @@ class Toolbox:
     variables: Mapping[str, VariableValue]
     accounts: Sequence[Account]
 
-    @property
+    @cached_property
     def steps(self) -> tuple[str, ...]:
         return tuple(step.slug for step in self.spec.steps)
 
@@ -75,13 +53,21 @@ class Toolbox:
 
     def on_offer(self, conversation: Conversation) -> dict[str, Offered]:
         """Returns the functions that the conversation can call now, by name. It must have been `placed`."""
-        if conversation.ended:
-            return {}
-        candidates = list(self.functions[""])
-        if conversation.step:
-            candidates += self.functions[conversation.step]
-        setup = Setup(self.accounts, can_transfer=self._transfer_to() is not None)
-        return {offered.definition.name: offered for offered in candidates if not offered.is_withheld(setup)}
+        setup = self._setup()
+        return {
+            name: offered
+            for functions in self._within_reach(conversation)
+            for name, offered in functions.items()
+            if not offered.is_withheld(setup)
+        }
+
+    def offered(self, conversation: Conversation, name: str) -> Offered | None:
+        """Finds one of the functions `on_offer`, without going through the others."""
+        for functions in reversed(self._within_reach(conversation)):
+            offered = functions.get(name)
+            if offered is not None and not offered.is_withheld(self._setup()):
+                return offered
+        return None
 
     def instructions(self, conversation: Conversation) -> str:
         """Writes the model's instructions, from the prompts of the agent and the conversation's step."""
@@ -101,6 +87,24 @@ class Toolbox:
             transfer_to=self._transfer_to(),
         )
 
+    def _within_reach(self, conversation: Conversation) -> list[dict[str, Offered]]:
+        """Gives the agent's own functions by name, and then those of the conversation's step."""
+        if conversation.ended:
+            return []
+        if not conversation.step:
+            return [self._by_name[""]]
+        return [self._by_name[""], self._by_name[conversation.step]]
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, Offered]]:
+        return {
+            step: {offered.definition.name: offered for offered in functions}
+            for step, functions in self.functions.items()
+        }
+
+    def _setup(self) -> Setup:
+        return Setup(self.accounts, can_transfer=self._transfer_to() is not None)
+
     def _transfer_to(self) -> str | None:
         """Returns the number that a transfer would go to now, or None while transfers are closed."""
         transfer = self.spec.transfer
@@ -109,75 +113,71 @@ class Toolbox:
         return transfer.to
 
 
-# By service and agent, each with the service's stamp and the vault's keys as they were before it was loaded.
-_toolboxes: dict[tuple[int, str], tuple[object, Toolbox]] = {}
+_shelf = Shelf[Toolbox]()
 
 
 def kept_toolbox(service: Service, slug: str) -> Toolbox | None:
     """Returns the agent's toolbox if this process has it. With no query, it is only as fresh as `service`."""
-    return _from_memory((service.pk, slug), _version(service.stamp))
+    return _shelf.take((service.pk, slug), _version(service.stamp))
 
 
-async def current_toolbox(service: Service, slug: str) -> Toolbox | None:
-    """Returns the agent's toolbox, at least as fresh as `service`, or None if there is no such agent."""
-    return kept_toolbox(service, slug) or await in_database(find_toolbox, service, slug)
+async def load_toolbox(service: Service, slug: str) -> Toolbox | None:
+    """Loads the agent's toolbox, at least as fresh as `service`. None if there is no such agent."""
+    # Only calls that saw the same version share a load, which therefore began after that was committed.
+    load = (slug, _version(service.stamp))
+    return await in_turn(service.pk, load, partial(find_toolbox, service, slug))
 
 
 def find_toolbox(service: Service, slug: str) -> Toolbox | None:
     """Returns the agent's current toolbox, loading it if need be, or None if there is no such agent."""
-    stamp = Service.objects.filter(pk=service.pk).values_list("stamp", flat=True).first()
-    version = _version(stamp)
-    key = (service.pk, slug)
-    toolbox = _from_memory(key, version)
-    if toolbox:
-        return toolbox
-    _toolboxes.pop(key, None)
-    toolbox = _load(service.pk, slug)
-    if toolbox is not None:
-        _toolboxes[key] = (version, toolbox)
-    return toolbox
-
-
-def _from_memory(key: tuple[int, str], version: object) -> Toolbox | None:
-    loaded_version, toolbox = _toolboxes.get(key, (None, None))
-    if loaded_version != version:
+    if not SLUG.fullmatch(slug):
         return None
-    return toolbox
+    key = (service.pk, slug)
+    # The agent and the stamp come from one query, so that nothing in the toolbox is older than its version.
+    agent = Agent.objects.select_related("service").filter(service=service.pk, slug=slug).first()
+    if agent is None:
+        return None
+    version = _version(agent.service.stamp)
+    with _shelf.filling(key) as slot:
+        return _shelf.take(key, version) or _load(agent, version, slot)
 
 
-def _version(stamp: UUID | None) -> object:
+def drop_stale_toolboxes() -> None:
+    """Lets go of the toolboxes that are out of date or whose agent is gone, and so of their secrets."""
+    # Noted before the query, so that a toolbox that is loaded meanwhile is not taken for an old one.
+    kept = _shelf.versions()
+    if not kept:
+        return
+    agents = Agent.objects.filter(service__in={service_id for service_id, _slug in kept})
+    rows = agents.order_by().values_list("service", "slug", "service__stamp")
+    stamps = {(service_id, slug): stamp for service_id, slug, stamp in rows}
+    for key, version in kept.items():
+        if key not in stamps:
+            _shelf.drop(key)
+        elif version != _version(stamps[key]):
+            _shelf.empty(key, version)
+
+
+def _version(stamp: UUID) -> object:
     return stamp, key_ring_version()
 
 
-def _load(service_id: int, slug: str) -> Toolbox | None:
-    agent = Agent.objects.select_related("service").filter(service=service_id, slug=slug).first()
-    if agent is None:
-        return None
-    spec = spec_of(agent)
+def _load(agent: Agent, version: object, slot: Slot[Toolbox]) -> Toolbox:
+    attached = attached_heads(agent)
+    spec = spec_of(agent, attached)
+    files = yaml_heads(agent)
     accounts = accounts_of(agent)
-    heads = yaml_heads(agent)
-    scripts = {function.name: function for function in functions_of(agent)}
-    attached_names = {"": spec.functions} | {step.slug: step.functions for step in spec.steps}
-    functions = {}
-    for step, names in attached_names.items():
-        attached = [scripts[name] for name in names if name in scripts]
-        functions[step] = [*_offered_scripts(attached), *_offered_yaml(heads.get(step), accounts)]
-    return Toolbox(agent, spec, functions, variable_values(agent), accounts)
+    slot.parsed = parse_functions(agent.service_id, attached, files, earlier=slot.parsed)
+    steps = ["", *(step.slug for step in spec.steps)]
+    functions = {step: slot.parsed.offered(attached[step], files.get(step), accounts) for step in steps}
+    toolbox = Toolbox(agent, spec, functions, variable_values(agent), accounts)
+    slot.weight = _weight(toolbox, slot.parsed)
+    slot.loaded = (version, toolbox)
+    return toolbox
 
 
-def _offered_scripts(functions: Sequence[Function]) -> Iterator[Offered]:
-    """Offers each function, unless its saved definition no longer passes, as after a limit was lowered."""
-    for function in functions:
-        definition, _problems = read_definition(function.pair.definition, name=function.name)
-        if definition is not None:
-            yield Offered(definition, function.current, partial(script_tool, function.pair))
-
-
-def _offered_yaml(head: YamlRevision | None, accounts: Sequence[Account]) -> Iterator[Offered]:
-    if head is None:
-        return
-    functions, _problems = read_functions_yaml(head.text, file="functions.yaml")
-    for declared in functions:
-        make_tool = partial(yaml_tool, declared, accounts)
-        # The tool's own definition, which also says what the connection allows.
-        yield Offered(make_tool().definition, head, make_tool, declared.execution)
+def _weight(toolbox: Toolbox, parsed: Parsed) -> int:
+    texts = [toolbox.spec.prompt]
+    texts += [step.prompt for step in toolbox.spec.steps]
+    texts += [variable.value for variable in toolbox.variables.values()]
+    return AGENT_BYTES + parsed.weight + sum(len(text) for text in texts)

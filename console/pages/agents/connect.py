@@ -17,7 +17,7 @@ from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.formats.schema.samples import fits, sample_arguments
 from functions_app.json_types import JsonObject
 from functions_app.models import Role
-from functions_app.queries.toolbox import Offered
+from functions_app.queries.offered import Offered
 from functions_app.runtime.values import Conversation
 
 _SNIPPETS = ("tools.sh", "call.sh", "openai.py", "mcp.py", "mcp.json")
