@@ -1,11 +1,15 @@
 """One port for three front doors: the API, MCP and the pages."""
 
+import asyncio
 import os
 
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 
 from console.body_limit import Application, Receive, Scope, Send, limit_bodies
+
+# How long a server that stops waits for the database to take the runs that are still unrecorded.
+DRAIN_SECONDS = 10
 
 
 def _front_doors() -> Application:
@@ -25,8 +29,31 @@ def _front_doors() -> Application:
     return route
 
 
+def _with_lifespan(inner: Application) -> Application:
+    """Keeps house from the server's start to its end, and then writes the records that still wait."""
+    from console.housekeeping import JOBS, Housekeeping
+    from functions_app.actions import ledger
+
+    async def live(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            await inner(scope, receive, send)
+            return
+        await receive()
+        housekeeping = Housekeeping(JOBS)
+        housekeeping.start()
+        await send({"type": "lifespan.startup.complete"})
+        # The server says this once its last call has been answered.
+        await receive()
+        await asyncio.to_thread(housekeeping.stop)
+        await asyncio.to_thread(ledger.drain, seconds=DRAIN_SECONDS)
+        await send({"type": "lifespan.shutdown.complete"})
+
+    return live
+
+
 application = limit_bodies(_front_doors())
 if settings.METRICS_TOKEN:
     from console.metrics import with_metrics
 
     application = with_metrics(application)
+application = _with_lifespan(application)

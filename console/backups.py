@@ -18,7 +18,7 @@ SQLITE_HEADER = b"SQLite format 3\0"
 WITHOUT_LOG = b"\1\1"
 OWN_TABLES = {"django_migrations", "vault_secret"}
 # A session in a backup would sign its reader in, and the servers that ran then are not running.
-TRANSIENT_TABLES = ("django_session", "vault_keyholder")
+TRANSIENT_TABLES = ("django_session", "vault_keyholder", "functions_app_lease")
 
 
 class BackupError(Exception):

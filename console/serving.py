@@ -10,6 +10,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 
 import uvicorn
@@ -36,7 +37,7 @@ def serve_on(listener: socket.socket, workers: int) -> None:
         "console.serving:load_application",
         factory=True,
         workers=workers,
-        lifespan="off",
+        lifespan="on",
         ws="none",
         # Django's settings set up the log. Addresses stay out of it, since some hold tokens.
         log_config=None,
@@ -47,11 +48,34 @@ def serve_on(listener: socket.socket, workers: int) -> None:
         callback_notify=_stop_if_orphaned,
         timeout_notify=0,
     )
-    if workers > 1:
-        Supervisor(config, [listener]).run()
-    else:
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+    with reporting_keys(server_name(listener)):
+        if workers > 1:
+            Supervisor(config, [listener]).run()
+        else:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([listener])
+
+
+def server_name(listener: socket.socket) -> str:
+    return f"{socket.gethostname()}:{listener.getsockname()[1]}"
+
+
+@contextmanager
+def reporting_keys(server: str) -> Iterator[None]:
+    """Keeps telling the other servers which vault keys this one has.
+
+    Not among the workers' jobs: if one of those held it up, a rotation would take this server for dead.
+    """
+    from console.housekeeping import Housekeeping, Job
+    from vault.holders import REPORT_SECONDS, report_keys
+
+    job = Job("report keys", partial(report_keys, server), every_seconds=REPORT_SECONDS, leased=False)
+    housekeeping = Housekeeping([job])
+    housekeeping.start()
+    try:
+        yield
+    finally:
+        housekeeping.stop()
 
 
 def load_application() -> Application:

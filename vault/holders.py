@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -71,28 +70,16 @@ def _can_read(*, reader: list[str], writer: list[str]) -> bool:
 
 @contextmanager
 def holding_keys(name: str) -> Iterator[None]:
-    """Lists this server among the running ones."""
-    stopped = threading.Event()
-    reporter = threading.Thread(target=_keep_reporting, args=(name, stopped), name="keys", daemon=True)
+    """Lists this server among the running ones, for as long as it keeps calling `report_keys`."""
     KeyHolder.objects.filter(seen_at__lt=Now() - SILENCE).delete()
-    _report(name)
-    reporter.start()
+    report_keys(name)
     try:
         yield
     finally:
-        stopped.set()
-        reporter.join()
+        _withdraw(name)
 
 
-def _keep_reporting(name: str, stopped: threading.Event) -> None:
-    while not stopped.wait(REPORT_SECONDS):
-        with _briefly_connected():
-            _report(name)
-    with _briefly_connected():
-        KeyHolder.objects.filter(name=name).delete()
-
-
-def _report(name: str) -> None:
+def report_keys(name: str) -> None:
     report = {
         "key_ids": [key.id for key in key_ring()],
         "signing_key_id": signing_key_id(),
@@ -102,10 +89,9 @@ def _report(name: str) -> None:
     KeyHolder.objects.update_or_create(name=name, defaults=report)
 
 
-@contextmanager
-def _briefly_connected() -> Iterator[None]:
+def _withdraw(name: str) -> None:
     try:
-        yield
+        KeyHolder.objects.filter(name=name).delete()
     except Error as error:
         logger.warning("The database does not answer: %s", error)
     finally:

@@ -1,54 +1,67 @@
-"""Deleting what is past its time, a batch at a time as calls come in, so that there is no job to set up."""
+"""Deleting what is past its time, in pieces so short that no call waits long for SQLite's write lock."""
 
-import time
 from datetime import datetime, timedelta
+from time import monotonic
 
+from django.contrib.sessions.models import Session
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from functions_app.limits import limits
-from functions_app.models import Chat, Conversation, Retry, Run, RunTotal, Service
+from functions_app.models import Chat, Conversation, Retry, Run, RunTotal, Service, SharedText
 from functions_app.queries.runs import oldest_kept_run
 
-BATCH = 500
-PAUSE_SECONDS = 60
-
-_next_sweep = 0.0
+# One piece deletes at most so many rows of a table, and stops sooner when its time is up.
+PIECE_ROWS = 1000
+PIECE_SECONDS = 0.05
+# Few, since a run can hold megabytes.
+TRANSACTION_ROWS = 25
+# A folder that is further behind loses nothing either: a pull takes its old texts for unpushed changes.
+KEEP_REPLACED_TEXT = timedelta(days=180)
 
 
 def oldest_kept_conversation() -> datetime:
     return timezone.now() - timedelta(hours=limits().conversation_hours)
 
 
-def sweep_if_due() -> None:
-    """Sweeps once a minute, and at every call for as long as there is a backlog."""
-    global _next_sweep
-    if time.monotonic() < _next_sweep:
-        return
-    _next_sweep = time.monotonic() + PAUSE_SECONDS
-    finished = sweep()
-    if not finished:
-        _next_sweep = 0
-
-
-def sweep() -> bool:
-    """Deletes one batch of each kind of expired row, and says whether none is left."""
-    idle = oldest_kept_conversation()
-    expired: list[QuerySet[Model]] = [
+def expire_runs() -> bool:
+    return _delete_piece(
         # Naming the services lets the database use the index that starts with them.
         Run.objects.filter(service__in=Service.objects.all(), started_at__lt=oldest_kept_run()),
         RunTotal.objects.filter(hour__lt=oldest_kept_run() - timedelta(hours=1)),
+    )
+
+
+def expire_conversations() -> bool:
+    """Also expires idempotency keys and the playground's chats, which are kept for as long."""
+    idle = oldest_kept_conversation()
+    return _delete_piece(
         Conversation.objects.filter(used_at__lt=idle),
         Retry.objects.filter(created_at__lt=idle),
         Chat.objects.filter(used_at__lt=idle),
-    ]
-    counts = [_delete_batch(rows) for rows in expired]
-    return max(counts) < BATCH
+    )
 
 
-def _delete_batch(rows: QuerySet[Model]) -> int:
-    ids = list(rows.order_by().values_list("pk", flat=True)[:BATCH])
-    if not ids:
-        return 0
-    count, _by_model = rows.filter(pk__in=ids).delete()
-    return count
+def expire_sessions() -> bool:
+    return _delete_piece(Session.objects.filter(expire_date__lt=timezone.now()))
+
+
+def expire_shared_texts() -> bool:
+    return _delete_piece(SharedText.objects.filter(replaced_at__lt=timezone.now() - KEEP_REPLACED_TEXT))
+
+
+def _delete_piece(*tables: QuerySet[Model]) -> bool:
+    """Deletes some of the rows, from the first table on, and says whether it had to stop before the end."""
+    seconds_left = PIECE_SECONDS
+    for rows in tables:
+        ids = list(rows.order_by().values_list("pk", flat=True)[:PIECE_ROWS])
+        for start in range(0, len(ids), TRANSACTION_ROWS):
+            if seconds_left <= 0:
+                return True
+            started = monotonic()
+            # Through `rows`, which spares one that has been used again meanwhile.
+            rows.filter(pk__in=ids[start : start + TRANSACTION_ROWS]).delete()
+            seconds_left -= monotonic() - started
+        if len(ids) == PIECE_ROWS:
+            return True
+    return False

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from functions_app.actions import conversations, retries
+from functions_app.actions import conversations, leases, retries
 from functions_app.actions.agents import NO_SUCH_AGENT
 from functions_app.actions.errors import Conflict, NotFound
 from functions_app.actions.retries import Claim
@@ -105,7 +105,7 @@ def _commit(entries: list[Entry]) -> dict[Any, Any]:
         retries.release([entry.claim for entry in _of_kind(Release, entries)])
         _note_key_uses(_of_kind(KeyUse, entries))
         if _of_kind(Probe, entries):
-            _write_probe()
+            leases.write_probe()
     return {**opened, **results}
 
 
@@ -177,10 +177,6 @@ def _record(results: dict[Ending, CallResult]) -> None:
 def _note_key_uses(uses: list[KeyUse]) -> None:
     for digest in sorted({use.digest for use in uses}):
         ApiKey.objects.filter(digest=digest).update(last_used_at=timezone.now())
-
-
-def _write_probe() -> None:
-    ApiKey.objects.filter(pk=0).update(last_used_at=timezone.now())
 
 
 def _salvage(entry: Entry) -> CallResult | NotFound:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from django.utils import timezone
+
 from functions_app.actions.errors import Conflict
 from functions_app.formats.service.folder import Folder, digest_of
 from functions_app.formats.service.folder_paths import file_problem, sort_paths
@@ -15,7 +17,7 @@ EDITED = "This was changed in the console, and no pull has fetched that. Pull fi
 
 
 def shared_digests(service: Service) -> dict[str, list[str]]:
-    """Gives, by path, the digest of every text that a pull or a push has carried."""
+    """Gives, by path, the digest of each text that a pull or a push has carried, and that has not expired."""
     digests = defaultdict(list)
     for path, digest in service.shared_texts.values_list("path", "digest"):
         digests[path].append(digest)
@@ -23,12 +25,22 @@ def shared_digests(service: Service) -> dict[str, list[str]]:
 
 
 def note_shared(service: Service, files: Mapping[str, str]) -> None:
-    """Records that a pull or a push carried these texts, so that a later pull may overwrite them."""
+    """Records that a pull or a push carried these texts, so that a later pull may overwrite them.
+
+    The texts that they replace start to expire. Call it after `note_synced`, which says what files are left.
+    """
     paths, _ = sort_paths(files)
-    texts = (
-        SharedText(service=service, path=path, digest=digest_of(clean_text(files[path]))) for path in paths
+    carried = {path: digest_of(clean_text(files[path])) for path in paths}
+    left_alone = set(service.synced_files.values_list("path", flat=True)) - carried.keys()
+    newest = service.shared_texts.filter(replaced_at=None).exclude(path__in=left_alone)
+    newest.update(replaced_at=timezone.now())
+    SharedText.objects.bulk_create(
+        (SharedText(service=service, path=path, digest=digest) for path, digest in carried.items()),
+        # A text that is carried again stops expiring.
+        update_conflicts=True,
+        unique_fields=["service", "path", "digest"],
+        update_fields=["replaced_at"],
     )
-    SharedText.objects.bulk_create(texts, ignore_conflicts=True)
 
 
 def note_synced(service: Service, digests: Mapping[str, str]) -> None:

@@ -7,6 +7,7 @@ from functions_app.models.drafts import Draft
 from functions_app.models.functions import Function, Revision
 from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
+from functions_app.models.leases import Lease
 from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run, RunTotal
 from functions_app.models.services import AuditEntry, Invitation, Membership, Role, Service, User
@@ -25,6 +26,7 @@ __all__ = [
     "Draft",
     "Function",
     "Invitation",
+    "Lease",
     "Membership",
     "Passage",
     "PlaygroundModel",

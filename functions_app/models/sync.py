@@ -25,6 +25,8 @@ class SharedText(models.Model):
     service = models.ForeignKey(Service, models.CASCADE, related_name="shared_texts")
     path = models.CharField(max_length=255)
     digest = models.CharField(max_length=64)
+    # When a pull or push first carried another text for the path, or showed that the file was gone.
+    replaced_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["service", "path", "digest"], name="one_shared_text")]

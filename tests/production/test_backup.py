@@ -55,6 +55,7 @@ def test_a_backup_taken_under_load_restores_whole_on_another_machine(serving, sq
         file, "SELECT sum(calls) FROM functions_app_runtotal WHERE agent = '' AND function = ''"
     )
     assert query(file, "PRAGMA foreign_key_check") == []
+    assert query(file, "SELECT * FROM functions_app_lease") == []
 
     other = Console(tmp_path / "other", **sqlite)
     restored = other.run("restore", str(file))

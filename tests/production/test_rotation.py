@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.utils.timezone import now
 
+from console.serving import reporting_keys
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.errors import Conflict
 from functions_app.actions.vault import rotate_key
@@ -122,7 +123,7 @@ def test_a_rotation_goes_past_a_value_that_it_cannot_read(db, settings, tmp_path
 def test_a_server_counts_for_as_long_as_it_reports(transactional_db, settings, tmp_path, monkeypatch):
     settings.VAULT_KEY_FILE = tmp_path / "vault.keys"
     monkeypatch.setattr(holders, "REPORT_SECONDS", 0.02)
-    with holders.holding_keys("alive:8000"):
+    with holders.holding_keys("alive:8000"), reporting_keys("alive:8000"):
         KeyHolder.objects.create(name="killed:8000", key_file="elsewhere", seen_at=now())
         with pytest.raises(Conflict, match="killed:8000"):
             rotate_key(OPERATOR)

@@ -114,7 +114,8 @@ def start_console(tmp_path):
 class Served:
     """The real application on uvicorn, in a thread of this process and on the test database."""
 
-    def __init__(self, key):
+    def __init__(self, key, lifespan="off"):
+        """With `lifespan="on"` it keeps house, which changes the database behind a test's back."""
         from console.asgi import application
 
         self.key, listener = key, socket.create_server(("127.0.0.1", 0))
@@ -122,7 +123,7 @@ class Served:
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
         # Not uvloop, whose sockets would get past the loopback_only fixture.
-        options = {"loop": "asyncio", "lifespan": "off", "ws": "none", "timeout_graceful_shutdown": 1}
+        options = {"loop": "asyncio", "lifespan": lifespan, "ws": "none", "timeout_graceful_shutdown": 1}
         self.server = uvicorn.Server(uvicorn.Config(application, log_config=None, **options))
         self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
         self.thread.start()

@@ -1,4 +1,4 @@
-"""The Runs screen, and how runs expire."""
+"""The Runs screen."""
 
 import re
 from datetime import timedelta
@@ -7,8 +7,7 @@ from html import unescape
 from django.db.models import F
 
 from console.pages.runs import log as runs
-from functions_app.actions import expiry
-from functions_app.models import Conversation, Run
+from functions_app.models import Run
 from tests.support.api_agent import call, files, offer
 from tests.support.cast import make_pair
 from tests.support.yaml_entries import builtin
@@ -59,16 +58,9 @@ def test_a_run_shows_the_revision_that_it_ran(cast, served):
     assert "agent has been deleted" in cast.viewer.page(f"/runs/{declared}/")
 
 
-def test_old_runs_and_conversations_go_as_calls_come_in(cast, served, monkeypatch):
+def test_an_old_run_is_not_shown_although_it_is_still_stored(cast, served):
     offer(served)
     old = call(served, conversation="old")["run_id"]
     Run.objects.update(started_at=F("started_at") - timedelta(days=31))
-    Conversation.objects.update(used_at=F("used_at") - timedelta(hours=25))
     assert cast.viewer.get(f"/s/acme/runs/{old}/").status_code == 404
-    monkeypatch.setattr(expiry, "_next_sweep", 0)
-    call(served, conversation="new")
-    assert (
-        [run.conversation for run in Run.objects.all()]
-        == [each.name for each in Conversation.objects.all()]
-        == ["new"]
-    )
+    assert listed(cast.viewer.page("/runs/")) == [] and Run.objects.exists()

@@ -1,0 +1,40 @@
+"""Taking turns at a job among any number of processes. All times are the database's, which they share."""
+
+from datetime import timedelta
+from uuid import UUID, uuid4
+
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Now
+
+from functions_app.models import Lease
+
+
+def take_lease(job: str, *, seconds: float) -> UUID | None:
+    """Takes the job for so long, and gives the holder's id. None if it is not due, or someone else has it."""
+    # Not a bare `Now()`: SQLite compares times as text, and writes that one with fewer digits.
+    now = _after(0)
+    # Reading first spares SQLite's write lock while there is nothing to do.
+    if Lease.objects.filter(job=job, due_at__gt=now).exists():
+        return None
+    Lease.objects.get_or_create(job=job, defaults={"due_at": now})
+    holder = uuid4()
+    # One statement, so that only one of those who try at once finds it due.
+    taken = Lease.objects.filter(job=job, due_at__lte=now).update(holder=holder, due_at=_after(seconds))
+    if not taken:
+        return None
+    return holder
+
+
+def return_lease(job: str, holder: UUID, *, due_in: float) -> None:
+    """Makes the job due again in so many seconds, unless the lease ran out and someone else took it."""
+    Lease.objects.filter(job=job, holder=holder).update(holder=None, due_at=_after(due_in))
+
+
+def write_probe() -> None:
+    """Changes a row that is no job's. A statement that changes nothing succeeds even on a full disk."""
+    probe = Lease(job="probe", holder=uuid4(), due_at=Now())
+    Lease.objects.bulk_create([probe], update_conflicts=True, unique_fields=["job"], update_fields=["holder"])
+
+
+def _after(seconds: float) -> Combinable:
+    return Now() + timedelta(seconds=seconds)

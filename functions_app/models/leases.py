@@ -1,0 +1,16 @@
+"""Whose turn it is to run each housekeeping job."""
+
+from django.db import models
+
+
+class Lease(models.Model):
+    """A job that only one process runs at a time, whichever first finds it due."""
+
+    job = models.CharField(max_length=64, primary_key=True)
+    # Random for each run, and None between runs.
+    holder = models.UUIDField(null=True)
+    # While the job runs, the time at which its holder is taken for dead.
+    due_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.job
