@@ -2,11 +2,16 @@
 
 import re
 from base64 import b64encode
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from functools import partial
 from html.entities import codepoint2name
 from math import ceil
+from typing import Any
 
-_PLAIN_RUN = re.compile("[A-Za-z0-9]+")
+from vault.matching import BYTE_OPTIONS, compile_uncached
+
+_MOST_CLUES, _LONGEST_CLUE = 6, 64
+_PLAIN_RUN = re.compile(b"[A-Za-z0-9]+")
 # One backslash, or up to four where JSON or a repr was escaped again.
 _BACKSLASH = r"\\{1,4}"
 _SHORT_ESCAPES = {
@@ -23,12 +28,24 @@ _SHORT_ESCAPES = {
 _ENTITIES = {**codepoint2name, ord("'"): "apos"}
 
 
-@dataclass(frozen=True)
 class Spelling:
-    """One way to write a secret. `pattern` matches only where `clue` is, which is far cheaper to find."""
+    """One way to write a secret. It can only be where all its `clues` are, which are far cheaper to find."""
 
-    clue: bytes
-    pattern: str
+    def __init__(self, text: str, write_pattern: Callable[[], str]) -> None:
+        self.clues = _clues(text)
+        self._shortest = len(text)
+        self._write_pattern = write_pattern
+        # Compiled when first needed, which for most spellings is never.
+        self._regex: Any = None
+
+    def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """Yields the start and end of each place that has this spelling."""
+        if len(data) < self._shortest:
+            return
+        if self._regex is None:
+            self._regex = compile_uncached(self._write_pattern().encode(), BYTE_OPTIONS)
+        for match in self._regex.finditer(data):
+            yield match.span()
 
 
 def utf8(text: str) -> bytes:
@@ -37,8 +54,12 @@ def utf8(text: str) -> bytes:
 
 def escaped(secret: str) -> Spelling:
     """Spells each character as typed or escaped, since encoders differ on which ones need it."""
+    return Spelling(secret, partial(_escaped_pattern, secret))
+
+
+def _escaped_pattern(secret: str) -> str:
     patterns = {character: _character(character) for character in set(secret)}
-    return Spelling(_clue(secret), "".join(patterns[character] for character in secret))
+    return "".join(patterns[character] for character in secret)
 
 
 def in_base64(secret: str) -> list[Spelling]:
@@ -54,12 +75,14 @@ def _base64_at(secret: bytes, offset: int) -> Spelling:
     # The digit at either edge mixes bits of the secret with its neighbour's.
     before = f"{_BASE64_DIGIT}?" if offset else ""
     after = f"(?:{_BASE64_DIGIT}{_BASE64_PADDING})?" if size % 3 else ""
-    return Spelling(_clue(core), before + core.translate(_BASE64_SIGNS) + after)
+    return Spelling(core, lambda: before + core.translate(_BASE64_SIGNS) + after)
 
 
-def _clue(text: str) -> bytes:
-    """Picks the longest run of letters and digits, which no encoder escapes."""
-    return utf8(max(_PLAIN_RUN.findall(text), key=len, default=""))
+def _clues(text: str) -> frozenset[bytes]:
+    """Picks the longest runs of letters and digits, which no encoder escapes."""
+    runs = sorted(_PLAIN_RUN.findall(utf8(text)), key=len, reverse=True)
+    # The empty clue is in every text.
+    return frozenset([run[:_LONGEST_CLUE] for run in runs[:_MOST_CLUES]] or [b""])
 
 
 def _character(character: str) -> str:

@@ -40,3 +40,36 @@ def test_keys_and_numbers_are_redacted():
 def test_a_long_secret_is_found_in_upper_and_lower_case_too():
     redactor = Redactor.named({"long": "Sk-Live-4f9A", "short": "Open"})
     assert redactor.text("sk-live-4f9a SK-LIVE-4F9A open") == "[redacted long] [redacted long] open"
+
+
+# Enough of them that they are all looked for in one pass. They share their start, as a provider's keys do.
+MANY = {f"other{number}": f"sk-live-{number:04}-{number * 7919:x}" for number in range(500)}
+CROWD = Redactor.named(MANY)
+
+
+@seed(2)
+@settings(max_examples=25, deadline=None, database=None)
+@given(st.text(st.sampled_from("ab1 /&%é\n\\"), min_size=1, max_size=12), st.text("ab1 .", max_size=3))
+def test_a_secret_among_many_is_redacted_as_it_is_alone(secret, around):
+    alone = Redactor.named({"key": secret})
+    together = [Redactor.named({"key": secret}, dict(list(MANY.items())[:20]))]
+    together.append(Redactor.named({"key": secret}, beside=CROWD))
+    encoded = b64encode(secret.encode()).decode()
+    for spelled in (secret, secret.upper(), quote(secret), html.escape(secret), json.dumps(secret), encoded):
+        text = f"{around}{spelled}{around}"
+        assert [redactor.text(text) for redactor in together] == [alone.text(text)] * 2
+
+
+def test_each_of_many_secrets_gets_its_own_marker():
+    redacted = CROWD.text(" ".join(MANY.values()))
+    assert redacted == " ".join(f"[redacted {name}]" for name in MANY)
+    assert CROWD.text(redacted) == redacted
+
+
+def test_only_the_secrets_that_a_text_may_show_are_searched_for():
+    assert CROWD.suspects("Keys start with sk-live-, and this is none.") == []
+    assert set(CROWD.suspects(f"The key is {MANY['other321']}.")) == {"[redacted other321]"}
+
+
+def test_a_secret_without_letters_or_digits_is_found_among_many():
+    assert Redactor.named(MANY, {"odd": "&&-&&"}).text("a&amp;&amp;-&amp;&amp;b") == "a[redacted odd]b"
