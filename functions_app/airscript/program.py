@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from functions_app.airscript.scopes import Function, Scopes, Symbol
 from functions_app.airscript.surface import MEMBERS
@@ -32,6 +32,7 @@ class Program(Scopes):
         # The parameter in which `run` receives `air`, whatever its name.
         self.air_parameter = _first_parameter(self.run)
         self._origins: dict[Symbol | ast.AST, list[ast.AST]] = {}
+        self._air_calls: dict[ast.Call, str] | None = None
         # What the code's own classes define, by name: `self.x = …` and methods.
         self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
         # What the code's calls pass for each parameter of its own functions.
@@ -70,9 +71,14 @@ class Program(Scopes):
                 return name
         return None
 
-    @cached_property
+    @property
     def air_calls(self) -> dict[ast.Call, str]:
         """Each call of a member of `air`, with that member's name."""
+        if self._air_calls is None:
+            self._air_calls = self._find_air_calls()
+        return self._air_calls
+
+    def _find_air_calls(self) -> dict[ast.Call, str]:
         names = {}
         for call in self.calls:
             if name := self.member(call.func):

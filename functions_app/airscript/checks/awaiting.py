@@ -2,7 +2,6 @@
 
 import ast
 from collections import defaultdict
-from functools import cached_property
 
 from functions_app.airscript.checks.report import Report
 from functions_app.airscript.program import Program
@@ -75,6 +74,7 @@ class _PlainHelpers:
         self._async_names = {name for name, member in MEMBERS.items() if member.is_async}
         self._async_names |= {node.name for node in program.nodes if isinstance(node, ast.AsyncFunctionDef)}
         self._known: dict[ast.AST, bool] = {}
+        self._all_awaited: bool | None = None
 
     def name(self, call: ast.expr) -> str | None:
         """Gives the name of the function that is called, if it is such a one."""
@@ -97,11 +97,13 @@ class _PlainHelpers:
         origins = (origin for value in returned for origin in self._program.origins(value))
         return self._all_awaited_at_once or all(isinstance(origin, _PLAIN_VALUES) for origin in origins)
 
-    @cached_property
+    @property
     def _all_awaited_at_once(self) -> bool:
         """Whether every async call is awaited where it is made, which leaves a helper nothing to hand on."""
-        async_names = filter(self._may_be_async, self._program.nodes)
-        return all(self._is_awaited_at_once(name) for name in async_names)
+        if self._all_awaited is None:
+            async_names = filter(self._may_be_async, self._program.nodes)
+            self._all_awaited = all(self._is_awaited_at_once(name) for name in async_names)
+        return self._all_awaited
 
     def _is_awaited_at_once(self, name: ast.AST) -> bool:
         call = self._program.call_of(name)
