@@ -3,7 +3,9 @@
 import json
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, NoReturn
+from weakref import WeakKeyDictionary
 
 from django.http import HttpRequest
 from ninja.parser import Parser
@@ -13,6 +15,7 @@ from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
+from functions_app.runtime.heavy_work import SMALL, make_way_for_json, off_loop
 
 BaseRevision = Annotated[
     int | None,
@@ -24,16 +27,40 @@ class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+# The bodies that `parse_ahead` has read, each until its request ends.
+_parsed: WeakKeyDictionary[HttpRequest, Json] = WeakKeyDictionary()
+
+
 class BodyParser(Parser):
     def parse_body(self, request: HttpRequest) -> Json:
-        body = _parse(request.body)
+        if request in _parsed:
+            return _parsed.pop(request)
+        return _read(request.body)
+
+
+async def parse_ahead(request: HttpRequest, tenant: str) -> None:
+    """Reads a large body in a thread, since an async route would otherwise read it on the event loop."""
+    if len(request.body) <= SMALL:
+        return
+    # The loop still has to validate it, and digest it for an idempotency key.
+    await make_way_for_json(tenant, request.body)
+    _parsed[request] = await off_loop(tenant, partial(_read, request.body))
+
+
+def _read(data: bytes) -> Json:
+    body = _parse(data)
+    if _may_be_too_deep(data):
         for depth, _ in enumerate(_levels(body)):
             if depth > limits().nesting:
                 raise _too_deep()
-        if isinstance(body, dict):
-            # A call judges its own arguments, so that the model hears what is wrong with them.
-            _require_storable({**body, "arguments": None})
-        return body
+    if isinstance(body, dict):
+        # A call judges its own arguments, so that the model hears what is wrong with them.
+        _require_storable({**body, "arguments": None})
+    return body
+
+
+def _may_be_too_deep(data: bytes) -> bool:
+    return data.count(b"[") + data.count(b"{") > limits().nesting
 
 
 def _parse(data: bytes) -> Json:

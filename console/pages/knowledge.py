@@ -21,7 +21,7 @@ from functions_app.actions.knowledge import (
 from functions_app.formats.documents.extraction import KINDS, Reading, read_documents
 from functions_app.limits import limits
 from functions_app.models import Role
-from functions_app.queries.search import search
+from functions_app.queries.search import search_for_page
 
 PAGE_SIZE = 50
 
@@ -40,7 +40,7 @@ class PasteForm(forms.Form):
 
 def knowledge(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    results = search(actor.service.pk, query)
+    results = search_for_page(actor.service, query)
     documents = actor.service.documents.defer("text")
     page = Paginator(documents, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "knowledge/list.html", {"query": query, "results": results, "page": page})

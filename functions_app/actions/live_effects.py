@@ -1,8 +1,9 @@
 """The effects of a call that really runs, for an agent or from an editor."""
 
-from functions_app.database import in_database
+from functools import partial
+
 from functions_app.models import Service
-from functions_app.queries.search import search
+from functions_app.queries.search import search_for_call
 from functions_app.runtime.effects import Effects
 
 
@@ -10,4 +11,4 @@ def live_effects(service: Service | None) -> Effects:
     """Gives real requests and mail, and a search of the service's documents if there is a service."""
     if service is None:
         return Effects()
-    return Effects(search=lambda query, limit: in_database(search, service.pk, query, limit))
+    return Effects(search=partial(search_for_call, service))

@@ -15,7 +15,7 @@ from functions_app.models import Agent, Variable
 from functions_app.outbound.locks import Lock, read_lock
 from functions_app.queries.catalogue import variables_read_by
 from functions_app.queries.connections import accounts_of
-from functions_app.queries.variables import VariableState, variable_states, variable_values
+from functions_app.queries.variables import VariableState, revealed_values, variable_states
 from vault.masking import MASK
 from vault.store import VaultError, discard, store
 
@@ -150,7 +150,7 @@ def _subject(variable: Variable) -> str:
 
 def _secrets_of(agent: Agent) -> set[str]:
     """Gives the values of its secret variables, and its connections' credentials."""
-    values = {variable.value for variable in variable_values(agent).values() if variable.secret}
+    values = {variable.value for variable in revealed_values(agent).values() if variable.secret}
     for account in accounts_of(agent):
         values.update((account.credentials or {}).values())
     return values - {""}

@@ -1,7 +1,9 @@
 """A URL as typed, turned into the one on the wire. Messages never quote it: it may hold a secret."""
 
 import re
-from urllib.parse import quote
+import sys
+from typing import Any
+from urllib.parse import quote, urlsplit
 
 from yarl import URL
 
@@ -15,6 +17,10 @@ _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*\.?")
 # Some servers also split at a backslash, or drop what follows a semicolon.
 _DOT_SEGMENT = re.compile(r"[/\\](?:\.|%2e){1,2}(?:[/\\;]|\Z)", re.IGNORECASE)
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+# yarl and Python each remember the latest URLs that they parsed, and yarl has no public way to clear those.
+_YARL = [module for name, module in list(sys.modules.items()) if name.startswith("yarl.")]
+_PARSERS: list[Any] = [urlsplit, *(member for module in _YARL for member in vars(module).values())]
+_CACHE_CLEARERS = {parser.cache_clear for parser in _PARSERS if hasattr(parser, "cache_clear")}
 
 
 class BadUrl(Exception):
@@ -38,6 +44,12 @@ def wire_url(text: str) -> URL:
     if query:
         url += f"?{_encoded(query)}"
     return URL(url, encoded=True)
+
+
+def forget_urls() -> None:
+    """Empties the libraries' caches of URLs, in which a secret would outlive its call."""
+    for clear in _CACHE_CLEARERS:
+        clear()
 
 
 def _origin(scheme: str, authority: str) -> str:

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
+from functools import partial
 from itertools import pairwise
 
 from django.db import connection
 
+from functions_app.database import keeping_connection
 from functions_app.json_types import JsonObject
-from functions_app.models import Passage
+from functions_app.models import Passage, Service
+from functions_app.shared_threads import SharedThreads
 
 MOST_RESULTS = 50
 MOST_TERMS = 32
@@ -46,6 +49,9 @@ RANK_ON_POSTGRESQL = """
     FROM hits GROUP BY id ORDER BY score DESC, id LIMIT %s
 """
 
+# Not the database threads, which every call needs. Each of these keeps a connection too.
+_threads = SharedThreads("search", threads=4)
+
 
 def index_words(text: str) -> str:
     """Gives the text's words as they are indexed: without accents or case, and a space between them.
@@ -65,6 +71,23 @@ def _words(text: str) -> list[tuple[str, str]]:
     folded = unicodedata.normalize("NFKD", text).casefold()
     without_accents = ACCENTS.sub("", folded)
     return WORD.findall(unicodedata.normalize("NFC", without_accents))
+
+
+async def search_for_call(service: Service, query: str, limit: int) -> list[JsonObject]:
+    """Searches in a thread, in the service's turn."""
+    work = partial(search, service.pk, query, limit)
+    return await _threads.run(service.slug, partial(keeping_connection, work))
+
+
+def search_for_page(service: Service, query: str) -> list[JsonObject]:
+    """Searches in the page's own thread, in the service's turn."""
+    if not query:
+        return []
+    if not connection.in_atomic_block:
+        # Pages that wait would otherwise use up the pool of connections.
+        connection.close()
+    with _threads.turn(service.slug):
+        return search(service.pk, query)
 
 
 def search(service_id: int, query: str, limit: int = 5) -> list[JsonObject]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.models import Agent, Function, Variable
 from functions_app.queries.catalogue import functions_of
+from functions_app.runtime.outputs import Variables
 from functions_app.runtime.values import VariableValue
 from vault.store import VaultError, reveal
 
@@ -60,7 +61,12 @@ def suggested_hosts(variable: Variable) -> list[str]:
     return sorted(host for host in hosts if UNKNOWN not in host)
 
 
-def variable_values(agent: Agent) -> dict[str, VariableValue]:
+def variable_values(agent: Agent) -> Variables:
+    """Gives the agent's values as calls need them: ready for redacting, which takes a while to prepare."""
+    return Variables(revealed_values(agent))
+
+
+def revealed_values(agent: Agent) -> dict[str, VariableValue]:
     """Gives the agent's values by name, with its secrets decrypted."""
     return {variable.name: _value(variable) for variable in agent.variables.select_related("secret")}
 

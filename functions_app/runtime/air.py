@@ -8,7 +8,7 @@ import html
 import json
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -21,7 +21,8 @@ from functions_app.limits import limits
 from functions_app.outbound.http import HttpFailure
 from functions_app.runtime import helpers, patterns
 from functions_app.runtime.air_bridge import Bridge, Unchecked
-from functions_app.runtime.call import SMALL_TEXT, Call, off_loop, status_error
+from functions_app.runtime.call import Call, status_error
+from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json
 from functions_app.runtime.outputs import plain_json
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class HostAir:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._helper_seconds = 0.0
+        self._patterns = patterns.Compiled()
 
     @property
     def args(self) -> JsonObject:
@@ -73,21 +75,20 @@ class HostAir:
 
     async def reply_to_llm(self, message: Unchecked) -> None:
         if not isinstance(message, str):
-            small = len(str(message)) <= SMALL_TEXT
-            message = await self._compute(partial(_as_json, message), small=small)
+            message = await self._compute(partial(_as_json, message), small=is_small(message))
         self._call.reply(message)
 
     async def send_interim_message_to_user(self, message: Unchecked) -> None:
         if message in (None, ""):
             message = HOLDING_PHRASE
-        await self._call.send_message("interim", str(message))
+        await self._call.send_message("interim", await self._as_text(message))
 
     async def send_message_to_user(
         self, text: Unchecked, show_rating: Unchecked, continue_message: Unchecked, no_typewriter: Unchecked
     ) -> None:
         await self._call.send_message(
             "message",
-            str(text),
+            await self._as_text(text),
             show_rating=bool(show_rating),
             continue_message=bool(continue_message),
             no_typewriter=bool(no_typewriter),
@@ -137,12 +138,18 @@ class HostAir:
         return await self._call.send_mail(to, subject, body, html=bool(html), reply_to=reply_to)
 
     async def save_variable(self, name: str, value: Unchecked) -> None:
-        self._call.placeholders.forbid([name, value], "be saved")
-        self._call.changes.save({name: value})
+        changes = self._call.changes
+
+        def save() -> None:
+            self._call.placeholders.forbid([name, value], "be saved")
+            changes.save({name: value})
+
+        # Saving measures all of the conversation's values.
+        await self._call.off_loop(save, small=is_small(name, value, changes.conversation.variables))
 
     async def proceed(self, step: Unchecked) -> None:
         if step is not None:
-            step = str(step)
+            step = await self._as_text(step)
         self._call.changes.proceed(step)
 
     async def transfer(self) -> bool:
@@ -157,25 +164,30 @@ class HostAir:
         return helpers.shifted(start, time_zone, days=days, minutes=minutes)
 
     async def find_all(self, pattern: str, text: Unchecked) -> list[Any]:
-        return await self._compute(lambda: patterns.find_all(pattern, text))
+        return await self._compute(lambda: patterns.find_all(pattern, text, self._patterns))
 
     async def replace(self, pattern: str, replacement: str, text: Unchecked) -> str:
-        return await self._compute(lambda: patterns.replace(pattern, replacement, text))
+        return await self._compute(lambda: patterns.replace(pattern, replacement, text, self._patterns))
 
     async def url_quote(self, text: Unchecked) -> str:
-        return await self._compute(lambda: helpers.url_quote(text), small=_is_small(text))
+        return await self._compute(lambda: helpers.url_quote(text), small=is_small(text))
 
     async def escape_html(self, text: Unchecked) -> str:
-        return await self._compute(lambda: html.escape(str(text)), small=_is_small(text))
+        return await self._compute(lambda: html.escape(str(text)), small=is_small(text))
 
     async def base64_encode(self, text: Unchecked) -> str:
-        self._call.placeholders.forbid_encoding(text)
-        return await self._compute(lambda: helpers.base64_encode(text), small=_is_small(text))
+        def encode() -> str:
+            self._call.placeholders.forbid_encoding(text)
+            return helpers.base64_encode(text)
+
+        return await self._compute(encode, small=is_small(text))
 
     async def hmac_sha256(self, key: Unchecked, message: Unchecked, encoding: str) -> str:
-        key = self._call.placeholders.hmac_key(key, message)
-        small = _is_small(key) and _is_small(message)
-        return await self._compute(lambda: helpers.hmac_sha256(key, message, encoding), small=small)
+        def sign() -> str:
+            real_key = self._call.placeholders.hmac_key(key, message)
+            return helpers.hmac_sha256(real_key, message, encoding)
+
+        return await self._compute(sign, small=is_small(key, message))
 
     async def uuid(self) -> str:
         return str(uuid.uuid4())
@@ -190,7 +202,15 @@ class HostAir:
         except HttpFailure as failure:
             return _outcome(None, {}, "", str(failure))
         headers = {name.lower(): value for name, value in response.headers.items()}
-        return _outcome(response.status, headers, response.text, status_error(response))
+        describe = partial(_outcome, response.status, headers, response.text, status_error(response))
+        # ASCII needs no mending, however long it is.
+        small = response.text.isascii() or len(response.text) <= SMALL
+        return await self._call.off_loop(describe, small=small)
+
+    async def _as_text(self, value: object) -> str:
+        if isinstance(value, str):
+            return value
+        return await self._compute(partial(str, value), small=is_small(value))
 
     async def _compute(self, work: Callable[[], T], *, small: bool = False) -> T:
         """Does `work` within the call's computing time, on a thread unless it is small.
@@ -207,20 +227,38 @@ class HostAir:
 
         if self._helper_seconds > limits().compute_seconds:
             raise over_limit(too_much_computing())
-        return await off_loop(timed, small=small)
+        return await self._call.off_loop(timed, small=small)
 
 
-BRIDGE = Bridge(Air, HostAir)
+class _PacedBridge(Bridge):
+    """Keeps the large values that pass between `air` and a function from holding up the event loop."""
+
+    async def read(self, air: HostAir, names: Sequence[str]) -> JsonObject:
+        """Gives the attributes that a program starts with, from a thread if they are large."""
+        call = air._call
+        given = [call.arguments, call.input.conversation.variables]
+        if "history" in names or "chat_history_html" in names:
+            given.append(call.input.history)
+        return await call.off_loop(partial(self.attributes, air, names), small=is_small(*given))
+
+    async def answer(self, air: object, name: str, *packed: object) -> Any:
+        """Waits for the service's turn before the loop unpacks a large argument."""
+        assert isinstance(air, HostAir)
+        tenant = air._call.input.tenant
+        for value in packed:
+            match value:
+                case str() | bytes():
+                    await make_way(tenant, len(value))
+                case [str(text)] if SMALL < len(text) <= limits().request_bytes:
+                    await make_way_for_json(tenant, text.encode(errors="replace"))
+        return await super().answer(air, name, *packed)
+
+
+BRIDGE = _PacedBridge(Air, HostAir)
 
 
 def _as_json(value: object) -> str:
     return json.dumps(plain_json(value), ensure_ascii=False)
-
-
-def _is_small(value: object) -> bool:
-    if isinstance(value, str | bytes):
-        return len(value) <= SMALL_TEXT
-    return isinstance(value, int | float)
 
 
 def _outcome(status: int | None, headers: dict[str, str], text: str, error: str | None) -> JsonObject:

@@ -1,10 +1,8 @@
 """One call under way: all that a function of any kind can do, counted, traced and redacted."""
 
-import asyncio
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
@@ -15,11 +13,13 @@ from functions_app.limits import KB, limits, size_text
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.outbound.requests import build_request
+from functions_app.outbound.urls import forget_urls
 from functions_app.runtime.acts import Acts
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
+from functions_app.runtime.heavy_work import SMALL, SMALL_TEXT, is_small, make_way, off_loop
 from functions_app.runtime.messages import render_message
-from functions_app.runtime.outputs import Outputs, byte_size, well_formed
+from functions_app.runtime.outputs import Outputs, Variables, byte_size, well_formed
 from functions_app.runtime.placeholders import Placeholders
 from functions_app.runtime.trace import Entry, Trace
 from functions_app.runtime.values import CallInput, Message, VariableValue
@@ -32,19 +32,7 @@ MOST_EMPTY_VARIABLES = 200
 LONGEST_NAME = 200
 LONGEST_QUERY = 2 * KB
 LONGEST_URL = 64 * KB
-# Up to this size, work on a text is quicker than handing it to a thread.
-SMALL_TEXT = 2 * KB
 UNFINISHED = "The call ended before this was done."
-
-# Not the loop's own threads, which look up host names for every other call.
-_helpers = ThreadPoolExecutor(max_workers=8, thread_name_prefix="air")
-
-
-async def off_loop(work: Callable[[], T], *, small: bool = False) -> T:
-    """Does slow work in a thread, so that other calls go on. `small` work is done at once."""
-    if small:
-        return work()
-    return await asyncio.get_running_loop().run_in_executor(_helpers, work)
 
 
 class Call:
@@ -61,11 +49,13 @@ class Call:
         self.input = call_input
         self.acts = Acts(effects)
         self.effects = self.acts.watched
-        self.placeholders = Placeholders(call_input.variables)
-        self.outputs = Outputs(call_input.variables, credentials, self.placeholders.by_name)
+        variables = Variables.of(call_input.variables)
+        self.placeholders = Placeholders(variables)
+        self.outputs = Outputs(variables, credentials, self.placeholders.issued)
         self.trace = Trace(self.outputs)
         # The pipeline puts the validated arguments here before the function starts.
         self.arguments: Json = call_input.arguments
+        self.is_validated = False
         self.changes = ConversationChanges(call_input)
         self.replies: list[str] = []
         self.messages: list[Message] = []
@@ -77,6 +67,10 @@ class Call:
         self._uses = {use.name: use for use in uses}
         self._empty_variables: set[str] = set()
         self._spent: Counter[str] = Counter()
+
+    async def off_loop(self, work: Callable[[], T], *, small: bool = False) -> T:
+        """Does slow work in a thread, so that other calls go on. `small` work is done at once."""
+        return await off_loop(self.input.tenant, work, small=small)
 
     def read_variable(self, name: str, *, optional: bool = False) -> str:
         """Gives a variable's value, or for a locked secret its placeholder. An unset one is empty."""
@@ -100,7 +94,9 @@ class Call:
         else:
             is_required = use is None or use.required
             self._note_empty(name, needed=is_required and not optional)
-        return self.placeholders.by_name.get(name) or well_formed(variable.value)
+        if name in self.placeholders.by_name:
+            return self.placeholders.issue(name)
+        return well_formed(variable.value)
 
     def reply(self, text: str) -> None:
         """Adds a line to what the model is told."""
@@ -119,7 +115,7 @@ class Call:
         self._spend_one("messages", MOST_MESSAGES)
         self._spend_bytes("message text", byte_size(source), limits().reply_bytes)
         small = len(source) <= SMALL_TEXT
-        text, html = await off_loop(lambda: render_message(source, self.outputs), small=small)
+        text, html = await self.off_loop(lambda: render_message(source, self.outputs), small=small)
         message = Message(kind, text, html, flags)
         self.messages.append(message)
         self.trace.add("message")["text"] = text
@@ -136,27 +132,34 @@ class Call:
     ) -> HttpResponse:
         """Sends a request, with the keywords of `build_request`. Raises HttpFailure if it has no answer."""
         self._spend_one("requests", limits().requests)
-        small = len(url) + len(str(options)) <= 16 * SMALL_TEXT
+        small = is_small(url, options)
         with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
             try:
-                request = await off_loop(lambda: _build(method, url, options), small=small)
+                request = await self.off_loop(lambda: _build(method, url, options), small=small)
                 request = replace(request, follow_redirects=follow_redirects, https_only=https_only)
                 return await self._exchange(entry, request)
             except (CallFailure, HttpFailure, TypeError, ValueError) as failure:
                 self.trace.update(entry, error=str(failure))
                 raise
+            finally:
+                forget_urls()
 
     async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, reply_to: str | None) -> bool:
         """Sends a mail with its secrets redacted, and says whether that worked. The trace says why not."""
         self._spend_one("mails", limits().mails)
-        self.placeholders.forbid([to, subject, body, reply_to], "go into a mail")
-        small = len(subject) + len(body) <= SMALL_TEXT
-        clean_subject, clean_body = await off_loop(lambda: self.outputs.value([subject, body]), small=small)
+        parts = [to, subject, body, reply_to]
+        small = is_small(parts)
+        await self.off_loop(lambda: self.placeholders.forbid(parts, "go into a mail"), small=small)
+
+        def build() -> Mail:
+            redact = self.outputs.text
+            return build_mail(to, redact(subject), redact(body), html=html, reply_to=reply_to)
+
         recipients = to if isinstance(to, list) else [str(to or "")]
         shown = {"to": recipients, "subject": subject, "body": body, "html": html}
         with self.trace.timed("mail", **shown, sent=False, error=UNFINISHED) as entry:
             try:
-                mail = build_mail(to, clean_subject, clean_body, html=html, reply_to=reply_to)
+                mail = await self.off_loop(build, small=small)
                 await self._post(entry, mail)
             except MailFailure as failure:
                 self.trace.update(entry, error=str(failure))
@@ -188,6 +191,8 @@ class Call:
             response_body=response.text,
             error=status_error(response),
         )
+        # The loop has sent the one and received the other, and has yet to hand that to the function.
+        await make_way(self.input.tenant, len(body or "") + len(response.text))
         return response
 
     async def _send(self, request: HttpRequest) -> HttpResponse:
@@ -195,14 +200,18 @@ class Call:
         locked = self.placeholders
         if not locked.by_name:
             return await self.effects.request(request)
+        small = is_small(request.url, request.headers, request.body)
+        filled = await self.off_loop(lambda: locked.fill(request), small=small)
         try:
-            response = await self.effects.request(locked.fill(request))
+            response = await self.effects.request(filled)
         except HttpFailure as failure:
             raise HttpFailure(failure.code, locked.hide_text(str(failure))) from None
-        return await off_loop(lambda: locked.hide(response), small=len(response.text) <= SMALL_TEXT)
+        return await self.off_loop(lambda: locked.hide(response), small=len(response.text) <= SMALL)
 
     async def _post(self, entry: Entry, mail: Mail) -> None:
         if self.effects.mail is not None:
+            # Encoding it keeps the interpreter's lock from the loop, though that happens in a thread.
+            await make_way(self.input.tenant, len(mail.body))
             await self.effects.mail(mail)
         self.trace.update(entry, to=mail.to, sent=self.effects.mail is not None, error=None)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from functions_app.json_types import Json
 from functions_app.limits import limits
@@ -12,6 +12,55 @@ from vault.masking import Redactor
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The most characters that any encoding spends on one byte of a secret.
 _WIDEST_ENCODING = 12
+TOO_DEEP = "[nested too deeply]"
+
+
+class Secrets:
+    """Secrets by name, made ready for redacting. Many calls can share them."""
+
+    def __init__(self, values: Mapping[str, str], *, beside: "Secrets | None" = None) -> None:
+        values = {name: storable(value) for name, value in values.items()}
+        # The most characters that one of them can take up in a text.
+        self.longest: int = _WIDEST_ENCODING * max(map(byte_size, values.values()), default=0)
+        others = None
+        if beside is not None:
+            self.longest = max(self.longest, beside.longest)
+            others = beside.redactor
+        self.redactor: Redactor = Redactor.named(values, beside=others)
+
+
+class Variables(Mapping[str, VariableValue]):
+    """Values by name. What is worked out from their secrets is kept here alone, and so ends with them."""
+
+    def __init__(self, values: Mapping[str, VariableValue]) -> None:
+        self._values = dict(values)
+        self.secrets = Secrets({name: each.value for name, each in values.items() if each.secret})
+        self.locks = {name: each.lock for name, each in values.items() if each.lock and each.value}
+        self._with_credentials: dict[tuple[tuple[str, str], ...], Secrets] = {(): self.secrets}
+
+    @classmethod
+    def of(cls, values: Mapping[str, VariableValue]) -> "Variables":
+        """Prepares the values, unless they are prepared already."""
+        if isinstance(values, Variables):
+            return values
+        return cls(values)
+
+    def secrets_with(self, credentials: Mapping[str, str]) -> Secrets:
+        """Gives the secrets together with the credentials that a tool carries."""
+        key = tuple(credentials.items())
+        if key not in self._with_credentials:
+            named = {f"{name} credential": value for name, value in key}
+            self._with_credentials[key] = Secrets(named, beside=self.secrets)
+        return self._with_credentials[key]
+
+    def __getitem__(self, name: str) -> VariableValue:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
 
 
 class Outputs:
@@ -23,24 +72,37 @@ class Outputs:
         credentials: Mapping[str, str] | None = None,
         placeholders: Mapping[str, str] | None = None,
     ) -> None:
-        secrets = {
-            name: storable(variable.value)
-            for name, variable in variables.items()
-            if variable.secret and variable.value
-        }
-        for name, value in (credentials or {}).items():
-            if value:
-                secrets[f"{name} credential"] = value
-        self._redactor = Redactor.named(secrets, placeholders or {})
-        most_bytes = max(map(byte_size, secrets.values()), default=0)
-        self._longest_secret = _WIDEST_ENCODING * most_bytes
+        """`placeholders` are redacted too, also those that are added to it later."""
+        self._secrets = Variables.of(variables).secrets_with(credentials or {})
+        self._longest_secret = self._secrets.longest
+        self._placeholders = {} if placeholders is None else placeholders
+        # With the number of placeholders that it knows. One value, since threads replace it.
+        self._latest = (0, self._secrets.redactor)
+
+    @property
+    def _redactor(self) -> Redactor:
+        known, redactor = self._latest
+        if known < len(self._placeholders):
+            placeholders = dict(self._placeholders)
+            redactor = Redactor.named(placeholders, beside=self._secrets.redactor)
+            self._latest = (len(placeholders), redactor)
+        return redactor
 
     def text(self, text: str) -> str:
         return self._redactor.text(storable(text))
 
     def value(self, value: object) -> Json:
         """Gives a redacted copy of any value, as valid JSON."""
-        return self._redactor.value(plain_json(value, storable))
+        copy = plain_json(value, storable)
+        redactor = self._redactor
+        # One look at the whole spares most values a look at each of their parts.
+        if redactor.has_secrets and redactor.suspects(repr(copy)):
+            return redactor.value(copy)
+        return copy
+
+    def enough_of(self, text: str, length: int) -> str:
+        """Drops the part of a text that makes no difference to `start_of`."""
+        return text[: length + self._longest_secret + 1]
 
     def start_of(self, text: str, length: int) -> tuple[str, bool]:
         """Gives at most `length` redacted characters, and whether more were left out."""
@@ -58,6 +120,8 @@ class Outputs:
 
 
 def byte_size(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return len(text.encode(errors="replace"))
 
 
@@ -65,7 +129,12 @@ def well_formed(text: str) -> str:
     """Replaces lone surrogates, which neither UTF-8 nor the sandbox can hold."""
     if text.isascii():
         return text
-    return _SURROGATE.sub("\ufffd", text)
+    try:
+        # Several times as quick as searching for one.
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def storable(text: str) -> str:
@@ -82,7 +151,7 @@ def plain_json(value: object, mend: Callable[[str], str] = well_formed, depth: i
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if depth > limits().nesting:
-        return "[nested too deeply]"
+        return TOO_DEEP
     if isinstance(value, Mapping):
         return {mend(str(key)): plain_json(item, mend, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -13,6 +13,7 @@ from functions_app.airscript.sandbox.driver import longest_text
 from functions_app.failures import over_limit
 from functions_app.limits import KB, MB, limits, size_text
 from functions_app.runtime.helpers import kind_of
+from vault.matching import compile_uncached
 
 # The RE2 binding has no type annotations.
 _Regex: TypeAlias = Any
@@ -23,15 +24,30 @@ LONGEST_PATTERN = 32 * KB
 MOST_STEPS = 500_000_000
 # Roughly what the host spends on each piece of a result, beside its characters.
 PIECE_SIZE = 50
+MOST_KEPT = 8
 
 # A backslash before a group's number, before g<name>, or before any other character or the end.
 _TEMPLATE_ESCAPE = re.compile(r"\\(?:([1-9]\d?)|g<(\w+)>|(.|$))", re.DOTALL)
 _CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": "\a", "b": "\b", "\\": "\\"}
 
 
-def find_all(pattern: str, text: object) -> list[str | tuple[str, ...]]:
+class Compiled:
+    """One call's latest patterns. They end with it, since a pattern can hold a secret."""
+
+    def __init__(self) -> None:
+        self._by_pattern: dict[str, _Regex] = {}
+
+    def get(self, pattern: str) -> _Regex:
+        if pattern not in self._by_pattern:
+            if len(self._by_pattern) >= MOST_KEPT:
+                self._by_pattern.clear()
+            self._by_pattern[pattern] = _compile(pattern)
+        return self._by_pattern[pattern]
+
+
+def find_all(pattern: str, text: object, compiled: Compiled) -> list[str | tuple[str, ...]]:
     """Gives for each match its text, its one group or a tuple of its groups, as `re.findall` does."""
-    regex = _compile(pattern)
+    regex = compiled.get(pattern)
     # Group 0 is the whole match.
     numbers = range(1, regex.groups + 1) if regex.groups else [0]
     found: list[str | tuple[str, ...]] = []
@@ -50,9 +66,9 @@ def find_all(pattern: str, text: object) -> list[str | tuple[str, ...]]:
     return found
 
 
-def replace(pattern: str, replacement: str, text: object) -> str:
+def replace(pattern: str, replacement: str, text: object, compiled: Compiled) -> str:
     """Replaces every match, as `re.sub` does."""
-    regex = _compile(pattern)
+    regex = compiled.get(pattern)
     template = list(_read_template(replacement, regex))
     original = _searchable(text)
     result = io.StringIO()
@@ -76,7 +92,7 @@ def _compile(pattern: str) -> _Regex:
     options.log_errors = False
     options.max_mem = 2 * MB
     try:
-        return re2.compile(pattern, options)
+        return compile_uncached(pattern, options)
     except re2.error:
         # RE2's own message quotes a piece of the pattern, which could be a piece of a secret.
         raise ValueError(

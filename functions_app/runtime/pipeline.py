@@ -13,18 +13,20 @@ from functions_app.formats.schema.arguments import InvalidArguments, SlowArgumen
 from functions_app.json_types import Json
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
-from functions_app.runtime.call import SMALL_TEXT, Call, off_loop
+from functions_app.runtime.call import Call
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
+from functions_app.runtime.excerpts import excerpt
+from functions_app.runtime.heavy_work import SMALL, SMALL_TEXT, off_loop, size_of
 from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.tool import Tool
+from functions_app.runtime.trace import FIELD_LENGTH
 from functions_app.runtime.values import CallInput, CallResult
 
 logger = logging.getLogger(__name__)
 
 LONGEST_ERROR = 2 * KB
 MOMENT_SECONDS = 0.002
-FEW_ARGUMENTS = 50
 CANCELLED = CallError("cancelled", "The caller left before the function had finished.")
 INTERNAL_ERROR = CallError("internal_error", "The server met an unexpected error. Its log has the details.")
 
@@ -44,15 +46,13 @@ async def run_call(
     try:
         error = await _attempt(tool, call)
     finally:
-        result = _result(call, error)
-        if record is not None:
-            result = await _to_the_end(record(result))
+        result = await _to_the_end(_conclude(call, error, record))
     return result
 
 
 def failed_call(call_input: CallInput, code: str, message: str) -> CallResult:
     """Makes the result of a call that no function could take."""
-    return _result(Call(call_input, Effects()), CallError(code, message))
+    return _result(Call(call_input, Effects()), CallError(code, message), duration_ms=0)
 
 
 async def _attempt(tool: Tool, call: Call) -> CallError | None:
@@ -61,7 +61,8 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
     try:
         with admitted(call.input.tenant):
             async with deadline:
-                call.arguments = await _validated(tool, call.input.arguments)
+                call.arguments = await _validated(tool, call)
+                call.is_validated = True
                 await tool.execute(call)
     except InvalidArguments as error:
         return CallError("invalid_arguments", str(error))
@@ -79,26 +80,14 @@ async def _attempt(tool: Tool, call: Call) -> CallError | None:
     return None
 
 
-async def _validated(tool: Tool, arguments: Json) -> Json:
+async def _validated(tool: Tool, call: Call) -> Json:
     """Holds the arguments to the tool's schema, in a thread unless that takes only a moment."""
-    check = partial(check_arguments, tool.definition.parameters, arguments)
-    if _is_small(arguments):
+    check = partial(check_arguments, tool.definition.parameters, call.arguments)
+    if size_of(call.arguments, most=SMALL_TEXT) <= SMALL_TEXT:
         # Even small arguments can use up the validator's whole budget.
         with suppress(SlowArguments):
             return check(seconds=MOMENT_SECONDS)
-    return await off_loop(check)
-
-
-def _is_small(arguments: Json) -> bool:
-    if isinstance(arguments, str):
-        return len(arguments) <= SMALL_TEXT
-    if not isinstance(arguments, dict) or len(arguments) >= FEW_ARGUMENTS:
-        return False
-    values = arguments.values()
-    if any(isinstance(value, dict | list) for value in values):
-        return False
-    text_length = sum(len(value) for value in values if isinstance(value, str))
-    return text_length <= SMALL_TEXT
+    return await call.off_loop(check)
 
 
 def _blame_variables(error: CallError, missing: list[str]) -> CallError:
@@ -113,7 +102,23 @@ def _blame_variables(error: CallError, missing: list[str]) -> CallError:
     return CallError("missing_variable", message, error.line)
 
 
-def _result(call: Call, error: CallError | None) -> CallResult:
+async def _conclude(call: Call, error: CallError | None, record: Recorder | None) -> CallResult:
+    """Redacts what the call gathered, in a thread if that is a lot, and has it recorded."""
+    make_result = partial(_result, call, error, duration_ms=call.trace.elapsed_ms)
+    # Urgent, since the call's time limit does not cover this wait.
+    result = await off_loop(call.input.tenant, make_result, small=_has_small_result(call), urgent=True)
+    if record is None:
+        return result
+    return await record(result)
+
+
+def _has_small_result(call: Call) -> bool:
+    changes = call.changes
+    parts = [call.arguments, call.replies, call.inputs, changes.conversation.variables, changes.saved]
+    return call.trace.size + size_of(parts, most=SMALL) <= SMALL
+
+
+def _result(call: Call, error: CallError | None, *, duration_ms: int) -> CallResult:
     outputs = call.outputs
     if error is None:
         changes = call.changes
@@ -125,7 +130,7 @@ def _result(call: Call, error: CallError | None) -> CallResult:
         reply = reply_for(error)
     return CallResult(
         run_id=call.run_id,
-        arguments=outputs.value(call.arguments),
+        arguments=_arguments_to_keep(call),
         reply=reply,
         error=error,
         loop_back=call.loop_back,
@@ -133,11 +138,17 @@ def _result(call: Call, error: CallError | None) -> CallResult:
         events=outputs.value(changes.events),
         conversation=replace(changes.conversation, variables=outputs.value(changes.conversation.variables)),
         trace=call.trace.finish(interrupted=error is not None),
-        duration_ms=call.trace.elapsed_ms,
+        duration_ms=duration_ms,
         saved=outputs.value(changes.saved),
         inputs=call.trace.fitted(call.inputs),
         acted=call.acts.any,
     )
+
+
+def _arguments_to_keep(call: Call) -> Json:
+    if call.is_validated or size_of(call.arguments, most=FIELD_LENGTH) <= FIELD_LENGTH:
+        return call.outputs.value(call.arguments)
+    return excerpt(call.arguments, call.outputs)
 
 
 def _redacted(error: CallError, outputs: Outputs) -> CallError:

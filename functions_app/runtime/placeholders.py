@@ -4,7 +4,6 @@ import secrets
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from urllib.parse import quote, unquote_plus
 
 from yarl import URL
@@ -13,8 +12,8 @@ from functions_app.failures import CallFailure
 from functions_app.outbound.http import HttpRequest, HttpResponse
 from functions_app.outbound.locks import HMAC, Lock
 from functions_app.outbound.urls import wire_url
-from functions_app.runtime.values import VariableValue
-from vault.masking import Redactor
+from functions_app.runtime.outputs import Variables
+from vault.masking import Redactor, name_in
 
 # With a part of an echo, a function could read the secret piece by piece.
 _REFUSED_HEADERS = ("host", "range")
@@ -25,8 +24,7 @@ class _Locked:
     name: str
     lock: Lock
     value: str = field(repr=False)
-    # Lower-case letters and digits, so that no encoding on the way into a request changes it.
-    placeholder: str = field(default_factory=lambda: f"locked{secrets.token_hex(16)}")
+    placeholder: str
 
     def refusal(self, use: str, advice: str = "") -> CallFailure:
         return CallFailure(
@@ -37,13 +35,17 @@ class _Locked:
 class Placeholders:
     """Gives a function placeholders to work with, and swaps the real values in as a request leaves."""
 
-    def __init__(self, variables: Mapping[str, VariableValue]) -> None:
-        self._locked = [
-            _Locked(name, variable.lock, variable.value.strip())
-            for name, variable in variables.items()
-            if variable.lock and variable.value
-        ]
-        self.by_name = {secret.name: secret.placeholder for secret in self._locked}
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
+        # The lock of each of the agent's locked secrets.
+        self.by_name = variables.locks
+        # The placeholders by name. A secret gets one only when the call needs it.
+        self.issued: dict[str, str] = {}
+
+    def issue(self, name: str) -> str:
+        """Gives the placeholder of a locked secret, which is the same all through the call."""
+        # Lower-case letters and digits, so that no encoding on the way into a request changes it.
+        return self.issued.setdefault(name, f"locked{secrets.token_hex(16)}")
 
     def forbid(self, value: object, use: str) -> None:
         """Fails the call if `value` holds a placeholder. `use` ends the sentence "it cannot …"."""
@@ -75,7 +77,7 @@ class Placeholders:
 
     def fill(self, request: HttpRequest) -> HttpRequest:
         """Puts the real values into a request. Raises CallFailure if the lock of one does not allow it."""
-        if not self._locked:
+        if not self.issued:
             return request
         headers = {name: _basic_decoded(name, value) for name, value in request.headers.items()}
         held = self._held_in([request.method, request.url, request.body, headers])
@@ -91,22 +93,33 @@ class Placeholders:
 
     def hide(self, response: HttpResponse) -> HttpResponse:
         """Turns any real value that the server echoed back into its placeholder."""
-        headers = self._hider.value(response.headers)
-        return HttpResponse(response.status, headers, self.hide_text(response.text))
+        hider = self._hider(f"{dict(response.headers)} {response.text}")
+        return HttpResponse(response.status, hider.value(response.headers), hider.text(response.text))
 
     def hide_text(self, text: str) -> str:
-        return self._hider.text(text)
+        return self._hider(text).text(text)
 
-    @cached_property
-    def _hider(self) -> Redactor:
-        return Redactor([(secret.value, secret.placeholder) for secret in self._locked])
+    def _hider(self, text: str) -> Redactor:
+        """Makes a redactor for just the locked secrets that the text may show, which are seldom any."""
+        markers = self._variables.secrets.redactor.suspects(text)
+        names = [name for name in map(name_in, markers) if name in self.by_name]
+        if not names:
+            return Redactor([])
+        # With those issued already, so that no placeholder in the text is taken for a part of a secret.
+        locked = map(self._locked, dict.fromkeys([*names, *self.issued]))
+        return Redactor([(secret.value, secret.placeholder) for secret in locked])
 
     def _held_in(self, value: object) -> list[_Locked]:
         """Finds the secrets whose placeholders are anywhere in `value`, in any letter case."""
-        if not self._locked:
+        if not self.issued:
             return []
         text = str(value).lower()
-        return [secret for secret in self._locked if secret.placeholder in text]
+        # A copy, since another thread may issue one meanwhile.
+        issued = dict(self.issued)
+        return [self._locked(name) for name, placeholder in issued.items() if placeholder in text]
+
+    def _locked(self, name: str) -> _Locked:
+        return _Locked(name, self.by_name[name], self._variables[name].value.strip(), self.issue(name))
 
 
 def _require_allowed(secret: _Locked, request: HttpRequest, headers: Mapping[str, str]) -> None:

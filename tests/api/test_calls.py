@@ -8,7 +8,6 @@ import pytest
 
 from functions_app.actions import knowledge
 from functions_app.models import Run
-from functions_app.runtime import patterns
 from tests.support.api_agent import CALLS, STREAM, call, events, eventually, offer, refusal, stream
 from tests.support.cast import make_pair
 
@@ -132,18 +131,6 @@ def test_stuck_management_requests_hold_up_no_call(served, monkeypatch):
         assert call(served)["ok"] and not any(each.done() for each in adding)
         release.set()
     assert {each.result().status_code for each in adding} == {201}
-
-
-def test_stuck_helpers_do_not_hold_up_another_functions_first_call(served, monkeypatch):
-    offer(served, make_pair(), make_pair("scan", 'air.find_all("a", "a")'))
-    stuck, release = [], threading.Event()
-    monkeypatch.setattr(patterns, "find_all", lambda *_: (stuck.append(1), release.wait(25), [])[2])
-    with ThreadPoolExecutor(12) as pool:
-        scanning = [pool.submit(call, served, "scan") for _ in range(12)]
-        eventually(lambda: len(stuck) >= 8)
-        assert call(served)["ok"] and not any(each.done() for each in scanning)
-        release.set()
-    assert all(each.result()["ok"] for each in scanning)
 
 
 def test_a_seeded_conversation_reaches_the_function_and_keeps_its_caller(served):

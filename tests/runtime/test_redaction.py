@@ -1,11 +1,14 @@
+import gc
 import json
 from dataclasses import asdict
+from secrets import token_hex
 
 import pytest
 
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import LONGEST_ERROR
 from functions_app.runtime.trace import FIELD_LENGTH
+from tests.support.api_agent import eventually
 from tests.support.calling import call, entries, tool
 
 SECRET = "qzxjv<wkq&made up/9731"
@@ -77,3 +80,29 @@ def test_mail_and_live_messages_are_redacted_before_they_leave(mail_server):
     leak(body, effects=Effects(deliver=delivered.append))
     mail = mail_server.messages[0]
     assert [mail["Subject"], mail.get_content().strip(), delivered[0].html] == [MARK] * 3
+
+
+def texts_in_memory():
+    """Yields every text that the objects made during this test hold, also within plain tuples and dicts."""
+    gc.collect()
+    seen = set()
+    found = gc.get_objects()
+    while found:
+        for each in gc.get_referents(found.pop()):
+            if isinstance(each, str):
+                yield each
+            elif isinstance(each, bytes):
+                yield each.decode("latin-1")
+            elif isinstance(each, tuple | dict) and not gc.is_tracked(each) and id(each) not in seen:
+                seen.add(id(each))
+                found.append(each)
+
+
+@pytest.mark.parametrize("use", ["air.find_all(key, key)", "await air.http_get(url, params={'key': key})"])
+def test_no_cache_keeps_a_secret_after_its_call(web_server, use):
+    server = web_server()
+    start, end = "qzxjv", token_hex(8)
+    body = f"key = air.get_config('api_key')\nurl = {server.url!r}\n{use}\nair.reply_to_llm(key)"
+    assert call(body, variables={"api_key": start + end}).reply == MARK
+    server.requests.clear()
+    eventually(lambda: not any(start in text and end in text for text in texts_in_memory()))
