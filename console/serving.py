@@ -87,6 +87,8 @@ def load_application() -> Application:
     gc.collect()
     gc.freeze()
     gc.set_threshold(10_000)
+    # After each read or write, the event loop may wait this long for a computing thread. The default is 5 ms.
+    sys.setswitchinterval(0.001)
     return application
 
 

@@ -3,11 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from ninja import Header, Router
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, with_config
+from typing_extensions import TypedDict
 
 from console.api.bodies import Body
 from console.api.conversations import ConversationState
@@ -35,7 +36,9 @@ class Tools(BaseModel):
     step: str | None
 
 
-class Turn(Body):
+# Not a Body, since making thousands of those would stall the event loop.
+@with_config(Body.model_config)
+class Turn(TypedDict):
     role: str
     content: str
 
@@ -104,7 +107,7 @@ async def call_function(
         source=Run.Source.API,
         conversation=body.conversation,
         caller=body.caller,
-        history=[turn.model_dump() for turn in body.history or ()],
+        history=cast(list[dict[str, str]], body.history or []),
         idempotency_key=idempotency_key or None,
     )
     if EVENT_STREAM in request.headers.get("Accept", "").lower():

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
 from inspect import iscoroutinefunction
 from io import BytesIO
 from typing import Any
@@ -14,6 +13,7 @@ from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.db import OperationalError, close_old_connections
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
+from django.utils.functional import cached_property
 from starlette.requests import ClientDisconnect, Request
 
 from console.api.errors import REFUSALS, error_response, refusal

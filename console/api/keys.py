@@ -3,6 +3,7 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
+from console.api.bodies import parse_ahead
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Forbidden
 from functions_app.actions.keys import calling_actor, key_actor
@@ -19,7 +20,11 @@ class AnyKey(HttpBearer):
     openapi_description = "A key with the scope `call` or `manage`."
 
     async def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
-        return await calling_actor(token.strip())
+        actor = await calling_actor(token.strip())
+        if actor is not None:
+            # The last moment to await anything before the route parses its body.
+            await parse_ahead(request, actor.tenant)
+        return actor
 
 
 class ManageKey(HttpBearer):

@@ -14,6 +14,7 @@ from functions_app.actions.calls import find_agent
 from functions_app.actions.errors import NotFound, Unavailable
 from functions_app.actions.keys import calling_actor
 from functions_app.limits import limits
+from functions_app.runtime.heavy_work import make_way_for_json
 
 _NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
 
@@ -32,6 +33,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         return await _unavailable()(scope, receive, send)
     except ClientDisconnect:
         return None
+    # The SDK parses it on the event loop.
+    await make_way_for_json(visitor.actor.tenant, body)
     serving = _serve({**scope, "user": visitor}, body, _telling_of_outages(visitor, send))
     return await until_client_leaves(serving, receive)
 

@@ -22,7 +22,7 @@ from functions_app.limits import limits
 from functions_app.models import Revision, Run, Service, YamlRevision
 from functions_app.queries.toolbox import Toolbox, kept_toolbox, load_toolbox
 from functions_app.runtime.effects import ignore_message
-from functions_app.runtime.pipeline import failed_call, run_call
+from functions_app.runtime.pipeline import refuse_call, run_call
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Message
 
@@ -183,8 +183,7 @@ async def _resolve(
 
 async def _run_and_record(call: _ResolvedCall, deliver: Callable[[Message], None]) -> CallResult:
     if call.tool is None:
-        refusal = failed_call(call.input, "not_available", _why_unavailable(call))
-        return await _record(call, refusal)
+        return await refuse_call(call.input, "not_available", _why_unavailable(call), partial(_record, call))
     agent = call.toolbox.agent
     effects = replace(
         live_effects(agent.service),

@@ -23,6 +23,7 @@ from functions_app.models import Revision, Role, Run, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
 from functions_app.runtime.effects import Effects
+from functions_app.runtime.outputs import Variables
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
@@ -115,7 +116,9 @@ def _prepare_pair(
         call_input = toolbox.call_input(arguments, toolbox.placed(conversation))
     else:
         call_input = CallInput(arguments, conversation=CONVERSATION, tenant=actor.tenant)
-    call_input = replace(call_input, variables=_typed_over(call_input.variables, typed_values))
+    # Prepared for redacting here, so that the event loop need not.
+    variables = Variables(_typed_over(call_input.variables, typed_values))
+    call_input = replace(call_input, variables=variables)
     return _Rehearsal(script_tool(pair), call_input, agent, _revision_holding(actor, pair))
 
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db import models
+from django.utils.functional import cached_property
 
 
 class Named(models.Model):

@@ -50,6 +50,11 @@ async def run_call(
     return result
 
 
+async def refuse_call(call_input: CallInput, code: str, message: str, record: Recorder) -> CallResult:
+    """Has `record` store a call that no function could take, as `run_call` would."""
+    return await _to_the_end(_conclude(Call(call_input, Effects()), CallError(code, message), record))
+
+
 def failed_call(call_input: CallInput, code: str, message: str) -> CallResult:
     """Makes the result of a call that no function could take."""
     return _result(Call(call_input, Effects()), CallError(code, message), duration_ms=0)

@@ -1,7 +1,7 @@
 """An AirScript pair as a Tool."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 from functions_app.airscript.inspections import Inspection, find_inspections
 from functions_app.airscript.lowering import Lowered, lower
@@ -39,7 +39,7 @@ def script_tool(pair: Pair) -> Tool:
 
 @dataclass(frozen=True)
 class _Script:
-    code: str
+    inspections: list[Inspection]
     lowered: Lowered
     # What the sandbox runs: the preamble, the lowered code and the driver.
     program: str
@@ -49,7 +49,7 @@ class _Script:
     async def execute(self, call: Call) -> None:
         air = HostAir(call)
         self._warn_of_inspected_secrets(call)
-        inputs = {ATTRIBUTES: BRIDGE.attributes(air, self.attributes), LONGEST: longest_text()}
+        inputs = {ATTRIBUTES: await BRIDGE.read(air, self.attributes), LONGEST: longest_text()}
         try:
             loop_back = await run_program(self.program, inputs, partial(BRIDGE.answer, air), call.print)
         except ScriptError as error:
@@ -63,13 +63,9 @@ class _Script:
         locked = call.placeholders.by_name
         if not locked:
             return
-        for inspection in self._inspections:
+        for inspection in self.inspections:
             if inspection.variable in locked:
                 call.trace.add("warning", text=inspection.message)
-
-    @cached_property
-    def _inspections(self) -> list[Inspection]:
-        return find_inspections(self.code)
 
     def _failure(self, error: ScriptError) -> CallFailure:
         code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
@@ -91,4 +87,5 @@ def _compile(code: str) -> _Script:
     lowered = lower(code)
     members = members_used(code)
     attributes = tuple(member.name for member in members if member.signature is None)
-    return _Script(code, lowered, f"{PREAMBLE}{lowered.source}\n{driver_for(members)}", attributes)
+    program = f"{PREAMBLE}{lowered.source}\n{driver_for(members)}"
+    return _Script(find_inspections(code), lowered, program, attributes)
