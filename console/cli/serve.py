@@ -12,6 +12,7 @@ from console.cli import UsageError
 from console.environment import unknown_settings
 from console.serving import exit_on_sigterm, metrics_folder, serve_on
 from console.startup import key_warning, prepare_data, start_django, using_data
+from functions_app.limits import default_total_memory, limits, size_text
 from vault.keyfiles import SHORTEST_KEY
 
 logger = logging.getLogger("console.serve")
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     if options.workers < 1:
         raise UsageError("--workers must be 1 or more.")
+    _share_memory(options.workers)
     start_django()
     from vault.holders import holding_keys
 
@@ -41,6 +43,14 @@ def main(options: argparse.Namespace) -> int:
             connection.close()
             serve_on(listener, options.workers)
     return 0
+
+
+def _share_memory(workers: int) -> None:
+    """Gives each worker its share of the memory, through the environment that it inherits."""
+    setting = "AIRSCRIPT_LIMIT_TOTAL_MEMORY_BYTES"
+    if not os.environ.get(setting):
+        os.environ[setting] = str(default_total_memory(workers))
+        limits.cache_clear()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -68,6 +78,11 @@ def _warn(host: str) -> None:
         warnings.append(
             "AIRSCRIPT_SECRET_KEY is short, and whoever guesses it can forge the console's links. "
             f"Give it at least {SHORTEST_KEY} random characters."
+        )
+    if limits().total_memory_bytes < limits().memory_bytes:
+        warnings.append(
+            f"All of a worker's calls together may hold {size_text(limits().total_memory_bytes)}, which is "
+            "less than the limit for one. Use fewer --workers, or raise AIRSCRIPT_LIMIT_TOTAL_MEMORY_BYTES."
         )
     if host not in LOOPBACK and not settings.PUBLIC_URL:
         warnings.append("Set AIRSCRIPT_PUBLIC_URL, or browsers on other machines will be refused.")

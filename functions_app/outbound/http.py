@@ -11,6 +11,7 @@ import aiohttp
 from yarl import URL
 
 from functions_app.limits import SettingError, limits, size_text
+from functions_app.memory import COPIES, charge_task
 from functions_app.outbound.addresses import allowed_private
 from functions_app.outbound.guard import Guard, GuardedConnector, current_guard
 from functions_app.outbound.urls import BadUrl, wire_url
@@ -195,6 +196,7 @@ async def _text(response: aiohttp.ClientResponse) -> str:
     body = bytearray()
     async for chunk in response.content.iter_any():
         body += chunk
+        charge_task(COPIES * len(chunk))
         if len(body) > limit:
             raise HttpFailure(
                 "limit_exceeded",

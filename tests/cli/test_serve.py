@@ -12,7 +12,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import pytest
 
 from console.environment import public_url
-from functions_app.limits import SettingError
+from functions_app.limits import SettingError, default_total_memory, size_text
 from tests.support.cast import PASSWORD
 from tests.support.live import EMAIL, Console
 
@@ -70,6 +70,11 @@ def test_two_workers_share_one_sign_in_and_hold_the_request_limits(start_console
         assert (status, "limit of 2 KB" in text) == (413, True)
     status, text = answer_to(console, "GET", "/", headers={"Host": "console.example.com"})
     assert (status, "AIRSCRIPT_PUBLIC_URL" in text) == (400, True)
+
+
+def test_workers_share_the_default_memory_and_too_small_a_share_is_warned_of(start_console):
+    console = start_console("--workers", "2", AIRSCRIPT_LIMIT_MEMORY_BYTES=str(default_total_memory()))
+    assert f"together may hold {size_text(default_total_memory(2))}," in console.log
 
 
 def assert_refused(result, reason):
