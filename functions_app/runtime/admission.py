@@ -1,13 +1,15 @@
-"""The cap on calls under way in this process."""
+"""Lets a call in while the process has room for it, and stops it if its memory is needed."""
 
+import asyncio
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from functions_app.airscript.sandbox.workers import worker_capacity
-from functions_app.failures import too_busy
-from functions_app.limits import limits
+from functions_app.airscript.sandbox.descriptors import most_calls
+from functions_app.failures import CallFailure, over_limit, too_busy
+from functions_app.limits import limits, size_text
+from functions_app.memory import accounted
 
 _lock = threading.Lock()
 _under_way: Counter[str] = Counter()
@@ -15,12 +17,16 @@ _under_way: Counter[str] = Counter()
 
 @contextmanager
 def admitted(tenant: str) -> Iterator[None]:
-    """Counts a call as under way for the block. Raises CallFailure if there is no room for it."""
+    """Counts the running task's call as under way for the block.
+
+    Raises CallFailure if there is no room for it, at the start or at any `await` in the block.
+    """
     with _lock:
         _require_room(tenant)
         _under_way[tenant] += 1
     try:
-        yield
+        with _evictable(tenant):
+            yield
     finally:
         with _lock:
             _under_way[tenant] -= 1
@@ -29,10 +35,61 @@ def admitted(tenant: str) -> Iterator[None]:
 
 
 def _require_room(tenant: str) -> None:
-    most = min(limits().calls_under_way, worker_capacity())
+    most = min(limits().calls_under_way, most_calls())
     # No service can take the whole process.
-    share = max(1, most // 2)
+    share = max(1, min(limits().calls_under_way // 2, most * 3 // 4))
     if _under_way.total() >= most:
         raise too_busy(f"The server has {most:,} calls under way, its limit. Try again in a moment.")
     if _under_way[tenant] >= share:
         raise too_busy(f"This service has {share:,} calls under way, its limit. Try again in a moment.")
+
+
+@contextmanager
+def _evictable(tenant: str) -> Iterator[None]:
+    """Opens the call's memory account. An eviction cancels the task, and leaves the block as a failure."""
+    interruption = _Interruption()
+    with accounted(tenant, interruption.request) as account:
+        try:
+            yield
+        except (Exception, asyncio.CancelledError):
+            caller_left = interruption.end()
+            # Whatever an evicted call raises comes of that: its worker may be killed before it is cancelled.
+            if account.evicted and not caller_left:
+                raise _evicted() from None
+            raise
+        finally:
+            interruption.end()
+
+
+def _evicted() -> CallFailure:
+    """Makes the failure of an evicted call. It is not a refusal as busy, since the function had started."""
+    total = size_text(limits().total_memory_bytes)
+    return over_limit(
+        f"The calls under way needed more than the server's {total} of memory, so this one was stopped."
+    )
+
+
+class _Interruption:
+    """Lets any thread cancel the running task, until `end`."""
+
+    def __init__(self) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self._task = task
+        self._ended = False
+        self._cancelled = False
+
+    def request(self) -> None:
+        self._task.get_loop().call_soon_threadsafe(self._cancel)
+
+    def end(self) -> bool:
+        """Takes back its own cancellation, and says whether the task has another."""
+        self._ended = True
+        if self._cancelled:
+            self._cancelled = False
+            self._task.uncancel()
+        return self._task.cancelling() > 0
+
+    def _cancel(self) -> None:
+        if not self._ended:
+            self._cancelled = self._task.cancel()

@@ -8,12 +8,12 @@ from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
 from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
 from functions_app.airscript.sandbox.driver import (
-    ATTRIBUTES,
-    LONGEST,
+    MEDDLED,
     PREAMBLE,
     driver_for,
-    longest_text,
+    inputs_for,
     members_used,
+    outcome_of,
 )
 from functions_app.airscript.scanner import scan_variables
 from functions_app.failures import CallFailure
@@ -24,7 +24,8 @@ from functions_app.runtime.air import BRIDGE, HostAir
 from functions_app.runtime.call import Call
 from functions_app.runtime.tool import Tool
 
-WORKER_LOST = "The sandbox that ran the function stopped unexpectedly. Try the call again."
+# With no advice, since only the pipeline knows whether the call may have acted.
+WORKER_LOST = "The sandbox that ran the function stopped unexpectedly."
 
 
 @lru_cache(maxsize=1024)
@@ -49,14 +50,16 @@ class _Script:
     async def execute(self, call: Call) -> None:
         air = HostAir(call)
         self._warn_of_inspected_secrets(call)
-        inputs = {ATTRIBUTES: await BRIDGE.read(air, self.attributes), LONGEST: longest_text()}
+        inputs = inputs_for(await BRIDGE.read(air, self.attributes))
         try:
-            loop_back = await run_program(self.program, inputs, partial(BRIDGE.answer, air), call.print)
+            output = await run_program(self.program, inputs, partial(BRIDGE.answer, air), call.print)
+            held_replies, loop_back = outcome_of(output)
+            await _add_replies(air, held_replies)
         except ScriptError as error:
             raise self._failure(error) from None
         except WorkerLost:
             raise CallFailure("sandbox_error", WORKER_LOST) from None
-        call.loop_back = loop_back is True
+        call.loop_back = loop_back
 
     def _warn_of_inspected_secrets(self, call: Call) -> None:
         """Warns where the code looks into a locked secret, of which it gets only a placeholder."""
@@ -81,6 +84,14 @@ class _Script:
             if line:
                 return line
         return None
+
+
+async def _add_replies(air: HostAir, held_replies: list[object]) -> None:
+    try:
+        for reply in held_replies:
+            await BRIDGE.answer(air, "reply_to_llm", reply)
+    except (TypeError, ValueError):
+        raise ScriptError(MEDDLED) from None
 
 
 def _compile(code: str) -> _Script:

@@ -1,51 +1,10 @@
 import asyncio
-import os
-import signal
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from functions_app.airscript import sandbox
-from functions_app.airscript.sandbox import workers
-from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
-from functions_app.runtime.pipeline import run_call
-from functions_app.runtime.values import CallInput
 from tests.support.calling import call, tool, until
-
-FINE = "air.reply_to_llm('fine')"
-WAITING = "air.reply_to_llm(await air.http_get('http://127.0.0.1/'))"
-
-
-class HeldRequests:
-    def __init__(self):
-        self.count = 0
-        self.released = asyncio.Event()
-
-    async def answer(self, request):
-        self.count += 1
-        await self.released.wait()
-        return HttpResponse(200, {}, "fine")
-
-    def start(self, body, tenant=""):
-        call_input = CallInput({}, tenant=tenant)
-        return asyncio.create_task(run_call(tool(body), call_input, Effects(request=self.answer)))
-
-
-@pytest.fixture
-def worker_ids(monkeypatch):
-    """The process id of each worker that this test's calls lease."""
-    ids = []
-
-    @asynccontextmanager
-    async def watched():
-        async with workers.lease_worker() as lease:
-            ids.append(lease.session.worker_pid)
-            yield lease
-
-    monkeypatch.setattr(sandbox, "lease_worker", watched)
-    return ids
+from tests.support.sandboxes import FINE, WAITING, HeldRequests
 
 
 @pytest.mark.parametrize(
@@ -80,6 +39,25 @@ def test_a_reply_may_fill_its_limit():
     assert len(call("air.reply_to_llm('a' * 256 * 1024)").reply) == 256 * 1024
 
 
+def test_replies_keep_their_order_whether_or_not_the_sandbox_holds_them_back():
+    body = "for reply in ['a', {'b': 1}, None, 'c' * 2000, 'd']:\n    air.reply_to_llm(reply)"
+    assert call(body).reply.split("\n") == ["a", '{"b": 1}', "null", "c" * 2000, "d"]
+
+
+@pytest.mark.parametrize("reply", ["'😀'", "''", "[]", "b'\\xff'"])
+def test_short_replies_end_the_call_as_soon_as_they_pass_the_limit(reply, set_limits):
+    set_limits(reply_bytes=100)
+    result = call(f"for _ in range(200):\n    air.reply_to_llm({reply})\nprint('went on')")
+    assert "100 bytes of reply" in result.error.message
+    assert result.trace == []
+
+
+@pytest.mark.parametrize("held", ["5", "[5]", "[['{']]", "[''] * 10_000"])
+def test_a_function_that_takes_the_name_of_the_held_replies_is_told_so(held):
+    error = call(tool("pass", top=f"_host_held = {held}")).error
+    assert (error.code, "_host_" in error.message) == ("script_error", True)
+
+
 def test_endless_recursion_fails_on_its_line():
     error = call(tool("deeper()", top="def deeper():\n    return deeper()")).error
     assert (error.code, error.line) == ("limit_exceeded", 4)
@@ -88,78 +66,6 @@ def test_endless_recursion_fails_on_its_line():
 
 def test_files_are_out_of_reach_even_without_the_checker():
     assert "PermissionError" in call(f"open({__file__!r}).read()").error.message
-
-
-@pytest.mark.parametrize("rest", ["while True: pass", WAITING])
-def test_a_killed_worker_fails_its_call_and_the_next_works(rest, worker_ids):
-    async def scenario():
-        held = HeldRequests()
-        task = held.start(rest)
-        await until(lambda: held.count if rest == WAITING else worker_ids)
-        os.kill(worker_ids[0], signal.SIGKILL)
-        held.released.set()
-        return await task
-
-    assert asyncio.run(scenario()).error.code == "sandbox_error"
-    assert call(FINE).reply == "fine"
-
-
-@pytest.mark.skipif(not hasattr(os, "waitid"), reason="needs os.waitid")
-def test_a_worker_killed_between_calls_fails_none(worker_ids):
-    call(FINE)
-    os.kill(worker_ids[0], signal.SIGKILL)
-    with suppress(ChildProcessError):  # The pool may have collected it already.
-        os.waitid(os.P_PID, worker_ids[0], os.WEXITED | os.WNOWAIT)
-    assert [call(FINE).error for _ in range(30)] == [None] * 30
-
-
-@pytest.mark.skipif(not os.access("/proc/self/statm", os.R_OK), reason="needs /proc")
-def test_a_worker_that_grew_large_is_not_kept(worker_ids):
-    assert call("kept = ['a' * 1000 + str(n) for n in range(50_000)]").ok
-    assert all(call(FINE).ok for _ in range(30))
-    assert worker_ids[0] not in worker_ids[1:]
-
-
-def test_other_calls_finish_while_one_spins(set_limits):
-    set_limits(compute_seconds=25)
-
-    async def scenario():
-        held = HeldRequests()
-        spinning = held.start("while True: pass")
-        replies = [(await held.start(FINE)).reply for _ in range(20)]
-        assert (replies, spinning.done()) == (["fine"] * 20, False)
-
-    asyncio.run(scenario())
-
-
-def test_thousands_of_calls_at_once_all_succeed_on_the_warm_workers(set_limits, worker_ids):
-    set_limits(calls_under_way=2000)
-    if workers.worker_capacity() < 2000:
-        pytest.skip("this machine allows too few open files")
-
-    async def scenario():
-        echo = tool("air.reply_to_llm(air.args['n'])", n={})
-        inputs = [CallInput({"n": n}, tenant=str(n % 2)) for n in range(2000)]
-        return await asyncio.gather(*(run_call(echo, each, Effects()) for each in inputs))
-
-    assert [result.reply for result in asyncio.run(scenario())] == [str(n) for n in range(2000)]
-    assert len(set(worker_ids)) < 1000
-
-
-def test_more_calls_can_wait_than_there_are_warm_workers():
-    async def scenario():
-        held = HeldRequests()
-        tasks = [held.start(WAITING) for _ in range(3 * workers.WARM_WORKERS)]
-        await until(lambda: held.count == len(tasks))
-        held.released.set()
-        return await asyncio.gather(*tasks)
-
-    assert {result.reply for result in asyncio.run(scenario())} == {"fine"}
-
-
-def test_threads_with_their_own_event_loops_share_the_workers():
-    with ThreadPoolExecutor(8) as threads:
-        assert {result.reply for result in threads.map(call, [FINE] * 100)} == {"fine"}
 
 
 def test_one_service_gets_half_of_the_calls_under_way(set_limits):

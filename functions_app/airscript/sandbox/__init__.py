@@ -1,8 +1,12 @@
-"""Runs a program in a Monty worker, which has no files, network or environment."""
+"""Runs a program in a Monty worker, which has no files, network or environment.
+
+driver.py writes the program's side of `air`. workers.py is one worker's process, and pool.py lends them out.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
 
 from pydantic_monty import (
     AsyncFunctionSnapshot,
@@ -15,14 +19,29 @@ from pydantic_monty import (
     MontySyntaxError,
 )
 
-from functions_app.airscript.sandbox.workers import HOST_CALLS, Lease, lease_worker
-from functions_app.limits import limits, size_text
+from functions_app.airscript.sandbox.pool import POOL, Lease
+from functions_app.failures import too_busy
+from functions_app.limits import MB, limits, size_text
+from functions_app.memory import COPIES, charge_task, current_account, estimated_size
 
 # The two ways out of the sandbox: one answers before the program goes on, the other is awaited there.
 CALL_HOST = "_host_call"
 START_HOST = "_host_start"
 
+HOST_CALLS = 50_000
+# How long a waiting call keeps a worker that no other call needs.
+LINGER_SECONDS = 1.0
+# How long a call waits for memory before it is refused, and how often it looks.
+MEMORY_WAIT_SECONDS = 2.0
+MEMORY_POLL_SECONDS = 0.1
+# A dump on its way exists twice in the worker and twice here.
+DUMP_COPIES = 4
+# A call keeps the start of all that passes through the host, in its timeline, reply and messages.
+MOST_KEPT = 2 * MB
+
 Host = Callable[..., Awaitable[Any]]
+HostTask = asyncio.Task[ExternalSettledResult]
+Paused = TypeVar("Paused", AsyncFunctionSnapshot, AsyncFutureSnapshot)
 
 
 class ScriptError(Exception):
@@ -44,15 +63,14 @@ class WorkerLost(Exception):
 async def run_program(
     source: str, inputs: dict[str, Any], host: Host, on_print: Callable[[str], None]
 ) -> Any:
-    """Runs a program, and returns the value of its last expression.
+    """Runs a program for the call that is under way, and returns the value that it ends with.
 
     A TypeError, ValueError or OverflowError of `host` is raised inside the program. Anything else that
     `host` or `on_print` raises ends the program at once, where no `except` of its own can see it.
     """
     run = _Run(host, on_print)
     try:
-        async with lease_worker() as lease:
-            return await run.drive(lease, source, inputs)
+        return await run.drive(source, inputs)
     except (MontyRuntimeError, MontySyntaxError) as error:
         raise run.print_failure or _explain(error) from None
     except MontyCrashedError as error:
@@ -70,55 +88,144 @@ def too_much_computing() -> str:
 
 
 class _Run:
-    """One run of a program, which pauses whenever it needs the host."""
+    """One run of a program. It pauses whenever it needs the host, and may go on in another worker."""
 
     def __init__(self, host: Host, on_print: Callable[[str], None]) -> None:
         self.host = host
         self.on_print = on_print
+        self.account = current_account.get()
+        self.lease = Lease(self.account)
         self.print_failure: Exception | None = None
         # The host's work that the program has started and not yet been given, by Monty's id for the call.
-        self.tasks: dict[int, asyncio.Task[ExternalSettledResult]] = {}
+        self.tasks: dict[int, HostTask] = {}
+        self.kept = 0
+        # Monty counts afresh in each worker.
+        self.host_calls_left = HOST_CALLS
 
-    async def drive(self, lease: Lease, source: str, inputs: dict[str, Any]) -> Any:
+    async def drive(self, source: str, inputs: dict[str, Any]) -> Any:
+        self.account.hold("inputs", COPIES * estimated_size(inputs))
         try:
-            state = await lease.session.feed_start(source, inputs=inputs, print_callback=self._print)
-            while not isinstance(state, MontyComplete):
-                state = await self._resume(state, lease)
-            for task in self.tasks.values():
-                if task.done():
-                    task.result()  # A breach counts even if the program never waited for it.
-            return state.output
+            return await self._run(source, inputs)
         finally:
-            await self._cancel_tasks()
+            await self._end()
 
-    async def _resume(self, state: AsyncSnapshot, lease: Lease) -> AsyncSnapshot:
+    async def _run(self, source: str, inputs: dict[str, Any]) -> Any:
+        await self._wait_to_start()
+        session = await self.lease.worker.open(self.host_calls_left)
+        state = await session.feed_start(source, inputs=inputs, print_callback=self._print)
+        while not isinstance(state, MontyComplete):
+            self.host_calls_left -= 1
+            state = await self._resume(state)
+        for task in self.tasks.values():
+            if task.done():
+                task.result()  # A breach counts even if the program never waited for it.
+        return state.output
+
+    async def _wait_to_start(self) -> None:
+        """Gets the call's first worker, at a moment when there is memory for it."""
+        try:
+            async with asyncio.timeout(limits().call_seconds / 2):
+                await POOL.take(self.lease)
+                # Asked only now, since the calls ahead of this one may have filled the memory.
+                while not self.account.has_room():
+                    await self._give_back()
+                    await self._wait_for_memory()
+                    await POOL.take(self.lease)
+        except TimeoutError:
+            raise too_busy("This service's other calls left no sandbox free for this one.") from None
+
+    async def _wait_for_memory(self) -> None:
+        for _ in range(round(MEMORY_WAIT_SECONDS / MEMORY_POLL_SECONDS)):
+            await asyncio.sleep(MEMORY_POLL_SECONDS)
+            if self.account.has_room():
+                return
+        total = size_text(limits().total_memory_bytes)
+        raise too_busy(f"The calls under way hold too much of the server's {total} of memory for another.")
+
+    async def _resume(self, state: AsyncSnapshot) -> AsyncSnapshot:
         assert not isinstance(state, MontyComplete)
         if isinstance(state, AsyncFutureSnapshot):
-            lease.step_aside()
-            return await state.resume(await self._first_settled())
-        if isinstance(state, AsyncFunctionSnapshot) and state.function_name == CALL_HOST:
-            return await state.resume(await self._ask(state.args))
-        if isinstance(state, AsyncFunctionSnapshot) and state.function_name == START_HOST:
-            self.tasks[state.call_id] = asyncio.create_task(self._ask(state.args))
+            state = await self._wait(state, self.tasks.values())
+            settled = [call_id for call_id, task in self.tasks.items() if task.done()]
+            with self._answers(settled) as answers:
+                return await state.resume(answers)
+        if not isinstance(state, AsyncFunctionSnapshot) or state.function_name not in (CALL_HOST, START_HOST):
+            # An undefined name or a request to the operating system: Monty raises the fitting error.
+            return await state.resume_auto()
+        call_id = state.call_id
+        self.tasks[call_id] = asyncio.create_task(self._ask(state.args))
+        if state.function_name == START_HOST:
             return await state.resume({"future": ...})
-        # An undefined name or a request to the operating system: Monty raises the fitting error.
-        return await state.resume_auto()
+        state = await self._wait(state, [self.tasks[call_id]])
+        with self._answers([call_id]) as answers:
+            return await state.resume(answers[call_id])
 
     async def _ask(self, arguments: Sequence[Any]) -> ExternalSettledResult:
+        """Has the host do what the program asks, and charges the call for the copies that this makes."""
+        asked = estimated_size(arguments)
+        charge_task(COPIES * asked)
         try:
-            return {"return_value": await self.host(*arguments)}
+            value = await self.host(*arguments)
         except (TypeError, ValueError, OverflowError) as error:
             return {"exception": error}
+        answered = estimated_size(value)
+        # Only the answer is left now of all that the task was charged for.
+        self.account.hold(asyncio.current_task(), COPIES * answered)
+        self.kept = min(MOST_KEPT, self.kept + asked + answered)
+        self.account.hold("kept", self.kept)
+        return {"return_value": value}
 
-    async def _first_settled(self) -> dict[int, ExternalSettledResult]:
-        done, _ = await asyncio.wait(self.tasks.values(), return_when=asyncio.FIRST_COMPLETED)
-        settled = [call_id for call_id, task in self.tasks.items() if task in done]
-        return {call_id: self.tasks.pop(call_id).result() for call_id in settled}
+    @contextmanager
+    def _answers(self, call_ids: list[int]) -> Iterator[dict[int, ExternalSettledResult]]:
+        """Gives the results of tasks that are done. The call is charged for them until the block ends."""
+        yield {call_id: self.tasks[call_id].result() for call_id in call_ids}
+        for call_id in call_ids:
+            self.account.release(self.tasks.pop(call_id))
 
-    async def _cancel_tasks(self) -> None:
+    async def _wait(self, state: Paused, tasks: Collection[HostTask]) -> Paused:
+        """Waits until one of the tasks is done, and gives the program as it is paused then."""
+        await asyncio.sleep(0)  # Most need no more than this.
+        if _any_done(tasks):
+            return state
+        if POOL.may_linger(self.lease):
+            with POOL.resting(self.lease):
+                await asyncio.wait(tasks, timeout=LINGER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            if _any_done(tasks):
+                return state
+        usage = POOL.measure(self.lease)
+        if usage.can_be_dumped:
+            self.account.hold("dump", DUMP_COPIES * usage.growth)
+            return cast(Paused, await self._park_until(tasks))
+        with POOL.resting(self.lease):
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return state
+
+    async def _park_until(self, tasks: Collection[HostTask]) -> AsyncSnapshot:
+        """Waits without a worker. The dump holds secrets in clear, so it never leaves this memory."""
+        dump = await self.lease.worker.session.dump()
+        self.account.hold("dump", len(dump))
+        await self._give_back()
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        await POOL.take(self.lease)
+        self.account.hold("dump", DUMP_COPIES * len(dump))
+        # Loading announces the pause again, which Monty counts.
+        session = await self.lease.worker.open(self.host_calls_left + 1)
+        state = await session.load_snapshot(dump, print_callback=self._print)
+        self.account.release("dump")
+        return state
+
+    async def _give_back(self) -> None:
+        await POOL.give_back(self.lease)
+        self.lease = Lease(self.account)
+
+    async def _end(self) -> None:
         for task in self.tasks.values():
             task.cancel()
-        await asyncio.gather(*self.tasks.values(), return_exceptions=True)
+        try:
+            await POOL.give_back(self.lease)
+        finally:
+            if self.tasks:
+                await asyncio.gather(*self.tasks.values(), return_exceptions=True)
 
     def _print(self, _stream: str, text: str) -> None:
         try:
@@ -127,6 +234,10 @@ class _Run:
             # Monty ends the program, but reports an error of its own making.
             self.print_failure = error
             raise
+
+
+def _any_done(tasks: Collection[HostTask]) -> bool:
+    return any(task.done() for task in tasks)
 
 
 def _explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:

@@ -1,155 +1,183 @@
-"""The process's sandbox workers, shared by all its threads and event loops.
+"""One sandbox process: its sessions, its priority and what it uses. Only Linux tells the last."""
 
-A few warm workers serve call after call. A call that finds them all taken gets a process of its own,
-which ends with it, so the memory of a burst is given back.
-"""
-
-import asyncio
 import atexit
 import os
 import resource
 import signal
 import sys
-import threading
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from weakref import WeakValueDictionary
 
-from pydantic_monty import AsyncMonty, AsyncMontySession, MontyError
+from pydantic_monty import AsyncMonty, AsyncMontySession
 
 from functions_app.limits import MB, limits
 
-HOST_CALLS = 50_000
-WARM_WORKERS = 20
-# Calls start this many at a time, so a burst of quick ones flows through the warm workers instead of
-# starting a process each. One that waits on the host, or outlasts its turn, makes room for the next.
-STARTING_AT_ONCE = 16
-TURN_SECONDS = 0.1
-# A worker keeps its heap, so a warm one that has grown past this is replaced.
-WARM_WORKER_BYTES = 32 * MB
-# Four for the worker, one for a request's socket and one for the caller's.
-DESCRIPTORS_PER_CALL = 6
-SPARE_DESCRIPTORS = 128
-MOST_DESCRIPTORS = 65_536
-
-# By whether its workers are warm, and by the time limit that it was made with.
-_pools: dict[tuple[bool, float], AsyncMonty] = {}
-_free_warm_workers = threading.Semaphore(WARM_WORKERS)
-# By the id of the event loop. A gate lives only while calls hold it or wait at it.
-_gates: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+# A worker that has grown by more is not dumped, and is replaced after its call, since it keeps its heap.
+SMALL_HEAP = 4 * MB
+# The worker's copies of a dump count against the call's limit on memory, and a breach would kill it.
+DUMP_SHARE = 8
+# A call's own deadline comes first, but Monty insists on one.
+NEVER_SECONDS = 365 * 24 * 3600
+LOWEST_PRIORITY = 19
+MOST_SESSIONS = 1000
+# A worker that has computed for less since it was measured cannot have grown much.
+GROWING_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
-class Lease:
-    session: AsyncMontySession
-    # Lets the next call start, since this one is about to wait.
-    step_aside: Callable[[], None]
+class Usage:
+    """A worker's memory: what only it holds, and what it has allocated since its start, touched or not."""
+
+    size: int = 0
+    growth: int = 0
+
+    @property
+    def is_large(self) -> bool:
+        return self.growth > SMALL_HEAP
+
+    @property
+    def can_be_dumped(self) -> bool:
+        is_known = self.size > 0
+        return is_known and not self.is_large and self.growth <= limits().memory_bytes // DUMP_SHARE
 
 
-@asynccontextmanager
-async def lease_worker() -> AsyncIterator[Lease]:
-    """Waits for the call's turn to start, then lends it a warm worker if one is free, or else a new one."""
-    async with _turn() as step_aside, AsyncExitStack() as held:
-        warm = _free_warm_workers.acquire(blocking=False)
-        if warm:
-            held.callback(_free_warm_workers.release)
-        pool = await _pool(warm=warm)
-        session = await held.enter_async_context(_checkout(pool))
-        if warm:
-            held.push_async_callback(_retire_if_large, session)
-        yield Lease(session, step_aside)
+class Worker:
+    """A process that starts at its first use, and serves one session at a time."""
 
+    def __init__(self) -> None:
+        self.pid: int | None = None
+        # Set once it must serve no other call.
+        self.spent = False
+        self._last_usage = Usage()
+        self._measured_at = 0.0
+        self._sessions = 0
+        self._allocated_at_start = 0
+        # A pool of one, since Monty's own would not let us choose a process, or end one.
+        self._monty: AsyncMonty | None = None
+        self._session: AsyncMontySession | None = None
 
-@cache
-def worker_capacity() -> int:
-    """Raises the process's limit on file descriptors as far as it may, and says how many calls fit in it."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST_DESCRIPTORS
-    if hard != resource.RLIM_INFINITY:
-        wanted = min(hard, MOST_DESCRIPTORS)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return max(2, (allowed - SPARE_DESCRIPTORS) // DESCRIPTORS_PER_CALL)
+    @property
+    def session(self) -> AsyncMontySession:
+        assert self._session is not None
+        return self._session
 
+    async def open(self, host_calls: int) -> AsyncMontySession:
+        """Opens a session that shares nothing with those before it."""
+        try:
+            return await self._open(host_calls)
+        except BaseException:
+            # A session that was cut off as it opened may still hold the process.
+            self.spent = True
+            raise
 
-@asynccontextmanager
-async def _turn() -> AsyncIterator[Callable[[], None]]:
-    """Waits until the call may start, and yields the function that ends its turn early."""
-    loop = asyncio.get_running_loop()
-    gate = _gates.setdefault(id(loop), asyncio.Semaphore(STARTING_AT_ONCE))
+    async def _open(self, host_calls: int) -> AsyncMontySession:
+        if self._monty is None:
+            self._monty = await self._start()
+        checkout = self._monty.checkout(
+            limits={
+                "max_feed_duration_secs": limits().compute_seconds,
+                "max_memory": limits().memory_bytes,
+                "max_suspensions": host_calls,
+            },
+            assert_message_annotations=False,
+        )
+        self._session = await checkout.__aenter__()
+        self._sessions += 1
+        self.pid = self._session.worker_pid
+        return self._session
 
-    def step_aside() -> None:
-        if not timer.cancelled():
-            timer.cancel()
-            gate.release()
+    async def close(self) -> None:
+        """Ends the session, if there is one, and the process too if that is not to be used again."""
+        if self._session is None:
+            # One that never started must not pass for a warm one.
+            if self._monty is None:
+                self.spent = True
+            return
+        session, self._session = self._session, None
+        self.pid = session.worker_pid
+        if self.may_have_grown():
+            self.measure()
+        if self.pid is None or self._last_usage.is_large or self._sessions >= MOST_SESSIONS:
+            self.spent = True
+        if self.spent:
+            self.kill()
+        await session.__aexit__(None, None, None)
 
-    await gate.acquire()
-    timer: asyncio.TimerHandle = loop.call_later(TURN_SECONDS, step_aside)
-    try:
-        yield step_aside
-    finally:
-        step_aside()
+    def kill(self) -> None:
+        """Ends the process. Monty collects it once its pool and its session are dropped."""
+        self.spent = True
+        self._monty = None
+        pid, self.pid = self.pid, None
+        if pid is not None:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
+    def lower(self, steps: int) -> None:
+        """Lowers the process's priority. Only root could raise it again."""
+        pid = self.pid
+        if pid is None:
+            return
+        niceness = min(LOWEST_PRIORITY, os.getpriority(os.PRIO_PROCESS, 0) + steps)
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, niceness)
+            # On Linux each thread has its own.
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                os.setpriority(os.PRIO_PROCESS, int(thread.name), niceness)
 
-async def _pool(*, warm: bool) -> AsyncMonty:
-    key = (warm, limits().call_seconds)
-    if key not in _pools:
-        pool = _new_pool(warm=warm)
-        # A pool starts without processes, so the loser of a race here costs nothing.
-        _pools.setdefault(key, await pool.__aenter__())
+    def computed_seconds(self) -> float:
+        """Reads a clock that runs while the process computes. Outside Linux it always runs."""
+        if sys.platform != "linux":
+            return time.monotonic()
+        pid = self.pid
+        if pid is None:
+            return 0
+        try:
+            # The id that clock_getcpuclockid(3) would give, which Python lacks.
+            return time.clock_gettime(~pid << 3 | 2)
+        except OSError:
+            return 0
+
+    def may_have_grown(self) -> bool:
+        """Says whether to measure again, which costs far more than asking this."""
+        return abs(self.computed_seconds() - self._measured_at) > GROWING_SECONDS
+
+    def measure(self) -> Usage:
+        self._measured_at = self.computed_seconds()
+        size, allocated = _memory_of(self.pid)
+        usage = Usage(size, max(0, allocated - self._allocated_at_start))
+        self._last_usage = usage
+        return usage
+
+    async def _start(self) -> AsyncMonty:
         _pause_at_exit()
-    return _pools[key]
-
-
-def _new_pool(*, warm: bool) -> AsyncMonty:
-    if warm:
-        most_workers = WARM_WORKERS
-        calls_per_worker = 1000
-    else:
-        most_workers = worker_capacity()
-        calls_per_worker = 1
-    return AsyncMonty(
-        min_processes=0,
-        max_processes=most_workers,
-        max_checkouts_per_worker=calls_per_worker,
-        # The wall clock would stop honest code on a busy machine.
-        execution_clock="cpu" if sys.platform == "linux" else "wall",
-        request_timeout=limits().call_seconds + 5,
-    )
-
-
-def _checkout(pool: AsyncMonty) -> AsyncMontySession:
-    return pool.checkout(
-        limits={
-            "max_feed_duration_secs": limits().compute_seconds,
-            "max_memory": limits().memory_bytes,
-            "max_suspensions": HOST_CALLS,
-        },
-        assert_message_annotations=False,
-    )
-
-
-async def _retire_if_large(session: AsyncMontySession) -> None:
-    pid = session.worker_pid
-    if pid is not None and _resident_bytes(pid) > WARM_WORKER_BYTES:
-        # The feed fails, which is how the pool learns not to hand this worker to the next call.
-        with suppress(ProcessLookupError, MontyError, RuntimeError):
-            os.kill(pid, signal.SIGKILL)
+        monty = AsyncMonty(
+            min_processes=0,
+            max_processes=1,
+            max_checkouts_per_worker=None,
+            # The wall clock would stop honest code on a busy machine.
+            execution_clock="cpu" if sys.platform == "linux" else "wall",
+            request_timeout=NEVER_SECONDS,
+        )
+        await monty.__aenter__()
+        async with monty.checkout() as session:
             await session.feed_run("")
+            _size, self._allocated_at_start = _memory_of(session.worker_pid)
+        return monty
 
 
-def _resident_bytes(pid: int) -> int:
+def _memory_of(pid: int | None) -> tuple[int, int]:
+    """Gives the bytes that only this process has in memory, and those it has allocated, touched or not."""
     try:
         # Unbuffered, which halves the system calls. Each lets another thread take the interpreter's lock.
         with Path(f"/proc/{pid}/statm").open("rb", buffering=0) as figures:
-            return int(figures.read(200).split()[1]) * resource.getpagesize()
-    except OSError:  # Only Linux has /proc; elsewhere a worker is replaced after its thousand calls.
-        return 0
+            _total, resident, shared, _code, _, allocated, _ = map(int, figures.read(200).split())
+    except OSError:
+        return 0, 0
+    page = resource.getpagesize()
+    return (resident - shared) * page, allocated * page
 
 
 @cache
