@@ -192,8 +192,17 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
 
 
 async def _text(response: aiohttp.ClientResponse) -> str:
-    limit = limits().response_bytes
     body = bytearray()
+    try:
+        await _read_into(body, response)
+        return _decoded(body, response.charset or "utf-8").removeprefix("\ufeff")
+    finally:
+        # A failure's traceback would keep it until the next garbage collection, charged to no call.
+        body.clear()
+
+
+async def _read_into(body: bytearray, response: aiohttp.ClientResponse) -> None:
+    limit = limits().response_bytes
     async for chunk in response.content.iter_any():
         body += chunk
         charge_task(COPIES * len(chunk))
@@ -203,7 +212,6 @@ async def _text(response: aiohttp.ClientResponse) -> str:
                 f"The answer from {_host(response.url)} is larger than the limit of {size_text(limit)}. "
                 "Ask the server for less at a time.",
             )
-    return _decoded(body, response.charset or "utf-8").removeprefix("\ufeff")
 
 
 def _decoded(body: bytearray, charset: str) -> str:

@@ -226,6 +226,8 @@ class _Run:
         finally:
             if self.tasks:
                 await asyncio.gather(*self.tasks.values(), return_exceptions=True)
+            # A failure's traceback would keep their results.
+            self.tasks.clear()
 
     def _print(self, _stream: str, text: str) -> None:
         try:
