@@ -67,12 +67,12 @@ def get_run(request: KeyedRequest, id: str) -> RunRecord:
     return RunRecord(**dict(_summary(run)), arguments=run.arguments, result=_result(run), trace=run.trace)
 
 
-def _result(run: Run) -> JsonObject:
+def _result(run: Run) -> CallResult:
     """Gives the stored result, with the fields that one from an earlier release lacks."""
     result = {**run.result, "recorded": True}
     if result["error"]:
         result["error"] = {"may_have_acted": tried_to_act(run.trace), **result["error"]}
-    return result
+    return CallResult(**result)
 
 
 def _runs(request: KeyedRequest) -> QuerySet[Run]:

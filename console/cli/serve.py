@@ -10,7 +10,7 @@ from django.db import connection
 
 from console.cli import UsageError
 from console.environment import unknown_settings
-from console.serving import exit_on_sigterm, metrics_folder, serve_on
+from console.serving import exit_on_sigterm, metrics_folder, serve_on, server_name
 from console.startup import key_warning, prepare_data, start_django, using_data
 from functions_app.limits import default_total_memory, limits, size_text
 from vault.keyfiles import SHORTEST_KEY
@@ -36,7 +36,7 @@ def main(options: argparse.Namespace) -> int:
     with _listen(options.host, options.port) as listener, using_data():
         prepare_data()
         port = listener.getsockname()[1]
-        name = f"{socket.gethostname()}:{port}"
+        name = server_name(listener)
         with holding_keys(name), metrics_folder(name):
             _warn(options.host)
             _announce(options.host, port)

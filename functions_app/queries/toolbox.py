@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from uuid import UUID
 
+from django.utils.functional import cached_property
 from django.utils.timezone import now
 
 from functions_app.formats.service.agent import AgentSpec
