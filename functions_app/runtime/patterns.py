@@ -24,7 +24,8 @@ LONGEST_PATTERN = 32 * KB
 MOST_STEPS = 500_000_000
 # Roughly what the host spends on each piece of a result, beside its characters.
 PIECE_SIZE = 50
-MOST_KEPT = 8
+# Each may come to hold 2 MB.
+MOST_KEPT = 32
 
 # A backslash before a group's number, before g<name>, or before any other character or the end.
 _TEMPLATE_ESCAPE = re.compile(r"\\(?:([1-9]\d?)|g<(\w+)>|(.|$))", re.DOTALL)
@@ -32,7 +33,7 @@ _CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": "\a",
 
 
 class Compiled:
-    """One call's latest patterns. They end with it, since a pattern can hold a secret."""
+    """One call's patterns. They end with it, since a pattern can hold a secret."""
 
     def __init__(self) -> None:
         self._by_pattern: dict[str, _Regex] = {}
@@ -40,7 +41,8 @@ class Compiled:
     def get(self, pattern: str) -> _Regex:
         if pattern not in self._by_pattern:
             if len(self._by_pattern) >= MOST_KEPT:
-                self._by_pattern.clear()
+                # The newest goes, so that a loop over too many still finds most of them here.
+                self._by_pattern.popitem()
             self._by_pattern[pattern] = _compile(pattern)
         return self._by_pattern[pattern]
 

@@ -1,10 +1,12 @@
 import re
 import uuid
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 
 from functions_app.airscript.surface import MEMBERS
+from functions_app.runtime import patterns
 from functions_app.runtime.effects import Effects
 from tests.support.calling import value_of
 from tests.support.paths import DOCS
@@ -58,6 +60,15 @@ def test_a_replacement_can_name_groups():
 
 def test_a_pattern_that_would_backtrack_for_ever_ends():
     assert value_of("air.find_all('(a+)+$', 'a' * 50000 + 'b')") == []
+
+
+@pytest.mark.parametrize(("count", "compilations"), [(12, 12), (40, 40 + 2 * 9)])
+def test_a_loop_over_many_patterns_does_not_compile_them_all_again(count, compilations, monkeypatch):
+    compiling = Mock(wraps=patterns.compile_uncached)
+    monkeypatch.setattr(patterns, "compile_uncached", compiling)
+    found = value_of(f"[air.find_all(f'<{{n}}>', '<7>') for _ in range(3) for n in range({count})]")
+    assert found.count(["<7>"]) == 3
+    assert compiling.call_count == compilations
 
 
 def test_the_docs_list_every_member_as_the_surface_describes_it():
