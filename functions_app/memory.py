@@ -38,6 +38,8 @@ class Account:
         self.number = next(_numbers)
         self.size = 0
         self.evicted = False
+        # Whether it held more than half of the limit by itself when it was evicted.
+        self.was_too_large = False
         self._stop = stop
         self._parts: Counter[Hashable] = Counter()
 
@@ -72,6 +74,7 @@ class Account:
     def _evict(self) -> None:
         size = self.size
         self._grow(-size)
+        self.was_too_large = size > limits().total_memory_bytes // 2
         self.evicted = True
         self._grow(size)
         self._stop()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functions_app.airscript.sandbox.descriptors import most_calls
 from functions_app.failures import CallFailure, over_limit, too_busy
 from functions_app.limits import limits, size_text
-from functions_app.memory import accounted
+from functions_app.memory import Account, accounted
 
 _lock = threading.Lock()
 _under_way: Counter[str] = Counter()
@@ -55,18 +55,19 @@ def _evictable(tenant: str) -> Iterator[None]:
             caller_left = interruption.end()
             # Whatever an evicted call raises comes of that: its worker may be killed before it is cancelled.
             if account.evicted and not caller_left:
-                raise _evicted() from None
+                raise _evicted(account) from None
             raise
         finally:
             interruption.end()
 
 
-def _evicted() -> CallFailure:
-    """Makes the failure of an evicted call. It is not a refusal as busy, since the function had started."""
+def _evicted(account: Account) -> CallFailure:
+    """Makes the failure of an evicted call. Unless the call was itself the cause, a later try may succeed."""
     total = size_text(limits().total_memory_bytes)
-    return over_limit(
-        f"The calls under way needed more than the server's {total} of memory, so this one was stopped."
-    )
+    message = f"The calls under way needed more than the server's {total} of memory, so this one was stopped."
+    if account.was_too_large:
+        return over_limit(message)
+    return too_busy(message)
 
 
 class _Interruption:

@@ -100,6 +100,28 @@ def test_parked_calls_count(set_limits, monkeypatch, sessions):
     assert 20 < count < 28
 
 
+@needs_proc
+def test_a_call_that_is_stopped_to_make_room_for_others_may_be_tried_again(set_limits):
+    set_limits(total_memory_bytes=100 * MB)
+
+    async def scenario():
+        early, late = HeldRequests(), HeldRequests()
+        tasks = [early.start(f"{GET}\nheld = 'a' * 35_000_000\n{POST}") for _ in range(2)]
+        tasks.append(late.start(f"held = 'a' * 45_000_000\n{GET}"))
+        await until(lambda: early.count == 2 and late.count and is_charged())
+        early.released.set()
+        early.released.clear()
+        stopped = await tasks[-1]
+        early.released.set()
+        return stopped, await asyncio.gather(*tasks[:-1])
+
+    stopped, others = asyncio.run(scenario())
+    assert EVICTED in stopped.error.message
+    assert stopped.error.busy
+    assert stopped.reply.endswith("Try again in a moment.")
+    assert [result.error for result in others] == [None, None]
+
+
 def test_responses_count_while_they_arrive(set_limits, web_server):
     server = web_server()
     server.route("/large", "a" * 4_000_000)
