@@ -25,6 +25,8 @@ _numbers = itertools.count()
 _accounts: set["Account"] = set()
 # Bytes by tenant. An evicted call's are under None until it has ended.
 _held: Counter[str | None] = Counter()
+# The part of that which is held by calls that wait to start.
+_queued: Counter[str] = Counter()
 
 current_account: ContextVar["Account"] = ContextVar("current_account")
 
@@ -44,12 +46,27 @@ class Account:
         self._parts: Counter[Hashable] = Counter()
 
     def has_room(self) -> bool:
-        """Says whether the call may start: its service must hold no more than is still free.
+        """Says whether the call may start: its service's started calls must hold no more than is free.
 
         So one service stops at half of the limit, the next at a quarter, and a quiet one finds room.
         """
         with _lock:
-            return _held[self.tenant] <= limits().total_memory_bytes - _held.total()
+            started = _held[self.tenant] - _queued[self.tenant]
+            return started <= limits().total_memory_bytes - _held.total()
+
+    @contextmanager
+    def queued(self) -> Iterator[None]:
+        """Marks the call as waiting to start, so that a queue of large calls cannot keep itself out."""
+        with _lock:
+            size = self.size
+            _queued[self.tenant] += size
+        try:
+            yield
+        finally:
+            with _lock:
+                _queued[self.tenant] -= size
+                if not _queued[self.tenant]:
+                    del _queued[self.tenant]
 
     def hold(self, part: Hashable, size: int) -> None:
         """Sets the size of one part. That may evict a call, even this one."""

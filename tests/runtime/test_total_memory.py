@@ -9,6 +9,9 @@ from functions_app import memory
 from functions_app.airscript import sandbox
 from functions_app.airscript.sandbox import pool
 from functions_app.limits import GB, MB, cgroup_memory_limits, default_total_memory, size_text
+from functions_app.runtime.effects import Effects
+from functions_app.runtime.pipeline import run_call
+from functions_app.runtime.values import CallInput
 from tests.support.calling import call, tool, until
 from tests.support.sandboxes import FINE, GET, POST, HeldRequests, is_running, needs_proc
 
@@ -153,6 +156,24 @@ def test_what_a_call_held_is_free_again_however_it_ended(set_limits):
         return await held.start(FINE)
 
     assert asyncio.run(scenario()).ok
+
+
+def test_calls_that_wait_to_start_do_not_keep_each_other_out(set_limits, monkeypatch):
+    set_limits(total_memory_bytes=64 * MB)
+    monkeypatch.setattr(pool, "TURNS_EACH", 1)
+    monkeypatch.setattr(pool, "LOWERED_EACH", 0)
+
+    async def scenario():
+        measuring = tool("air.reply_to_llm(len(air.args['text']))", text={})
+        call_input = CallInput({"text": "a" * 1_000_000})
+        tasks = [asyncio.create_task(run_call(measuring, call_input, Effects())) for _ in range(14)]
+        await until(lambda: memory._held.total() > 14 * 3_000_000)
+        # Another service's call has the pool look at its queues again.
+        monkeypatch.setattr(pool, "LOWERED_EACH", 1)
+        await HeldRequests().start(FINE, "other")
+        return await asyncio.gather(*tasks)
+
+    assert {result.reply for result in asyncio.run(scenario())} == {"1000000"}
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,8 @@ class _Run:
             await self._end()
 
     async def _run(self, source: str, inputs: dict[str, Any]) -> Any:
-        await self._wait_to_start()
+        with self.account.queued():
+            await self._wait_to_start()
         session = await self.lease.worker.open(self.host_calls_left)
         state = await session.feed_start(source, inputs=inputs, print_callback=self._print)
         while not isinstance(state, MontyComplete):
