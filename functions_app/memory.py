@@ -13,12 +13,16 @@ from collections.abc import Callable, Hashable, Iterator, ValuesView
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from functions_app.limits import limits
+from functions_app.failures import too_busy
+from functions_app.limits import limits, size_text
 
 # A text on its way between the network and a sandbox is held as bytes, as text and as a message.
 COPIES = 3
 SAMPLED_ITEMS = 16
 UNSEEN_ITEM_BYTES = 200
+# How long a call waits for memory before it is refused, and how often it looks.
+WAIT_SECONDS = 2.0
+POLL_SECONDS = 0.1
 
 _lock = threading.Lock()
 _numbers = itertools.count()
@@ -53,6 +57,15 @@ class Account:
         with _lock:
             started = _held[self.tenant] - _queued[self.tenant]
             return started <= limits().total_memory_bytes - _held.total()
+
+    async def wait_for_room(self) -> None:
+        """Waits briefly until the call may start. Raises CallFailure if it still may not."""
+        for _ in range(round(WAIT_SECONDS / POLL_SECONDS)):
+            await asyncio.sleep(POLL_SECONDS)
+            if self.has_room():
+                return
+        total = size_text(limits().total_memory_bytes)
+        raise too_busy(f"The calls under way hold too much of the server's {total} of memory for another.")
 
     @contextmanager
     def queued(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
-from functions_app.airscript.sandbox import too_much_computing
+from functions_app.airscript.sandbox.errors import too_much_computing
 from functions_app.airscript.surface import Air
 from functions_app.failures import over_limit
 from functions_app.json_types import JsonObject

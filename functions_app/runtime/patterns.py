@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import re2
 
-from functions_app.airscript.sandbox import too_much_computing
 from functions_app.airscript.sandbox.driver import longest_text
+from functions_app.airscript.sandbox.errors import too_much_computing
 from functions_app.failures import over_limit
 from functions_app.limits import KB, MB, limits, size_text
 from functions_app.runtime.helpers import kind_of

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from functions_app.airscript.inspections import Inspection, find_inspections
 from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
-from functions_app.airscript.sandbox import OverLimit, ScriptError, WorkerLost, run_program
+from functions_app.airscript.sandbox import run_program
 from functions_app.airscript.sandbox.driver import (
     MEDDLED,
     PREAMBLE,
@@ -15,6 +15,7 @@ from functions_app.airscript.sandbox.driver import (
     members_used,
     outcome_of,
 )
+from functions_app.airscript.sandbox.errors import OverLimit, ScriptError, WorkerLost
 from functions_app.airscript.scanner import scan_variables
 from functions_app.failures import CallFailure
 from functions_app.formats.function.definition import read_definition

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from functions_app.airscript import sandbox
-from functions_app.airscript.sandbox import pool
+from functions_app.airscript.sandbox import errors, pool
 from functions_app.limits import MB
 from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
@@ -85,6 +85,7 @@ def test_the_limit_on_memory_holds_after_a_park(parking_at_once, sessions, set_l
 def test_uses_of_air_add_up_the_same_whether_or_not_the_call_parks(lingering, monkeypatch):
     monkeypatch.setattr(pool, "LINGERING", lingering)
     monkeypatch.setattr(sandbox, "HOST_CALLS", 5)
+    monkeypatch.setattr(errors, "HOST_CALLS", 5)
     result = call_echo(f"while True: {GET}")
     assert "used `air` more than 5 times" in result.error.message
     assert len(entries(result, "request")) == 5

@@ -6,7 +6,6 @@ import pytest
 
 from functions_app import limits as limits_module
 from functions_app import memory
-from functions_app.airscript import sandbox
 from functions_app.airscript.sandbox import pool
 from functions_app.limits import GB, MB, cgroup_memory_limits, default_total_memory, size_text
 from functions_app.runtime.effects import Effects
@@ -27,7 +26,7 @@ def is_charged():
 @needs_proc
 def test_a_service_that_holds_its_share_is_refused_before_it_runs_and_another_is_not(set_limits, monkeypatch):
     set_limits(total_memory_bytes=70 * MB)
-    monkeypatch.setattr(sandbox, "MEMORY_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(memory, "WAIT_SECONDS", 0.2)
 
     async def scenario():
         held = HeldRequests()
@@ -86,7 +85,7 @@ def test_the_call_that_grows_past_the_limit_is_stopped_and_not_a_smaller_one(set
 @needs_proc
 def test_parked_calls_count(set_limits, monkeypatch, sessions):
     set_limits(total_memory_bytes=48 * MB)
-    monkeypatch.setattr(sandbox, "MEMORY_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(memory, "WAIT_SECONDS", 0.1)
     monkeypatch.setattr(pool, "LINGERING", 0)
 
     async def scenario():

@@ -1,6 +1,7 @@
 """Runs a program in a Monty worker, which has no files, network or environment.
 
 driver.py writes the program's side of `air`. workers.py is one worker's process, and pool.py lends them out.
+errors.py has the ways in which a program fails.
 """
 
 import asyncio
@@ -19,21 +20,24 @@ from pydantic_monty import (
     MontySyntaxError,
 )
 
+from functions_app.airscript.sandbox.errors import (
+    HOST_CALLS,
+    OverLimit,
+    WorkerLost,
+    explain,
+    too_much_computing,
+)
 from functions_app.airscript.sandbox.pool import POOL, Lease
 from functions_app.failures import too_busy
-from functions_app.limits import MB, limits, size_text
+from functions_app.limits import MB, limits
 from functions_app.memory import COPIES, charge_task, current_account, estimated_size
 
 # The two ways out of the sandbox: one answers before the program goes on, the other is awaited there.
 CALL_HOST = "_host_call"
 START_HOST = "_host_start"
 
-HOST_CALLS = 50_000
 # How long a waiting call keeps a worker that no other call needs.
 LINGER_SECONDS = 1.0
-# How long a call waits for memory before it is refused, and how often it looks.
-MEMORY_WAIT_SECONDS = 2.0
-MEMORY_POLL_SECONDS = 0.1
 # A dump on its way exists twice in the worker and twice here.
 DUMP_COPIES = 4
 # A call keeps the start of all that passes through the host, in its timeline, reply and messages.
@@ -42,22 +46,6 @@ MOST_KEPT = 2 * MB
 Host = Callable[..., Awaitable[Any]]
 HostTask = asyncio.Task[ExternalSettledResult]
 Paused = TypeVar("Paused", AsyncFunctionSnapshot, AsyncFutureSnapshot)
-
-
-class ScriptError(Exception):
-    """The program raised an exception. `lines` is its traceback, innermost first."""
-
-    def __init__(self, message: str, lines: Sequence[int] = ()) -> None:
-        super().__init__(message)
-        self.lines = lines
-
-
-class OverLimit(ScriptError):
-    """The sandbox stopped the program at one of its limits."""
-
-
-class WorkerLost(Exception):
-    """The worker process died."""
 
 
 async def run_program(
@@ -72,19 +60,11 @@ async def run_program(
     try:
         return await run.drive(source, inputs)
     except (MontyRuntimeError, MontySyntaxError) as error:
-        raise run.print_failure or _explain(error) from None
+        raise run.print_failure or explain(error) from None
     except MontyCrashedError as error:
         if error.timed_out:
             raise OverLimit(too_much_computing()) from None
         raise WorkerLost(str(error)) from None
-
-
-def too_much_computing() -> str:
-    """Words the failure of a call that has used up its computing time."""
-    return (
-        f"The function computed for more than {limits().compute_seconds:g} s, the limit for one call. "
-        "Look for a loop that never ends."
-    )
 
 
 class _Run:
@@ -130,18 +110,10 @@ class _Run:
                 # Asked only now, since the calls ahead of this one may have filled the memory.
                 while not self.account.has_room():
                     await self._give_back()
-                    await self._wait_for_memory()
+                    await self.account.wait_for_room()
                     await POOL.take(self.lease)
         except TimeoutError:
             raise too_busy("This service's other calls left no sandbox free for this one.") from None
-
-    async def _wait_for_memory(self) -> None:
-        for _ in range(round(MEMORY_WAIT_SECONDS / MEMORY_POLL_SECONDS)):
-            await asyncio.sleep(MEMORY_POLL_SECONDS)
-            if self.account.has_room():
-                return
-        total = size_text(limits().total_memory_bytes)
-        raise too_busy(f"The calls under way hold too much of the server's {total} of memory for another.")
 
     async def _resume(self, state: AsyncSnapshot) -> AsyncSnapshot:
         assert not isinstance(state, MontyComplete)
@@ -241,26 +213,3 @@ class _Run:
 
 def _any_done(tasks: Collection[HostTask]) -> bool:
     return any(task.done() for task in tasks)
-
-
-def _explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:
-    message = error.display("type-msg")
-    lines = [frame.line for frame in reversed(error.traceback())]
-    limit_message = _limit_reached(message)
-    if limit_message:
-        return OverLimit(limit_message, lines)
-    return ScriptError(message, lines)
-
-
-def _limit_reached(message: str) -> str | None:
-    """Rewords an error of Monty's that stands for one of the limits. Gives None for any other."""
-    if message.startswith("TimeoutError: feed time limit"):
-        return too_much_computing()
-    if message.startswith("MemoryError"):
-        memory = size_text(limits().memory_bytes)
-        return f"The function needed more than {memory} of memory, the limit for one call."
-    if message.startswith("RecursionError"):
-        return "The recursion went too deep. Look for a function that calls itself without end."
-    if message.startswith("RuntimeError: suspension limit"):
-        return f"The function used `air` more than {HOST_CALLS:,} times, the limit for one call."
-    return None

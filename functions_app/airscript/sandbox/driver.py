@@ -10,7 +10,8 @@ nor matter before the function ends, are held in the sandbox and leave with the 
 import json
 from typing import Any, TypeVar
 
-from functions_app.airscript.sandbox import CALL_HOST, START_HOST, OverLimit, ScriptError
+from functions_app.airscript.sandbox import CALL_HOST, START_HOST
+from functions_app.airscript.sandbox.errors import OverLimit, ScriptError
 from functions_app.airscript.surface import MEMBERS, Member
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text

@@ -1,0 +1,56 @@
+"""The ways in which a program fails, and their wording."""
+
+from collections.abc import Sequence
+
+from pydantic_monty import MontyRuntimeError, MontySyntaxError
+
+from functions_app.limits import limits, size_text
+
+HOST_CALLS = 50_000
+
+
+class ScriptError(Exception):
+    """The program raised an exception. `lines` is its traceback, innermost first."""
+
+    def __init__(self, message: str, lines: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.lines = lines
+
+
+class OverLimit(ScriptError):
+    """The sandbox stopped the program at one of its limits."""
+
+
+class WorkerLost(Exception):
+    """The worker process died."""
+
+
+def too_much_computing() -> str:
+    """Words the failure of a call that has used up its computing time."""
+    return (
+        f"The function computed for more than {limits().compute_seconds:g} s, the limit for one call. "
+        "Look for a loop that never ends."
+    )
+
+
+def explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:
+    message = error.display("type-msg")
+    lines = [frame.line for frame in reversed(error.traceback())]
+    limit_message = _limit_reached(message)
+    if limit_message:
+        return OverLimit(limit_message, lines)
+    return ScriptError(message, lines)
+
+
+def _limit_reached(message: str) -> str | None:
+    """Rewords an error of Monty's that stands for one of the limits. Gives None for any other."""
+    if message.startswith("TimeoutError: feed time limit"):
+        return too_much_computing()
+    if message.startswith("MemoryError"):
+        memory = size_text(limits().memory_bytes)
+        return f"The function needed more than {memory} of memory, the limit for one call."
+    if message.startswith("RecursionError"):
+        return "The recursion went too deep. Look for a function that calls itself without end."
+    if message.startswith("RuntimeError: suspension limit"):
+        return f"The function used `air` more than {HOST_CALLS:,} times, the limit for one call."
+    return None
