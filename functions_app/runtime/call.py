@@ -205,7 +205,8 @@ class Call:
         try:
             response = await self.effects.request(filled)
         except HttpFailure as failure:
-            raise HttpFailure(failure.code, locked.hide_text(str(failure))) from None
+            message = locked.hide_text(str(failure))
+            raise HttpFailure(failure.code, message, may_have_arrived=failure.may_have_arrived) from None
         return await self.off_loop(lambda: locked.hide(response), small=len(response.text) <= SMALL)
 
     async def _post(self, entry: Entry, mail: Mail) -> None:

@@ -8,8 +8,9 @@ import httpx2
 import jsonschema
 import pytest
 
+from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.integrations import exchange, same_number
-from functions_app.models import Conversation
+from functions_app.models import Agent, Conversation
 from tests.support.acting import assert_has_not_acted, assert_may_have_acted, silent_server
 from tests.support.connected_desk import CALLER, entry
 from tests.support.paths import CORPUS
@@ -58,6 +59,15 @@ def test_a_text_that_may_have_gone_says_so_and_counts(texting, twilio, monkeypat
     twilio.fault = fault
     assert_may_have_acted(texting.call("text", **TEXT))
     assert Conversation.objects.get().texts_sent == 1
+
+
+def test_a_locked_secret_does_not_make_a_late_answer_safe_to_repeat(texting, twilio, monkeypatch):
+    locked = VariableChange("api_key", "not-a-real-key", secret=True, hosts=["api.example.com"])
+    change_variables(texting.actor, agent=Agent.objects.get(), changes=[locked])
+    monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 1)
+    twilio.fault = Reply(delay=3600)
+    message = texting.call("text", **TEXT)["error"]["message"]
+    assert message.endswith("did not answer in time, and may or may not have done it.")
 
 
 def test_a_text_that_was_refused_or_never_left_does_not_count(texting, twilio, monkeypatch):
