@@ -27,8 +27,8 @@ class Guard:
     allowed_only: bool
     refused: list[str] = field(default_factory=list)
     admitted: bool = False
-    # Whether a connection was ready for the request. Until then, none of it has left.
-    connected: bool = False
+    # How many connections were ready for the request. Before the first, none of it has left.
+    connections: int = 0
 
     def check(self, host: str, port: int) -> None:
         """Notes whether this address may be connected to, and raises PermissionError if not."""
@@ -82,7 +82,7 @@ class GuardedConnector(aiohttp.TCPConnector):
         except BaseException:
             connection.close()
             raise
-        guard.connected = True
+        guard.connections += 1
         return connection
 
 

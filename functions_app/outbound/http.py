@@ -49,6 +49,8 @@ class HttpResponse:
     status: int
     headers: Mapping[str, str]  # names in lower case
     text: str
+    # aiohttp sends a PUT or a DELETE once more if its connection breaks. The first may have arrived too.
+    answers_second_try: bool = False
 
 
 class HttpFailure(Exception):
@@ -91,7 +93,7 @@ async def _follow(request: HttpRequest) -> HttpResponse:
         code = failure.code
         message = str(failure)
     # The last error cannot tell: it may be that of a redirect, or of aiohttp's second try at a PUT.
-    raise HttpFailure(code, message, may_have_arrived=any(guard.connected for guard in guards))
+    raise HttpFailure(code, message, may_have_arrived=any(guard.connections for guard in guards))
 
 
 async def _hops(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
@@ -161,7 +163,8 @@ async def _exchange(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
             headers = _headers(response)
             if _is_followed(request, response.status, response.headers):
                 return HttpResponse(response.status, headers, text="")
-            return HttpResponse(response.status, headers, await _text(response))
+            text = await _text(response)
+            return HttpResponse(response.status, headers, text, answers_second_try=guard.connections > 1)
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
         raise _failure(error, guard, _host(url)) from None
     finally:

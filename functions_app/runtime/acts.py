@@ -59,8 +59,10 @@ class Acts:
 
 
 def _was_refused(request: HttpRequest, response: HttpResponse) -> bool:
-    # After a redirect, the status may be that of a page which only shows what the request did.
-    return 400 <= response.status < 500 and not request.follow_redirects
+    # The status may be that of a page which only shows what the request did, or of a try that came too late.
+    if request.follow_redirects or response.answers_second_try:
+        return False
+    return 400 <= response.status < 500
 
 
 def tried_to_act(trace: Sequence[Mapping[str, Json]]) -> bool:

@@ -85,3 +85,15 @@ def test_a_failed_request_may_have_acted_unless_it_only_read_or_was_refused(desk
     assert_may_have_acted(fail("POST", 303))
     assert_has_not_acted(fail("POST", 422))
     assert_has_not_acted(fail("GET", 500))
+
+
+def test_a_delete_that_is_refused_only_at_its_second_try_may_have_acted(desk, server):
+    def delete_and_hang_up(request):
+        server.route("/order", status=404)
+        raise ConnectionAbortedError
+
+    server.route("/order", delete_and_hang_up)
+    desk.put(functions_yaml=custom(f"{server.url}/order", "DELETE"))
+    result = desk.call("ask")
+    assert [request.method for request in server.requests] == ["DELETE", "DELETE"]
+    assert_may_have_acted(result)
