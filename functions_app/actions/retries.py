@@ -4,6 +4,7 @@ The ledger calls the writes here, each for a whole batch of calls and inside its
 """
 
 import json
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -25,16 +26,16 @@ from functions_app.runtime.values import CallResult
 GRACE_SECONDS = 30
 
 CLAIM = """
-    INSERT INTO functions_app_retry (agent_id, "key", request, created_at) VALUES {rows}
+    INSERT INTO functions_app_retry (agent_id, "key", request, created_at, holder) VALUES {rows}
     ON CONFLICT (agent_id, "key") DO NOTHING
 """
 READ = """
-    SELECT agent_id, "key", request, result, created_at
+    SELECT agent_id, "key", request, result, created_at, holder
     FROM (VALUES {rows}) AS wanted CROSS JOIN functions_app_retry
     WHERE agent_id = wanted.column1 AND "key" = wanted.column2
 """
 SETTLE = """
-    INSERT INTO functions_app_retry (agent_id, "key", request, created_at, result) VALUES {rows}
+    INSERT INTO functions_app_retry (agent_id, "key", request, created_at, holder, result) VALUES {rows}
     ON CONFLICT (agent_id, "key") DO UPDATE SET result = excluded.result
 """
 
@@ -74,8 +75,9 @@ class Claim:
     key: Key
     actor: Actor
     agent_id: int
-    # It also tells this claim's row from that of another with the same key.
     made_at: datetime = field(default_factory=timezone.now)
+    # Tells this claim's row from that of another with the same key.
+    holder: int = field(default_factory=lambda: secrets.randbits(63))
 
     @property
     def place(self) -> tuple[int, str]:
@@ -90,6 +92,7 @@ class Earlier:
     started_at: datetime
     # None while that call is still under way, in this process or another.
     result: JsonObject | None
+    holder: int | None
 
     def require_retried_by(self, key: Key) -> None:
         """Raises Conflict unless a call with this key can have this one's result, now or soon."""
@@ -114,7 +117,7 @@ def claim(claims: Sequence[Claim]) -> dict[Claim, Earlier | None]:
     earlier: dict[Claim, Earlier | None] = {}
     for each in claims:
         first = firsts.get(each.place)
-        if first is not None and first.started_at == each.made_at:
+        if first is not None and first.holder == each.holder:
             earlier[each] = None
         elif first is None or first.started_at < oldest:
             # It has just been released, or has expired and is not swept yet.
@@ -133,7 +136,7 @@ def settle(results: Mapping[Claim, JsonObject]) -> None:
 def release(claims: Sequence[Claim]) -> None:
     """Frees the keys that these claims got, so that a retry runs."""
     for each in claims:
-        _rows_of(each).filter(created_at=each.made_at, result__isnull=True).delete()
+        _rows_of(each).filter(holder=each.holder, result__isnull=True).delete()
 
 
 def _rows_of(each: Claim) -> QuerySet[Retry]:
@@ -141,11 +144,11 @@ def _rows_of(each: Claim) -> QuerySet[Retry]:
 
 
 def _row(each: Claim) -> list[object]:
-    return [*each.place, each.key.request, stored_time(each.made_at)]
+    return [*each.place, each.key.request, stored_time(each.made_at), each.holder]
 
 
 def _read(places: set[tuple[int, str]]) -> dict[tuple[int, str], Earlier]:
     return {
-        (agent_id, name): Earlier(request, read_time(created_at), result and json.loads(result))
-        for agent_id, name, request, result, created_at in execute_for_rows(READ, list(places))
+        (agent_id, name): Earlier(request, read_time(created_at), result and json.loads(result), holder)
+        for agent_id, name, request, result, created_at, holder in execute_for_rows(READ, list(places))
     }

@@ -18,6 +18,11 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="retry",
+            name="holder",
+            field=models.BigIntegerField(null=True),
+        ),
+        migrations.AddField(
             model_name="sharedtext",
             name="replaced_at",
             field=models.DateTimeField(db_index=True, null=True),

@@ -92,6 +92,8 @@ class Retry(models.Model):
     # SHA-256 of the key and of the request.
     key = models.CharField(max_length=64)
     request = models.CharField(max_length=64)
+    # A random number of the call that got the key. None in the rows of an earlier release.
+    holder = models.BigIntegerField(null=True)
     # None while the first call is under way.
     result = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -2,10 +2,12 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.client import HTTPConnection
 
 import httpx2
 import pytest
+from django.utils.timezone import now
 
 from functions_app.actions import ledger, retries
 from functions_app.actions.ledger_entries import Release
@@ -35,6 +37,15 @@ def test_a_call_that_failed_in_its_own_code_is_not_run_again(served, slow):
     failed = call(served, headers=KEY)
     assert failed["error"]["may_have_acted"] and call(served, headers=KEY) == failed
     assert len(slow.requests) == 1
+
+
+def test_of_two_calls_that_claim_a_key_in_the_same_microsecond_one_runs(served, slow, monkeypatch):
+    slow.release.set()
+    offer(served, make_pair(body=slow.post))
+    monkeypatch.setattr(retries, "Claim", partial(retries.Claim, made_at=now()))
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: call(served, headers=KEY), range(2))
+    assert first == second and len(slow.requests) == 1
 
 
 def test_a_client_that_leaves_while_its_key_is_claimed_can_retry(served, monkeypatch):
