@@ -6,6 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -74,6 +75,16 @@ def test_an_idle_worker_is_ended_after_a_while(sessions, monkeypatch):
     assert call(FINE).ok
     asyncio.run(until(lambda: not is_running(sessions.pids[0])))
     assert call(FINE).ok
+
+
+@needs_proc
+def test_an_idle_worker_is_not_signalled_since_its_id_may_be_another_process_by_then(monkeypatch):
+    assert call(FINE).ok
+    signalling = Mock()
+    monkeypatch.setattr(os, "kill", signalling)
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0.1)
+    asyncio.run(until(lambda: not pool.POOL._idle))
+    signalling.assert_not_called()
 
 
 @needs_proc

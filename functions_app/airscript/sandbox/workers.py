@@ -48,6 +48,7 @@ class Worker:
     """A process that starts at its first use, and serves one session at a time."""
 
     def __init__(self) -> None:
+        # Known only during a session. Between two, Monty may end the process, and another may get its id.
         self.pid: int | None = None
         # Set once it must serve no other call.
         self.spent = False
@@ -104,10 +105,11 @@ class Worker:
             self.spent = True
         if self.spent:
             self.kill()
+        self.pid = None
         await session.__aexit__(None, None, None)
 
     def kill(self) -> None:
-        """Ends the process. Monty collects it once its pool and its session are dropped."""
+        """Ends the process: at once during a session, or else when Monty sees its pool dropped."""
         self.spent = True
         self._monty = None
         pid, self.pid = self.pid, None
