@@ -1,8 +1,10 @@
 """The sandbox's processes: how they are shared among services, replaced and ended."""
 
 import asyncio
+import gc
 import os
 import signal
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -161,6 +163,28 @@ def test_calls_cancelled_at_any_moment_give_back_their_turns(sessions):
         return await asyncio.gather(*(held.start(FINE) for _ in range(50)))
 
     assert {result.reply for result in asyncio.run(scenario())} == {"fine"}
+
+
+@pytest.mark.parametrize(
+    "ending", ["air.save_variable('', 1)", "air.uuid()\nprint('a' * 1_000_000)", GET, f"{FINE}\nair.uuid()"]
+)
+def test_a_call_is_freed_whether_it_failed_was_cancelled_or_succeeded(ending):
+    async def scenario():
+        held = HeldRequests()
+        task = held.start(ending)
+        await until(lambda: task.done() or held.count)
+        task.cancel()
+        await asyncio.wait([task])
+        return weakref.ref(held)
+
+    # The call holds this through its effects.
+    requests = asyncio.run(scenario())
+
+    def is_freed():
+        gc.collect()
+        return requests() is None
+
+    asyncio.run(until(is_freed))
 
 
 def test_thousands_of_calls_at_once_all_succeed_on_a_few_workers(set_limits, sessions):

@@ -5,6 +5,7 @@ errors.py has the ways in which a program fails.
 """
 
 import asyncio
+import weakref
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -93,7 +94,7 @@ class _Run:
         with self.account.queued():
             await self._wait_to_start()
         session = await self.lease.worker.open(self.host_calls_left)
-        state = await session.feed_start(source, inputs=inputs, print_callback=self._print)
+        state = await session.feed_start(source, inputs=inputs, print_callback=_printer(self))
         while not isinstance(state, MontyComplete):
             self.host_calls_left -= 1
             state = await self._resume(state)
@@ -183,7 +184,7 @@ class _Run:
         self.account.hold("dump", DUMP_COPIES * len(dump))
         # Loading announces the pause again, which Monty counts.
         session = await self.lease.worker.open(self.host_calls_left + 1)
-        state = await session.load_snapshot(dump, print_callback=self._print)
+        state = await session.load_snapshot(dump, print_callback=_printer(self))
         self.account.release("dump")
         return state
 
@@ -202,13 +203,23 @@ class _Run:
             # A failure's traceback would keep their results.
             self.tasks.clear()
 
-    def _print(self, _stream: str, text: str) -> None:
+    def print(self, text: str) -> None:
         try:
             self.on_print(text)
         except Exception as error:
             # Monty ends the program, but reports an error of its own making.
             self.print_failure = error
             raise
+
+
+def _printer(run: _Run) -> Callable[[str, str], None]:
+    """Makes Monty's print callback, which must not keep the run alive.
+
+    The garbage collector cannot see into a snapshot. A failure's traceback holds one, so a way back from
+    there to the run would keep the whole call, secrets included, for ever.
+    """
+    weak_run = weakref.proxy(run)
+    return lambda _stream, text: weak_run.print(text)
 
 
 def _any_done(tasks: Collection[HostTask]) -> bool:
