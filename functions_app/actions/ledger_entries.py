@@ -101,8 +101,8 @@ def _commit(entries: list[Entry]) -> dict[Any, Any]:
             results = {ending: _merged(ending, rows) for ending in endings}
             entered = {opening: _entered(opening, rows) for opening in openings}
         opened = _claim_keys(entered)
-        _record(results)
         retries.release([entry.claim for entry in _of_kind(Release, entries)])
+        _record(results)
         _note_key_uses(_of_kind(KeyUse, entries))
         if _of_kind(Probe, entries):
             leases.write_probe()

@@ -1,17 +1,24 @@
 """Idempotency keys and saved values, when calls overlap, are refused or lose their client."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 
 import httpx2
 import pytest
+from django.db import connection, transaction
 from django.utils.timezone import now
 
-from functions_app.actions import ledger, retries
-from functions_app.actions.ledger_entries import Release
-from functions_app.models import Retry, Run
+from functions_app.actions import ledger, ledger_entries, retries
+from functions_app.actions.ledger_entries import Ending, Release
+from functions_app.actions.runs import new_run
+from functions_app.actions.table_locks import hold_back_calls
+from functions_app.models import Agent, Retry, Run
+from functions_app.runtime.pipeline import failed_call
+from functions_app.runtime.values import CallInput
 from tests.support.api_agent import CALLS, call, eventually, offer, refusal
 from tests.support.cast import make_pair
 
@@ -68,6 +75,30 @@ def test_a_client_that_leaves_while_its_key_is_claimed_can_retry(served, monkeyp
     go_on.set()
     assert call(served, headers=KEY)["reply"] == "hello"
     assert (Run.objects.count(), Retry.objects.count()) == (1, 1)
+
+
+def test_releasing_a_key_cannot_deadlock_with_a_deletion(cast, served, monkeypatch):
+    offer(served)
+    actor, result = cast.admin.actor, failed_call(CallInput({}), "not_available", "No such function.")
+    run = new_run(actor, result, source=Run.Source.API, agent="desk", function="absent", revision=None)
+    key = retries.Key.of(actor, "desk", "once", {}, reusable=False)
+    deletions, add_runs = [], ledger_entries.add_runs
+
+    def begin_deleting():
+        with closing(connection), transaction.atomic():
+            hold_back_calls()
+
+    def meeting_a_deletion(runs):
+        add_runs(runs)
+        deletions.append(pool.submit(begin_deleting))
+        time.sleep(0.3)
+
+    monkeypatch.setattr(ledger_entries, "add_runs", meeting_a_deletion)
+    with ThreadPoolExecutor(1) as pool:
+        ledger_entries.write(
+            [Ending(run, result), Release(retries.Claim(key, actor, Agent.objects.get().pk))]
+        )
+    assert (deletions[0].exception(), Run.objects.count()) == (None, 1)
 
 
 def test_overlapping_saves_stay_within_the_limit_and_a_value_can_always_be_removed(served, slow, set_limits):
