@@ -7,8 +7,8 @@ from typing import Any
 
 from functions_app.limits import SettingError
 
-# Calls keep up to ten of the connections: the four `database` and four `search` threads, the ledger's and
-# that of the keys. Toolboxes, housekeeping, pages and the rest of the API take turns at the others.
+# Calls keep six of the connections: the four `database` threads, the ledger's and that of the keys.
+# Searches, toolboxes, housekeeping, pages and the rest of the API take turns at the others.
 POOL = {"min_size": 1, "max_size": 16, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5}
 # Without these, a database whose machine vanishes would be waited for for hours.
 PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}

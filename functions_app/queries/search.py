@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from functools import partial
+from contextlib import closing
 from itertools import pairwise
 
 from django.db import connection
 
-from functions_app.database import keeping_connection
 from functions_app.json_types import JsonObject
 from functions_app.models import Passage, Service
 from functions_app.shared_threads import SharedThreads
@@ -75,8 +74,12 @@ def _words(text: str) -> list[tuple[str, str]]:
 
 async def search_for_call(service: Service, query: str, limit: int) -> list[JsonObject]:
     """Searches in a thread, in the service's turn."""
-    work = partial(search, service.pk, query, limit)
-    return await _threads.run(service.slug, partial(keeping_connection, work))
+
+    def work() -> list[JsonObject]:
+        with closing(connection):
+            return search(service.pk, query, limit)
+
+    return await _threads.run(service.slug, work)
 
 
 def search_for_page(service: Service, query: str) -> list[JsonObject]:
