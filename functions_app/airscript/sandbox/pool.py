@@ -7,6 +7,7 @@ worker's priority is lowered. One thread watches the workers for that, and charg
 
 import asyncio
 import heapq
+import os
 import threading
 import time
 from collections import Counter
@@ -21,6 +22,8 @@ from functions_app.memory import Account
 # Each pair is for all services together, and for one. Four turns each would cost quick calls a tenth.
 TURNS, TURNS_EACH = 32, 16
 LINGERING, LINGERING_EACH = 32, 16
+# For a service that has a lowered worker. It leaves half the cores to the others.
+SLOW_TURNS_EACH = (os.cpu_count() or 1) // 2
 # A service with this many lowered workers starts nothing more.
 LOWERED_EACH = 32
 # How long a turn may compute.
@@ -145,7 +148,7 @@ class Pool:
         if not turns[tenant]:
             return lowered < LOWERED_EACH
         # Its next call is likely to be slow too, and has full priority until that shows.
-        if lowered:
+        if lowered and turns[tenant] >= SLOW_TURNS_EACH:
             return False
         return turns[tenant] < TURNS_EACH and turns.total() < TURNS
 
