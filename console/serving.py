@@ -86,7 +86,6 @@ def load_application() -> Application:
     # The garbage collector would otherwise walk all the loaded code every few requests, for 100 ms or more.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(10_000)
     # After each read or write, the event loop may wait this long for a computing thread. The default is 5 ms.
     sys.setswitchinterval(0.001)
     return application
