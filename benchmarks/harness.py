@@ -106,7 +106,7 @@ def _client(port: int, key: str) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         f"http://127.0.0.1:{port}",
         headers={"Authorization": f"Bearer {key}"},
-        # The server drops a connection that has idled for 5 s, and a request may cross with that.
+        # The bare SDK drops a connection that has idled for 5 s, and a request may cross with that.
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
         cookie_jar=aiohttp.CookieJar(unsafe=True),
     )

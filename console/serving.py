@@ -22,6 +22,8 @@ from functions_app.limits import limits
 
 # Beyond the limit for one call, for recording it and answering.
 GRACE_SECONDS = 5
+# Longer than clients and proxies keep an idle connection, so that no call crosses with its closing.
+KEEP_ALIVE_SECONDS = 75
 
 
 class Supervisor(Multiprocess):
@@ -45,6 +47,7 @@ def serve_on(listener: socket.socket, workers: int) -> None:
         server_header=False,
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
         timeout_graceful_shutdown=math.ceil(limits().call_seconds) + GRACE_SECONDS,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         callback_notify=_stop_if_orphaned,
         timeout_notify=0,
     )
