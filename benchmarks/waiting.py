@@ -14,10 +14,12 @@ CODE = """\
 async def run(air):
     air.reply_to_llm(await air.http_get("{url}", params=air.args, timeout=25))
 """
+# On two slow cores, starting 5,000 calls takes longer than a call may wait for its start.
+RAISED_LIMITS = {"AIRSCRIPT_LIMIT_CALLS_UNDER_WAY": "10000", "AIRSCRIPT_LIMIT_CALL_SECONDS": "120"}
 
 
 async def measure(database: str) -> AsyncIterator[Figure]:
-    async with console_beside(_slow, database, AIRSCRIPT_LIMIT_CALLS_UNDER_WAY="10000") as (server, url):
+    async with console_beside(_slow, database, **RAISED_LIMITS) as (server, url):
         await server.add_agent("wait", CODE.format(url=url), seconds="number")
         await _burst(server, calls=20, seconds=0.1)
         yield await _hundreds(server)
@@ -56,4 +58,4 @@ async def _slow(request: web.BaseRequest) -> web.Response:
 async def _burst(server: Server, *, calls: int, seconds: float) -> int:
     """Makes the calls at once, and says how many succeeded."""
     results = await asyncio.gather(*(server.call("wait", seconds=seconds) for _ in range(calls)))
-    return sum(result["reply"] == "done" for result in results)
+    return sum(result.get("reply") == "done" for result in results)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import threading
 import time
 from collections import defaultdict, deque
@@ -25,6 +26,8 @@ MOST_IN_A_BATCH = 50
 # Under 5 s, so that the client has its answer within that.
 PATIENCE_SECONDS = 4.5
 LEAST_PATIENCE_SECONDS = 1.0
+# No turn takes this long on a database that works.
+STUCK_SECONDS = 0.9
 RETRY_SECONDS = 0.2
 # Once this many items wait for a database that is failing, nobody else joins them.
 MOST_WAITING = 1000
@@ -57,6 +60,8 @@ class Batches(Generic[Item]):
         self._started = threading.Lock()
         # Whether the database has failed, or kept someone waiting too long, since it last worked.
         self.in_doubt = False
+        # Infinite between turns.
+        self._turn_began = math.inf
 
     @property
     def keeps_up(self) -> bool:
@@ -68,9 +73,11 @@ class Batches(Generic[Item]):
 
     async def ask(self, item: Item, *, seconds: float | None = None) -> Any:
         """Gives the item's outcome, or raises Unavailable. The item may have been done all the same."""
-        if not self.keeps_up and len(self._jobs) >= MOST_WAITING:
+        if len(self._jobs) >= MOST_WAITING and self._is_stuck():
             raise Unavailable
-        return await self._wait_for(self._add(item, insistent=False), seconds or self._patience())
+        if seconds is None:
+            seconds = LEAST_PATIENCE_SECONDS if self.in_doubt else limits().call_seconds
+        return await self._wait_for(self._add(item, insistent=False), seconds)
 
     async def insist(self, item: Item, *, seconds: float) -> Any:
         """Like `ask`, but the item is tried until the database takes it, even after Unavailable."""
@@ -85,17 +92,23 @@ class Batches(Generic[Item]):
         return [job.item for job in self._jobs.copy()]
 
     async def _wait_for(self, answer: asyncio.Future[Any], seconds: float) -> Any:
+        """Waits for up to that long behind a crowd of other calls, but only briefly for a stuck database."""
+        deadline = time.monotonic() + seconds
+        patience = min(PATIENCE_SECONDS, max(LEAST_PATIENCE_SECONDS, seconds))
         try:
-            async with asyncio.timeout(seconds):
-                return await answer
-        except TimeoutError:
-            self._doubt(f"no answer within {seconds:.1f} s")
-            raise Unavailable from None
+            await asyncio.wait([answer], timeout=patience)
+            while not answer.done() and not self._is_stuck() and time.monotonic() < deadline:
+                await asyncio.wait([answer], timeout=RETRY_SECONDS)
+        finally:
+            answer.cancel()
+        if not answer.cancelled():
+            return answer.result()
+        if self._is_stuck():
+            self._doubt(f"no answer within {patience:.1f} s")
+        raise Unavailable
 
-    def _patience(self) -> float:
-        if self.in_doubt:
-            return LEAST_PATIENCE_SECONDS
-        return patience(limits().call_seconds)
+    def _is_stuck(self) -> bool:
+        return self.in_doubt or time.monotonic() - self._turn_began > STUCK_SECONDS
 
     def _add(self, item: Item, *, insistent: bool) -> asyncio.Future[Any]:
         loop = asyncio.get_running_loop()
@@ -103,8 +116,11 @@ class Batches(Generic[Item]):
         self._jobs.append(job)
         if self._started.acquire(blocking=False):
             threading.Thread(target=self._serve, name=self._name, daemon=True).start()
-        # After the loop's other ready calls have had their turn, so that they join this batch.
-        loop.call_soon(self._arrived.set)
+        if len(self._jobs) >= MOST_IN_A_BATCH:
+            self._arrived.set()
+        else:
+            # After the loop's other ready calls have had their turn, so that they join this batch.
+            loop.call_soon(self._arrived.set)
         return job.answer
 
     def _serve(self) -> None:
@@ -114,7 +130,9 @@ class Batches(Generic[Item]):
             while self._jobs:
                 # One is enough to find out whether the database is back.
                 most = 1 if self.in_doubt else MOST_IN_A_BATCH
+                self._turn_began = time.monotonic()
                 self._take_turn(list(islice(self._jobs.copy(), most)))
+            self._turn_began = math.inf
 
     def _take_turn(self, jobs: list[_Job[Item]]) -> None:
         self._remove([job for job in jobs if job.answer.done() and not job.insistent])
@@ -169,11 +187,6 @@ class Batches(Generic[Item]):
         if self.in_doubt:
             logger.warning("The database works again for the %s thread.", self._name)
         self.in_doubt = False
-
-
-def patience(seconds_left: float) -> float:
-    """Says how long a call with that much of its time left may wait for the database."""
-    return min(PATIENCE_SECONDS, max(LEAST_PATIENCE_SECONDS, seconds_left))
 
 
 async def within(seconds: float, work: Awaitable[T]) -> T:

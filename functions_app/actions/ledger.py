@@ -9,7 +9,7 @@ import time
 
 from functions_app.actions import conversations, retries
 from functions_app.actions.actors import Actor
-from functions_app.actions.batches import Batches, patience
+from functions_app.actions.batches import Batches
 from functions_app.actions.errors import Unavailable
 from functions_app.actions.ledger_entries import Ending, Entry, KeyUse, Opened, Opening, Probe, Release, write
 from functions_app.limits import limits
@@ -47,7 +47,7 @@ async def end_call(ending: Ending) -> CallResult:
     """
     seconds_left = limits().call_seconds - ending.result.duration_ms / 1000
     try:
-        stored: CallResult = await _ledger.insist(ending, seconds=patience(seconds_left))
+        stored: CallResult = await _ledger.insist(ending, seconds=seconds_left)
     except Unavailable:
         return _unrecorded(ending)
     except Exception as error:

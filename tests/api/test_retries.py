@@ -82,6 +82,7 @@ def test_releasing_a_key_cannot_deadlock_with_a_deletion(cast, served, monkeypat
     actor, result = cast.admin.actor, failed_call(CallInput({}), "not_available", "No such function.")
     run = new_run(actor, result, source=Run.Source.API, agent="desk", function="absent", revision=None)
     key = retries.Key.of(actor, "desk", "once", {}, reusable=False)
+    claim = retries.Claim(key, actor, Agent.objects.get().pk)
     deletions, add_runs = [], ledger_entries.add_runs
 
     def begin_deleting():
@@ -95,9 +96,7 @@ def test_releasing_a_key_cannot_deadlock_with_a_deletion(cast, served, monkeypat
 
     monkeypatch.setattr(ledger_entries, "add_runs", meeting_a_deletion)
     with ThreadPoolExecutor(1) as pool:
-        ledger_entries.write(
-            [Ending(run, result), Release(retries.Claim(key, actor, Agent.objects.get().pk))]
-        )
+        ledger_entries.write([Ending(run, result), Release(claim)])
     assert (deletions[0].exception(), Run.objects.count()) == (None, 1)
 
 

@@ -118,6 +118,18 @@ def test_no_call_starts_while_a_slow_log_is_behind(served, slow, monkeypatch):
     assert first.result()["recorded"] and second.result()["recorded"]
 
 
+def test_a_crowd_of_calls_is_not_taken_for_an_outage(served, monkeypatch):
+    offer(served)
+    add_runs = ledger_entries.add_runs
+    monkeypatch.setattr(ledger_entries, "add_runs", lambda runs: (time.sleep(0.05), add_runs(runs)))
+    for name, value in {"MOST_IN_A_BATCH": 1, "MOST_WAITING": 2, "PATIENCE_SECONDS": 0.1}.items():
+        monkeypatch.setattr(batches, name, value)
+    monkeypatch.setattr(batches, "STUCK_SECONDS", 25)
+    with ThreadPoolExecutor(12) as pool:
+        results = list(pool.map(lambda _: call(served, conversation="c"), range(12)))
+    assert all(result["recorded"] for result in results)
+
+
 def test_health_fails_on_a_full_disk(served, monkeypatch, settings):
     if connection.vendor != "sqlite":
         pytest.skip("The disk is PostgreSQL's own affair.")
