@@ -53,12 +53,12 @@ class SharedThreads:
 
         If the caller is cancelled, work that has not started is dropped.
         """
-        result: T = await asyncio.wrap_future(self._add(tenant, work, urgent=urgent))
+        result: T = await asyncio.wrap_future(self.submit(tenant, work, urgent=urgent))
         return result
 
     async def space_out(self, tenant: str, seconds: float) -> None:
         """Waits for the tenant's turn, and puts off its next one for that long."""
-        await asyncio.wrap_future(self._add(tenant, lambda: None, rest=seconds))
+        await asyncio.wrap_future(self.submit(tenant, lambda: None, rest=seconds))
 
     @contextmanager
     def turn(self, tenant: str) -> Iterator[None]:
@@ -70,13 +70,16 @@ class SharedThreads:
             finished.wait()
 
         try:
-            self._add(tenant, hold)
+            self.submit(tenant, hold)
             started.wait()
             yield
         finally:
             finished.set()
 
-    def _add(self, tenant: str, work: Callable[[], T], *, urgent: bool = False, rest: float = 0) -> Future[T]:
+    def submit(
+        self, tenant: str, work: Callable[[], T], *, urgent: bool = False, rest: float = 0
+    ) -> Future[T]:
+        """Queues `work` for the tenant's turn. The tenant rests for at least `rest` seconds afterwards."""
         job = _Job(not urgent, next(self._numbers), work, rest)
         with self._lock:
             if tenant not in self._waiting:

@@ -1,35 +1,37 @@
-"""The threads that load toolboxes and compile functions, at which services take turns."""
+"""Loading toolboxes and compiling functions: services take turns, and waiting calls share the work."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import connection
 
+from functions_app.shared_threads import SharedThreads
+
 T = TypeVar("T")
 
 # Not the `database` threads, which every call needs, nor `off_loop`'s, which functions can keep busy.
-_threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="toolboxes")
-# By service, the work that is under way and then the work that waits, each by its name.
-_queues: dict[int, dict[Hashable, tuple[Callable[[], Any], Future[Any]]]] = {}
+_threads = SharedThreads("toolboxes", threads=4)
+# The outcomes of the work that waits or is under way, by its service and its name.
+_outcomes: dict[Hashable, Future[Any]] = {}
 _lock = threading.Lock()
 
 
 async def in_turn(service_id: int, name: Hashable, work: Callable[[], T]) -> T:
-    """Runs `work`, which may use the ORM, after the service's earlier work. So a service takes one thread.
+    """Runs `work`, which may use the ORM, after the service's earlier work.
 
     All who ask under one name before it ends share one run, on whichever event loop they are.
     """
+    key = (service_id, name)
     with _lock:
-        queue = _queues.setdefault(service_id, {})
-        if not queue:
-            _threads.submit(_run_next, service_id)
-        if name not in queue:
-            queue[name] = (work, _uncancellable())
-        outcome: Future[T] = queue[name][1]
+        if key not in _outcomes:
+            _outcomes[key] = _uncancellable()
+            _threads.submit(str(service_id), partial(_run, key, work))
+        outcome: Future[T] = _outcomes[key]
     return await asyncio.wrap_future(outcome)
 
 
@@ -40,28 +42,17 @@ def _uncancellable() -> Future[Any]:
     return outcome
 
 
-def _run_next(service_id: int) -> None:
-    with _lock:
-        name, (work, outcome) = next(iter(_queues[service_id].items()))
+def _run(key: Hashable, work: Callable[[], Any]) -> None:
     try:
-        # The turn ends before anyone hears of a failure, so that a retry runs the work again.
-        with _ending_turn(service_id, name), closing(connection):
+        with closing(connection):
             result = work()
     except BaseException as error:
-        outcome.set_exception(error)
+        _take_outcome(key).set_exception(error)
     else:
-        outcome.set_result(result)
+        _take_outcome(key).set_result(result)
 
 
-@contextmanager
-def _ending_turn(service_id: int, name: Hashable) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        with _lock:
-            del _queues[service_id][name]
-            if _queues[service_id]:
-                # Behind the other services that wait.
-                _threads.submit(_run_next, service_id)
-            else:
-                del _queues[service_id]
+def _take_outcome(key: Hashable) -> Future[Any]:
+    """Ends the sharing before anyone hears the outcome, so that a retry runs the work again."""
+    with _lock:
+        return _outcomes.pop(key)
