@@ -17,13 +17,13 @@ from tests.support.cast import make_pair
 def jobs(monkeypatch):
     """The tenant of each job that was queued for a shared thread."""
     tenants = []
-    add = SharedThreads._add
+    add = SharedThreads.submit
 
     def noting(self, tenant, work, **options):
         tenants.append(tenant)
         return add(self, tenant, work, **options)
 
-    monkeypatch.setattr(SharedThreads, "_add", noting)
+    monkeypatch.setattr(SharedThreads, "submit", noting)
     return tenants
 
 

@@ -68,13 +68,13 @@ def searchers(monkeypatch):
 def turns(monkeypatch):
     """For each job that went to a shared thread, the rest that it asked for."""
     rests = []
-    add = SharedThreads._add
+    add = SharedThreads.submit
 
     def noting(self, tenant, work, **options):
         rests.append(options.get("rest", 0))
         return add(self, tenant, work, **options)
 
-    monkeypatch.setattr(SharedThreads, "_add", noting)
+    monkeypatch.setattr(SharedThreads, "submit", noting)
     return rests
 
 
