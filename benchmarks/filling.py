@@ -28,31 +28,22 @@ from functions_app.models import User  # noqa: E402
 
 FUNCTIONS, RUNS, DOCUMENTS, AGENTS = 200, 100_000, 1000, 10
 CODE = 'async def run(air):\n    air.reply_to_llm("Hello")\n'
-# What the two databases spell differently: a new id, a time from its seconds, and the start of a run's hour.
-NEW_ID, TIME, HOUR = {
-    "sqlite": (
-        "lower(hex(randomblob(16)))",
-        "datetime({}, 'unixepoch')",
-        "strftime('%Y-%m-%d %H:00:00', started_at)",
-    ),
-    "postgresql": ("gen_random_uuid()", "to_timestamp({})", "date_trunc('hour', started_at)"),
-}[connection.vendor]
 # In SQL, since a million calls would take an hour. One run in 47 fails.
-ADD_RUNS = f"""
+ADD_RUNS = """
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %(runs)s)
     INSERT INTO functions_app_run (run_id, service_id, agent, function, conversation, caller, source, actor,
         started_at, duration_ms, outcome, error_code, arguments, result, trace, inputs)
-    SELECT {NEW_ID}, %(service)s,
+    SELECT lower(hex(randomblob(16))), %(service)s,
         'agent-' || (n %% %(agents)s), 'function_' || (n %% %(functions)s),
-        'c' || (n / 5), '', 'api', 'key', {TIME.format("%(start)s + n * %(gap)s")}, n %% 300,
-        CASE n %% 47 WHEN 0 THEN 'failed' ELSE 'ok' END, CASE n %% 47 WHEN 0 THEN 'timeout' ELSE '' END,
-        '{{}}', '{{"ok": true, "reply": "Hello"}}', '[]', '{{}}'
+        'c' || (n / 5), '', 'api', 'key', datetime(%(start)s + n * %(gap)s, 'unixepoch'), n %% 300,
+        iif(n %% 47, 'ok', 'failed'), iif(n %% 47, '', 'timeout'), '{}',
+        '{"ok": true, "reply": "Hello"}', '[]', '{}'
     FROM numbers
 """
-ADD_TOTALS = f"""
+ADD_TOTALS = """
     INSERT INTO functions_app_runtotal
         (service_id, agent, function, hour, outcome, calls, total_ms, slowest_ms)
-    SELECT service_id, {{}}, {{}}, {HOUR}, outcome,
+    SELECT service_id, {}, {}, strftime('%Y-%m-%d %H:00:00', started_at), outcome,
         count(*), sum(duration_ms), max(duration_ms)
     FROM functions_app_run GROUP BY 1, 2, 3, 4, 5
 """
@@ -103,9 +94,6 @@ def main(scale: int, paths: list[str]) -> None:
         add_functions(actor, FUNCTIONS * scale)
         add_runs(actor, RUNS * scale, FUNCTIONS * scale)
         add_documents(actor, DOCUMENTS * scale)
-    if connection.vendor == "postgresql":
-        # Its autovacuum would have done this while a real service grew.
-        connection.cursor().execute("VACUUM ANALYZE")
     print(json.dumps({path: count_queries(user, path) for path in paths}))
 
 

@@ -17,6 +17,9 @@ PAGES = {
 
 
 async def measure(database: str) -> AsyncIterator[Figure]:
+    # The service is filled by SQL that only SQLite reads.
+    if database != "sqlite":
+        return
     async with console(database) as usual, console(database) as large:
         queries = []
         for server, scale in ((usual, 1), (large, 10)):
