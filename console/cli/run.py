@@ -10,9 +10,9 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.printing import in_folder
-from functions_app.airscript.credentials import is_secret_name
+from console.cli.run_variables import from_env_file, from_var
 from functions_app.failures import CallError
-from functions_app.formats.function.pair import Pair, check_pair, load_pair
+from functions_app.formats.function.pair import Pair, PairReport, check_pair, load_pair
 from functions_app.formats.text import FileError
 from functions_app.json_types import Json
 from functions_app.outbound.http import close_client
@@ -20,7 +20,7 @@ from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.script import script_tool
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, VariableValue
+from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, VariableValue, is_name
 
 # Text from a function or a server must not steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\t\n"}
@@ -35,14 +35,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--var", action="append", default=[], metavar="NAME=VALUE", help="a variable; repeat for each"
     )
+    parser.add_argument(
+        "--env-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="variables as NAME=value lines; a later file wins, and --var wins over all",
+    )
+    parser.add_argument(
+        "--caller", metavar="TEXT", help="who the agent is talking to, such as a phone number"
+    )
     parser.add_argument("--conversation", metavar="ID", help="lets the function save values and proceed")
     parser.add_argument("--json", action="store_true", help="print the call result as JSON")
 
 
 def main(options: argparse.Namespace) -> int:
-    variables = dict(map(_variable, options.var))
-    call_input = CallInput(options.args, variables, Conversation(options.conversation))
-    pair, problems = _check(options.file)
+    pair, report = _check(options.file)
+    call_input = CallInput(options.args, _variables(options, report), _conversation(options))
+    problems = report.problems
     for problem in problems:
         _note(str(in_folder(options.file.parent, problem)))
     if pair is None or has_errors(problems):
@@ -66,20 +77,25 @@ def main(options: argparse.Namespace) -> int:
     return 0 if result.ok else 1
 
 
-def _variable(text: str) -> tuple[str, VariableValue]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        # Not quoted, since it may be a secret.
-        raise UsageError("Write each --var as NAME=VALUE.")
-    return name, VariableValue(value, secret=is_secret_name(name))
+def _variables(options: argparse.Namespace, report: PairReport) -> dict[str, VariableValue]:
+    variables: dict[str, VariableValue] = {}
+    for path in options.env_file:
+        variables |= from_env_file(path, read=[use.name for use in report.variables])
+    return variables | dict(map(from_var, options.var))
 
 
-def _check(path: Path) -> tuple[Pair | None, list[Problem]]:
+def _conversation(options: argparse.Namespace) -> Conversation:
+    if options.caller and not is_name(options.caller):
+        raise UsageError("--caller is one line of at most 200 characters.")
+    return Conversation(options.conversation, caller=options.caller or None)
+
+
+def _check(path: Path) -> tuple[Pair | None, PairReport]:
     try:
         pair = load_pair(path, with_tests=False)
     except FileError as error:
-        return None, [error.problem]
-    return pair, check_pair(pair).problems
+        return None, PairReport([error.problem], None, [])
+    return pair, check_pair(pair)
 
 
 def _refusal(call_input: CallInput, problems: list[Problem]) -> CallResult:

@@ -102,3 +102,47 @@ def test_a_failure_after_a_post_says_that_the_call_may_have_acted(pair, web_serv
     assert "may have acted" in capsys.readouterr().err
     assert main(["run", pair("air.reply_to_llm(1 / 0)", post)]) == 1
     assert "may have acted" not in capsys.readouterr().err
+
+
+def test_the_caller_reaches_the_function_with_or_without_a_conversation(pair, capsys):
+    file = pair("air.reply_to_llm(repr(air.context['caller']))")
+    for extra in ([], ["--conversation", "c1"]):
+        assert main(["run", file, "--caller", "+442079460000", *extra]) == 0
+        assert capsys.readouterr().out == "'+442079460000'\n"
+    assert main(["run", file, "--caller", "two\nlines"]) == 2
+
+
+def replying_with(*names):
+    return "air.reply_to_llm(" + " + ' ' + ".join(f"air.get_config({name!r})" for name in names) + ")"
+
+
+def test_a_later_env_file_wins_in_any_letter_case_and_var_wins_over_all(pair, capsys, tmp_path):
+    (tmp_path / "one").write_text("city=Leeds\nshop=one\nunit=one\nCITY=another variable\n")
+    (tmp_path / "two").write_text('# Ours\nexport SHOP="Zürich"\nunit=two\n', "utf-8-sig", newline="\r\n")
+    files = ["--env-file", str(tmp_path / "one"), "--env-file", str(tmp_path / "two")]
+    assert main(["run", pair(replying_with("city", "shop", "unit")), "--var", "unit=typed", *files]) == 0
+    assert capsys.readouterr().out == "Leeds Zürich typed\n"
+
+
+def test_an_env_files_secrets_are_redacted_by_name_and_by_look(pair, capsys, tmp_path):
+    lines = ["API_KEY=hush-4f9a71", "DATABASE_URL=db.internal/shop", "feed=https://ann:hush@example.com"]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    file = pair(replying_with("api_key", "database_url", "feed"))
+    assert main(["run", file, "--env-file", str(tmp_path / ".env")]) == 0
+    assert capsys.readouterr().out == "[redacted api_key] [redacted database_url] [redacted feed]\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"city=Leeds\nhush-4f9a71\n", "prod.env:2:1: error bad_line"),
+        ("api_key=hush-4f9a71".encode("utf-16"), "not UTF-8"),
+        (None, "prod.env: No such file"),
+    ],
+)
+def test_a_bad_env_file_stops_the_run_and_is_not_quoted(pair, capsys, tmp_path, data, complaint):
+    if data:
+        (tmp_path / "prod.env").write_bytes(data)
+    assert main(["run", pair("air.reply_to_llm('ran')"), "--env-file", str(tmp_path / "prod.env")]) == 2
+    out, err = capsys.readouterr()
+    assert complaint in err and "hush" not in err and not out
