@@ -1,13 +1,16 @@
 """Follows values through a function's code, above all `air`, without running it."""
 
 import ast
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
-from functions_app.airscript.scopes import Function, Scopes, Symbol
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_libraries
+from functions_app.airscript.linking import Linked
+from functions_app.airscript.scopes import Function, Symbol
 from functions_app.airscript.surface import MEMBERS
+from functions_app.airscript.trees import UNPARSABLE as UNPARSABLE
 from functions_app.airscript.trees import parse_module
 
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
@@ -18,16 +21,20 @@ _MOST_TEXTS = 16
 _LONGEST_TEXT = 1000
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
-UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-class Program(Scopes):
-    """A function's syntax tree, with what the checks and the scanner ask about its values."""
+class Program(Linked):
+    """A file's syntax tree, with what the checks and the scanner ask about its values.
 
-    def __init__(self, tree: ast.Module) -> None:
-        super().__init__(tree)
+    Values are followed into the libraries that it reaches, so an origin may be no node of its own.
+    """
+
+    def __init__(self, tree: ast.Module, libraries: Mapping[str, ast.Module], *, is_library: bool) -> None:
+        super().__init__(tree, libraries)
         self.tree = tree
+        self.is_library = is_library
         self.calls = [node for node in self.nodes if isinstance(node, ast.Call)]
+        self.all_calls = [node for node in self.all_nodes if isinstance(node, ast.Call)]
         self.run = _find_run(tree)
         # The parameter in which `run` receives `air`, whatever its name.
         self.air_parameter = _first_parameter(self.run)
@@ -37,9 +44,9 @@ class Program(Scopes):
         self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
         # What the code's calls pass for each parameter of its own functions.
         self._passed: dict[ast.AST, list[ast.AST]] = defaultdict(list)
-        for node in self.nodes:
+        for node in self.all_nodes:
             self._note_attribute(node)
-        for call in self.calls:
+        for call in self.all_calls:
             self._note_arguments(call)
 
     def origins(self, node: ast.AST) -> list[ast.AST]:
@@ -86,14 +93,20 @@ class Program(Scopes):
         return names
 
     def texts(self, node: ast.AST, depth: int = 3) -> list[str] | None:
-        """Gives every string that `node` can be, or None when that cannot be worked out."""
+        """Gives every string that `node` can be, or None when that cannot be worked out.
+
+        What a library leaves to its importers adds none, so the list may be empty.
+        """
+        origins = self.origins(node)
+        if not origins:
+            return None
         found: list[str] = []
-        for origin in self.origins(node):
+        for origin in origins:
             texts = self._spelled_out(origin, depth)
             if texts is None:
                 return None
             found += texts
-        return list(dict.fromkeys(found)) or None
+        return list(dict.fromkeys(found))
 
     def callee(self, call: ast.Call) -> Function | None:
         """Gives the code's own function, method or constructor that `call` runs, when there is just one."""
@@ -107,7 +120,7 @@ class Program(Scopes):
     def _definitions_of(self, called: ast.expr) -> Sequence[ast.AST]:
         """Gives what the code has defined under the name that is called. Methods go by their name alone."""
         if isinstance(called, ast.Attribute):
-            return self.attributes.get(called.attr, ())
+            return self.imported(called) or self.attributes.get(called.attr, ())
         if isinstance(called, ast.Name):
             variable = self.variable(called)
             if variable and len(variable.bindings) == 1:
@@ -127,6 +140,8 @@ class Program(Scopes):
                 return self._joined(node.values, depth - 1)
             case ast.FormattedValue(conversion=-1, format_spec=None):
                 return self.texts(node.value, depth)
+            case ast.arg() if self.is_library or not self.is_own(node):
+                return []
         return None
 
     def _joined(self, parts: list[ast.expr], depth: int) -> list[str] | None:
@@ -134,7 +149,9 @@ class Program(Scopes):
         texts = [""]
         for part in parts:
             endings = self.texts(part, depth)
-            if not endings or len(texts) * len(endings) > _MOST_TEXTS or len(texts[0]) > _LONGEST_TEXT:
+            if not endings:
+                return endings
+            if len(texts) * len(endings) > _MOST_TEXTS or len(texts[0]) > _LONGEST_TEXT:
                 return None
             texts = [text + ending for text in texts for ending in endings]
         return texts
@@ -196,6 +213,11 @@ class Program(Scopes):
                     return variable.bindings
             case ast.Attribute() if _is_on_self(node):
                 return self.attributes.get(node.attr) or [node]
+            case ast.alias() | ast.Attribute():
+                return self.imported(node) or [node]
+            case ast.arg() if self.is_library:
+                # Its importers may pass anything.
+                return [*self._passed.get(node, ()), node]
             case ast.arg() if node is not self.air_parameter:
                 return self._passed.get(node) or [node]
             case ast.IfExp():
@@ -239,14 +261,20 @@ class Program(Scopes):
         return assignment.value
 
 
-@lru_cache(maxsize=1)
-def read_program(code: str) -> Program:
-    """Parses the code, or raises one of UNPARSABLE.
+def read_program(code: str, libraries: Libraries = NO_LIBRARIES, *, is_library: bool = False) -> Program:
+    """Parses the code with the libraries that it reaches, or raises one of UNPARSABLE."""
+    return _read_program(code, tuple(reached_libraries(code, libraries).items()), is_library)
 
-    It is cached because the checker and the scanner read the same code in turn.
-    """
-    with warnings.catch_warnings(action="ignore"):
-        return Program(parse_module(code))
+
+# Cached because the checker and the scanner read the same code in turn.
+@lru_cache(maxsize=1)
+def _read_program(code: str, libraries: tuple[tuple[str, str], ...], is_library: bool) -> Program:
+    trees = {}
+    for name, text in libraries:
+        # The checker reports a library that cannot be read, where it is imported.
+        with suppress(*UNPARSABLE):
+            trees[name] = parse_module(text)
+    return Program(parse_module(code), trees, is_library=is_library)
 
 
 def positional(function: Function) -> list[ast.arg]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from functions_app.airscript.credentials import starts_as_secret
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.airscript.program import UNPARSABLE, Program, argument, is_none, read_program
 
 LONGEST_NAME = 128
@@ -25,10 +26,13 @@ class VariableUse:
             object.__setattr__(self, "secret", True)
 
 
-def scan_variables(code: str) -> list[VariableUse]:
-    """Gives the variables that the code reads, in order of first appearance. Unparsable code has none."""
+def scan_variables(code: str, libraries: Libraries = NO_LIBRARIES) -> list[VariableUse]:
+    """Gives the variables that the code reads, in order of first appearance, and then its libraries'.
+
+    Unparsable code has none.
+    """
     try:
-        program = read_program(code)
+        program = read_program(code, libraries)
     except UNPARSABLE:
         return []
     return merge_uses(_uses(program))
@@ -46,8 +50,15 @@ def merge_uses(uses: Iterable[VariableUse]) -> list[VariableUse]:
 def _uses(program: Program) -> Iterator[VariableUse]:
     for call, name_node in config_reads(program):
         required = _may_lack_default(program, call)
-        for name in filter(is_usable_name, program.texts(name_node) or ()):
+        for name in filter(is_usable_name, _names(program, name_node)):
             yield VariableUse(name, starts_as_secret(name), required)
+
+
+def _names(program: Program, node: ast.expr) -> list[str]:
+    if program.is_own(node):
+        return program.texts(node) or []
+    # A library's helper has many callers. One whose name is unknown must not hide the others'.
+    return [name for origin in program.origins(node) for name in program.texts(origin) or ()]
 
 
 def _may_lack_default(program: Program, call: ast.Call) -> bool:
@@ -61,8 +72,9 @@ def _may_lack_default(program: Program, call: ast.Call) -> bool:
 
 
 def config_reads(program: Program) -> Iterator[tuple[ast.Call, ast.expr]]:
-    """Gives each `get_config` call in the code's order, with the expression that names its variable."""
-    for call in sorted(program.calls, key=lambda call: (call.lineno, call.col_offset)):
+    """Gives each `get_config` call, a library's too, with the expression that names its variable."""
+    own_calls = sorted(program.calls, key=lambda call: (call.lineno, call.col_offset))
+    for call in own_calls + program.all_calls[len(own_calls) :]:
         if not _reads_config(program, call):
             continue
         name = argument(call, 0, "name")
@@ -73,9 +85,9 @@ def config_reads(program: Program) -> Iterator[tuple[ast.Call, ast.expr]]:
 def _reads_config(program: Program, call: ast.Call) -> bool:
     # Only `air` has such a method, however it got here, unless the code defines one of its own.
     is_so_named = isinstance(call.func, ast.Attribute) and call.func.attr == "get_config"
-    if is_so_named and "get_config" not in program.attributes:
+    if is_so_named and "get_config" not in program.attributes and not program.imported(call.func):
         return True
-    return program.air_calls.get(call) == "get_config"
+    return program.member(call.func) == "get_config"
 
 
 def is_usable_name(name: str) -> bool:

@@ -53,20 +53,27 @@ class Scopes:
     """Each node's parent and scope, and each name's variable. It walks the tree once, without recursion."""
 
     def __init__(self, tree: ast.Module) -> None:
-        self.module = Scope(tree)
         self.parent: dict[ast.AST, ast.AST] = {}
         self.scope_of: dict[ast.AST, Scope] = {}
-        self._walk(tree)
+        self.module = self.add(tree)
         # Every node but the `Load`, `Store` and `Del` marks. A parent comes before its children.
         self.nodes = list(self.scope_of)
-        for node in self.nodes:
+
+    def add(self, tree: ast.Module) -> Scope:
+        """Takes in a file's tree, and gives its top-level scope."""
+        module = Scope(tree)
+        known = len(self.scope_of)
+        self._walk(module)
+        nodes = list(self.scope_of)[known:]
+        for node in nodes:
             if name := bound_name(node):
-                self._bind(name, node)
-        for node in self.nodes:
+                self._bind(name, node, module)
+        for node in nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 variable = self.variable(node)
                 if variable:
                     variable.reads.append(node)
+        return module
 
     def variable(self, name: ast.Name) -> Symbol | None:
         """Gives the variable that the name stands for, or None if the code defines none."""
@@ -85,8 +92,8 @@ class Scopes:
             return parent
         return None
 
-    def _walk(self, tree: ast.Module) -> None:
-        pending: list[tuple[ast.AST, Scope]] = [(tree, self.module)]
+    def _walk(self, module: Scope) -> None:
+        pending: list[tuple[ast.AST, Scope]] = [(module.node, module)]
         evaluated_outside: dict[ast.AST, Scope] = {}
         while pending:
             node, scope = pending.pop()
@@ -104,13 +111,13 @@ class Scopes:
                     self.parent[child] = node
                     pending.append((child, scope))
 
-    def _bind(self, name: str, node: ast.AST) -> None:
+    def _bind(self, name: str, node: ast.AST, module: Scope) -> None:
         scope = self.scope_of[node]
         if isinstance(self.parent[node], ast.NamedExpr):
             # `:=` in a comprehension assigns outside it.
             scope = next(outer for outer in scope.visible() if not isinstance(outer.node, Comprehension))
         if name in scope.declared_global:
-            scope = self.module
+            scope = module
         while name in scope.declared_nonlocal and scope.outer:
             scope = scope.outer
         scope.variables.setdefault(name, Symbol()).bindings.append(node)

@@ -93,6 +93,9 @@ class Air(Protocol):
     async def gather(self, *awaitables: Awaitable[Any]) -> list[Any]:
         """Runs several calls at the same time and gives a list of their results."""
 
+    async def sleep(self, seconds: float) -> None:
+        """Waits, using none of the call's computing time. The wait counts towards its time limit."""
+
     async def search(self, query: str, limit: int = 5) -> list[dict[str, Any]]:
         """Gives the best passages of the knowledge base, as a list of `{title, text, url, score}`."""
 

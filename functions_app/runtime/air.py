@@ -128,6 +128,9 @@ class HostAir:
             method, url, auth, json=json, headers=headers, data=data, params=params, timeout=timeout
         )
 
+    async def sleep(self, seconds: float) -> None:
+        await self._call.sleep(seconds)
+
     async def search(self, query: str, limit: int) -> list[JsonObject]:
         passages: list[JsonObject] = plain_json(await self._call.search(query, limit))
         return passages

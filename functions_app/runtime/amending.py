@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.yaml.edits import Edit, NotEditable, edited
 from functions_app.limits import limits, size_text
@@ -17,13 +18,20 @@ class NotAmendable(Exception):
     """A test cannot be changed as asked. The message says why, in a sentence for an admin."""
 
 
-def amended(pair: Pair, *, expect: Sequence[Outcome], drop: Sequence[Outcome], tenant: str) -> Pair:
+def amended(
+    pair: Pair,
+    *,
+    expect: Sequence[Outcome],
+    drop: Sequence[Outcome],
+    tenant: str,
+    libraries: Libraries = NO_LIBRARIES,
+) -> Pair:
     """Gives the pair with the tests in `expect` made to agree with the code, and those in `drop` removed.
 
     Each test in `expect` is run again, to make sure that it passes.
     """
     for outcome in expect:
-        pair = _with_test_agreeing(pair, outcome, tenant)
+        pair = _with_test_agreeing(pair, libraries, outcome, tenant)
     remove_whole_test = Edit((), None)
     # From the end, so that each removal leaves the other tests in their places.
     for outcome in sorted(drop, key=lambda outcome: outcome.test.index, reverse=True):
@@ -31,12 +39,12 @@ def amended(pair: Pair, *, expect: Sequence[Outcome], drop: Sequence[Outcome], t
     return pair
 
 
-def _with_test_agreeing(pair: Pair, outcome: Outcome, tenant: str) -> Pair:
+def _with_test_agreeing(pair: Pair, libraries: Libraries, outcome: Outcome, tenant: str) -> Pair:
     """Edits the outcome's test and runs it again, until it passes."""
     name = outcome.test.name
     for _ in range(MOST_ROUNDS):
         pair = _with_edits(pair, outcome, outcome.edits)
-        report = check_pair(pair)
+        report = check_pair(pair, libraries)
         if has_errors(report.problems):
             limit = size_text(limits().file_bytes)
             raise NotAmendable(f"The new result of “{name}” does not fit into a tests file of {limit}.")

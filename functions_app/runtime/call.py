@@ -125,6 +125,17 @@ class Call:
         self.trace.add("message")["text"] = text
         self.effects.deliver(message)
 
+    async def sleep(self, seconds: float) -> None:
+        """Waits. A wait that no call could outlast ends the call at once, in a saved test too."""
+        most = limits().call_seconds
+        if not seconds >= 0:
+            raise ValueError("A wait is a number of seconds, from 0 up.")
+        if seconds >= most:
+            raise CallFailure(
+                "timeout", f"The function would wait {seconds:g} s, and one call has {most:g} s."
+            )
+        await self.effects.sleep(seconds)
+
     async def request(
         self,
         method: str,

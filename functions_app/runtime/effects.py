@@ -1,5 +1,6 @@
 """How a call reaches the world. This is all that differs between a live call, an editor's and a test's."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -43,3 +44,6 @@ class Effects:
     deliver: Callable[[Message], None] = ignore_message
     # Gives a sign-in's valid token, or raises CallFailure. Getting one is no act of the call's.
     access_token: Callable[[TokenNeed], Awaitable[KnownToken]] = _no_token
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    # Makes `random` and `uuid` repeat. None draws on the system's entropy.
+    seed: int | None = None

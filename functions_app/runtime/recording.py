@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from functions_app.airscript.credentials import is_secret_name
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import MOST_TESTS, SavedTest
 from functions_app.formats.schema.structure import shorten
@@ -72,10 +73,13 @@ class _Fit:
 _FITS = [_Fit(*choices) for choices in product(_URL_FORMS, (True, False), (True, False))]
 
 
-def with_test(pair: Pair, run: Recorded, ran: Pair | None) -> Pair:
-    """Gives the pair with the run as its last test. `ran` is the code that made the run, if it is known."""
+def with_test(pair: Pair, run: Recorded, ran: Pair | None, libraries: Libraries = NO_LIBRARIES) -> Pair:
+    """Gives the pair with the run as its last test.
+
+    `ran` is the code that made the run, if it is known. `libraries` are those to try the test with.
+    """
     without_tests = replace(ran or pair, tests="")
-    test = _closest_passing_test(run, without_tests, is_its_code=ran is not None)
+    test = _closest_passing_test(run, without_tests, libraries, is_its_code=ran is not None)
     saved_tests = check_pair(pair).tests
     if len(saved_tests) >= MOST_TESTS:
         raise NotRecordable(f"A function has at most {MOST_TESTS} saved tests. Remove one first.")
@@ -118,24 +122,27 @@ def _require_room(*, before: str, after: str) -> None:
     )
 
 
-def _closest_passing_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> JsonObject:
+def _closest_passing_test(
+    run: Recorded, pair: Pair, libraries: Libraries, *, is_its_code: bool
+) -> JsonObject:
     """Gives the most exact test of the run that the code passes.
 
     That may be a loose one: the code may make up new ids each time, or the run may have lost its mail server.
     """
     if any(_NEEDED_WHOLE.intersection(entry.get("cut", ())) for entry in run.trace):
         raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
-    report = check_pair(pair)
+    report = check_pair(pair, libraries)
     if report.definition is None or has_errors(report.problems):
         raise NotRecordable(f"{pair.name} has errors to mend first.")
     made_up = made_up_values(run, report.definition.parameters)
-    candidates = [_build_test(run, pair.code, fit, made_up) for fit in _FITS]
+    all_code = "\n".join([pair.code, *report.libraries.values()])
+    candidates = [_build_test(run, all_code, fit, made_up) for fit in _FITS]
     exact = candidates[0]
     _require_room(before="", after=_with_only(exact, pair).tests)
     if not is_its_code:
-        _require_same_behaviour(exact, pair)
+        _require_same_behaviour(exact, pair, libraries)
     for test in candidates:
-        if not _differences(test, pair):
+        if not _differences(test, pair, libraries):
             return test
     raise NotRecordable(
         "The function does not repeat this run, so its test would fail at once. "
@@ -143,23 +150,23 @@ def _closest_passing_test(run: Recorded, pair: Pair, *, is_its_code: bool) -> Js
     )
 
 
-def _require_same_behaviour(exact: JsonObject, pair: Pair) -> None:
+def _require_same_behaviour(exact: JsonObject, pair: Pair, libraries: Libraries) -> None:
     """Refuses a run that the code no longer repeats.
 
     A made-up id differs in a new way each time. What differs in the same way twice is a change of code.
     """
-    first_time = _differences(exact, pair)
+    first_time = _differences(exact, pair, libraries)
     if not first_time:
         return
-    second_time = _differences(exact, pair)
+    second_time = _differences(exact, pair, libraries)
     if first_time & second_time:
         raise StaleRun("The code no longer does what it did in this run. Run it again, and keep that run.")
 
 
-def _differences(test: JsonObject, pair: Pair) -> set[tuple[str, str | None]]:
+def _differences(test: JsonObject, pair: Pair, libraries: Libraries) -> set[tuple[str, str | None]]:
     """Runs the test on the pair's code. Gives each thing that differs, with what was there instead."""
     pair = _with_only(test, pair)
-    report = check_pair(pair)
+    report = check_pair(pair, libraries)
     if has_errors(report.problems):
         return {("The test cannot be read.", None)}
     [outcome] = run_tests(pair, report)

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from urllib.parse import unquote, unquote_plus
 
 from functions_app.airscript.credentials import is_secret_name
+from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.function.saved_tests import SUFFIX, Exchange, SavedTest
 from functions_app.formats.yaml.edits import Edit
@@ -79,17 +81,17 @@ def run_tests(pair: Pair, report: PairReport, *, tenant: str = "") -> list[Outco
         return []
 
     async def run_in_turn() -> list[Outcome]:
-        return [await _run_test(pair, test, tenant) for test in report.tests]
+        return [await _run_test(pair, report.libraries, test, tenant) for test in report.tests]
 
     return asyncio.run(run_in_turn())
 
 
-async def _run_test(pair: Pair, test: SavedTest, tenant: str) -> Outcome:
+async def _run_test(pair: Pair, libraries: Libraries, test: SavedTest, tenant: str) -> Outcome:
     world = _World(test)
     variables = {name: VariableValue(value, is_secret_name(name)) for name, value in test.variables.items()}
     conversation = Conversation("test", test.caller, test.step, test.saved)
     call_input = CallInput(test.args, variables, conversation, test.history, tenant)
-    result = await run_call(script_tool(pair), call_input, world.effects())
+    result = await run_call(script_tool(pair, libraries), call_input, world.effects())
     return Outcome(pair, test, result, world.differences(result))
 
 
@@ -105,13 +107,17 @@ class _World:
         self._changed: list[Difference] = []
         # Requests that no entry answered.
         self._unanswered: list[Difference] = []
+        self._slept = timedelta()
 
     def effects(self) -> Effects:
-        effects = Effects(self._request, self._mail, self._search)
-        now = self._test.now
-        if now is None:
-            return effects
-        return replace(effects, now=lambda: now)
+        return Effects(self._request, self._mail, self._search, now=self._now, sleep=self._sleep, seed=0)
+
+    def _now(self) -> datetime:
+        return (self._test.now or datetime.now(UTC)) + self._slept
+
+    async def _sleep(self, seconds: float) -> None:
+        """Moves the clock on in place of waiting, so that a loop which waits for a deadline ends."""
+        self._slept += timedelta(seconds=seconds)
 
     def differences(self, result: CallResult) -> list[Difference]:
         """Gives the ways in which the call differed from the test.

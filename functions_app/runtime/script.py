@@ -4,10 +4,18 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from functions_app.airscript.inspections import Inspection, find_inspections
+from functions_app.airscript.libraries import (
+    NO_LIBRARIES,
+    Libraries,
+    library_file,
+    library_named,
+    reached_libraries,
+)
 from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
 from functions_app.airscript.sandbox import run_program
 from functions_app.airscript.sandbox.driver import (
+    HOST_FOR_MODULES,
     MEDDLED,
     PREAMBLE,
     driver_for,
@@ -17,6 +25,7 @@ from functions_app.airscript.sandbox.driver import (
 )
 from functions_app.airscript.sandbox.errors import OverLimit, ScriptError, WorkerLost
 from functions_app.airscript.scanner import scan_variables
+from functions_app.airscript.supplied import HOST_MODULE
 from functions_app.failures import CallFailure
 from functions_app.formats.function.definition import read_definition
 from functions_app.formats.function.pair import Pair
@@ -29,14 +38,20 @@ from functions_app.runtime.tool import Tool
 WORKER_LOST = "The sandbox that ran the function stopped unexpectedly."
 
 
+def script_tool(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> Tool:
+    """Compiles a pair, which must have passed its check with these libraries, into a tool."""
+    reached = reached_libraries(clean_text(pair.code), libraries)
+    return _script_tool(pair, tuple(reached.items()))
+
+
 @lru_cache(maxsize=1024)
-def script_tool(pair: Pair) -> Tool:
-    """Compiles a pair, which must have passed its check, into a tool."""
+def _script_tool(pair: Pair, reached: tuple[tuple[str, str], ...]) -> Tool:
     definition, problems = read_definition(pair.definition, name=pair.name)
     if definition is None:
         raise ValueError(f"{pair.name} has not passed its check: {problems[0]}")
     code = clean_text(pair.code)
-    return Tool(definition, tuple(scan_variables(code)), _compile(code).execute)
+    libraries = dict(reached)
+    return Tool(definition, tuple(scan_variables(code, libraries)), _compile(code, libraries).execute)
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,7 @@ class _Script:
     lowered: Lowered
     # What the sandbox runs: the preamble, the lowered code and the driver.
     program: str
+    lines_of_preamble: int
     # The attributes of `air` that the code may read.
     attributes: tuple[str, ...]
 
@@ -52,8 +68,9 @@ class _Script:
         air = HostAir(call)
         self._warn_of_inspected_secrets(call)
         inputs = inputs_for(await BRIDGE.read(air, self.attributes))
+        host = partial(BRIDGE.answer, air)
         try:
-            output = await run_program(self.program, inputs, partial(BRIDGE.answer, air), call.print)
+            output = await run_program(self.program, self.lowered.modules, inputs, host, call.print)
             held_replies, loop_back = outcome_of(output)
             await _add_replies(air, held_replies)
         except ScriptError as error:
@@ -72,19 +89,30 @@ class _Script:
                 call.trace.add("warning", text=inspection.message)
 
     def _failure(self, error: ScriptError) -> CallFailure:
+        """Builds the failure. Its line is the function's own, and its message names a library's."""
         code = "limit_exceeded" if isinstance(error, OverLimit) else "script_error"
-        if carried := uncarried(str(error)):
-            message, line = carried
-            return CallFailure(code, message, line)
-        return CallFailure(code, str(error), self._user_line(error))
+        message = str(error)
+        places = self._user_places(error)
+        if carried := uncarried(message):
+            message, module, line = carried
+            if module in self.lowered.origins:
+                places.insert(0, (module, line))
+        if places:
+            module, line = places[0]
+            if library := library_named(module):
+                message = f"{message} (in {library_file(library)}, line {line})"
+        own_lines = (line for module, line in places if not module)
+        return CallFailure(code, message, next(own_lines, None))
 
-    def _user_line(self, error: ScriptError) -> int | None:
-        """Finds the innermost line of the traceback that is in the author's own code."""
-        for program_line in error.lines:
-            line = self.lowered.user_line(program_line - PREAMBLE.count("\n"))
-            if line:
-                return line
-        return None
+    def _user_places(self, error: ScriptError) -> list[tuple[str, int]]:
+        """Gives the modules and lines of the traceback that are in the author's own code, innermost first."""
+        places = []
+        for module, line in error.places:
+            if not module:
+                line -= self.lines_of_preamble
+            if user_line := self.lowered.user_line(line, module):
+                places.append((module, user_line))
+        return places
 
 
 async def _add_replies(air: HostAir, held_replies: list[object]) -> None:
@@ -95,9 +123,12 @@ async def _add_replies(air: HostAir, held_replies: list[object]) -> None:
         raise ScriptError(MEDDLED) from None
 
 
-def _compile(code: str) -> _Script:
-    lowered = lower(code)
-    members = members_used(code)
+def _compile(code: str, libraries: Libraries) -> _Script:
+    lowered = lower(code, libraries)
+    members = members_used("\n".join([code, *libraries.values()]))
     attributes = tuple(member.name for member in members if member.signature is None)
-    program = f"{PREAMBLE}{lowered.source}\n{driver_for(members)}"
-    return _Script(find_inspections(code), lowered, program, attributes)
+    preamble = PREAMBLE
+    if HOST_MODULE in lowered.modules:
+        preamble += HOST_FOR_MODULES
+    program = f"{preamble}{lowered.source}\n{driver_for(members)}"
+    return _Script(find_inspections(code), lowered, program, preamble.count("\n"), attributes)

@@ -27,7 +27,8 @@ def check_argument_names(program: Program, report: Report, declared: Collection[
             continue
         for name in names:
             unread.pop(name, None)
-            if name not in declared:
+            # A library serves functions with other parameters too.
+            if name not in declared and program.is_own(key):
                 undeclared.append((key, name))
     for key, name in undeclared[:_MOST_UNDECLARED]:
         _report_undeclared(report, key, name, declared)
@@ -39,7 +40,7 @@ def check_argument_names(program: Program, report: Report, declared: Collection[
 
 def _uses_of_args(program: Program) -> Iterator[ast.expr]:
     """Gives each read of `air.args`, or of an alias, that does more than make another alias."""
-    for node in program.nodes:
+    for node in program.all_nodes:
         if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
             continue
         if _is_args(program, node) and not _makes_alias(program, program.parent[node]):
@@ -90,7 +91,7 @@ def check_urls(program: Program, report: Report) -> None:
         url = argument(call, _URL_POSITION[member], "url")
         if url:
             for part in _later_parts(program, url, seen):
-                if _is_raw_argument(program, part):
+                if program.is_own(part) and _is_raw_argument(program, part):
                     _report_unquoted(program, report, part)
 
 

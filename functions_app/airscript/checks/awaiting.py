@@ -72,9 +72,16 @@ class _PlainHelpers:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._async_names = {name for name, member in MEMBERS.items() if member.is_async}
-        self._async_names |= {node.name for node in program.nodes if isinstance(node, ast.AsyncFunctionDef)}
+        for node in program.all_nodes:
+            if isinstance(node, ast.AsyncFunctionDef):
+                self._async_names.add(node.name)
+        for node in program.all_nodes:
+            if isinstance(node, ast.alias) and node.asname and node.name in self._async_names:
+                self._async_names.add(node.asname)
         self._known: dict[ast.AST, bool] = {}
         self._all_awaited: bool | None = None
+        if program.is_library:
+            self._all_awaited = False  # An importer may pass it a call to hand on.
 
     def name(self, call: ast.expr) -> str | None:
         """Gives the name of the function that is called, if it is such a one."""
@@ -101,7 +108,7 @@ class _PlainHelpers:
     def _all_awaited_at_once(self) -> bool:
         """Whether every async call is awaited where it is made, which leaves a helper nothing to hand on."""
         if self._all_awaited is None:
-            async_names = filter(self._may_be_async, self._program.nodes)
+            async_names = filter(self._may_be_async, self._program.all_nodes)
             self._all_awaited = all(self._is_awaited_at_once(name) for name in async_names)
         return self._all_awaited
 
@@ -133,7 +140,7 @@ class _Fates:
         self._callers: dict[ast.AST | None, list[ast.Call]] = defaultdict(list)
         for call in program.calls:
             self._callers[program.callee(call)].append(call)
-        self._awaits_stored_results = any(self._awaits_stored(node) for node in program.nodes)
+        self._awaits_stored_results = any(self._awaits_stored(node) for node in program.all_nodes)
 
     def may_be_awaited(self, node: ast.AST) -> bool:
         parent = self._program.parent[node]
@@ -151,7 +158,12 @@ class _Fates:
             case ast.Call():
                 return self._passed_may_be_awaited(parent)
         is_stored = isinstance(parent, _COLLECTIONS | ast.GeneratorExp | ast.Assign | ast.NamedExpr)
-        return is_stored and self._awaits_stored_results
+        return is_stored and self._may_await_stored
+
+    @property
+    def _may_await_stored(self) -> bool:
+        """Whether a result that is put away may be awaited later, as it may by a library's importer."""
+        return self._awaits_stored_results or self._program.is_library
 
     def _awaits_stored(self, node: ast.AST) -> bool:
         """Says whether the node could await a result that was put away earlier, as in a list."""
@@ -189,7 +201,7 @@ class _Fates:
         if method == "gather":
             return True
         is_stored = method in _COLLECTING_METHODS or function is not None
-        return is_stored and self._awaits_stored_results
+        return is_stored and self._may_await_stored
 
 
 def _report_needless(report: Report, node: ast.Await, name: str) -> None:

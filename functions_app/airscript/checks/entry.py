@@ -67,6 +67,7 @@ def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
     """
     pending: list[ast.AST] = [program.tree, run]
     named = {program.module.variables["run"]}
+    imported: set[ast.AST] = set()
     for node in pending:
         yield node
         if isinstance(node, ast.Name):
@@ -74,6 +75,10 @@ def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
             if variable and variable not in named:
                 named.add(variable)
                 pending += [binding for binding in variable.bindings if isinstance(binding, Definition)]
+        if isinstance(node, ast.alias | ast.Attribute):
+            unseen = [binding for binding in program.imported(node) if binding not in imported]
+            imported.update(unseen)
+            pending += unseen
         for child in _live_children(node):
             # A function waits until it is named, but a method comes with its class.
             if not isinstance(child, Definition) or isinstance(node, ast.ClassDef):

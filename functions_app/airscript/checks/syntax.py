@@ -4,6 +4,7 @@ import re
 import warnings
 
 from functions_app.airscript.checks.report import Report
+from functions_app.airscript.libraries import Libraries
 from functions_app.airscript.program import Program, read_program
 from functions_app.limits import limits, size_text
 
@@ -19,7 +20,7 @@ _CAUSES = {
 }
 
 
-def parse(code: str, report: Report) -> Program | None:
+def parse(code: str, report: Report, libraries: Libraries, *, is_library: bool) -> Program | None:
     """Reads the code and reports any syntax error. Gives None if there is no tree to check further."""
     if len(code) > limits().file_bytes:
         message = f"The code is over {size_text(limits().file_bytes)}. Make it shorter."
@@ -29,7 +30,7 @@ def parse(code: str, report: Report) -> Program | None:
         return None
     program = None
     try:
-        program = read_program(code)
+        program = read_program(code, libraries, is_library=is_library)
         # Compiling runs nothing, and finds what parsing does not, such as `break` outside a loop.
         with warnings.catch_warnings(action="ignore"):
             compile(code, "<airscript>", "exec", dont_inherit=True)

@@ -15,33 +15,36 @@ EXCEPTIONS = frozenset(
     for name, kind in vars(builtins).items()
     if isinstance(kind, type) and issubclass(kind, BaseException)
 )
-_CARRIED = re.compile(r"KeyboardInterrupt: carrying \d+ from line (\d+): (.*)", re.DOTALL)
+_CARRIED = re.compile(r"KeyboardInterrupt: carrying \d+ from line ([\w.]*):(\d+): (.*)", re.DOTALL)
 _TYPE_TESTS = {"isinstance": "_is_instance", "issubclass": "_is_subclass"}
 
 
-def uncarried(message: str) -> tuple[str, int] | None:
-    """Gives the message and line of the author's own exception, if that is what ended the program."""
+def uncarried(message: str) -> tuple[str, str, int] | None:
+    """Gives the message, module and line of the author's own exception, if that is what ended the program."""
     found = _CARRIED.fullmatch(message)
     if found is None:
         return None
-    line, own_message = found.groups()
-    return own_message.removesuffix(": "), int(line)
+    module, line, own_message = found.groups()
+    return own_message.removesuffix(": "), module, int(line)
 
 
-def lower_exceptions(tree: ast.Module, prefix: str) -> set[str]:
-    """Changes `tree` if it has such a class, and gives what it then needs of the prelude."""
+def has_exception_class(tree: ast.Module) -> bool:
     bases = [base for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for base in node.bases]
-    if not any(getattr(base, "id", None) in EXCEPTIONS for base in bases):
-        return set()
-    rewriter = _Rewriter(Scopes(tree), prefix)
+    return any(getattr(base, "id", None) in EXCEPTIONS for base in bases)
+
+
+def lower_exceptions(tree: ast.Module, prefix: str, module: str) -> set[str]:
+    """Changes `tree`, one file of a program that has such a class, and gives what it needs of the prelude."""
+    rewriter = _Rewriter(Scopes(tree), prefix, module)
     rewriter.visit(tree)
     return rewriter.used
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, scopes: Scopes, prefix: str) -> None:
+    def __init__(self, scopes: Scopes, prefix: str, module: str) -> None:
         self.scopes = scopes
         self.prefix = prefix
+        self.module = module
         self.used: set[str] = set()
 
     def _helper(self, name: str) -> ast.Name:
@@ -82,7 +85,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Raise(self, node: ast.Raise) -> ast.stmt:
         self.generic_visit(node)
-        line = ast.Constant(node.lineno)
+        line = ast.Constant(f"{self.module}:{node.lineno}")
         if node.exc:
             node.exc = self._call("_carrier", node.exc, line)
         if node.cause:

@@ -1,12 +1,12 @@
 """Runs a program in a Monty worker, which has no files, network or environment.
 
 driver.py writes the program's side of `air`. workers.py is one worker's process, and pool.py lends them out.
-errors.py has the ways in which a program fails.
+errors.py has the ways in which a program fails, and imports.py hands it the modules that it imports.
 """
 
 import asyncio
 import weakref
-from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
@@ -28,6 +28,7 @@ from functions_app.airscript.sandbox.errors import (
     explain,
     too_much_computing,
 )
+from functions_app.airscript.sandbox.imports import module_reader
 from functions_app.airscript.sandbox.pool import POOL, Lease
 from functions_app.failures import too_busy
 from functions_app.limits import MB, limits
@@ -50,14 +51,18 @@ Paused = TypeVar("Paused", AsyncFunctionSnapshot, AsyncFutureSnapshot)
 
 
 async def run_program(
-    source: str, inputs: dict[str, Any], host: Host, on_print: Callable[[str], None]
+    source: str,
+    modules: Mapping[str, str],
+    inputs: dict[str, Any],
+    host: Host,
+    on_print: Callable[[str], None],
 ) -> Any:
     """Runs a program for the call that is under way, and returns the value that it ends with.
 
     A TypeError, ValueError or OverflowError of `host` is raised inside the program. Anything else that
     `host` or `on_print` raises ends the program at once, where no `except` of its own can see it.
     """
-    run = _Run(host, on_print)
+    run = _Run(modules, host, on_print)
     try:
         return await run.drive(source, inputs)
     except (MontyRuntimeError, MontySyntaxError) as error:
@@ -71,7 +76,8 @@ async def run_program(
 class _Run:
     """One run of a program. It pauses whenever it needs the host, and may go on in another worker."""
 
-    def __init__(self, host: Host, on_print: Callable[[str], None]) -> None:
+    def __init__(self, modules: Mapping[str, str], host: Host, on_print: Callable[[str], None]) -> None:
+        self.read_module = module_reader(modules)
         self.host = host
         self.on_print = on_print
         self.account = current_account.get()
@@ -94,7 +100,9 @@ class _Run:
         with self.account.queued():
             await self._wait_to_start()
         session = await self.lease.worker.open(self.host_calls_left)
-        state = await session.feed_start(source, inputs=inputs, print_callback=_printer(self))
+        state = await session.feed_start(
+            source, inputs=inputs, print_callback=_printer(self), os=self.read_module
+        )
         while not isinstance(state, MontyComplete):
             self.host_calls_left -= 1
             state = await self._resume(state)
@@ -124,7 +132,7 @@ class _Run:
             with self._answers(settled) as answers:
                 return await state.resume(answers)
         if not isinstance(state, AsyncFunctionSnapshot) or state.function_name not in (CALL_HOST, START_HOST):
-            # An undefined name or a request to the operating system: Monty raises the fitting error.
+            # An import, an undefined name or a request to the operating system, which Monty settles.
             return await state.resume_auto()
         call_id = state.call_id
         self.tasks[call_id] = asyncio.create_task(self._ask(state.args))
@@ -184,7 +192,7 @@ class _Run:
         self.account.hold("dump", DUMP_COPIES * len(dump))
         # Loading announces the pause again, which Monty counts.
         session = await self.lease.worker.open(self.host_calls_left + 1)
-        state = await session.load_snapshot(dump, print_callback=_printer(self))
+        state = await session.load_snapshot(dump, print_callback=_printer(self), os=self.read_module)
         self.account.release("dump")
         return state
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from functions_app.airscript.sandbox import CALL_HOST, START_HOST
 from functions_app.airscript.sandbox.errors import OverLimit, ScriptError
+from functions_app.airscript.supplied import HOST_MODULE
 from functions_app.airscript.surface import MEMBERS, Member
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
@@ -52,6 +53,12 @@ def _host_pack(value, isinstance=isinstance, texts=(str, bytes)):
     if _host_len(text) > {LONGEST}:
         text = text[:{LONGEST} + 1]
     return text if as_is else [text]
+"""
+
+# Follows the preamble where a supplied module needs the host. A module cannot see the ways out for itself.
+HOST_FOR_MODULES = f"""\
+import {HOST_MODULE} as _host_module
+_host_module.call = lambda name, *arguments: {CALL_HOST}(name, *[_host_pack(each) for each in arguments])
 """
 
 # The members that do more than hand their arguments to the host.

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from pydantic_monty import MontyRuntimeError, MontySyntaxError
 
+from functions_app.airscript.sandbox.imports import module_in
 from functions_app.limits import limits, size_text
 
 HOST_CALLS = 50_000
 
 
 class ScriptError(Exception):
-    """The program raised an exception. `lines` is its traceback, innermost first."""
+    """The program raised an exception. `places` is its traceback, innermost first, as modules and lines."""
 
-    def __init__(self, message: str, lines: Sequence[int] = ()) -> None:
+    def __init__(self, message: str, places: Sequence[tuple[str, int]] = ()) -> None:
         super().__init__(message)
-        self.lines = lines
+        self.places = places
 
 
 class OverLimit(ScriptError):
@@ -35,11 +36,11 @@ def too_much_computing() -> str:
 
 def explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:
     message = error.display("type-msg")
-    lines = [frame.line for frame in reversed(error.traceback())]
+    places = [(module_in(frame.filename), frame.line) for frame in reversed(error.traceback())]
     limit_message = _limit_reached(message)
     if limit_message:
-        return OverLimit(limit_message, lines)
-    return ScriptError(message, lines)
+        return OverLimit(limit_message, places)
+    return ScriptError(message, places)
 
 
 def _limit_reached(message: str) -> str | None:

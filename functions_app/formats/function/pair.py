@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from functions_app.airscript.checker import check_code
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_libraries
 from functions_app.airscript.scanner import VariableUse, scan_variables
 from functions_app.formats.function import saved_tests
 from functions_app.formats.function.definition import Definition, name_problem, read_definition
@@ -49,6 +50,8 @@ class PairReport:
     definition: Definition | None
     variables: list[VariableUse]
     tests: list[SavedTest] = field(default_factory=list)
+    # Those that the code imports, directly or not. Its tests run with them.
+    libraries: Libraries = field(default_factory=dict)
 
 
 def split_name(file: str) -> tuple[str, str] | None:
@@ -67,7 +70,7 @@ def with_usual_suffix(file: str) -> str:
     return file
 
 
-def check_pair(pair: Pair) -> PairReport:
+def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
     """Checks the definition, then the tests and the code against it.
 
     While a merge has conflicts, they are all that is reported: the rest would be their noise.
@@ -77,10 +80,12 @@ def check_pair(pair: Pair) -> PairReport:
         return PairReport(conflicts, None, [])
     definition, definition_problems = _check_definition(pair)
     tests, test_problems = _check_tests(pair, definition)
-    variables, code_problems = _check_code(pair, definition)
+    variables, code_problems = _check_code(pair, definition, libraries)
     problems = [*definition_problems, *test_problems, *code_problems]
     problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
-    return PairReport(problems, definition, variables, tests)
+    return PairReport(
+        problems, definition, variables, tests, reached_libraries(clean_text(pair.code), libraries)
+    )
 
 
 def _conflicts(pair: Pair) -> list[Problem]:
@@ -107,14 +112,16 @@ def _check_tests(pair: Pair, definition: Definition | None) -> tuple[list[SavedT
     return read_tests(pair.tests, file=pair.name + saved_tests.SUFFIX, parameters=parameters)
 
 
-def _check_code(pair: Pair, definition: Definition | None) -> tuple[list[VariableUse], list[Problem]]:
+def _check_code(
+    pair: Pair, definition: Definition | None, libraries: Libraries
+) -> tuple[list[VariableUse], list[Problem]]:
     file = f"{pair.name}.py"
     if too_big := _size_problem(pair.code, file):
         return [], [too_big]
     code = clean_text(pair.code)
     declared = definition.argument_names if definition else None
-    problems = check_code(code, file=file, declared=declared)
-    return scan_variables(code), problems
+    problems = check_code(code, file=file, declared=declared, libraries=libraries)
+    return scan_variables(code, libraries), problems
 
 
 def _size_problem(text: str, file: str) -> Problem | None:

@@ -1,0 +1,135 @@
+"""Works out what the names that code imports from libraries stand for."""
+
+import ast
+from collections.abc import Mapping, Sequence
+
+from functions_app.airscript.libraries import PACKAGE, library_named
+from functions_app.airscript.scopes import Scope, Scopes
+
+# How many libraries a name may be handed on through. A cycle would hand it on for ever.
+_MOST_HOPS = 32
+
+
+class Linked(Scopes):
+    """The scopes of one file and of the libraries that it reaches. `nodes` holds only the file's own."""
+
+    def __init__(self, tree: ast.Module, libraries: Mapping[str, ast.Module]) -> None:
+        spell_out_stars([tree, *libraries.values()], libraries)
+        super().__init__(tree)
+        self.libraries: dict[str, Scope] = {name: self.add(each) for name, each in libraries.items()}
+        self.all_nodes = list(self.scope_of)
+
+    def is_own(self, node: ast.AST) -> bool:
+        """Says whether the node is in the file itself, and not in a library."""
+        *_, outermost = self.scope_of[node].visible()
+        return outermost is self.module
+
+    def library_of(self, node: ast.AST) -> str | None:
+        """Gives `crm` for an expression that is that library as a whole, as `lib.crm` is."""
+        if isinstance(node, ast.Attribute) and self._module_of(node.value) == PACKAGE:
+            return node.attr
+        return library_named(self._module_of(node))
+
+    def imported(self, node: ast.AST) -> Sequence[ast.AST]:
+        """Gives what defines the library's name that the node takes, as an import's or as `crm.find`.
+
+        It gives nothing for any other node, and for a name that the library lacks.
+        """
+        bindings: Sequence[ast.AST] = ()
+        for _ in range(_MOST_HOPS):
+            further = self._bindings_in_library(node)
+            if not further:
+                break
+            bindings = further
+            if len(bindings) > 1:
+                break
+            node = bindings[0]
+        return bindings
+
+    def taken(self, node: ast.AST) -> tuple[str, str] | None:
+        """Gives the library and the name, if the node takes a name from a library."""
+        statement = self.parent.get(node)
+        if isinstance(node, ast.Attribute):
+            library, name = self.library_of(node.value), node.attr
+        elif isinstance(node, ast.alias) and isinstance(statement, ast.ImportFrom) and not statement.level:
+            library, name = library_named(statement.module), node.name
+        else:
+            return None
+        if library not in self.libraries:
+            return None
+        return library, name
+
+    def _bindings_in_library(self, node: ast.AST) -> Sequence[ast.AST]:
+        taken = self.taken(node)
+        if taken is None:
+            return ()
+        library, name = taken
+        variable = self.libraries[library].variables.get(name)
+        if variable is None:
+            return ()
+        return variable.bindings
+
+    def _module_of(self, node: ast.AST) -> str | None:
+        """Gives the full name of what a variable was imported as, if nothing else gives it a value."""
+        if not isinstance(node, ast.Name):
+            return None
+        variable = self.variable(node)
+        if variable is None or not isinstance(variable.bindings[0], ast.alias):
+            return None
+        modules = {self._bound_module(binding) for binding in variable.bindings[:_MOST_HOPS]}
+        if len(modules) > 1:
+            return None
+        return modules.pop()
+
+    def _bound_module(self, binding: ast.AST) -> str | None:
+        if not isinstance(binding, ast.alias):
+            return None
+        statement = self.parent[binding]
+        if isinstance(statement, ast.Import):
+            if binding.asname:
+                return binding.name
+            return binding.name.partition(".")[0]
+        if isinstance(statement, ast.ImportFrom) and statement.module == PACKAGE:
+            return f"{PACKAGE}.{binding.name}"
+        return None
+
+
+def spell_out_stars(trees: Sequence[ast.Module], libraries: Mapping[str, ast.Module]) -> None:
+    """Replaces the `*` of each `from lib.crm import *` with the names that it brings."""
+    stars = _Stars(libraries)
+    for tree in trees:
+        stars.spell_out(tree)
+
+
+class _Stars:
+    def __init__(self, libraries: Mapping[str, ast.Module]) -> None:
+        self._libraries = libraries
+        self._begun: set[ast.Module] = set()
+
+    def spell_out(self, tree: ast.Module) -> None:
+        if tree in self._begun or not self._libraries:
+            return
+        self._begun.add(tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*" and not node.level:
+                self._replace_star(node)
+
+    def _replace_star(self, statement: ast.ImportFrom) -> None:
+        library = self._libraries.get(library_named(statement.module) or "")
+        if library is None:
+            return
+        self.spell_out(library)
+        [star] = statement.names
+        aliases = [ast.copy_location(ast.alias(name), star) for name in _public_names(library)]
+        statement.names = aliases or [star]
+
+
+def _public_names(tree: ast.Module) -> list[str]:
+    """Gives the names in a library's `__all__`, or else those that do not start with _."""
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(
+                targets=[ast.Name(id="__all__")], value=ast.List(elts=items) | ast.Tuple(elts=items)
+            ):
+                return [str(item.value) for item in items if isinstance(item, ast.Constant)]
+    return [name for name in Scopes(tree).module.variables if not name.startswith("_") and name != "*"]

@@ -1,0 +1,68 @@
+"""Finds the files that a program consists of, and points their imports at the modules that we supply."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from functions_app.airscript.libraries import PACKAGE, Libraries, reached_libraries
+from functions_app.airscript.linking import spell_out_stars
+from functions_app.airscript.supplied import supplied_sources
+from functions_app.airscript.trees import parse_module
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One file of a program."""
+
+    # The name under which the sandbox imports it. The function's own is blank.
+    module: str
+    tree: ast.Module
+    # False for a module that we supply, whose lines mean nothing to the author.
+    is_authors: bool = True
+
+
+def units_of(code: str, libraries: Libraries) -> list[Unit]:
+    """Parses the function, then the libraries and the supplied modules that it reaches."""
+    trees = {name: parse_module(text) for name, text in reached_libraries(code, libraries).items()}
+    units = [Unit("", parse_module(code))]
+    units += [Unit(f"{PACKAGE}.{name}", tree) for name, tree in trees.items()]
+    # A `*` would also bring the names that lowering adds.
+    spell_out_stars([unit.tree for unit in units], trees)
+    for unit in units:
+        for name in _redirect_imports(unit):
+            if all(other.module != _module_for(name) for other in units):
+                tree = parse_module(supplied_sources()[name])
+                units.append(Unit(_module_for(name), tree, is_authors=False))
+    return units
+
+
+def imported_modules(tree: ast.Module) -> Iterator[str]:
+    """Gives the full name of all that a tree may import as a module."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def _module_for(name: str) -> str:
+    """Gives a supplied module's name in the sandbox, where a built-in one of the same name would win."""
+    if "." in name:
+        return name
+    return f"_supplied_{name}"
+
+
+def _redirect_imports(unit: Unit) -> list[str]:
+    """Makes the unit import each supplied module by its name in the sandbox, and lists those modules."""
+    names = [name for name in imported_modules(unit.tree) if name in supplied_sources()]
+    moved = {name: _module_for(name) for name in names if _module_for(name) not in (name, unit.module)}
+    for node in ast.walk(unit.tree):
+        if isinstance(node, ast.ImportFrom) and node.module in moved:
+            node.module = moved[node.module]
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                if alias.name in moved:
+                    alias.asname = alias.asname or alias.name
+                    alias.name = moved[alias.name]
+    return names
