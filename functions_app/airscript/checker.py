@@ -1,4 +1,4 @@
-"""Reads a function's or a library's code as a syntax tree and reports every problem at once. It never runs the code."""
+"""Reads a function or a library as a syntax tree, without running it, and reports every problem."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress

@@ -83,9 +83,8 @@ def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
     variables, code_problems = _check_code(pair, definition, libraries)
     problems = [*definition_problems, *test_problems, *code_problems]
     problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
-    return PairReport(
-        problems, definition, variables, tests, reached_libraries(clean_text(pair.code), libraries)
-    )
+    reached = reached_libraries(clean_text(pair.code), libraries)
+    return PairReport(problems, definition, variables, tests, reached)
 
 
 def _conflicts(pair: Pair) -> list[Problem]:
