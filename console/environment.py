@@ -23,6 +23,7 @@ SETTINGS = (
     "SECRET_KEY",
     "VAULT_KEYS",
     "ALLOW_PRIVATE",
+    "MODULES",
     "EMAIL_URL",
     "EMAIL_FROM",
     "TRUSTED_PROXIES",

@@ -49,7 +49,7 @@ def test_valid_code_has_no_problems(body):
         ("print('東京', f'{nothing}')", "undefined_name", "nothing"),
         ("def a():\n    hidden = 1\nprint(hidden)", "undefined_name", "hidden"),
         ("open('a')", "forbidden", "open"),
-        ("import re", "import", "import re"),
+        ("import os", "import", "import os"),
         ("x = globals()", "unsupported", "globals"),
         ("a = air\na.nope()", "unknown_member", "nope"),
         ("def helper(ctx):\n    ctx.nope()\nhelper(air)", "unknown_member", "nope"),
@@ -119,7 +119,7 @@ def test_a_wrong_entry_point_is_mended(head):
 
 
 def test_all_problems_come_at_once_in_order():
-    problems = check("import re\nasync def run(air, extra):\n    air.nope(missing)\n")
+    problems = check("import os\nasync def run(air, extra):\n    air.nope(missing)\n")
     assert [each.code for each in problems] == [
         "import",
         "bad_run",

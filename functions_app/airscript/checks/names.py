@@ -5,7 +5,9 @@ import builtins
 
 from functions_app.airscript.checks.attributes import check_attributes
 from functions_app.airscript.checks.report import Report, nearest
+from functions_app.airscript.libraries import is_library
 from functions_app.airscript.lowering.gaps import BUILTINS, find_gaps
+from functions_app.airscript.modules import allowed_modules
 from functions_app.airscript.program import Program
 from functions_app.problems import Fix
 
@@ -78,15 +80,21 @@ def _check_import(program: Program, report: Report, node: ast.Import | ast.Impor
     for module in modules:
         package = module.partition(".")[0]
         advice = _INSTEAD.get(package, "Remove this line, and use `json` and `air` instead.")
-        message = f"AirScript has no imports, so `{module}` is not available. {advice}"
+        message = f"`{module}` is not available. {advice}"
         report.error(node, "import", message, fix)
 
 
 def _refused_modules(node: ast.Import | ast.ImportFrom) -> list[str]:
-    """Gives the modules that the statement imports. Only a plain `import json` is let through."""
-    if isinstance(node, ast.ImportFrom):
-        return [node.module or "."]
-    return [alias.name for alias in node.names if alias.name != "json" or alias.asname]
+    """Gives the modules that the statement imports and may not. Libraries have a check of their own."""
+    if isinstance(node, ast.Import):
+        modules = [alias.name for alias in node.names]
+    elif node.level:
+        return ["." * node.level + (node.module or "")]
+    elif node.module == "urllib":
+        modules = [f"urllib.{alias.name}" for alias in node.names]
+    else:
+        modules = [node.module or ""]
+    return [module for module in modules if module not in allowed_modules() and not is_library(module)]
 
 
 def _drop_import(program: Program, report: Report, node: ast.stmt) -> Fix:
