@@ -42,7 +42,7 @@ def _async_name(program: Program, call: ast.Call) -> str | None:
     if not isinstance(function, ast.AsyncFunctionDef) or function.decorator_list or function is program.run:
         return None
     # Methods are matched by name alone, so `x.get(…)` may well be a dict's.
-    is_method = isinstance(call.func, ast.Attribute)
+    is_method = isinstance(call.func, ast.Attribute) and not program.imported(call.func)
     if is_method and any(hasattr(kind, function.name) for kind in (dict, list, str, set)):
         return None
     return function.name
