@@ -13,11 +13,15 @@ from types import MappingProxyType
 
 from functions_app.airscript.scopes import Scopes
 from functions_app.airscript.trees import UNPARSABLE, parse_module
+from functions_app.limits import limits
 
 # Each library's code, by its name without `lib.`.
 Libraries = Mapping[str, str]
 NO_LIBRARIES: Libraries = MappingProxyType({})
 PACKAGE = "lib"
+# What one file may reach, directly or not. Every call parses all of it.
+MOST_LIBRARIES = 32
+_FILES_WORTH_OF_CODE = 4
 
 # With `lib.` before it, a name is as long as a function's may be.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,59}")
@@ -79,14 +83,26 @@ def _imported_libraries(code: str) -> tuple[str, ...]:
 
 
 def reached_libraries(code: str, libraries: Libraries) -> dict[str, str]:
-    """Picks the libraries that the code imports, directly or through others."""
+    """Picks the libraries that the code imports, directly or not. It stops once they are too many."""
     reached: dict[str, str] = {}
     pending = list(imported_libraries(code))
     for name in pending:
-        if name in libraries and name not in reached:
-            reached[name] = libraries[name]
-            pending += imported_libraries(libraries[name])
+        if name not in libraries or name in reached:
+            continue
+        reached[name] = libraries[name]
+        if are_too_many(reached):
+            break
+        pending += imported_libraries(libraries[name])
     return reached
+
+
+def most_library_code() -> int:
+    return _FILES_WORTH_OF_CODE * limits().file_bytes
+
+
+def are_too_many(reached: Libraries) -> bool:
+    """Says whether these are more libraries, or hold more code, than one file may reach."""
+    return len(reached) > MOST_LIBRARIES or sum(map(len, reached.values())) > most_library_code()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from functions_app.airscript.libraries import PACKAGE, library_named
 from functions_app.airscript.scopes import Scope, Scopes
+from functions_app.airscript.stars import spell_out_stars
 
 # How many libraries a name may be handed on through. A cycle would hand it on for ever.
 _MOST_HOPS = 32
@@ -92,44 +93,3 @@ class Linked(Scopes):
         if isinstance(statement, ast.ImportFrom) and statement.module == PACKAGE:
             return f"{PACKAGE}.{binding.name}"
         return None
-
-
-def spell_out_stars(trees: Sequence[ast.Module], libraries: Mapping[str, ast.Module]) -> None:
-    """Replaces the `*` of each `from lib.crm import *` with the names that it brings."""
-    stars = _Stars(libraries)
-    for tree in trees:
-        stars.spell_out(tree)
-
-
-class _Stars:
-    def __init__(self, libraries: Mapping[str, ast.Module]) -> None:
-        self._libraries = libraries
-        self._begun: set[ast.Module] = set()
-
-    def spell_out(self, tree: ast.Module) -> None:
-        if tree in self._begun or not self._libraries:
-            return
-        self._begun.add(tree)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*" and not node.level:
-                self._replace_star(node)
-
-    def _replace_star(self, statement: ast.ImportFrom) -> None:
-        library = self._libraries.get(library_named(statement.module) or "")
-        if library is None:
-            return
-        self.spell_out(library)
-        [star] = statement.names
-        aliases = [ast.copy_location(ast.alias(name), star) for name in _public_names(library)]
-        statement.names = aliases or [star]
-
-
-def _public_names(tree: ast.Module) -> list[str]:
-    """Gives the names in a library's `__all__`, or else those that do not start with _."""
-    for statement in tree.body:
-        match statement:
-            case ast.Assign(
-                targets=[ast.Name(id="__all__")], value=ast.List(elts=items) | ast.Tuple(elts=items)
-            ):
-                return [str(item.value) for item in items if isinstance(item, ast.Constant)]
-    return [name for name in Scopes(tree).module.variables if not name.startswith("_") and name != "*"]

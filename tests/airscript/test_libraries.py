@@ -6,8 +6,7 @@ from textwrap import dedent
 import pytest
 
 from functions_app.airscript.checker import check_code, check_library
-from functions_app.airscript.checks.libraries import MOST_LIBRARIES
-from functions_app.airscript.libraries import library_members, library_name_problem
+from functions_app.airscript.libraries import MOST_LIBRARIES, library_members, library_name_problem
 from functions_app.airscript.scanner import scan_variables
 from functions_app.formats.function.pair import Pair
 from functions_app.runtime.script import script_tool
@@ -103,6 +102,13 @@ def test_a_name_is_followed_through_a_library_that_hands_it_on():
     top = "from lib.all import find"
     assert found(top, "air.reply_to_llm(find(air, 'a'))", libraries=libraries) == [("missing_await", 3)]
     assert ran(top, "air.reply_to_llm((await find(air, 'a')).name)", libraries).reply == "a"
+
+
+def test_a_star_passes_over_a_name_that_was_never_set_but_not_over_a_failure():
+    library = "if len('') > 0:\n    never = 1\nfor item in []:\n    pass\nsure = 2"
+    assert ran("from lib.a import *", "air.reply_to_llm(sure)", {"a": library}).reply == "2"
+    failed = ran("from lib.a import *", "air.reply_to_llm(x)", {"a": "x = 1\nraise ImportError('no')"})
+    assert (failed.error.message, failed.error.line) == ("ImportError: no (in lib/a.py, line 2)", 1)
 
 
 def test_awaiting_a_librarys_plain_function_is_caught():

@@ -7,18 +7,17 @@ from collections.abc import Iterator
 from functions_app.airscript.checks.entry import name_range
 from functions_app.airscript.checks.report import Range, Report, nearest
 from functions_app.airscript.libraries import (
+    MOST_LIBRARIES,
     PACKAGE,
     Libraries,
+    are_too_many,
     imported_libraries,
     library_file,
     library_imports,
+    most_library_code,
 )
 from functions_app.airscript.program import Definition, Program, is_spread, positional
-from functions_app.limits import limits, size_text
-
-# What one file may reach, directly or not. Every call parses all of it.
-MOST_LIBRARIES = 32
-FILES_WORTH_OF_CODE = 4
+from functions_app.limits import size_text
 
 _Parameter = inspect.Parameter
 
@@ -32,17 +31,19 @@ def check_no_run(program: Program, report: Report) -> None:
 def check_library_imports(program: Program, report: Report, libraries: Libraries, own_name: str = "") -> None:
     """Checks each import from `lib`. `own_name` is the file's, if it is a library itself."""
     statements = [node for node in program.nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    if are_too_many({name: libraries[name] for name in program.libraries}):
+        _report_too_many(report, next(filter(library_imports, statements)))
+        return
+    followed = set()
     for statement in statements:
         if _names_no_library(statement):
             report.error(statement, "unknown_library", "Name the library: `from lib import crm`.")
         for name in library_imports(statement):
-            if name in libraries:
-                _check_reach(program, report, statement, _Reach(libraries, name, own_name))
-            else:
+            if name not in libraries:
                 _report_unknown(report, statement, name, libraries)
-    importing = [statement for statement in statements if library_imports(statement)]
-    if importing:
-        _check_size(program, report, importing[-1], libraries)
+            elif name not in followed:
+                followed.add(name)
+                _check_reach(program, report, statement, _Reach(libraries, name, own_name))
 
 
 def _names_no_library(statement: ast.Import | ast.ImportFrom) -> bool:
@@ -102,15 +103,12 @@ def _check_reach(program: Program, report: Report, statement: ast.stmt, reach: _
             report.error(statement, "bad_library", f"Python cannot read `lib.{name}`. Mend that first.")
 
 
-def _check_size(program: Program, report: Report, statement: ast.stmt, libraries: Libraries) -> None:
-    most_code = FILES_WORTH_OF_CODE * limits().file_bytes
-    code = sum(len(libraries[name]) for name in program.libraries)
-    if len(program.libraries) > MOST_LIBRARIES or code > most_code:
-        message = (
-            f"One file may import {MOST_LIBRARIES} libraries, directly or not, "
-            f"with {size_text(most_code)} of code in all. Import fewer."
-        )
-        report.error(statement, "too_big", message)
+def _report_too_many(report: Report, statement: ast.stmt) -> None:
+    message = (
+        f"One file may import {MOST_LIBRARIES} libraries, directly or not, "
+        f"with {size_text(most_library_code())} of code in all. Import fewer."
+    )
+    report.error(statement, "too_big", message)
 
 
 def check_library_uses(program: Program, report: Report) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from functions_app.airscript.libraries import PACKAGE, Libraries, reached_libraries
-from functions_app.airscript.linking import spell_out_stars
+from functions_app.airscript.stars import spell_out_stars
 from functions_app.airscript.supplied import supplied_sources
 from functions_app.airscript.trees import parse_module
 
@@ -27,13 +27,35 @@ def units_of(code: str, libraries: Libraries) -> list[Unit]:
     units = [Unit("", parse_module(code))]
     units += [Unit(f"{PACKAGE}.{name}", tree) for name, tree in trees.items()]
     # A `*` would also bring the names that lowering adds.
-    spell_out_stars([unit.tree for unit in units], trees)
+    stars = spell_out_stars([unit.tree for unit in units], trees)
+    if stars:
+        for unit in units:
+            _OptionalNames(stars).visit(unit.tree)
     for unit in units:
         for name in _redirect_imports(unit):
             if all(other.module != _module_for(name) for other in units):
                 tree = parse_module(supplied_sources()[name])
                 units.append(Unit(_module_for(name), tree, is_authors=False))
     return units
+
+
+class _OptionalNames(ast.NodeTransformer):
+    """Lets what was a `*` pass over a name that the library never set, as under `if TYPE_CHECKING:`."""
+
+    def __init__(self, stars: set[ast.ImportFrom]) -> None:
+        self._stars = stars
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
+        if node not in self._stars:
+            return [node]
+        # The library's own failure to load must not be passed over.
+        lines = [f"from {node.module} import __name__ as _loaded_library"]
+        for alias in node.names:
+            lines.append(f"try: from {node.module} import {alias.name}\nexcept ImportError: pass")
+        tree = parse_module("\n".join(lines))
+        for part in ast.walk(tree):
+            ast.copy_location(part, node)
+        return tree.body
 
 
 def imported_modules(tree: ast.Module) -> Iterator[str]:
