@@ -1,4 +1,4 @@
-"""`airscript check`: checks pairs, functions.yaml files and whole folders, without a database."""
+"""`airscript check`: checks pairs, libraries, functions.yaml files and whole folders, without a database."""
 
 import argparse
 import json
@@ -8,7 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.check_targets import Findings, PairFiles, Target, find_targets, located
+from console.cli.check_targets import Findings, LibraryFile, PairFiles, Target, find_targets
+from console.cli.local_files import is_library_file, located
 from console.cli.printing import counted, one_line
 from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.functions_yaml.function import combined_uses
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="PATH",
-        help="either file of a pair, a functions.yaml, or a folder",
+        help="either file of a pair, a library, a functions.yaml, or a folder",
     )
     parser.add_argument("--json", action="store_true", help="print the problems and variables as JSON")
 
@@ -45,18 +46,18 @@ def _find(path: Path) -> list[Target]:
     if not targets:
         raise UsageError(
             f"{path} holds no function. A function is two files, NAME.py and NAME.function, "
-            "or an entry in a functions.yaml."
+            "or an entry in a functions.yaml. A library is lib/NAME.py."
         )
     return targets
 
 
 def _check_all(targets: list[Target]) -> Findings:
     # By real path, so that naming both files of a pair, or its folder too, checks it once.
-    pairs = {located(target.path): target for target in targets if isinstance(target, PairFiles)}
-    others = [target for target in targets if not isinstance(target, PairFiles)]
-    collisions = _name_collisions(pair.path for pair in pairs.values())
+    named = {located(each.path): each for each in targets if isinstance(each, PairFiles | LibraryFile)}
+    others = [each for each in targets if not isinstance(each, PairFiles | LibraryFile)]
+    collisions = _name_collisions(each.path for each in named.values())
     total = Findings(problems=list(collisions), files=[])
-    in_order: list[Target] = [*pairs.values(), *others]
+    in_order: list[Target] = [*named.values(), *others]
     for target in in_order:
         findings = target.check()
         total.problems += findings.problems
@@ -74,9 +75,9 @@ def _each_once(problems: list[Problem]) -> list[Problem]:
     return sorted(unique.values(), key=lambda problem: problem.file)
 
 
-def _name_collisions(pairs: Iterable[Path]) -> Iterator[Problem]:
+def _name_collisions(paths: Iterable[Path]) -> Iterator[Problem]:
     first_with_name: dict[tuple[Path, str], Path] = {}
-    for path in pairs:
+    for path in paths:
         folder_and_name = (path.parent.resolve(), path.stem.casefold())
         first = first_with_name.setdefault(folder_and_name, path)
         if first is not path:
@@ -99,9 +100,19 @@ def _print_lines(problems: list[Problem], files: set[Path]) -> None:
     errors = [problem for problem in problems if problem.severity == "error"]
     warnings = [problem for problem in problems if problem.severity == "warning"]
     found = f"{counted(len(errors), 'error')}, {counted(len(warnings), 'warning')}"
+    print(f"Checked {_tally(files)}: {found}.", file=sys.stderr)
+
+
+def _tally(files: set[Path]) -> str:
+    """Counts the files by what they are: "2 functions, 1 library and 3 YAML files"."""
     code_files = {file for file in files if file.suffix == ".py"}
-    checked = counted(len(code_files), "function")
-    yaml_files = files - code_files
-    if yaml_files:
-        checked += f" and {counted(len(yaml_files), 'YAML file')}"
-    print(f"Checked {checked}: {found}.", file=sys.stderr)
+    libraries = set(filter(is_library_file, code_files))
+    counts = [counted(len(code_files - libraries), "function")]
+    if libraries:
+        counts.append(counted(len(libraries), "library", "libraries"))
+    if files - code_files:
+        counts.append(counted(len(files - code_files), "YAML file"))
+    *first, last = counts
+    if not first:
+        return last
+    return f"{', '.join(first)} and {last}"

@@ -1,17 +1,17 @@
-"""What `airscript check` finds at a path: pairs, loose functions.yaml files, agents and services."""
+"""What `airscript check` finds at a path: pairs, libraries, functions.yaml files, agents and services."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from console.cli.printing import in_folder
+from console.cli.local_files import check_function_at, check_library_at, is_library_file, located
 from functions_app.airscript.scanner import VariableUse, scan_variables
-from functions_app.formats.function.pair import check_pair, load_pair, split_name
+from functions_app.formats.function.pair import split_name
 from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
-from functions_app.formats.service.folder import load_files, read_file, read_folder
-from functions_app.formats.service.folder_paths import SERVICE_FILE
+from functions_app.formats.service.folder import load_files, read_file, read_folder, with_unread
+from functions_app.formats.service.folder_paths import PACKAGE_FILE, SERVICE_FILE, is_hidden
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 
@@ -24,7 +24,7 @@ class Findings:
     """What checking a target found, with each file named as the user would name it."""
 
     problems: list[Problem]
-    # Each pair's .py, and each functions.yaml and service.yaml.
+    # Each pair's .py, each library, and each functions.yaml and service.yaml.
     files: list[Path]
     variables: list[VariableUse] = field(default_factory=list)
 
@@ -37,12 +37,19 @@ class PairFiles:
     path: Path
 
     def check(self) -> Findings:
-        try:
-            report = check_pair(load_pair(self.path))
-        except FileError as error:
-            return Findings([in_folder(self.path.parent, error.problem)], [self.path])
-        problems = [in_folder(self.path.parent, problem) for problem in report.problems]
-        return Findings(problems, [self.path], report.variables)
+        _, report = check_function_at(self.path)
+        return Findings(report.problems, [self.path], report.variables)
+
+
+@dataclass(frozen=True)
+class LibraryFile:
+    """One library, lib/NAME.py."""
+
+    path: Path
+
+    def check(self) -> Findings:
+        report = check_library_at(self.path)
+        return Findings(report.problems, [self.path], report.variables)
 
 
 @dataclass(frozen=True)
@@ -72,10 +79,8 @@ class InFolder:
     def check(self) -> Findings:
         files, unread = load_files(self.root, agent=self.agent)
         folder, problems = read_folder(files)
-        # Of a file that could not be read, that is all there is to say.
-        unread_files = {problem.file for problem in unread}
-        problems = unread + [problem for problem in problems if problem.file not in unread_files]
-        variables = [use for pair in folder.pairs for use in scan_variables(pair.code)]
+        problems = with_unread(problems, unread)
+        variables = [use for pair in folder.pairs for use in scan_variables(pair.code, folder.libraries)]
         findings = Findings([], [], variables)
         for problem in problems:
             shown = self._shown(problem.file)
@@ -100,7 +105,7 @@ class InFolder:
         return self.path / Path(file).relative_to(asked)
 
 
-Target = PairFiles | LooseYaml | InFolder
+Target = PairFiles | LibraryFile | LooseYaml | InFolder
 
 
 def _variables_of(functions: list[YamlFunction]) -> list[VariableUse]:
@@ -120,6 +125,8 @@ def find_targets(path: Path) -> list[Target]:
 
 
 def _target_for_file(path: Path) -> Target | None:
+    if is_library_file(path):
+        return _library_of(path)
     if pair := _pair_of(path):
         return pair
     if path.name == SERVICE_FILE:
@@ -134,6 +141,12 @@ def _target_for_file(path: Path) -> Target | None:
     if path.suffix in (".yaml", ".yml"):
         return LooseYaml(path)
     return None
+
+
+def _library_of(file: Path) -> LibraryFile | None:
+    if located(file).match(PACKAGE_FILE):
+        return None
+    return LibraryFile(file)
 
 
 def _pair_of(file: Path) -> PairFiles | None:
@@ -158,7 +171,7 @@ def _in_folder(folder: Path, *, claimed: bool) -> Iterator[Target]:
 def _below(folder: Path, *, claimed: bool, skip: tuple[str, ...] = ()) -> Iterator[Target]:
     """Gives the targets among a folder's entries. A `claimed` folder is part of a service's or an agent's."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in skip:
+        if is_hidden(path.name) or path.name in skip:
             continue
         if path.is_dir():
             if not path.is_symlink():
@@ -166,6 +179,9 @@ def _below(folder: Path, *, claimed: bool, skip: tuple[str, ...] = ()) -> Iterat
         elif claimed and path.suffix == ".py":
             # A lone one there is someone's script. A pair is found by its other files.
             continue
+        elif is_library_file(path):
+            if library := _library_of(path):
+                yield library
         elif pair := _pair_of(path):
             yield pair
         elif path.name in _YAML_NAMES and not claimed:
@@ -204,10 +220,3 @@ def _is_agent(folder: Path) -> bool:
 
 def _holds(folder: Path, *patterns: str) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
-
-
-def located(path: Path) -> Path:
-    """Gives the one spelling of a path, however it was typed. A file that is a link keeps its own name."""
-    if path.is_dir():
-        return path.resolve()
-    return path.parent.resolve() / path.name

@@ -17,11 +17,11 @@ def _escaped(character: str) -> str:
     return ascii(character).strip("'")
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """Writes a number with its noun: "1 file", "2 files"."""
     if number == 1:
         return f"1 {noun}"
-    return f"{number} {noun}s"
+    return f"{number} {plural or noun + 's'}"
 
 
 def in_folder(folder: Path, problem: Problem) -> Problem:

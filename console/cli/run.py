@@ -9,17 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.printing import in_folder
+from console.cli.local_files import check_function_at, is_library_file
 from console.cli.run_variables import from_env_file, from_var
+from functions_app.airscript.libraries import library_file
 from functions_app.failures import CallError
-from functions_app.formats.function.pair import Pair, PairReport, check_pair, load_pair
-from functions_app.formats.text import FileError
+from functions_app.formats.function.pair import PairReport
 from functions_app.json_types import Json
 from functions_app.outbound.http import close_client
 from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
 from functions_app.runtime.script import script_tool
+from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, VariableValue, is_name
 
 # Text from a function or a server must not steer the terminal.
@@ -51,18 +52,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    pair, report = _check(options.file)
+    if is_library_file(options.file):
+        raise UsageError(f"{options.file} is a library. Run a function that imports it.")
+    pair, report = check_function_at(options.file, with_tests=False)
     call_input = CallInput(options.args, _variables(options, report), _conversation(options))
     problems = report.problems
     for problem in problems:
-        _note(str(in_folder(options.file.parent, problem)))
+        _note(str(problem))
     if pair is None or has_errors(problems):
         if options.json:
-            _print_json(_refusal(call_input, problems))
+            _print_json(_refusal(options.file, call_input, problems))
         return 1
     # The JSON holds the messages for the user, so they are not printed as they come.
     effects = Effects() if options.json else Effects(deliver=_print_message)
-    result = asyncio.run(_call(pair, call_input, effects))
+    result = asyncio.run(_call(script_tool(pair, report.libraries), call_input, effects))
     for entry in result.trace:
         if description := _describe(entry):
             _note(f"{entry['at_ms']:>5} ms  {description}")
@@ -90,25 +93,22 @@ def _conversation(options: argparse.Namespace) -> Conversation:
     return Conversation(options.conversation, caller=options.caller or None)
 
 
-def _check(path: Path) -> tuple[Pair | None, PairReport]:
-    try:
-        pair = load_pair(path, with_tests=False)
-    except FileError as error:
-        return None, PairReport([error.problem], None, [])
-    return pair, check_pair(pair)
-
-
-def _refusal(call_input: CallInput, problems: list[Problem]) -> CallResult:
+def _refusal(path: Path, call_input: CallInput, problems: list[Problem]) -> CallResult:
     """Builds the result of a call that was not made, from the first error of its check."""
     first = next(problem for problem in problems if problem.severity == "error")
-    result = failed_call(call_input, "script_error", f"{first.file} does not pass its check. {first.message}")
+    file = Path(first.file)
+    if file.parent != path.parent:
+        # The result's line is always one of the function's own.
+        message = f"{library_file(file.stem)} does not pass its check, on line {first.line}. {first.message}"
+        return failed_call(call_input, "script_error", message)
+    result = failed_call(call_input, "script_error", f"{file.name} does not pass its check. {first.message}")
     assert result.error is not None
     return replace(result, error=replace(result.error, line=first.line))
 
 
-async def _call(pair: Pair, call_input: CallInput, effects: Effects) -> CallResult:
+async def _call(tool: Tool, call_input: CallInput, effects: Effects) -> CallResult:
     try:
-        return await run_call(script_tool(pair), call_input, effects)
+        return await run_call(tool, call_input, effects)
     finally:
         await close_client()
 

@@ -5,17 +5,19 @@ import sys
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.printing import counted, in_folder, one_line
-from functions_app.formats.function.pair import check_pair, load_pair, split_name
+from console.cli.local_files import check_function_at, folder_above, is_library_file
+from console.cli.printing import counted, one_line
+from functions_app.formats.function.pair import split_name
 from functions_app.formats.function.saved_tests import SUFFIX
 from functions_app.formats.service.folder_paths import is_hidden
-from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 from functions_app.runtime.saved_tests import Outcome, run_tests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a function's file, or a folder")
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a function's file, a library, or a folder"
+    )
 
 
 def main(options: argparse.Namespace) -> int:
@@ -27,7 +29,7 @@ def main(options: argparse.Namespace) -> int:
         if errors:
             unusable += 1
         for problem in errors:
-            print(one_line(str(in_folder(file.parent, problem))))
+            print(one_line(str(problem)))
         for outcome in outcomes:
             _print(file, outcome)
             if outcome.differences:
@@ -47,6 +49,8 @@ def _tests_files(path: Path) -> list[Path]:
     if path.is_dir():
         found = path.rglob(f"*{SUFFIX}")
         return sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
+    if is_library_file(path):
+        return _tests_of_importers(path)
     name_and_part = split_name(path.name)
     if name_and_part is None:
         raise UsageError(f"{path} is no function's file. Name NAME.py, NAME{SUFFIX} or a folder.")
@@ -57,15 +61,24 @@ def _tests_files(path: Path) -> list[Path]:
     return [file]
 
 
+def _tests_of_importers(library: Path) -> list[Path]:
+    """Finds the tests of the functions that reach a library, which has none of its own."""
+    top = folder_above(library.parent)
+    files = []
+    for file in sorted([*top.glob(f"*{SUFFIX}"), *top.glob(f"[!.]*/*{SUFFIX}")]):
+        _, report = check_function_at(file)
+        if library.stem in report.libraries:
+            files.append(file)
+    if not files:
+        print(one_line(f"No function with tests imports {library}."), file=sys.stderr)
+    return files
+
+
 def _run(file: Path) -> tuple[list[Problem], list[Outcome]]:
     """Checks the file's function, and runs its tests unless that finds errors."""
-    try:
-        pair = load_pair(file)
-    except FileError as error:
-        return [error.problem], []
-    report = check_pair(pair)
+    pair, report = check_function_at(file)
     errors = [problem for problem in report.problems if problem.severity == "error"]
-    if errors:
+    if pair is None or errors:
         return errors, []
     return [], run_tests(pair, report)
 

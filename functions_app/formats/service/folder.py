@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
+from functions_app.airscript.checker import check_library
+from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import PARTS, SUFFIXES, Pair, check_pair, split_name
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
@@ -14,15 +16,16 @@ from functions_app.formats.service.agent_config import read_config, write_config
 from functions_app.formats.service.folder_paths import (
     SERVICE_FILE,
     file_problem,
-    is_hidden,
-    is_top_folder,
+    is_in_lib,
+    is_worth_entering,
     sort_paths,
 )
+from functions_app.formats.service.other_code import without_other_code
 from functions_app.formats.service.variables import Values, is_manifest, read_service_file, write_service_file
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
 from functions_app.formats.yaml.source import YamlSource
 from functions_app.limits import limits
-from functions_app.problems import Problem
+from functions_app.problems import Problem, has_errors
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Folder:
     # By agent slug.
     variables: Mapping[str, Values]
     service_variables: Values = field(default_factory=dict)
+    libraries: Libraries = field(default_factory=dict)
 
 
 def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
@@ -55,7 +59,10 @@ def parse_folder(
     """
     paths, problems = sort_paths(files)
     texts = {path: clean_text(files[path]) for path in paths}
-    pairs = tuple(_pairs(texts, problems))
+    libraries = {Path(path).stem: text for path, text in texts.items() if is_in_lib(path)}
+    for name, code in libraries.items():
+        problems += check_library(name, code, libraries=libraries)
+    pairs = tuple(_pairs(texts, libraries, problems))
     known = None
     if other_functions is not None:
         known = {name.lower() for name in (*other_functions, *_function_names(texts))}
@@ -64,13 +71,16 @@ def parse_folder(
     for slug, agent_texts in _by_agent(texts).items():
         spec, variables[slug] = _agent(slug, agent_texts, known, problems)
         agents.append(spec)
-    return Folder(pairs, tuple(agents), variables, _service_variables(texts, problems)), problems
+    return Folder(pairs, tuple(agents), variables, _service_variables(texts, problems), libraries), problems
 
 
 def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[Problem]:
     """Puts the problems of unreadable files first, and drops any other about them, such as "missing"."""
     explained = {problem.file for problem in unread}
-    return [*unread, *(problem for problem in problems if problem.file not in explained)]
+    others = [problem for problem in problems if problem.file not in explained]
+    if has_errors([problem for problem in unread if is_in_lib(problem.file)]):
+        others = [problem for problem in others if problem.code != "unknown_library"]
+    return [*unread, *others]
 
 
 def write_folder(folder: Folder) -> dict[str, str]:
@@ -107,7 +117,7 @@ def _function_names(paths: Iterable[str]) -> set[str]:
     return {named[0] for named in map(split_name, files) if named}
 
 
-def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
+def _pairs(texts: dict[str, str], libraries: Libraries, problems: list[Problem]) -> Iterator[Pair]:
     """Gives each function that has both of its files, and adds what is wrong to `problems`."""
     first_names: dict[str, str] = {}
     for name in sorted(_function_names(texts)):
@@ -122,7 +132,7 @@ def _pairs(texts: dict[str, str], problems: list[Problem]) -> Iterator[Pair]:
             problems.append(file_problem(stem + missing[0], "missing_file", message))
             continue
         pair = Pair(name, **{part: texts.get(stem + suffix, "") for part, suffix in PARTS.items()})
-        for problem in check_pair(pair).problems:
+        for problem in check_pair(pair, libraries).problems:
             problems.append(replace(problem, file=f"functions/{problem.file}"))
         yield pair
 
@@ -200,7 +210,8 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
     """
     problems: list[Problem] = []
     prefix = f"agents/{agent}/" if agent else ""
-    paths, near_misses = sort_paths(_walk(directory, prefix, problems))
+    found = list(_walk(directory, prefix, problems))
+    paths, near_misses = sort_paths(found)
     files = {}
     for path in paths:
         on_disk = directory / path.removeprefix(prefix)
@@ -213,7 +224,7 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
             problems.append(error.problem)
     if is_manifest(files.get(SERVICE_FILE, "")):
         del files[SERVICE_FILE]
-    return files, problems + near_misses
+    return without_other_code(files, problems + near_misses, found)
 
 
 def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
@@ -228,7 +239,7 @@ def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str
         path = prefix + entry.name
         if not is_folder:
             yield path
-        elif not is_hidden(entry.name) and (prefix or is_top_folder(entry.name)):
+        elif is_worth_entering(path):
             if entry.is_symlink():
                 problems.append(_link_problem(path))
             else:

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterable
 
+from functions_app.airscript.libraries import PACKAGE
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.problems import Problem, Severity
 
 SERVICE_FILE = "service.yaml"
+# Python's own mark of a package. It is never a library.
+PACKAGE_FILE = f"{PACKAGE}/__init__.py"
 
 _PART = re.compile(
     r"""
       service\.yaml
     | functions/[^/]+\.(?:py|function|tests\.yaml)
+    | lib/[^/]+\.py
     | agents/[^/]+/(?:config\.yaml|(?:steps/[^/]+/)?(?:prompt\.md|functions\.yaml))
     """,
     re.VERBOSE,
@@ -37,7 +41,7 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
     for path in sorted(paths):
         if problem := escape_problem(path):
             problems.append(problem)
-        elif is_hidden(path):
+        elif is_hidden(path) or path == PACKAGE_FILE:
             continue
         elif _PART.fullmatch(path):
             parts.append(path)
@@ -60,13 +64,17 @@ def is_hidden(path: str) -> bool:
     return any(part.lower() in _LITTER or re.match(r"\.[^.]", part) for part in path.split("/"))
 
 
+def is_in_lib(path: str) -> bool:
+    return path.partition("/")[0] == PACKAGE
+
+
 def is_like_a_function_file(name: str) -> bool:
     return bool(_PAIR_FILE.fullmatch(name))
 
 
-def is_top_folder(name: str) -> bool:
-    """Says whether a name is agents or functions, or nearly: only these can hold anything to report."""
-    return bool(_TOP.fullmatch(name))
+def is_worth_entering(folder: str) -> bool:
+    """Says whether a folder can hold anything to report: lib itself, and what is in agents or functions."""
+    return not is_hidden(folder) and (folder == PACKAGE or bool(_TOP.match(folder)))
 
 
 def file_problem(path: str, code: str, message: str, severity: Severity = "error") -> Problem:
@@ -95,6 +103,9 @@ def _near_miss(path: str) -> Problem | None:
         return file_problem(path, "misplaced_file", message)
     if _LIKE_SERVICE_FILE.fullmatch(tidy):
         message = f"This file is not read. The service's values are in {SERVICE_FILE}, at the folder's top."
+        return file_problem(path, "misplaced_file", message, "warning")
+    if tidy == f"{PACKAGE}/{name}" and is_like_a_function_file(name):
+        message = "This file is not read. A library is exactly lib/NAME.py, and has no other files."
         return file_problem(path, "misplaced_file", message, "warning")
     is_loose_definition = tidy == name and name.endswith(".function")
     if is_loose_definition or (top_folder and is_like_a_function_file(name)):
