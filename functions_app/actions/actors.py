@@ -93,7 +93,7 @@ class Actor:
             service=self.scope, actor=self.label, action=action, subject=subject, detail=detail
         )
         entry.subject_id = find_subject_id(entry)
-        if entry.action == "function.save":
+        if entry.action in ("function.save", "library.save"):
             # A new function may take over a deleted one's row, but must not inherit its entries.
             entries_of_a_predecessor(entry).update(subject_id=None)
         entry.save()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, Tab, drafts_of, function_subject, keep_draft, usual_draft
 from functions_app.actions.functions import clone_function, create_function, pair_under, renamed
+from functions_app.formats.function.kinds import kind_of
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Draft, Function, Revision, Service
 from functions_app.queries.catalogue import find_function, visible_revisions
@@ -161,7 +162,8 @@ def clone_with_draft(actor: Actor, *, name: str, new_name: str, edit: Edit) -> F
 def rehome_draft(actor: Actor, *, draft: Draft, name: str) -> Function:
     """Makes a new function for a draft that has lost its own. The text stays a draft, valid or not."""
     with actor.writing():
-        function = create_function(actor, name=name, description=f"Started from a draft of {draft.name}.")
+        description = f"Started from a draft of {draft.name}."
+        function = create_function(actor, name=name, description=description, kind=kind_of(draft.name))
         pair = renamed(edit_of(draft).pair, name)
         keep_edit(actor, Edit(pair, function.current, draft=draft))
         return function

@@ -1,10 +1,10 @@
-"""Saving, creating, cloning and deleting functions, in the actor's service or among the globals.
+"""Saving, creating, cloning and deleting functions and libraries, of a service or global.
 
 Every save is a `Save` (what is asked for), then a `Plan` (what that would change), then `carry_out`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from django.db.models import Max, Q
 from django.utils import timezone
@@ -14,14 +14,17 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
-from functions_app.actions.inputs import note_text
+from functions_app.actions.inputs import UNSTORABLE, note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import Vetted, checked, cleaned, vet
-from functions_app.formats.function.definition import name_problem, with_name
-from functions_app.formats.function.pair import Pair, PairReport, check_pair
+from functions_app.airscript.libraries import Libraries
+from functions_app.formats.function.definition import with_name
+from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
+from functions_app.formats.function.pair import Pair, PairReport, check_pair, description_of
 from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role
 from functions_app.queries.catalogue import agents_using, find_function, hidden_global, visible_revisions
+from functions_app.queries.libraries import libraries_with
 
 MOST_TRIES = 3
 # A `base_id` that matches no revision, so that the save is refused as stale.
@@ -31,7 +34,7 @@ NO_SUCH_REVISION = -1
 def get_function(actor: Actor, name: str) -> Function:
     function = _holder(actor, name)
     if function is None:
-        raise NotFound("There is no function by that name.")
+        raise NotFound(f"There is no {kind_of(name).noun} by that name.")
     return function
 
 
@@ -39,7 +42,7 @@ def get_own_function(actor: Actor, name: str) -> Function:
     """Gives the function of that name. Raises Forbidden for a global, if the actor is in a service."""
     function = get_function(actor, name)
     if function.service != actor.scope:
-        raise Forbidden("A service cannot rename or delete a global function.")
+        raise Forbidden(f"A service cannot rename or delete a global {function.kind.noun}.")
     return function
 
 
@@ -67,6 +70,8 @@ class Plan:
     save: Save
     # None for a new name.
     existing: Function | None
+    # What `report` checks it with. `carry_out` sees to these itself.
+    libraries: Libraries = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -84,7 +89,13 @@ class Plan:
     @cached_property
     def report(self) -> PairReport:
         """The check of that text. It is made when first read, so a plan made under the lock skips it."""
-        return check_pair(self.pair)
+        return check_pair(self.pair, self.libraries)
+
+    def under(self, libraries: Libraries) -> "Plan":
+        """Gives the plan with these libraries. It keeps its report if they are the same."""
+        if libraries == self.libraries:
+            return self
+        return replace(self, libraries=libraries)
 
     @property
     def is_change(self) -> bool:
@@ -133,7 +144,8 @@ def carry_out(
         if not changes:
             return [plan.existing for plan in plans if plan.existing]
         # The checks and tests take long, so they run before the lock.
-        reports = {plan.pair: plan.report for plan in changes}
+        libraries = libraries_with(actor.scope, [plan.pair for plan in changes])
+        reports = {plan.pair: plan.under(libraries).report for plan in changes}
         vetted = vet(actor, reports, ignore_failed_tests=ignore_failed_tests)
         with actor.writing():
             # Someone may have saved meanwhile. If that alters what is to be stored, it is vetted again.
@@ -168,9 +180,11 @@ def _store_plans(
     return [functions[plan.key] for plan in plans]
 
 
-def store_function(actor: Actor, vetted: Vetted, *, note: str = "") -> Function:
+def store_function(
+    actor: Actor, vetted: Vetted, *, note: str = "", source: Revision | None = None
+) -> Function:
     """Stores a pair for an action that has vetted it already. Call it within `actor.writing`."""
-    return _store(actor, vetted, find_function(actor.scope, vetted.pair.name), note=note)
+    return _store(actor, vetted, find_function(actor.scope, vetted.pair.name), note=note, source=source)
 
 
 def _store(
@@ -178,8 +192,9 @@ def _store(
 ) -> Function:
     """Adds the revision, and the function or copy if it is new. `existing` was looked up under the lock."""
     name = vetted.pair.name
+    noun = vetted.pair.kind.noun
     if existing and existing.name != name:
-        raise Invalid(f"There is already a function named {existing.name}; only the letter case differs.")
+        raise Invalid(f"There is already a {noun} named {existing.name}; only the letter case differs.")
     if existing and existing.service == actor.scope:
         function = existing
     else:
@@ -188,7 +203,7 @@ def _store(
         function.based_on = source.global_within
     starts_copy = existing is not None and function != existing and function.is_copy_of(existing)
     add_revision(function, vetted, author=actor.label, note=note, starts_copy=starts_copy)
-    actor.audit("function.save", name, revision=function.current.number)
+    actor.audit(f"{noun}.save", name, revision=function.current.number)
     if vetted.failed:
         failed = [outcome.test.name for outcome in vetted.failed]
         actor.audit("function.ignore_failed_tests", name, revision=function.current.number, tests=failed)
@@ -200,14 +215,14 @@ def add_revision(
 ) -> None:
     """Makes the pair the function's latest revision, and gives its agents the variables that it reads."""
     report = vetted.report
-    assert report.definition is not None
     function.head = function.revisions.create(
         number=_next_number(function),
         key=function.key,
         starts_copy=starts_copy,
         **vetted.pair.parts,
         based_on=function.based_on,
-        description=report.definition.description.replace("\0", ""),
+        description=UNSTORABLE.sub("", description_of(vetted.pair, report)),
+        imports=" ".join(vetted.pair.imports),
         variables=[asdict(use) for use in report.variables],
         author=author,
         note=note_text(note),
@@ -216,19 +231,19 @@ def add_revision(
     create_missing_variables(agents_using(function))
 
 
-def create_function(actor: Actor, *, name: str, description: str) -> Function:
-    """Makes a function from the starter code."""
+def create_function(actor: Actor, *, name: str, description: str, kind: Kind = FUNCTION) -> Function:
+    """Makes a function or a library from the starter code. The name has its kind's prefix."""
     with actor.writing():
-        require_free_name(actor, name)
-        return store_function(actor, checked(starter_pair(name, description)))
+        require_free_name(actor, name, kind)
+        return store_function(actor, checked(starter_pair(name, description), actor.scope))
 
 
 def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
     """Makes a function of its own from another's saved text."""
     with actor.writing():
         original = get_function(actor, name)
-        require_free_name(actor, new_name)
-        vetted = checked(renamed(original.pair, new_name))
+        require_free_name(actor, new_name, original.kind)
+        vetted = checked(renamed(original.pair, new_name), actor.scope)
         return store_function(actor, vetted, note=f"Cloned from {name}")
 
 
@@ -242,8 +257,8 @@ def delete_function(actor: Actor, *, name: str) -> None:
         function.deleted_at = timezone.now()
         function.save()
         create_missing_variables(users)
-        actor.audit("function.delete", function.name, agents=[agent.slug for agent in users])
-        audit_in_services(actor, "function.delete", function, users)
+        actor.audit(f"{function.kind.noun}.delete", function.name, agents=[agent.slug for agent in users])
+        audit_in_services(actor, f"{function.kind.noun}.delete", function, users)
 
 
 def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
@@ -274,12 +289,12 @@ def require_fresh(existing: Function | None, base_id: int | None) -> None:
         raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
 
 
-def require_free_name(actor: Actor, name: str) -> None:
-    if problem := name_problem(name):
+def require_free_name(actor: Actor, name: str, kind: Kind = FUNCTION) -> None:
+    if problem := kind.name_problem(name):
         raise Invalid(problem)
     if taken := find_function(actor.scope, name):
-        kind = "global function" if taken.is_global else "function"
-        raise Invalid(f"There is already a {kind} named {taken.name}. Choose another name.")
+        noun = f"global {kind.noun}" if taken.is_global else kind.noun
+        raise Invalid(f"There is already a {noun} named {taken.name}. Choose another name.")
 
 
 def id_of_number(existing: Function | None, number: int | None) -> int | None:
@@ -293,7 +308,7 @@ def id_of_number(existing: Function | None, number: int | None) -> int | None:
 
 def _holder(actor: Actor, name: str) -> Function | None:
     """Finds the function that a name means. The name may be any text that a request held."""
-    if name_problem(name):
+    if kind_of(name).name_problem(name):
         return None
     return find_function(actor.scope, name)
 

@@ -95,15 +95,18 @@ def bring_back_function(actor: Actor, *, id: int) -> Return:
             raise NotFound("There is no such deleted function. It may be back already.")
         taken = find_function(actor.scope, function.name)
         if taken and (taken.service == actor.scope or taken.name != function.name):
-            raise Invalid(f"There is another function named {taken.name} now. Rename or delete it first.")
+            raise Invalid(
+                f"There is another {taken.kind.noun} named {taken.name} now. Rename or delete it first."
+            )
         function.deleted_at = None
-        add_revision(function, checked(function.pair), author=actor.label, note="Brought back")
+        add_revision(function, checked(function.pair, actor.scope), author=actor.label, note="Brought back")
         regained, misses = reattach(actor, function)
         function.detached = []
         function.save(update_fields=["detached"])
         slugs = [agent.slug for agent in regained]
-        actor.audit("function.bring_back", function.name, revision=function.current.number, agents=slugs)
-        audit_in_services(actor, "function.bring_back", function, regained)
+        action = f"{function.kind.noun}.bring_back"
+        actor.audit(action, function.name, revision=function.current.number, agents=slugs)
+        audit_in_services(actor, action, function, regained)
         return Return(function, list(agents_using(function)), misses)
 
 

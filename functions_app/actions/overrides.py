@@ -6,6 +6,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Conflict, NotFound
 from functions_app.actions.functions import get_function, pair_under
+from functions_app.formats.function.kinds import kind_of
 from functions_app.formats.function.merging import has_conflict, merge_text
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Revision
@@ -15,7 +16,7 @@ from functions_app.queries.overrides import Override, override_of
 def get_override(actor: Actor, name: str) -> Override:
     override = override_of(get_function(actor, name))
     if override is None:
-        raise NotFound(f"{name} is not a customised copy of a global function.")
+        raise NotFound(f"{name} is not a customised copy of a global {kind_of(name).noun}.")
     return override
 
 
@@ -54,7 +55,9 @@ def dismiss_update(actor: Actor, *, name: str, number: int) -> None:
     with actor.writing():
         override = get_override(actor, name)
         if override.original.current.number != number:
-            raise Conflict("The global function has changed again since you looked. Reload the page.")
+            raise Conflict(
+                f"The global {kind_of(name).noun} has changed again since you looked. Reload the page."
+            )
         override.copy.dismissed = override.original.current
         override.copy.save(update_fields=["dismissed"])
-        actor.audit("function.dismiss_update", name, global_revision=number)
+        actor.audit(f"{override.copy.kind.noun}.dismiss_update", name, global_revision=number)

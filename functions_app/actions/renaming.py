@@ -7,7 +7,6 @@ from functions_app.actions.attachments import follow_rename
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
 from functions_app.actions.vetting import checked
-from functions_app.formats.function.definition import name_problem
 from functions_app.formats.service.agent_checks import check_agent
 from functions_app.models import Agent, Function
 from functions_app.queries.agents import spec_of
@@ -21,26 +20,26 @@ def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
         if new_name == function.name:
             return function
         _require_available(actor, function, new_name)
-        vetted = checked(renamed(function.pair, new_name))
+        vetted = checked(renamed(function.pair, new_name), actor.scope)
         users = list(agents_using(function))
         follow_rename(users, old_key=function.key, new_key=new_name.lower())
         function.name = new_name
         function.key = new_name.lower()
         add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
         _require_undeclared(users, new_name)
-        actor.audit("function.rename", name, new_name=new_name)
+        actor.audit(f"{function.kind.noun}.rename", name, new_name=new_name)
         return function
 
 
 def _require_available(actor: Actor, function: Function, new_name: str) -> None:
-    if problem := name_problem(new_name):
+    if problem := function.kind.name_problem(new_name):
         raise Invalid(problem)
     holder = find_function(actor.scope, new_name)
     only_changes_case = holder == function and origin_of(function) != "override"
     rejoins_its_global = holder is not None and holder.name == new_name and function.is_copy_of(holder)
     if only_changes_case or rejoins_its_global:
         return
-    require_free_name(actor, new_name)
+    require_free_name(actor, new_name, function.kind)
     if function.is_global:
         _require_no_service_has(function, new_name)
 
@@ -59,7 +58,8 @@ def _require_no_service_has(original: Function, name: str) -> None:
     if in_the_way:
         labels = sorted(namesake.service.label for namesake in in_the_way if namesake.service)
         services = ", ".join(labels)
-        raise Invalid(f"{name} is taken by a function of {services}. Rename that, or choose another name.")
+        noun = original.kind.noun
+        raise Invalid(f"{name} is taken by a {noun} of {services}. Rename that, or choose another name.")
 
 
 def _require_undeclared(agents: Sequence[Agent], name: str) -> None:

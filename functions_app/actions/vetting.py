@@ -1,16 +1,18 @@
 """What a function must pass before it is stored: its checks, then its saved tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import connection
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
-from functions_app.formats.function.pair import Pair, PairReport, check_pair
+from functions_app.airscript.libraries import Libraries
+from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.text import clean_text
-from functions_app.models import Role
+from functions_app.models import Role, Service
 from functions_app.problems import Problem, has_errors
+from functions_app.queries.libraries import check_in, libraries_for
 from functions_app.runtime.amending import NotAmendable, amended
 from functions_app.runtime.saved_tests import Outcome, run_tests
 
@@ -51,9 +53,9 @@ def vet(actor: Actor, reports: Mapping[Pair, PairReport], *, ignore_failed_tests
     return vetted
 
 
-def checked(pair: Pair) -> Vetted:
+def checked(pair: Pair, scope: Service | None = None) -> Vetted:
     """Checks the pair, and refuses it if it has an error. It runs no tests."""
-    report = check_pair(pair)
+    report = check_in(scope, pair)
     _require_no_errors({pair: report})
     return Vetted(pair, report)
 
@@ -73,20 +75,30 @@ def outcomes_of(actor: Actor, pair: Pair, report: PairReport) -> list[Outcome]:
 
 
 def with_amended_tests(
-    actor: Actor, pair: Pair, *, expect: Sequence[Outcome] = (), drop: Sequence[Outcome] = ()
+    actor: Actor,
+    pair: Pair,
+    *,
+    expect: Sequence[Outcome] = (),
+    drop: Sequence[Outcome] = (),
+    libraries: Libraries | None = None,
 ) -> Pair:
-    """Gives the pair, unsaved, with some failed tests expecting their new result and others dropped."""
+    """Gives the pair, unsaved, with some failed tests expecting their new result and others dropped.
+
+    They run with the stored libraries, unless others are given.
+    """
     actor.require(Role.EDITOR)
+    if libraries is None:
+        libraries = libraries_for(actor.scope, pair.code)
     _free_connection()
     try:
-        return amended(pair, expect=expect, drop=drop, tenant=actor.tenant)
+        return amended(pair, expect=expect, drop=drop, tenant=actor.tenant, libraries=libraries)
     except NotAmendable as refusal:
         raise Invalid(str(refusal)) from None
 
 
 def cleaned(pair: Pair) -> Pair:
     """Gives the pair as it is stored: with Unix line ends, and no byte order mark."""
-    return Pair(pair.name, **{part: clean_text(text) for part, text in pair.parts.items()})
+    return replace(pair, **{part: clean_text(text) for part, text in pair.parts.items()})
 
 
 def _require_no_errors(reports: Mapping[Pair, PairReport]) -> None:

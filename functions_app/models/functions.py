@@ -1,16 +1,17 @@
-"""AirScript functions and their immutable revisions."""
+"""AirScript functions and libraries, and their immutable revisions."""
 
 from typing import Any
 
 from django.db import models
 
 from functions_app.airscript.scanner import VariableUse
+from functions_app.formats.function.kinds import Kind, kind_of
 from functions_app.formats.function.pair import Pair
 from functions_app.models.services import Service
 
 
 class Function(models.Model):
-    """An AirScript function, of one service or global. Its text is in its revisions."""
+    """An AirScript function or library, of one service or global. Its text is in its revisions."""
 
     # None for a global function.
     service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="functions")
@@ -43,6 +44,15 @@ class Function(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.name)
+
+    @property
+    def bare_name(self) -> str:
+        """Its name without its kind's prefix: `crm` for `lib.crm`."""
+        return self.kind.bare(self.name)
 
     @property
     def is_global(self) -> bool:
@@ -102,6 +112,8 @@ class Revision(BaseRevision):
     # Read from the two files when they were saved, so that lists need not parse them.
     description = models.TextField()
     variables = models.JSONField(default=list)
+    # The libraries that its code itself imports, with spaces between: `crm dates`.
+    imports = models.TextField(blank=True, default="", db_default="")
 
     class Meta(BaseRevision.Meta):
         constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]

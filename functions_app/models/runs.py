@@ -46,6 +46,8 @@ class Run(models.Model):
     result = models.JSONField()
     trace = models.JSONField()
     inputs = models.JSONField(default=dict)
+    # The ids of the revisions of the libraries that the function reached. None if it imports none.
+    library_revisions = models.JSONField(null=True)
 
     class Meta:
         ordering = ["-started_at", "-id"]

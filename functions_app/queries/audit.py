@@ -25,6 +25,7 @@ SERVICES = Table(Service, "name")
 # By kind of entry, the table that `AuditEntry.subject_id` points into.
 TABLES = {
     "function": Table(Function, "name"),
+    "library": Table(Function, "name"),
     "agent": AGENTS,
     "variable": AGENTS,
     "connection": AGENTS,
@@ -69,9 +70,9 @@ def entries_of_a_predecessor(save: AuditEntry) -> QuerySet[AuditEntry]:
 
     A global that is customised again is no new function.
     """
-    earlier = AuditEntry.objects.filter(action__startswith="function.", subject_id=save.subject_id)
+    earlier = AuditEntry.objects.filter(action__startswith=f"{save.kind}.", subject_id=save.subject_id)
     latest_action = earlier.values_list("action", flat=True).first()
-    if latest_action != "function.delete":
+    if latest_action != f"{save.kind}.delete":
         return earlier.none()
     is_new_function = Function.objects.filter(pk=save.subject_id or 0, based_on=None).exists()
     if not is_new_function:

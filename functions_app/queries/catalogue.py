@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from django.db.models import F, Q, QuerySet
 
 from functions_app.airscript.scanner import VariableUse
+from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
 from functions_app.formats.functions_yaml.function import combined_uses
 from functions_app.models import Agent, Function, Revision, Service
 from functions_app.queries.readers import Reader, yaml_readers
@@ -24,26 +25,39 @@ class Head(NamedTuple):
     saved_at: datetime
 
 
-def visible_functions(scope: Service | None) -> QuerySet[Function]:
+def of_kind(kind: Kind | None) -> Q:
+    """Matches the `Function` rows of one kind, or with None, of every kind."""
+    if kind is None:
+        return Q()
+    if kind is FUNCTION:
+        return ~Q(key__contains=".")
+    return Q(key__startswith=kind.prefix)
+
+
+def visible_functions(scope: Service | None, *, kind: Kind | None = FUNCTION) -> QuerySet[Function]:
     """Lists the globals, then the service's own functions."""
     return (
-        Function.objects.filter(Q(service=None) | Q(service=scope), deleted_at=None)
+        Function.objects.filter(Q(service=None) | Q(service=scope), of_kind(kind), deleted_at=None)
         .select_related("head")
         .order_by(F("service_id").asc(nulls_first=True), "key")
     )
 
 
-def resolve(scope: Service | None, keys: Iterable[str] | None = None) -> dict[str, Function]:
+def resolve(
+    scope: Service | None, keys: Iterable[str] | None = None, *, kind: Kind | None = FUNCTION
+) -> dict[str, Function]:
     """Gives the winning functions by key: all of them, or those of `keys` that exist."""
-    functions = visible_functions(scope)
+    functions = visible_functions(scope, kind=kind)
     if keys is not None:
         functions = functions.filter(key__in=list(keys))
     return {function.key: function for function in functions}
 
 
 def find_function(scope: Service | None, name: str) -> Function | None:
-    """Finds the function that a name means, in any letter case."""
-    return visible_functions(scope).filter(key=name.lower()).select_related("service").last()
+    """Finds the function or library that a name means, in any letter case."""
+    return (
+        visible_functions(scope, kind=kind_of(name)).filter(key=name.lower()).select_related("service").last()
+    )
 
 
 def visible_revisions(scope: Service | None) -> QuerySet[Revision]:

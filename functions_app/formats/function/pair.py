@@ -1,13 +1,19 @@
-"""A function's files, NAME.py, NAME.function and the optional NAME.tests.yaml, checked together."""
+"""A function's files, NAME.py, NAME.function and the optional NAME.tests.yaml, checked together.
 
+A library is a pair that has only code.
+"""
+
+import ast
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from functions_app.airscript.checker import check_code
-from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_libraries
+from functions_app.airscript.checker import check_code, check_library
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, imported_libraries, reached_libraries
 from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.airscript.trees import parse_module
 from functions_app.formats.function import saved_tests
 from functions_app.formats.function.definition import Definition, name_problem, read_definition
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
 from functions_app.formats.function.merging import conflict_problems
 from functions_app.formats.function.saved_tests import SavedTest, read_tests
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
@@ -15,8 +21,7 @@ from functions_app.limits import limits
 from functions_app.problems import Problem
 
 SUFFIXES = (".py", ".function")
-# Each text of a Pair, and the end of its file's name.
-PARTS = {"code": ".py", "definition": ".function", "tests": saved_tests.SUFFIX}
+PARTS = FUNCTION.parts
 
 
 @dataclass(frozen=True)
@@ -25,20 +30,29 @@ class Pair:
 
     name: str
     code: str
-    definition: str
+    definition: str = ""
     # NAME.tests.yaml, or blank.
     tests: str = ""
 
     @property
+    def kind(self) -> Kind:
+        return kind_of(self.name)
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """The libraries that its code itself imports, without `lib.`."""
+        return imported_libraries(clean_text(self.code))
+
+    @property
     def parts(self) -> dict[str, str]:
-        """Its texts, by the keys of PARTS."""
-        return {part: getattr(self, part) for part in PARTS}
+        """The texts that its kind has, by the names of their fields."""
+        return {part: getattr(self, part) for part in self.kind.parts}
 
     @property
     def files(self) -> dict[str, str]:
         """Its texts, by file name. A pair without tests has no file for them."""
         parts = self.parts.items()
-        return {self.name + PARTS[part]: text for part, text in parts if text or part != "tests"}
+        return {self.kind.file(self.name, part): text for part, text in parts if text or part != "tests"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,7 @@ class PairReport:
     """What checking a pair found: its problems, and whatever could be read from it."""
 
     problems: list[Problem]
-    # None when the .function file has an error.
+    # None for a library, and when the .function file has an error.
     definition: Definition | None
     variables: list[VariableUse]
     tests: list[SavedTest] = field(default_factory=list)
@@ -78,6 +92,9 @@ def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
     conflicts = _conflicts(pair)
     if conflicts:
         return PairReport(conflicts, None, [])
+    # With a function's other files, it is a function that has a bad name.
+    if pair.kind is LIBRARY and not pair.definition and not pair.tests:
+        return _check_library(pair, libraries)
     definition, definition_problems = _check_definition(pair)
     tests, test_problems = _check_tests(pair, definition)
     variables, code_problems = _check_code(pair, definition, libraries)
@@ -85,6 +102,27 @@ def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
     problems.sort(key=lambda problem: (problem.file, problem.line, problem.column))
     reached = reached_libraries(clean_text(pair.code), libraries)
     return PairReport(problems, definition, variables, tests, reached)
+
+
+def description_of(pair: Pair, report: PairReport) -> str:
+    """Says what a pair that passed its check is for. A library says so in its docstring's first line."""
+    if report.definition:
+        return report.definition.description
+    docstring = ast.get_docstring(parse_module(clean_text(pair.code))) or ""
+    return docstring.partition("\n")[0]
+
+
+def _check_library(pair: Pair, libraries: Libraries) -> PairReport:
+    file = LIBRARY.file(pair.name)
+    if bad_name := LIBRARY.name_problem(pair.name):
+        return PairReport([Problem(file, 1, 1, "error", "bad_name", bad_name)], None, [])
+    if too_big := _size_problem(pair.code, file):
+        return PairReport([too_big], None, [])
+    name = LIBRARY.bare(pair.name)
+    code = clean_text(pair.code)
+    libraries = {**libraries, name: code}
+    problems = check_library(name, code, libraries=libraries)
+    return PairReport(problems, None, scan_variables(code, libraries), [], reached_libraries(code, libraries))
 
 
 def _conflicts(pair: Pair) -> list[Problem]:

@@ -1,7 +1,8 @@
-"""The pair that a new function starts as."""
+"""The pair that a new function or library starts as."""
 
 import json
 
+from functions_app.formats.function.kinds import LIBRARY, kind_of
 from functions_app.formats.function.pair import Pair
 
 STARTER_CODE = """\
@@ -10,10 +11,17 @@ async def run(air):
     topic = air.args["topic"]
     air.reply_to_llm(f"Nothing is known about {topic} yet.")
 """
+_STARTER_LIBRARY = """\
+# A function uses this with: from {name} import greeting
+def greeting(name):
+    return f"Hello, {{name}}."
+"""
 
 
 def starter_pair(name: str, description: str) -> Pair:
-    """Makes a small working function, with one argument, for its author to rewrite."""
+    """Makes a small working function or library, for its author to rewrite."""
+    if kind_of(name) is LIBRARY:
+        return Pair(name, _docstring(description) + _STARTER_LIBRARY.format(name=name))
     definition = {
         "type": "function",
         "name": name,
@@ -27,3 +35,11 @@ def starter_pair(name: str, description: str) -> Pair:
         "strict": True,
     }
     return Pair(name, STARTER_CODE, json.dumps(definition, indent=2, ensure_ascii=False) + "\n")
+
+
+def _docstring(description: str) -> str:
+    line = " ".join(description.split())
+    if not line:
+        return ""
+    # JSON's escapes are Python's too.
+    return f'""{json.dumps(line, ensure_ascii=False)}""\n\n\n'

@@ -1,0 +1,52 @@
+"""The libraries that count in a service or on the platform, and what imports them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, imported_libraries
+from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.pair import Pair, PairReport, check_pair
+from functions_app.formats.text import clean_text
+from functions_app.models import Function, Service
+from functions_app.queries.catalogue import resolve
+
+
+def libraries_of(scope: Service | None) -> Libraries:
+    """Gives the code of each winning library."""
+    libraries = resolve(scope, kind=LIBRARY).values()
+    return {library.bare_name: library.current.code for library in libraries}
+
+
+def libraries_for(scope: Service | None, code: str) -> Libraries:
+    """Gives the libraries to check or run the code with. Code that imports none costs no query."""
+    if not imported_libraries(clean_text(code)):
+        return NO_LIBRARIES
+    return libraries_of(scope)
+
+
+def libraries_with(scope: Service | None, pairs: Iterable[Pair]) -> Libraries:
+    """Gives the libraries to check these pairs with, if they are to be saved together."""
+    pairs = list(pairs)
+    if not any(pair.imports for pair in pairs):
+        return NO_LIBRARIES
+    unsaved = {LIBRARY.bare(pair.name): clean_text(pair.code) for pair in pairs if pair.kind is LIBRARY}
+    return {**libraries_of(scope), **unsaved}
+
+
+def check_in(scope: Service | None, pair: Pair) -> PairReport:
+    """Checks a function or a library with the libraries that count in this scope."""
+    return check_pair(pair, libraries_for(scope, pair.code))
+
+
+def importers(scope: Service | None, name: str) -> list[Function]:
+    """Lists the winning functions and libraries that themselves import a library, such as `lib.crm`."""
+    return importers_by_library(scope).get(name, [])
+
+
+def importers_by_library(scope: Service | None) -> dict[str, list[Function]]:
+    """Gives the `importers` of every library that has any, in one query."""
+    found = defaultdict(list)
+    for _key, function in sorted(resolve(scope, kind=None).items()):
+        for bare_name in function.current.imports.split():
+            found[LIBRARY.qualified(bare_name)].append(function)
+    return dict(found)
