@@ -15,13 +15,12 @@ from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
 from functions_app.airscript.sandbox import run_program
 from functions_app.airscript.sandbox.driver import (
-    HOST_FOR_MODULES,
     MEDDLED,
-    PREAMBLE,
     driver_for,
     inputs_for,
     members_used,
     outcome_of,
+    preamble_for,
 )
 from functions_app.airscript.sandbox.errors import OverLimit, ScriptError, WorkerLost
 from functions_app.airscript.scanner import scan_variables
@@ -127,8 +126,6 @@ def _compile(code: str, libraries: Libraries) -> _Script:
     lowered = lower(code, libraries)
     members = members_used("\n".join([code, *libraries.values()]))
     attributes = tuple(member.name for member in members if member.signature is None)
-    preamble = PREAMBLE
-    if HOST_MODULE in lowered.modules:
-        preamble += HOST_FOR_MODULES
+    preamble = preamble_for(members, has_host_module=HOST_MODULE in lowered.modules)
     program = f"{preamble}{lowered.source}\n{driver_for(members)}"
     return _Script(find_inspections(code), lowered, program, preamble.count("\n"), attributes)

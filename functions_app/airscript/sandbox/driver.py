@@ -1,13 +1,14 @@
 """The sandbox's side of `air`, and the lines that call `run` with it.
 
 Lists and dicts leave the sandbox as JSON text made inside it. As objects, their shared references would
-dodge its memory limit and unfold on the host.
+dodge its memory limit and unfold on the host. Where they may hold files, those travel beside the JSON.
 
 Each exchange with the host is a large part of a short run's cost. So short replies, which can neither fail
 nor matter before the function ends, are held in the sandbox and leave with the program's output.
 """
 
 import json
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from functions_app.airscript.sandbox import CALL_HOST, START_HOST
@@ -30,20 +31,42 @@ BYTES_PER_CHARACTER = 16
 # The lists and dicts in one argument. Building them holds up every other call, since the JSON parser
 # keeps the interpreter's lock.
 MOST_CONTAINERS = 50_000
+# The parameters whose lists and dicts may hold files. Anywhere else, nested bytes become their `str`.
+FILE_PARAMETERS = ("files", "attachments")
+# The only key of the dict that holds a file's place in the JSON.
+PART = "_host_part"
+# What a text or file counts for beside its length, which bounds their number.
+PART_OVERHEAD = 200
 MEDDLED = "The function used a name that starts with _host_. Those belong to the sandbox."
+NO_FUNCTION_IN_REPLACE = "`replacement` of air.replace must be text. For a function, use re.sub."
 
 # Goes before the function's code, which may have a `list` or a `type` of its own.
 PREAMBLE = f"""\
 import json as _host_json
 _host_list = list
 _host_len = len
+_host_type = type
+_host_type_error = TypeError
 _host_held = []
-def _host_plain(value, type=type, str=str):
-    kind = type(value).__name__.split(".")[-1]
+_host_code = ("function", "builtin_function_or_method", "method", "partial", "_lru_cache_wrapper")
+def _host_plain(value, str=str, hasattr=hasattr, getattr=getattr, TypeError=TypeError):
+    kind = _host_type(value).__name__.split(".")[-1]
     if kind in ("datetime", "date", "time"):
         return value.isoformat()
-    if kind in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items"):
+    if kind in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items", "deque"):
         return _host_list(value)
+    if kind in _host_code:
+        raise TypeError("A function cannot be handed to `air`. Call it, and pass its result.")
+    if kind in ("coroutine", "Future"):
+        raise TypeError("A coroutine cannot be handed to `air`. Put `await` before the call that made it.")
+    if kind in ("type", "module"):
+        raise TypeError("A class or a module cannot be handed to `air`.")
+    if hasattr(value, "__dataclass_fields__"):
+        return {{name: getattr(value, name) for name in value.__dataclass_fields__}}
+    if hasattr(value, "_fields"):
+        return _host_list(value)
+    if kind == "StringIO" and hasattr(value, "getvalue"):
+        return value.getvalue()
     return str(value)
 def _host_pack(value, isinstance=isinstance, texts=(str, bytes)):
     if value is None:
@@ -53,6 +76,27 @@ def _host_pack(value, isinstance=isinstance, texts=(str, bytes)):
     if _host_len(text) > {LONGEST}:
         text = text[:{LONGEST} + 1]
     return text if as_is else [text]
+"""
+
+# Follows the preamble where files may be handed over. It gives the JSON, then each text and file in it.
+PACKING_OF_FILES = f"""\
+def _host_lift(value, parts, isinstance=isinstance, texts=(str, bytes), rows=(list, tuple), dict=dict):
+    if isinstance(value, texts):
+        parts.append(value)
+        return {{{PART!r}: True}}
+    if isinstance(value, rows):
+        return [_host_lift(item, parts) for item in value]
+    if isinstance(value, dict):
+        return {{key: _host_lift(item, parts) for key, item in value.items()}}
+    return value
+def _host_pack_files(value, sum=sum):
+    if value is None:
+        return None
+    parts = []
+    packed = _host_pack([_host_lift(value, parts)])
+    if sum([_host_len(part) + {PART_OVERHEAD} for part in parts]) > {LONGEST}:
+        return " " * ({LONGEST} + 1)
+    return packed + [parts]
 """
 
 # Follows the preamble where a supplied module needs the host. A module cannot see the ways out for itself.
@@ -66,6 +110,10 @@ _BODIES = {
     "gather": "import asyncio; return _host_list(await asyncio.gather(*awaitables))",
     "get_config": f"return {CALL_HOST}('get_config', _host_pack(name), _host_pack(default is not None))"
     " or default",
+    "replace": f"""
+        if _host_type(replacement).__name__ in _host_code:
+            raise _host_type_error({NO_FUNCTION_IN_REPLACE!r})
+        return {CALL_HOST}('replace', _host_pack(pattern), _host_pack(replacement), _host_pack(text))""",
     "reply_to_llm": f"""
         global {ROOM}
         message = _host_pack(message)
@@ -82,6 +130,17 @@ def members_used(code: str) -> list[Member]:
     """Lists the members that the code can reach. Every call parses its program anew, so it gets no others."""
     may_compute_names = "getattr" in code or "hasattr" in code
     return [member for name, member in MEMBERS.items() if may_compute_names or name in code]
+
+
+def preamble_for(members: list[Member], *, has_host_module: bool) -> str:
+    """Writes the source that goes before a function's own. Every call parses it, so it has no spare part."""
+    preamble = PREAMBLE
+    signatures = [member.signature for member in members if member.signature is not None]
+    if any(name in FILE_PARAMETERS for signature in signatures for name in signature.parameters):
+        preamble += PACKING_OF_FILES
+    if has_host_module:
+        preamble += HOST_FOR_MODULES
+    return preamble
 
 
 def driver_for(members: list[Member]) -> str:
@@ -116,7 +175,7 @@ def outcome_of(output: tuple[object, object]) -> tuple[list[object], bool]:
 
 def _method(member: Member, *, is_concurrent: bool) -> str:
     assert member.signature is not None
-    packed = "".join(f", _host_pack({name})" for name in member.signature.parameters)
+    packed = "".join(f", {_packing(name)}" for name in member.signature.parameters)
     keyword = "async def" if member.is_async else "def"
     way_out = CALL_HOST
     # Awaiting takes a second exchange, and gains nothing where nothing else can run meanwhile.
@@ -125,6 +184,12 @@ def _method(member: Member, *, is_concurrent: bool) -> str:
     body = _BODIES.get(member.name, f"return {way_out}({member.name!r}{packed})")
     parameters = str(member.signature).removeprefix("(").removesuffix(")")
     return f"    {keyword} {member.name}(self, {parameters}): {body}"
+
+
+def _packing(parameter: str) -> str:
+    if parameter in FILE_PARAMETERS:
+        return f"_host_pack_files({parameter})"
+    return f"_host_pack({parameter})"
 
 
 def longest_text() -> int:
@@ -141,7 +206,25 @@ def unpack(packed: object) -> Any:
             return _within(packed, longest_text())
         case [str(text)]:
             return _parse(_within(text, limits().request_bytes))
+        case [str(text), list(parts)]:
+            return _with_parts(_within(text, limits().file_bytes), parts)
     raise TypeError("This value cannot be handed to `air`.")
+
+
+def _with_parts(text: str, parts: list[object]) -> Any:
+    """Undoes `_host_pack_files`."""
+    remaining = iter(parts)
+
+    def restored(found: JsonObject) -> object:
+        if PART not in found:
+            return found
+        part = next(remaining, None)
+        if not isinstance(part, str | bytes):
+            raise ValueError(MEDDLED)
+        return part
+
+    [value] = _parse(text, restored)
+    return value
 
 
 def _within(text: Text, size: int) -> Text:
@@ -152,10 +235,10 @@ def _within(text: Text, size: int) -> Text:
     return text
 
 
-def _parse(text: str) -> Json:
+def _parse(text: str, object_hook: Callable[[JsonObject], object] | None = None) -> Json:
     if text.count("[") + text.count("{") > MOST_CONTAINERS:
         raise OverLimit(f"A value held more than {MOST_CONTAINERS:,} lists and dicts, the limit for one.")
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=object_hook)
     except RecursionError:
         raise ValueError("This value is nested too deeply.") from None
