@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, library_file, library_imports
 from functions_app.airscript.program import UNPARSABLE, Program, read_program
 from functions_app.airscript.scanner import config_reads
 from functions_app.problems import Problem
@@ -13,6 +14,8 @@ _HARMLESS = {"strip", "lstrip", "rstrip", "encode"}
 # These builtins and methods look into the text of their arguments.
 _LOOKING = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "map", "int", "float"}
 _LOOKING_METHODS = {"find_all", "join", "loads"}
+# Nor can a call tell at run time that these have turned a placeholder into something else.
+_RECODERS = {"b32encode", "b32hexencode", "b85encode", "a85encode", "b64decode", "urlsafe_b64decode", "crc32"}
 
 
 @dataclass(frozen=True)
@@ -22,11 +25,17 @@ class Inspection:
     variable: str
     line: int
     column: int
+    # For a place in a library, its name and the line there. `line` is then the code's first import of any.
+    in_library: tuple[str, int] | None = None
 
     @property
     def message(self) -> str:
+        place = f"Line {self.line}"
+        if self.in_library:
+            library, line = self.in_library
+            place = f"Line {line} of {library_file(library)}"
         return (
-            f"Line {self.line} looks into the text of {self.variable}. That secret is locked, "
+            f"{place} looks into the text of {self.variable}. That secret is locked, "
             "so the code sees only a placeholder. Pass it on whole."
         )
 
@@ -34,10 +43,10 @@ class Inspection:
         return Problem(file, self.line, self.column, "warning", "locked_secret", self.message)
 
 
-def find_inspections(code: str) -> list[Inspection]:
-    """Gives the first inspection of each variable. Code that cannot be parsed has none."""
+def find_inspections(code: str, libraries: Libraries = NO_LIBRARIES) -> list[Inspection]:
+    """Gives the first inspection of each variable, also in a library. Code that cannot be parsed has none."""
     try:
-        program = read_program(code)
+        program = read_program(code, libraries)
     except UNPARSABLE:
         return []
     names_read_by: dict[ast.AST, list[str]] = {
@@ -45,14 +54,23 @@ def find_inspections(code: str) -> list[Inspection]:
     }
     if not names_read_by:
         return []
-    subjects = [subject for node in program.nodes for subject in _looked_into(program, node)]
-    subjects.sort(key=lambda subject: (subject.lineno, subject.col_offset))
+    subjects = [subject for node in program.all_nodes for subject in _looked_into(program, node)]
+    subjects.sort(key=lambda subject: (not program.is_own(subject), subject.lineno, subject.col_offset))
     first: dict[str, Inspection] = {}
     for subject in subjects:
         for origin in _origins(program, subject):
             for name in names_read_by.get(origin, ()):
-                first.setdefault(name, Inspection(name, subject.lineno, subject.col_offset + 1))
+                first.setdefault(name, _inspection(program, name, subject))
     return list(first.values())
+
+
+def _inspection(program: Program, variable: str, subject: ast.expr) -> Inspection:
+    *_, file = program.scope_of[subject].visible()
+    for library, scope in program.libraries.items():
+        if scope is file:
+            imports = [node for node in program.nodes if isinstance(node, ast.stmt) and library_imports(node)]
+            return Inspection(variable, min(node.lineno for node in imports), 1, (library, subject.lineno))
+    return Inspection(variable, subject.lineno, subject.col_offset + 1)
 
 
 def _origins(program: Program, node: ast.AST, depth: int = 3) -> Iterator[ast.AST]:
@@ -79,8 +97,12 @@ def _carried_by(node: ast.AST) -> list[ast.expr]:
 def _looked_into(program: Program, node: ast.AST) -> list[ast.expr]:
     """Gives the values whose text this node looks into."""
     match node:
-        case ast.Call(args=args) if program.air_calls.get(node) == "replace":
+        case ast.Call(func=called, args=args) if program.member(called) == "replace":
             return args[2:]
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=[first, *_]) if (
+            name in _RECODERS
+        ):
+            return [part for part in ast.walk(first) if isinstance(part, ast.Name | ast.Call)]
         case ast.FormattedValue(value=value, format_spec=ast.JoinedStr()):
             return [value]
         case ast.Subscript(value=value) | ast.For(iter=value) | ast.comprehension(iter=value):

@@ -15,9 +15,13 @@ from functions_app.outbound.urls import wire_url
 from functions_app.runtime.outputs import Variables
 from functions_app.runtime.sign_ins import KnownToken, TokenNeed
 from vault.masking import Redactor, name_in
+from vault.spellings import in_base64
 
 # With a part of an echo, a function could read the secret piece by piece.
 _REFUSED_HEADERS = ("host", "range")
+# What may stand before a signing key: nothing, or what AWS Signature 4 puts there. With prefixes of its own
+# choice, a function could use collisions of a weak hash to learn the secret's first characters.
+_KEY_PREFIXES = ("", "AWS4")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,20 @@ class _Locked:
             "refused", f"The secret {self.name} is locked, so it cannot {use}. {advice or self.lock.usage}"
         )
 
+    def encoding_refusal(self) -> CallFailure:
+        if self.lock.place:
+            return self.refusal("be encoded")
+        return self.refusal(
+            "be encoded", 'For Basic authentication, pass auth=("user", secret) to the request.'
+        )
+
+    def is_encoded_in(self, text: str) -> bool:
+        """Says whether the text has the placeholder in hex or in base64, where `fill` cannot replace it."""
+        if self.placeholder.encode().hex() in text.lower():
+            return True
+        spellings = in_base64(self.placeholder)
+        return any(all(clue.decode() in text for clue in spelling.clues) for spelling in spellings)
+
 
 class Placeholders:
     """Gives a function placeholders to work with, and swaps the real values in as a request leaves."""
@@ -44,6 +62,8 @@ class Placeholders:
         self.issued: dict[str, str] = {}
         # The access tokens that the call has sent, each with the name of its sign-in.
         self._sent: dict[KnownToken, str] = {}
+        # The secrets that the function has percent-encoded, which leaves a placeholder as it is.
+        self._quoted: set[str] = set()
 
     def issue(self, name: str) -> str:
         """Gives the placeholder of a locked secret, which is the same all through the call."""
@@ -54,29 +74,31 @@ class Placeholders:
         """Fails the call if `value` holds a placeholder. `use` ends the sentence "it cannot …"."""
         if held := self._held_in(value):
             raise held[0].refusal(use)
+        self._forbid_encoded(value)
 
     def forbid_encoding(self, value: object) -> None:
         """Fails the call if `value` holds a placeholder, which encoding would hide from `fill`."""
-        held = self._held_in(value)
-        if not held:
-            return
-        secret = held[0]
-        if secret.lock.place:
-            raise secret.refusal("be encoded")
-        advice = 'For Basic authentication, pass auth=("user", secret) to the request.'
-        raise secret.refusal("be encoded", advice)
+        if held := self._held_in(value):
+            raise held[0].encoding_refusal()
+
+    def note_quoted(self, value: object) -> None:
+        """Remembers that the placeholders in `value` stand for percent-encoded secrets."""
+        self._quoted.update(secret.name for secret in self._held_in(value))
 
     def hmac_key(self, key: object, message: object) -> object:
         """Gives the key to sign with: the real value, if `key` is a secret that is locked to signing."""
         self.forbid(message, "be signed")
+        self._forbid_encoded(key)
         held = self._held_in(key)
         if not held:
             return key
         secret = held[0]
-        is_whole_key = key in (secret.placeholder, secret.placeholder.encode())
-        if secret.lock.place != HMAC or not is_whole_key:
-            raise secret.refusal("be used in this key")
-        return secret.value
+        if secret.lock.place == HMAC:
+            for prefix in _KEY_PREFIXES:
+                written = prefix + secret.placeholder
+                if key in (written, written.encode()):
+                    return prefix + secret.value
+        raise secret.refusal("be used in this key")
 
     def token_needs(self, request: HttpRequest) -> list[TokenNeed]:
         """Gives the sign-ins that `fill` needs tokens of. It raises as `fill` does, before any is fetched."""
@@ -114,10 +136,23 @@ class Placeholders:
         if not self.issued:
             return []
         headers = {name: _basic_decoded(name, value) for name, value in request.headers.items()}
-        held = self._held_in([request.method, request.url, request.body, headers])
+        text = str([request.method, request.url, request.body, headers])
+        self._forbid_encoded(text)
+        held = self._held_in(text)
         for secret in held:
             _require_allowed(secret, request, headers)
+            if secret.name in self._quoted and secret.placeholder in str(headers):
+                raise secret.refusal("be percent-encoded for a header", "Pass it as it is.")
         return held
+
+    def _forbid_encoded(self, value: object) -> None:
+        """Fails the call if `value` holds an encoded placeholder, which would be a wrong value."""
+        if not self.issued:
+            return
+        text = str(value)
+        for secret in map(self._locked, dict(self.issued)):
+            if secret.is_encoded_in(text):
+                raise secret.encoding_refusal()
 
     def _hider(self, text: str) -> Redactor:
         """Makes a redactor for just the locked secrets that the text may show, which are seldom any."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 from functions_app.airscript.inspections import Inspection, find_inspections
 from functions_app.airscript.libraries import (
@@ -13,7 +14,7 @@ from functions_app.airscript.libraries import (
 )
 from functions_app.airscript.lowering import Lowered, lower
 from functions_app.airscript.lowering.exceptions import uncarried
-from functions_app.airscript.sandbox import run_program
+from functions_app.airscript.sandbox import CLOCK_CALLS, run_program
 from functions_app.airscript.sandbox.driver import (
     MEDDLED,
     driver_for,
@@ -31,6 +32,8 @@ from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import clean_text
 from functions_app.runtime.air import BRIDGE, HostAir
 from functions_app.runtime.call import Call
+from functions_app.runtime.clock import Clock, needs_own_clock
+from functions_app.runtime.supplied import WORK, ModuleHost
 from functions_app.runtime.tool import Tool
 
 # With no advice, since only the pipeline knows whether the call may have acted.
@@ -62,14 +65,18 @@ class _Script:
     lines_of_preamble: int
     # The attributes of `air` that the code may read.
     attributes: tuple[str, ...]
+    has_own_clock: bool
 
     async def execute(self, call: Call) -> None:
         air = HostAir(call)
         self._warn_of_inspected_secrets(call)
         inputs = inputs_for(await BRIDGE.read(air, self.attributes))
-        host = partial(BRIDGE.answer, air)
+        clock = Clock(call, is_in_sandbox=self.has_own_clock)
+        host = partial(_answer, air, clock, ModuleHost(call, air._compute))
         try:
-            output = await run_program(self.program, self.lowered.modules, inputs, host, call.print)
+            output = await run_program(
+                self.program, self.lowered.modules, inputs, host, call.print, clock.policy
+            )
             held_replies, loop_back = outcome_of(output)
             await _add_replies(air, held_replies)
         except ScriptError as error:
@@ -114,6 +121,15 @@ class _Script:
         return places
 
 
+async def _answer(air: HostAir, clock: Clock, modules: ModuleHost, name: str, *arguments: object) -> Any:
+    """Carries out what the program asks of the host."""
+    if name in CLOCK_CALLS:
+        return await clock.answer(name, *arguments)
+    if name in WORK:
+        return await modules.answer(name, *arguments)
+    return await BRIDGE.answer(air, name, *arguments)
+
+
 async def _add_replies(air: HostAir, held_replies: list[object]) -> None:
     try:
         for reply in held_replies:
@@ -124,8 +140,10 @@ async def _add_replies(air: HostAir, held_replies: list[object]) -> None:
 
 def _compile(code: str, libraries: Libraries) -> _Script:
     lowered = lower(code, libraries)
-    members = members_used("\n".join([code, *libraries.values()]))
+    files = [code, *libraries.values()]
+    members = members_used("\n".join(files))
     attributes = tuple(member.name for member in members if member.signature is None)
     preamble = preamble_for(members, has_host_module=HOST_MODULE in lowered.modules)
     program = f"{preamble}{lowered.source}\n{driver_for(members)}"
-    return _Script(find_inspections(code), lowered, program, preamble.count("\n"), attributes)
+    inspections = find_inspections(code, libraries)
+    return _Script(inspections, lowered, program, preamble.count("\n"), attributes, needs_own_clock(files))

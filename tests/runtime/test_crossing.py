@@ -8,7 +8,7 @@ from functions_app.limits import MB
 from functions_app.runtime.air import HostAir
 from tests.support.calling import call
 
-IMPORTS = "import collections, dataclasses, datetime, decimal, functools, math\n"
+IMPORTS = "import collections, dataclasses, datetime, decimal, functools, io, math, re, urllib.parse, uuid\n"
 ORDER = "@dataclasses.dataclass\nclass Order:\n    id: int\n    extra: list\n"
 
 
@@ -21,6 +21,9 @@ ORDER = "@dataclasses.dataclass\nclass Order:\n    id: int\n    extra: list\n"
         ("collections.Counter('aab')", '[{"a": 2, "b": 1}]'),
         ("collections.namedtuple('Point', 'x y')(1, 2)", "[[1, 2]]"),
         ("Order(1, [datetime.date(2030, 1, 2)])", '[{"id": 1, "extra": ["2030-01-02"]}]'),
+        ("uuid.UUID(int=1)", '["00000000-0000-0000-0000-000000000001"]'),
+        ("urllib.parse.urldefrag('a#b')", '[["a", "b"]]'),
+        ("io.StringIO('a,b')", '["a,b"]'),
         ("ValueError('bad')", '["bad"]'),
         ("b'a'", "[\"b'a'\"]"),
     ],
@@ -37,6 +40,7 @@ def test_a_value_that_json_lacks_arrives_as_data(value, reply):
         ("{'a'.upper}", "A function"),
         ("Order(1, [functools.partial(len)])", "A function"),
         ("collections.deque([air.uuid])", "A function"),
+        ("re.compile('a')", "A compiled pattern"),
         ("[Order]", "A class or a module"),
         ("math", "A class or a module"),
         ("[air.http_get('http://127.0.0.1/')]", "A coroutine"),

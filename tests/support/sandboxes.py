@@ -46,8 +46,8 @@ class Sessions:
         self._workers = set()
         open_session = Worker.open
 
-        async def watched(worker, host_calls):
-            session = await open_session(worker, host_calls)
+        async def watched(worker, *settings):
+            session = await open_session(worker, *settings)
             self.pids.append(worker.pid)
             self._workers.add(worker)
             return session

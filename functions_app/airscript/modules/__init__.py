@@ -23,7 +23,6 @@ SUPPLIED = (
     "textwrap",
     "urllib.parse",
     "uuid",
-    "zoneinfo",
 )
 MODULES = tuple(sorted(BUILT_IN + SUPPLIED))
 

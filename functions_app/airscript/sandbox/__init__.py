@@ -13,12 +13,14 @@ from typing import Any, TypeVar, cast
 from pydantic_monty import (
     AsyncFunctionSnapshot,
     AsyncFutureSnapshot,
+    AsyncMontySession,
     AsyncSnapshot,
     ExternalSettledResult,
     MontyComplete,
     MontyCrashedError,
     MontyRuntimeError,
     MontySyntaxError,
+    OSPolicy,
 )
 
 from functions_app.airscript.sandbox.errors import (
@@ -37,6 +39,9 @@ from functions_app.memory import COPIES, charge_task, current_account, estimated
 # The two ways out of the sandbox: one answers before the program goes on, the other is awaited there.
 CALL_HOST = "_host_call"
 START_HOST = "_host_start"
+# What Monty's own modules may ask of the operating system. The host answers each, under this name.
+ASYNC_SLEEP = "asyncio.sleep"
+CLOCK_CALLS = ("datetime.now", "date.today", "time.time", "time.sleep", ASYNC_SLEEP)
 
 # How long a waiting call keeps a worker that no other call needs.
 LINGER_SECONDS = 1.0
@@ -56,13 +61,15 @@ async def run_program(
     inputs: dict[str, Any],
     host: Host,
     on_print: Callable[[str], None],
+    policy: Callable[[], OSPolicy],
 ) -> Any:
     """Runs a program for the call that is under way, and returns the value that it ends with.
 
     A TypeError, ValueError or OverflowError of `host` is raised inside the program. Anything else that
     `host` or `on_print` raises ends the program at once, where no `except` of its own can see it.
+    `policy` says where its clock and its random numbers come from, and may change while it waits.
     """
-    run = _Run(modules, host, on_print)
+    run = _Run(modules, host, on_print, policy)
     try:
         return await run.drive(source, inputs)
     except (MontyRuntimeError, MontySyntaxError) as error:
@@ -76,10 +83,18 @@ async def run_program(
 class _Run:
     """One run of a program. It pauses whenever it needs the host, and may go on in another worker."""
 
-    def __init__(self, modules: Mapping[str, str], host: Host, on_print: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        modules: Mapping[str, str],
+        host: Host,
+        on_print: Callable[[str], None],
+        policy: Callable[[], OSPolicy],
+    ) -> None:
         self.read_module = module_reader(modules)
         self.host = host
         self.on_print = on_print
+        self.policy = policy
+        self.policy_in_force: OSPolicy = {}
         self.account = current_account.get()
         self.lease = Lease(self.account)
         self.print_failure: Exception | None = None
@@ -99,7 +114,7 @@ class _Run:
     async def _run(self, source: str, inputs: dict[str, Any]) -> Any:
         with self.account.queued():
             await self._wait_to_start()
-        session = await self.lease.worker.open(self.host_calls_left)
+        session = await self._open(self.host_calls_left)
         state = await session.feed_start(
             source, inputs=inputs, print_callback=_printer(self), os=self.read_module
         )
@@ -124,6 +139,10 @@ class _Run:
         except TimeoutError:
             raise too_busy("This service's other calls left no sandbox free for this one.") from None
 
+    async def _open(self, host_calls: int) -> AsyncMontySession:
+        self.policy_in_force = self.policy()
+        return await self.lease.worker.open(host_calls, self.policy_in_force)
+
     async def _resume(self, state: AsyncSnapshot) -> AsyncSnapshot:
         assert not isinstance(state, MontyComplete)
         if isinstance(state, AsyncFutureSnapshot):
@@ -131,12 +150,15 @@ class _Run:
             settled = [call_id for call_id, task in self.tasks.items() if task.done()]
             with self._answers(settled) as answers:
                 return await state.resume(answers)
-        if not isinstance(state, AsyncFunctionSnapshot) or state.function_name not in (CALL_HOST, START_HOST):
-            # An import, an undefined name or a request to the operating system, which Monty settles.
+        if not isinstance(state, AsyncFunctionSnapshot) or not _is_for_host(state):
+            # An import, an undefined name or another request to the operating system, which Monty settles.
             return await state.resume_auto()
         call_id = state.call_id
-        self.tasks[call_id] = asyncio.create_task(self._ask(state.args))
-        if state.function_name == START_HOST:
+        arguments = state.args
+        if state.is_os_function:
+            arguments = (state.function_name, *arguments)
+        self.tasks[call_id] = asyncio.create_task(self._ask(arguments))
+        if state.function_name in (START_HOST, ASYNC_SLEEP):
             return await state.resume({"future": ...})
         state = await self._wait(state, [self.tasks[call_id]])
         with self._answers([call_id]) as answers:
@@ -167,9 +189,10 @@ class _Run:
     async def _wait(self, state: Paused, tasks: Collection[HostTask]) -> Paused:
         """Waits until one of the tasks is done, and gives the program as it is paused then."""
         await asyncio.sleep(0)  # Most need no more than this.
-        if _any_done(tasks):
+        # Only a new session takes a new policy, so a change of that is a reason to park.
+        if _any_done(tasks) and self.policy() == self.policy_in_force:
             return state
-        if POOL.may_linger(self.lease):
+        if not _any_done(tasks) and POOL.may_linger(self.lease):
             with POOL.resting(self.lease):
                 await asyncio.wait(tasks, timeout=LINGER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if _any_done(tasks):
@@ -191,7 +214,7 @@ class _Run:
         await POOL.take(self.lease)
         self.account.hold("dump", DUMP_COPIES * len(dump))
         # Loading announces the pause again, which Monty counts.
-        session = await self.lease.worker.open(self.host_calls_left + 1)
+        session = await self._open(self.host_calls_left + 1)
         state = await session.load_snapshot(dump, print_callback=_printer(self), os=self.read_module)
         self.account.release("dump")
         return state
@@ -228,6 +251,12 @@ def _printer(run: _Run) -> Callable[[str, str], None]:
     """
     weak_run = weakref.proxy(run)
     return lambda _stream, text: weak_run.print(text)
+
+
+def _is_for_host(state: AsyncFunctionSnapshot) -> bool:
+    if state.is_os_function:
+        return state.function_name in CLOCK_CALLS
+    return state.function_name in (CALL_HOST, START_HOST)
 
 
 def _any_done(tasks: Collection[HostTask]) -> bool:

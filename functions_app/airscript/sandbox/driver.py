@@ -16,7 +16,7 @@ from functions_app.airscript.sandbox.errors import OverLimit, ScriptError
 from functions_app.airscript.supplied import HOST_MODULE
 from functions_app.airscript.surface import MEMBERS, Member
 from functions_app.json_types import Json, JsonObject
-from functions_app.limits import limits, size_text
+from functions_app.limits import KB, limits, size_text
 
 Text = TypeVar("Text", bound=str | bytes)
 
@@ -32,11 +32,13 @@ BYTES_PER_CHARACTER = 16
 # keeps the interpreter's lock.
 MOST_CONTAINERS = 50_000
 # The parameters whose lists and dicts may hold files. Anywhere else, nested bytes become their `str`.
-FILE_PARAMETERS = ("files", "attachments")
+FILE_PARAMETERS = ("data", "files", "attachments")
 # The only key of the dict that holds a file's place in the JSON.
 PART = "_host_part"
 # What a text or file counts for beside its length, which bounds their number.
 PART_OVERHEAD = 200
+# A longer text travels as a file does.
+LONGEST_IN_JSON = 16 * KB
 MEDDLED = "The function used a name that starts with _host_. Those belong to the sandbox."
 NO_FUNCTION_IN_REPLACE = "`replacement` of air.replace must be text. For a function, use re.sub."
 
@@ -61,6 +63,8 @@ def _host_plain(value, str=str, hasattr=hasattr, getattr=getattr, TypeError=Type
         raise TypeError("A coroutine cannot be handed to `air`. Put `await` before the call that made it.")
     if kind in ("type", "module"):
         raise TypeError("A class or a module cannot be handed to `air`.")
+    if kind == "Pattern" and hasattr(value, "flags"):
+        raise TypeError("A compiled pattern cannot be handed to `air`. Use its methods, or pass its text.")
     if hasattr(value, "__dataclass_fields__"):
         return {{name: getattr(value, name) for name in value.__dataclass_fields__}}
     if hasattr(value, "_fields"):
@@ -78,10 +82,10 @@ def _host_pack(value, isinstance=isinstance, texts=(str, bytes)):
     return text if as_is else [text]
 """
 
-# Follows the preamble where files may be handed over. It gives the JSON, then each text and file in it.
+# Follows the preamble where files may be handed over. It gives the JSON, then the files and long texts.
 PACKING_OF_FILES = f"""\
-def _host_lift(value, parts, isinstance=isinstance, texts=(str, bytes), rows=(list, tuple), dict=dict):
-    if isinstance(value, texts):
+def _host_lift(value, parts, isinstance=isinstance, str=str, bytes=bytes, rows=(list, tuple), dict=dict):
+    if isinstance(value, bytes) or (isinstance(value, str) and _host_len(value) > {LONGEST_IN_JSON}):
         parts.append(value)
         return {{{PART!r}: True}}
     if isinstance(value, rows):
@@ -89,11 +93,11 @@ def _host_lift(value, parts, isinstance=isinstance, texts=(str, bytes), rows=(li
     if isinstance(value, dict):
         return {{key: _host_lift(item, parts) for key, item in value.items()}}
     return value
-def _host_pack_files(value, sum=sum):
-    if value is None:
-        return None
+def _host_pack_files(value, isinstance=isinstance, containers=(list, tuple, dict), sum=sum):
+    if not isinstance(value, containers):
+        return _host_pack(value)
     parts = []
-    packed = _host_pack([_host_lift(value, parts)])
+    packed = _host_pack(_host_lift(value, parts))
     if sum([_host_len(part) + {PART_OVERHEAD} for part in parts]) > {LONGEST}:
         return " " * ({LONGEST} + 1)
     return packed + [parts]
@@ -207,7 +211,7 @@ def unpack(packed: object) -> Any:
         case [str(text)]:
             return _parse(_within(text, limits().request_bytes))
         case [str(text), list(parts)]:
-            return _with_parts(_within(text, limits().file_bytes), parts)
+            return _with_parts(_within(text, limits().request_bytes), parts)
     raise TypeError("This value cannot be handed to `air`.")
 
 
@@ -223,8 +227,7 @@ def _with_parts(text: str, parts: list[object]) -> Any:
             raise ValueError(MEDDLED)
         return part
 
-    [value] = _parse(text, restored)
-    return value
+    return _parse(text, restored)
 
 
 def _within(text: Text, size: int) -> Text:

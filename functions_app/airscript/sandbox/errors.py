@@ -8,6 +8,10 @@ from functions_app.airscript.sandbox.imports import module_in
 from functions_app.limits import limits, size_text
 
 HOST_CALLS = 50_000
+CANNOT_WAIT_HERE = (
+    "NotImplementedError: This needs the console, which code in a special method or in a built-in module's "
+    "callback cannot reach. Work the value out beforehand, or in a method with a plain name."
+)
 
 
 class ScriptError(Exception):
@@ -40,6 +44,8 @@ def explain(error: MontyRuntimeError | MontySyntaxError) -> ScriptError:
     limit_message = _limit_reached(message)
     if limit_message:
         return OverLimit(limit_message, places)
+    if message.startswith("NotImplementedError") and "synchronous context" in message:
+        message = CANNOT_WAIT_HERE
     return ScriptError(message, places)
 
 
@@ -53,5 +59,8 @@ def _limit_reached(message: str) -> str | None:
     if message.startswith("RecursionError"):
         return "The recursion went too deep. Look for a function that calls itself without end."
     if message.startswith("RuntimeError: suspension limit"):
-        return f"The function used `air` more than {HOST_CALLS:,} times, the limit for one call."
+        return (
+            f"The function used `air` more than {HOST_CALLS:,} times, the limit for one call. "
+            "Reading the clock, sleeping, signing and splitting a URL count too."
+        )
     return None

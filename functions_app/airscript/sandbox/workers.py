@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from pydantic_monty import AsyncMonty, AsyncMontySession
+from pydantic_monty import AsyncMonty, AsyncMontySession, OSPolicy
 
 from functions_app.limits import MB, limits
 
@@ -65,16 +65,16 @@ class Worker:
         assert self._session is not None
         return self._session
 
-    async def open(self, host_calls: int) -> AsyncMontySession:
+    async def open(self, host_calls: int, policy: OSPolicy) -> AsyncMontySession:
         """Opens a session that shares nothing with those before it."""
         try:
-            return await self._open(host_calls)
+            return await self._open(host_calls, policy)
         except BaseException:
             # A session that was cut off as it opened may still hold the process.
             self.spent = True
             raise
 
-    async def _open(self, host_calls: int) -> AsyncMontySession:
+    async def _open(self, host_calls: int, policy: OSPolicy) -> AsyncMontySession:
         if self._monty is None:
             self._monty = await self._start()
         checkout = self._monty.checkout(
@@ -84,6 +84,7 @@ class Worker:
                 "max_suspensions": host_calls,
             },
             assert_message_annotations=False,
+            os_policy=policy,
         )
         self._session = await checkout.__aenter__()
         self._sessions += 1

@@ -1,0 +1,75 @@
+"""Gives `datetime`, `time`, `asyncio` and `random` the clock, sleeps and seed of a call's effects.
+
+The host answers each reading of the clock, so that a run records exactly what it read. But the sandbox cannot
+ask the host from a special method or a callback, so code that has those gets a clock inside the sandbox.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timezone
+from typing import Any
+
+from pydantic_monty import OSPolicy
+
+from functions_app.airscript.lowering.imports import imported_modules
+from functions_app.airscript.trees import parse_module
+from functions_app.runtime.call import Call
+
+_CLOCK_MODULES = {"datetime", "time"}
+# Signs of code that Monty's own modules call, such as a dataclass's `default_factory`.
+_CALLBACK = re.compile(r"default_factory|defaultdict|\bdefault\s*=|def __(?!(?:init|enter|exit)__)")
+# The functions of `time` whose values mean nothing but the time between them.
+_STOPWATCHES = ("time.monotonic", "time.perf_counter")
+
+
+def needs_own_clock(files: Sequence[str]) -> bool:
+    """Says whether a program may read the clock where it cannot ask the host."""
+    if not any(map(_CALLBACK.search, files)):
+        return False
+    return any(_CLOCK_MODULES.intersection(imported_modules(parse_module(code))) for code in files)
+
+
+class Clock:
+    def __init__(self, call: Call, *, is_in_sandbox: bool) -> None:
+        self._call = call
+        self._is_in_sandbox = is_in_sandbox
+        self._stopwatch = 0.0
+        if is_in_sandbox:
+            # Whether and when the code reads it is unknown, so the run records its start.
+            self._now()
+
+    def policy(self) -> OSPolicy:
+        """Tells a session of the sandbox where its clock, sleeps and random numbers come from."""
+        effects = self._call.effects
+        policy: OSPolicy = {"datetime": "call_host", "timezone": "utc", "sleep": "call_host"}
+        if self._is_in_sandbox:
+            policy["datetime"] = "system"
+        if effects.seed is not None:
+            policy["random_start"] = {"seed": effects.seed}
+            if self._is_in_sandbox:
+                policy["datetime"] = effects.now().astimezone(UTC)
+        return policy
+
+    async def answer(self, name: str, argument: Any = None) -> datetime | date | float | None:
+        """Does one of the sandbox's CLOCK_CALLS. Its local time is UTC."""
+        match name, argument:
+            case "datetime.now", None:
+                return self._now().replace(tzinfo=None)
+            case "datetime.now", timezone():
+                return self._now().astimezone(argument)
+            case "date.today", None:
+                return self._now().date()
+            case "time.time", str() if argument.startswith(_STOPWATCHES):
+                self._stopwatch = max(self._stopwatch, self._call.effects.now().timestamp())
+                return self._stopwatch
+            case "time.time", _:
+                return self._now().timestamp()
+            case "time.sleep" | "asyncio.sleep", float():
+                await self._call.sleep(argument)
+                return None
+        raise TypeError(f"{name} cannot take this value.")
+
+    def _now(self) -> datetime:
+        now = self._call.effects.now()
+        self._call.inputs.setdefault("now", now.isoformat())
+        return now.astimezone(UTC)
