@@ -58,6 +58,7 @@ class Limits:
     total_memory_bytes: int = field(default_factory=default_total_memory)
     requests: int = 50
     mails: int = 10
+    attachment_bytes: int = 10 * MB
     reply_bytes: int = 256 * KB
     log_bytes: int = 256 * KB
     response_bytes: int = 5 * MB

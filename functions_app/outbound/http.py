@@ -1,7 +1,6 @@
 """The one way out for HTTP: guarded, limited in time and size, and keeping nothing between calls."""
 
 import asyncio
-import codecs
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,13 +9,17 @@ from urllib.parse import urljoin
 import aiohttp
 from yarl import URL
 
-from functions_app.limits import SettingError, limits, size_text
+from functions_app.limits import KB, SettingError, limits, size_text
 from functions_app.memory import COPIES, charge_task
 from functions_app.outbound.addresses import allowed_private
+from functions_app.outbound.charsets import decode
 from functions_app.outbound.guard import Guard, GuardedConnector, current_guard
 from functions_app.outbound.urls import BadUrl, wire_url
 
 MAX_REDIRECTS = 5
+LONGEST_HEADER = 64 * KB
+# The values of Content-Encoding that aiohttp undoes, a piece at a time.
+UNPACKED_ENCODINGS = ("gzip", "deflate", "br")
 
 FailureCode = Literal["http_error", "timeout", "refused", "limit_exceeded"]
 
@@ -42,15 +45,39 @@ class HttpRequest:
     follow_redirects: bool = True
     # When set, plain HTTP goes only to an address in AIRSCRIPT_ALLOW_PRIVATE.
     https_only: bool = False
+    # How the response is to be read: as bytes, or in this character set whatever the server says.
+    binary: bool = False
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
 class HttpResponse:
     status: int
-    headers: Mapping[str, str]  # names in lower case
-    text: str
+    # The names are in lower case. The values of a repeated one are joined by commas.
+    headers: Mapping[str, str]
+    # Bytes as they came, or text once they have been read.
+    body: str | bytes
     # aiohttp sends a PUT or a DELETE once more if its connection breaks. The first may have arrived too.
     answers_second_try: bool = False
+    # A redirect turned the request into a GET, so the status says nothing of what the request did.
+    answers_later_get: bool = False
+    # Each Set-Cookie header. Their dates hold commas, so `headers` does not tell them apart.
+    set_cookies: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The body as text, in the character set that the server gives. Bytes are read anew each time."""
+        if isinstance(self.body, str):
+            return self.body
+        return decode(self.body, self.headers.get("content-type", ""))
+
+    def read_for(self, request: HttpRequest) -> str | bytes:
+        """Gives the body as bytes or as text, whichever the request asks for."""
+        if request.binary and isinstance(self.body, str):
+            return self.body.encode(errors="replace")
+        if request.binary or isinstance(self.body, str):
+            return self.body
+        return decode(self.body, self.headers.get("content-type", ""), request.encoding)
 
 
 class HttpFailure(Exception):
@@ -98,10 +125,11 @@ async def _follow(request: HttpRequest) -> HttpResponse:
 
 async def _hops(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
     first_url = wire_url(request.url)
+    first_method = request.method
     for _ in range(MAX_REDIRECTS + 1):
         response = await _exchange(request, guards)
         if not _is_followed(request, response.status, response.headers):
-            return response
+            return replace(response, answers_later_get=request.method != first_method)
         request = _redirected(request, response)
     raise HttpFailure(
         "http_error", f"The request to {_host(first_url)} was redirected more than {MAX_REDIRECTS} times."
@@ -162,9 +190,14 @@ async def _exchange(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
         ) as response:
             headers = _headers(response)
             if _is_followed(request, response.status, response.headers):
-                return HttpResponse(response.status, headers, text="")
-            text = await _text(response)
-            return HttpResponse(response.status, headers, text, answers_second_try=guard.connections > 1)
+                return HttpResponse(response.status, headers, b"")
+            return HttpResponse(
+                response.status,
+                headers,
+                await _body(response),
+                answers_second_try=guard.connections > 1,
+                set_cookies=_set_cookies(response),
+            )
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
         raise _failure(error, guard, _host(url)) from None
     finally:
@@ -174,6 +207,9 @@ async def _exchange(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
 def _failure(error: Exception, guard: Guard, host: str) -> HttpFailure:
     if guard.refused and not guard.admitted:
         return HttpFailure("refused", guard.refusal(host))
+    if isinstance(error, aiohttp.ClientResponseError) and error.message.startswith("Got more than"):
+        limit = size_text(LONGEST_HEADER)
+        return HttpFailure("limit_exceeded", f"The answer from {host} has a header of more than {limit}.")
     cause = next(sentence for kind, sentence in _CAUSES if isinstance(error, kind))
     return HttpFailure("http_error", cause.format(host))
 
@@ -194,11 +230,17 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     return headers
 
 
-async def _text(response: aiohttp.ClientResponse) -> str:
+def _set_cookies(response: aiohttp.ClientResponse) -> tuple[str, ...]:
+    values = [value for name, value in response.raw_headers if name.lower() == b"set-cookie"]
+    return tuple(value.decode(errors="replace") for value in values)
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    charge_task(COPIES * sum(len(name) + len(value) for name, value in response.raw_headers))
     body = bytearray()
     try:
         await _read_into(body, response)
-        return _decoded(body, response.charset or "utf-8").removeprefix("\ufeff")
+        return bytes(body)
     finally:
         # A failure's traceback would keep it until the next garbage collection, charged to no call.
         body.clear()
@@ -215,16 +257,6 @@ async def _read_into(body: bytearray, response: aiohttp.ClientResponse) -> None:
                 f"The answer from {_host(response.url)} is larger than the limit of {size_text(limit)}. "
                 "Ask the server for less at a time.",
             )
-
-
-def _decoded(body: bytearray, charset: str) -> str:
-    try:
-        # Python knows punycode as a codec, and takes quadratic time over it.
-        if codecs.lookup(charset).name != "punycode":
-            return body.decode(charset, "replace")
-    except (LookupError, ValueError):
-        pass
-    return body.decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -250,7 +282,9 @@ async def _session() -> aiohttp.ClientSession:
         session = aiohttp.ClientSession(
             connector=GuardedConnector(),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "AirScript-Console"},
+            # Brotli only for those who ask: unpacking it can take 16 MB beside the answer.
+            headers={"User-Agent": "AirScript-Console", "Accept-Encoding": "gzip, deflate"},
+            max_field_size=LONGEST_HEADER,
             skip_auto_headers=["Content-Type"],
             timeout=aiohttp.ClientTimeout(),
             trust_env=False,

@@ -1,15 +1,18 @@
 """Mail from functions and from the console: what may be sent, and a send that can be called off."""
 
 import asyncio
+import mimetypes
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from email.encoders import encode_base64
 from email.headerregistry import Address
-from email.utils import formatdate
+from email.mime.base import MIMEBase
+from email.utils import formatdate, parseaddr
 from typing import TYPE_CHECKING
 
-from functions_app.limits import SettingError
+from functions_app.limits import SettingError, limits, size_text
 from functions_app.outbound.mail_server import SMTP_BACKEND, TIMEOUT_SECONDS, mail_url, read_mail_server
 
 # Django is imported late, so that commands which send no mail do not load it.
@@ -18,8 +21,12 @@ if TYPE_CHECKING:
 
 MAX_RECIPIENTS = 50
 MAX_SUBJECT = 998
+MAX_ATTACHMENTS = 20
+# Of a sender, and of an attached file.
+MAX_NAME = 150
 
 _MAX_ADDRESS = 320
+_BAD_ATTACHMENTS = 'attachments must be a list of pairs, as in attachments=[("a.pdf", content)].'
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 # One entry of a list with commas or semicolons. Those within quotes do not end it.
 _LISTED = re.compile(r'(?:"[^"]*"|[^,;])+')
@@ -32,12 +39,28 @@ _threads = ThreadPoolExecutor(32, thread_name_prefix="mail")
 
 
 @dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: str | bytes
+
+    @property
+    def as_bytes(self) -> bytes:
+        if isinstance(self.content, str):
+            return self.content.encode(errors="replace")
+        return self.content
+
+
+@dataclass(frozen=True)
 class Mail:
     to: tuple[str, ...]
     subject: str
     body: str
     html: bool
     reply_to: str | None
+    cc: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    # Shown beside the address in AIRSCRIPT_EMAIL_FROM, which no function can change.
+    sender_name: str = ""
 
 
 class MailFailure(Exception):
@@ -50,7 +73,15 @@ class MailFailure(Exception):
 
 
 def build_mail(
-    to: object, subject: object, body: object, *, html: object = False, reply_to: object = None
+    to: object,
+    subject: object,
+    body: object,
+    *,
+    html: object = False,
+    reply_to: object = None,
+    cc: object = None,
+    attachments: object = None,
+    sender_name: object = None,
 ) -> Mail:
     """Checks the parts of a mail, as a function gave them. Raises MailFailure."""
     subject_line = _line("subject", subject)
@@ -59,7 +90,17 @@ def build_mail(
     reply_address = None
     if reply_to:
         reply_address = _address(_line("reply_to", reply_to))
-    return Mail(_recipients(to), subject_line, _text("body", body), bool(html), reply_address)
+    recipients, copied = _recipients(to, cc)
+    return Mail(
+        recipients,
+        subject_line,
+        _text("body", body),
+        bool(html),
+        reply_address,
+        cc=copied,
+        attachments=_attachments(attachments or []),
+        sender_name=_name("sender_name", sender_name or ""),
+    )
 
 
 def _text(part: str, value: object) -> str:
@@ -75,13 +116,51 @@ def _line(part: str, value: object) -> str:
     return text.strip()
 
 
-def _recipients(to: object) -> tuple[str, ...]:
+def _name(part: str, value: object) -> str:
+    name = _line(part, value)
+    if len(name) > MAX_NAME:
+        raise MailFailure(f"The mail's {part} is longer than {MAX_NAME} characters. Shorten it.")
+    # Mail programs decode what is written =?like?this?=, and so would show other text than was checked.
+    return name.replace("=?", "= ?")
+
+
+def _attachments(given: object) -> tuple[Attachment, ...]:
+    if not isinstance(given, list | tuple):
+        raise MailFailure(_BAD_ATTACHMENTS)
+    if len(given) > MAX_ATTACHMENTS:
+        raise MailFailure(f"A mail can have at most {MAX_ATTACHMENTS} attachments, not {len(given)}.")
+    attachments = tuple(map(_attachment, given))
+    most = limits().attachment_bytes
+    if sum(len(attachment.as_bytes) for attachment in attachments) > most:
+        raise MailFailure(
+            f"The mail's attachments are larger than {size_text(most)}, the limit for one mail."
+        )
+    return attachments
+
+
+def _attachment(pair: object) -> Attachment:
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise MailFailure(_BAD_ATTACHMENTS)
+    name = _name("file name", pair[0])
+    content = pair[1]
+    if not name:
+        raise MailFailure("An attachment has no file name.")
+    if not isinstance(content, str | bytes):
+        raise MailFailure(f"An attachment's content must be bytes or text, not {type(content).__name__}.")
+    # A name is no path, whatever the recipient's program would make of one.
+    return Attachment(re.sub(r"[/\\]", "_", name), content)
+
+
+def _recipients(to: object, cc: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Gives the addresses of `to`, and those of `cc` that are not among them."""
     entries = _listed_entries(to)
     if not entries:
         raise MailFailure("The mail has no recipient. The variable that holds the address may be empty.")
-    if len(entries) > MAX_RECIPIENTS:
-        raise MailFailure(f"A mail can go to at most {MAX_RECIPIENTS} recipients, not {len(entries)}.")
-    return tuple(map(_address, entries))
+    everyone = list(dict.fromkeys(entries + _listed_entries(cc)))
+    if len(everyone) > MAX_RECIPIENTS:
+        raise MailFailure(f"A mail can go to at most {MAX_RECIPIENTS} recipients, not {len(everyone)}.")
+    addresses = tuple(map(_address, everyone))
+    return addresses[: len(entries)], addresses[len(entries) :]
 
 
 def _listed_entries(to: object) -> list[str]:
@@ -110,12 +189,17 @@ def _address(text: str) -> str:
     return str(Address(name.strip(), parts["user"], parts["domain"]))
 
 
-def _sender() -> str:
+def _sender(name: str = "") -> str:
+    """Gives AIRSCRIPT_EMAIL_FROM, with `name` in the place of any name that it has."""
     chosen = os.environ.get("AIRSCRIPT_EMAIL_FROM") or "airscript@localhost"
     try:
-        return _address(_line("sender", chosen))
+        sender = _address(_line("sender", chosen))
     except MailFailure as failure:
         raise SettingError(f"AIRSCRIPT_EMAIL_FROM is not usable. {failure}") from None
+    if not name:
+        return sender
+    user, _, domain = parseaddr(sender)[1].rpartition("@")
+    return str(Address(name, user, domain))
 
 
 def mail_settings() -> dict[str, object]:
@@ -150,7 +234,7 @@ async def send_mail(mail: Mail) -> None:
 
     try:
         delivery = Delivery(read_mail_server(url))
-        await asyncio.get_running_loop().run_in_executor(_threads, delivery.send, _message(mail))
+        await asyncio.get_running_loop().run_in_executor(_threads, lambda: delivery.send(_message(mail)))
     except asyncio.CancelledError:
         delivery.call_off()
         raise
@@ -164,10 +248,37 @@ def _message(mail: Mail) -> "EmailMessage":
     from django.core.mail import EmailMessage
 
     # Without a sender, a date or an encoding, Django would ask its settings, and `airscript run` has none.
-    message = EmailMessage(mail.subject, mail.body, _sender(), mail.to, headers={"Date": formatdate()})
+    sender = _sender(mail.sender_name)
+    message = EmailMessage(
+        mail.subject, mail.body, sender, mail.to, cc=mail.cc, headers={"Date": formatdate()}
+    )
     message.encoding = "utf-8"
     if mail.reply_to:
         message.reply_to = [mail.reply_to]
     if mail.html:
         message.content_subtype = "html"
+    for attachment in mail.attachments:
+        message.attach(_mime_part(attachment))
     return message
+
+
+def _mime_part(attachment: Attachment) -> MIMEBase:
+    """Wraps a file in base64. Left to Django, one that is named like text would get other line ends."""
+    part = MIMEBase(*_content_type(attachment).split("/"))
+    if isinstance(attachment.content, str):
+        part.set_param("charset", "utf-8")
+    part.add_header("Content-Disposition", "attachment", filename=attachment.name)
+    part.set_payload(attachment.as_bytes)
+    encode_base64(part)
+    return part
+
+
+def _content_type(attachment: Attachment) -> str:
+    # The slash keeps a name with a colon from being read as a URL.
+    guessed, compression = mimetypes.guess_type(f"/{attachment.name}")
+    # A part of these two kinds may not be in base64.
+    if guessed and not compression and not guessed.startswith(("message/", "multipart/")):
+        return guessed
+    if isinstance(attachment.content, str):
+        return "text/plain"
+    return "application/octet-stream"

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from json import dumps
 from math import inf
 from typing import Any, TypeGuard
@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 from yarl import URL
 
 from functions_app.outbound.http import HttpFailure, HttpRequest
+from functions_app.outbound.multipart import Part, multipart_body
 from functions_app.outbound.urls import BadUrl, wire_url
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -27,6 +28,7 @@ def build_request(
     json: object = None,
     headers: object = None,
     data: object = None,
+    files: object = None,
     params: object = None,
     auth: object = None,
     timeout: object = 10,
@@ -36,7 +38,7 @@ def build_request(
     Raises TypeError for a value of the wrong kind, and HttpFailure for one that must not be sent.
     """
     target = _url(url, params)
-    body, content_type = _body(json, data)
+    body, content_type = _body(json, data, files)
     fields = _headers(headers)
     if content_type and not any(name.lower() == "content-type" for name in fields):
         fields["Content-Type"] = content_type
@@ -84,7 +86,11 @@ def _query(params: object) -> str:
 
 
 def _form(keyword: str, fields: object) -> str:
-    """URL-encodes the fields. A list of values repeats its name, and None is left out."""
+    return urlencode(_flat(keyword, fields), errors="replace")
+
+
+def _flat(keyword: str, fields: object) -> list[tuple[Any, object]]:
+    """Gives the fields one by one. A list of values repeats its name, and None is left out."""
     flat: list[tuple[Any, object]] = []
     for name, values in _pairs(keyword, fields):
         if not isinstance(values, list | tuple):
@@ -92,7 +98,7 @@ def _form(keyword: str, fields: object) -> str:
         flat += [(name, value) for value in values if value is not None]
     if any(isinstance(value, Mapping | list | tuple | set) for _, value in flat):
         raise TypeError(f"{keyword} cannot hold nested values. Send them with json=, or use json.dumps.")
-    return urlencode(flat, errors="replace")
+    return flat
 
 
 def _pairs(keyword: str, fields: object) -> Sequence[Sequence[object]]:
@@ -107,8 +113,12 @@ def _is_pair(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, list | tuple) and len(value) == 2
 
 
-def _body(json: object, data: object) -> tuple[bytes | None, str | None]:
+def _body(json: object, data: object, files: object) -> tuple[bytes | None, str | None]:
     """Gives the body and its content type."""
+    if files:
+        if json is not None:
+            raise TypeError("A request has one body: give json or files, not both.")
+        return multipart_body(_field_parts(data) + _file_parts(files))
     if json is not None:
         if data:
             raise TypeError("A request has one body: give json or data, not both.")
@@ -120,6 +130,54 @@ def _body(json: object, data: object) -> tuple[bytes | None, str | None]:
     return _form("data", data).encode(), "application/x-www-form-urlencoded"
 
 
+def _field_parts(data: object) -> list[Part]:
+    if not data:
+        return []
+    if isinstance(data, str | bytes):
+        raise _wrong_type("Beside files, data", "a dict or a list of (name, value) pairs", data)
+    return [Part(str(name), _as_bytes(value)) for name, value in _flat("data", data)]
+
+
+def _file_parts(files: object) -> list[Part]:
+    if isinstance(files, Mapping):
+        files = list(files.items())
+    if not isinstance(files, list | tuple) or not all(map(_is_pair, files)):
+        raise TypeError('files must be a dict or a list of pairs, as in files={"file": ("a.pdf", content)}.')
+    parts = [_file_part(str(name), file) for name, file in files]
+    return [part for part in parts if part is not None]
+
+
+def _file_part(name: str, file: object) -> Part | None:
+    """Reads one value of `files`. A file whose content is None is left out."""
+    if not isinstance(file, list | tuple):
+        file = (name, file)
+    if not 2 <= len(file) <= 4:
+        raise TypeError("A file is (file name, content), which a content type and headers may follow.")
+    file_name, content, content_type, headers = [*file, None, None][:4]
+    if content is None:
+        return None
+    if not isinstance(content, str | bytes | int):
+        raise _wrong_type("A file's content", "bytes or text", content)
+    if not isinstance(file_name, str | None):
+        raise _wrong_type("A file's name", "text or None", file_name)
+    return Part(name, _as_bytes(content), file_name, _part_headers(content_type, headers))
+
+
+def _part_headers(content_type: object, headers: object) -> dict[str, str]:
+    """Checks a file's headers. As in `requests`, three of them cannot be set through `headers`."""
+    fields = _headers({"Content-Type": content_type})
+    for name, value in _headers(headers, reserved=()).items():
+        if name not in ("Content-Disposition", "Content-Type", "Content-Location"):
+            fields[name] = value
+    return fields
+
+
+def _as_bytes(value: object) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    return str(value).encode(errors="replace")
+
+
 def _json(value: object) -> bytes:
     try:
         return dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")
@@ -129,25 +187,25 @@ def _json(value: object) -> bytes:
         ) from None
 
 
-def _headers(headers: object) -> dict[str, str]:
+def _headers(headers: object, reserved: Collection[str] = _FRAMING_HEADERS) -> dict[str, str]:
     if headers is None:
         return {}
     if not isinstance(headers, Mapping):
         raise _wrong_type("headers", "a dict", headers)
-    checked = [_header(name, value) for name, value in headers.items() if value is not None]
+    checked = [_header(name, value, reserved) for name, value in headers.items() if value is not None]
     # Of two spellings of one name, the later wins.
     by_lower_name = {name.lower(): (name, value) for name, value in checked}
     return dict(by_lower_name.values())
 
 
-def _header(name: object, value: object) -> tuple[str, str]:
+def _header(name: object, value: object, reserved: Collection[str]) -> tuple[str, str]:
     if not isinstance(name, str):
         raise _wrong_type("A header's name", "text", name)
     if not _HEADER_NAME.fullmatch(name):
         raise HttpFailure(
             "refused", "A header's name cannot be empty or hold a space, colon, accent or newline."
         )
-    if name.lower() in _FRAMING_HEADERS:
+    if name.lower() in reserved:
         raise HttpFailure("refused", f"The header {name} is the console's to set. Leave it out.")
     if not isinstance(value, str | int | float):
         raise _wrong_type(f"The header {name}", "text or a number", value)

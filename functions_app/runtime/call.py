@@ -2,8 +2,10 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from http import HTTPStatus
 from typing import Any, Literal, TypeVar
 
@@ -11,14 +13,20 @@ from functions_app.airscript.scanner import VariableUse
 from functions_app.failures import CallFailure, over_limit
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import KB, limits, size_text
+from functions_app.memory import COPIES, charge_task
+from functions_app.outbound.charsets import is_charset
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.outbound.requests import build_request
+from functions_app.outbound.retries import MOST_RETRIES, Outcome, is_safe_to_repeat, may_pass, seconds_to_wait
 from functions_app.outbound.urls import forget_urls
 from functions_app.runtime.acts import Acts
+from functions_app.runtime.bodies import readable_request, response_fields
 from functions_app.runtime.conversation_changes import ConversationChanges
+from functions_app.runtime.echoes import without_echoes
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.heavy_work import SMALL, SMALL_TEXT, is_small, make_way, off_loop
+from functions_app.runtime.mail_extras import shown_extras, with_redacted_extras
 from functions_app.runtime.messages import render_message
 from functions_app.runtime.outputs import Outputs, Variables, byte_size, well_formed
 from functions_app.runtime.placeholders import Placeholders
@@ -35,6 +43,13 @@ LONGEST_NAME = 200
 LONGEST_QUERY = 2 * KB
 LONGEST_URL = 64 * KB
 UNFINISHED = "The call ended before this was done."
+# A retry is not waited for unless the call would then have this long left.
+SECONDS_FOR_A_TRY = 1
+NO_TIME_TO_RETRY = "The request was not tried again: the call has too little time left to wait {:g} s."
+NOT_REPEATABLE = (
+    "The {} request was not tried again, since the server may have acted on it. "
+    "If the API takes an Idempotency-Key header, send one."
+)
 
 
 class Call:
@@ -143,41 +158,56 @@ class Call:
         *,
         follow_redirects: bool = True,
         https_only: bool = False,
+        retries: int = 0,
+        binary: bool = False,
+        encoding: str | None = None,
         **options: Any,
     ) -> HttpResponse:
-        """Sends a request, with the keywords of `build_request`. Raises HttpFailure if it has no answer."""
-        self._spend_one("requests", limits().requests)
-        small = is_small(url, options)
-        with self.trace.timed("request", method=method.upper(), url=url, **_NO_EXCHANGE) as entry:
-            try:
-                request = await self.off_loop(lambda: _build(method, url, options), small=small)
-                request = replace(request, follow_redirects=follow_redirects, https_only=https_only)
-                return await self._exchange(entry, request)
-            except (CallFailure, HttpFailure, TypeError, ValueError) as failure:
-                self.trace.update(entry, error=str(failure))
-                raise
-            finally:
-                forget_urls()
+        """Sends a request, with the keywords of `build_request`. Raises HttpFailure if it has no answer.
 
-    async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, reply_to: str | None) -> bool:
-        """Sends a mail with its secrets redacted, and says whether that worked. The trace says why not."""
+        The response's body is text, or with `binary` bytes.
+        """
+        with self._request_entry(method.upper(), url) as entry:
+            _check_keywords(retries, binary, encoding)
+            request = await self.off_loop(lambda: _build(method, url, options), small=is_small(url, options))
+            request = replace(
+                request,
+                follow_redirects=follow_redirects,
+                https_only=https_only,
+                binary=binary,
+                encoding=encoding,
+            )
+            outcome = await self._try(entry, request)
+        if retries:
+            outcome = await self._retry(request, outcome, retries)
+        if isinstance(outcome, HttpFailure):
+            raise outcome
+        return outcome
+
+    async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, **options: Any) -> bool:
+        """Sends a mail with its secrets redacted, and says whether that worked. The trace says why not.
+
+        It takes the keywords of `build_mail`.
+        """
         self._spend_one("mails", limits().mails)
-        parts = [to, subject, body, reply_to]
+        parts = [to, subject, body, options]
         small = is_small(parts)
         await self.off_loop(lambda: self.placeholders.forbid(parts, "go into a mail"), small=small)
 
         def build() -> Mail:
             redact = self.outputs.text
-            return build_mail(to, redact(subject), redact(body), html=html, reply_to=reply_to)
+            mail = build_mail(to, redact(subject), redact(body), html=html, **options)
+            return with_redacted_extras(mail, self.outputs, self.input.variables)
 
         recipients = to if isinstance(to, list) else [str(to or "")]
         shown = {"to": recipients, "subject": subject, "body": body, "html": html}
         with self.trace.timed("mail", **shown, sent=False, error=UNFINISHED) as entry:
             try:
                 mail = await self.off_loop(build, small=small)
+                self.trace.update(entry, **shown_extras(mail))
                 await self._post(entry, mail)
             except MailFailure as failure:
-                self.trace.update(entry, error=str(failure))
+                self.trace.update(entry, error=str(failure), may_have_arrived=failure.may_have_arrived)
                 return False
         return True
 
@@ -192,23 +222,77 @@ class Call:
             self.trace.update(entry, results=results)
         return results
 
-    async def _exchange(self, entry: Entry, request: HttpRequest) -> HttpResponse:
-        """Sends the request, and writes it and its response into the trace's entry."""
-        body = None
+    @contextmanager
+    def _request_entry(self, method: str, url: str, **fields: object) -> Iterator[Entry]:
+        """Counts one try at a request, and gives its entry in the trace."""
+        self._spend_one("requests", limits().requests)
+        with self.trace.timed("request", method=method, url=url, **_NO_EXCHANGE, **fields) as entry:
+            try:
+                yield entry
+            except (CallFailure, HttpFailure, TypeError, ValueError) as failure:
+                self.trace.update(entry, error=str(failure))
+                raise
+            finally:
+                forget_urls()
+
+    async def _retry(self, request: HttpRequest, outcome: Outcome, retries: int) -> Outcome:
+        """Sends a request again while that may help, is safe and fits into the call's time."""
+        seconds_left = self._seconds_left()
+        for tries in range(1, retries + 1):
+            if not may_pass(outcome):
+                break
+            if not is_safe_to_repeat(request, outcome):
+                self.trace.add("warning", text=NOT_REPEATABLE.format(request.method))
+                break
+            wait = seconds_to_wait(outcome, tries, self._noted_now)
+            # Counted down as well as measured, since the waits of a saved test take no time.
+            seconds_left = min(seconds_left, self._seconds_left()) - wait
+            if seconds_left < SECONDS_FOR_A_TRY:
+                self.trace.add("warning", text=NO_TIME_TO_RETRY.format(wait))
+                break
+            await self.sleep(wait)
+            with self._request_entry(request.method, request.url, retry=tries, waited_seconds=wait) as entry:
+                outcome = await self._try(entry, request)
+        return outcome
+
+    def _seconds_left(self) -> float:
+        return limits().call_seconds - self.trace.elapsed_ms / 1000
+
+    def _noted_now(self) -> datetime:
+        """Reads the clock, and notes the first reading for a test that is made from this run."""
+        now = self.effects.now()
+        self.inputs.setdefault("now", now.isoformat())
+        return now
+
+    async def _try(self, entry: Entry, request: HttpRequest) -> Outcome:
+        """Sends the request once, and writes it and what came of it into the trace's entry."""
+        sent = request.body or b""
+        shown = None
         if request.body is not None:
-            body = request.body.decode(errors="replace")
-        self.trace.update(entry, url=request.url, request_headers=request.headers, request_body=body)
-        response = await self._send(request)
-        self.trace.update(
-            entry,
-            status=response.status,
-            response_headers=response.headers,
-            response_body=response.text,
-            error=status_error(response),
-        )
+            shown = await self.off_loop(lambda: readable_request(sent), small=len(sent) <= SMALL)
+        self.trace.update(entry, url=request.url, request_headers=request.headers, request_body=shown)
+        try:
+            response = await self._send(request)
+        except HttpFailure as failure:
+            self.trace.update(entry, error=str(failure), may_have_arrived=failure.may_have_arrived)
+            return failure
+        response = await self._read(entry, request, response)
         # The loop has sent the one and received the other, and has yet to hand that to the function.
-        await make_way(self.input.tenant, len(body or "") + len(response.text))
+        await make_way(self.input.tenant, len(sent) + len(response.body))
         return response
+
+    async def _read(self, entry: Entry, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Gives the response with its body as the function wants it, and writes it into the entry."""
+
+        def read() -> tuple[str | bytes, JsonObject]:
+            body = response.read_for(request)
+            return body, response_fields(body, self.outputs)
+
+        error = status_error(response)
+        self.trace.update(entry, status=response.status, response_headers=response.headers, error=error)
+        body, fields = await self.off_loop(read, small=len(response.body) <= SMALL)
+        self.trace.update(entry, **fields)
+        return replace(response, body=body)
 
     async def _send(self, request: HttpRequest) -> HttpResponse:
         """Sends the request with the locked secrets filled in, and hides them in whatever comes back."""
@@ -257,12 +341,15 @@ class Call:
             raise HttpFailure(failure.code, message, may_have_arrived=failure.may_have_arrived) from None
         if tokens and response.status == HTTPStatus.UNAUTHORIZED:
             self.acts.note_turned_away(filled, response)
-        return await self.off_loop(lambda: locked.hide(response), small=len(response.text) <= SMALL)
+        small = is_small(response.headers, response.body)
+        return await self.off_loop(lambda: without_echoes(request, response, locked), small=small)
 
     async def _post(self, entry: Entry, mail: Mail) -> None:
         if self.effects.mail is not None:
             # Encoding it keeps the interpreter's lock from the loop, though that happens in a thread.
-            await make_way(self.input.tenant, len(mail.body))
+            attached = sum(len(attachment.content) for attachment in mail.attachments)
+            charge_task(COPIES * attached)
+            await make_way(self.input.tenant, len(mail.body) + attached)
             await self.effects.mail(mail)
         self.trace.update(entry, to=mail.to, sent=self.effects.mail is not None, error=None)
 
@@ -296,6 +383,17 @@ _NO_EXCHANGE: JsonObject = {
     "response_body": None,
     "error": UNFINISHED,
 }
+
+
+def _check_keywords(retries: int, binary: bool, encoding: object) -> None:
+    if not 0 <= retries <= MOST_RETRIES:
+        raise ValueError(f"retries must be a whole number from 0 to {MOST_RETRIES}.")
+    if encoding is None:
+        return
+    if binary:
+        raise TypeError("Bytes have no encoding: give binary or encoding, not both.")
+    if not isinstance(encoding, str) or not is_charset(encoding):
+        raise ValueError('encoding must name a character set, such as "shift_jis" or "iso-8859-1".')
 
 
 def _build(method: str, url: str, options: dict[str, Any]) -> HttpRequest:

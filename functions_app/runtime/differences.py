@@ -9,6 +9,7 @@ from functions_app.formats.function.saved_tests import Expectation
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.edits import Edit
 from functions_app.outbound.mail import Mail
+from functions_app.runtime.bodies import readable
 from functions_app.runtime.values import CallResult, Message
 
 Topic = Literal["reply", "request", "mail", "message", "failure", "result"]
@@ -105,8 +106,19 @@ def _in_reply(expect: Expectation, reply: str) -> Iterator[Difference]:
 
 
 def _in_mails(expect: Expectation, mails: Sequence[Mail]) -> Iterator[Difference]:
-    texts = [f"{', '.join(mail.to)}\n{mail.subject}\n{mail.body}" for mail in mails]
+    texts = [_mail_text(mail) for mail in mails]
     return _lacking("mail", expect, texts, new_parts=[mail.subject for mail in mails])
+
+
+def _mail_text(mail: Mail) -> str:
+    """Gives the text that `mail_contains` is looked for in."""
+    lines = [", ".join(mail.to), mail.subject, mail.body]
+    if mail.sender_name:
+        lines.append(f"From: {mail.sender_name}")
+    lines += [f"Cc: {address}" for address in mail.cc]
+    for attachment in mail.attachments:
+        lines += [f"Attachment: {attachment.name}", readable(attachment.content)]
+    return "\n".join(lines)
 
 
 def _in_messages(expect: Expectation, messages: Sequence[Message]) -> Iterator[Difference]:

@@ -6,7 +6,7 @@ They are found by the names of their fields and headers, and then masked whereve
 import re
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -89,16 +89,17 @@ class CredentialFinder:
     def watching(self, effects: Effects, tenant: str) -> Effects:
         """Gives effects that look through long bodies as they pass, since the trace may cut them."""
 
-        async def look_through(body: str | bytes) -> None:
-            if len(body) > SHORT_FIELD_LENGTH and len(self._in_long_bodies) < MOST_SOUGHT:
+        async def look_through(size: int, read: Callable[[], str | bytes]) -> None:
+            if size > SHORT_FIELD_LENGTH and len(self._in_long_bodies) < MOST_SOUGHT:
                 self._in_long_bodies += await off_loop(
-                    tenant, lambda: _sought_in(body), small=len(body) <= SMALL
+                    tenant, lambda: _sought_in(read()), small=size <= SMALL
                 )
 
         async def send(request: HttpRequest) -> HttpResponse:
             response = await effects.request(request)
-            await look_through(request.body or b"")
-            await look_through(response.text)
+            sent = request.body or b""
+            await look_through(len(sent), lambda: sent)
+            await look_through(len(response.body), lambda: response.read_for(request))
             return response
 
         return replace(effects, request=send)

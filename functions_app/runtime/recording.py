@@ -19,7 +19,9 @@ from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.entries import append_entry
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
+from functions_app.outbound.http import only_reads
 from functions_app.problems import has_errors
+from functions_app.runtime.bodies import LONGEST_KEPT
 from functions_app.runtime.found_credentials import FOUND_MARKER
 from functions_app.runtime.made_up import (
     MadeUp,
@@ -29,7 +31,7 @@ from functions_app.runtime.made_up import (
     with_values,
 )
 from functions_app.runtime.outputs import byte_size
-from functions_app.runtime.records import Recorded
+from functions_app.runtime.records import MARKER, Recorded
 from functions_app.runtime.saved_tests import run_tests
 
 _LONGEST_REQUIRED_BODY = 1000
@@ -43,12 +45,14 @@ _URL_FORMS = (
 # A URL that could be sent starts with its scheme, or with the marker of a secret that held the scheme.
 _SENDABLE_URL = re.compile(r"https?://|\[", re.IGNORECASE)
 # The fields of a trace entry that a test needs whole. The run log may have cut them short.
-_NEEDED_WHOLE = {"url", "response_body", "results"}
+_NEEDED_WHOLE = {"url", "response_body", "response_base64", "results"}
 # Headers that nearly every server sends and few functions read.
 _ROUTINE_HEADERS = re.compile(
     r"date|server|connection|keep-alive|vary|via|expires|alt-svc|cache-control|set-cookie|transfer-encoding"
     r"|content-(?:length|encoding|security-policy)|strict-transport-security|(?:access-control|cf)-.*"
 )
+# Where one cookie ends in a header that joins several. The comma in a date has no name and = after it.
+_BETWEEN_COOKIES = re.compile(r", (?=[^=;,\s]+=)")
 
 
 class NotRecordable(Exception):
@@ -129,8 +133,7 @@ def _closest_passing_test(
 
     That may be a loose one: the code may make up new ids each time, or the run may have lost its mail server.
     """
-    if any(_NEEDED_WHOLE.intersection(entry.get("cut", ())) for entry in run.trace):
-        raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
+    _require_whole_answers(run)
     report = check_pair(pair, libraries)
     if report.definition is None or has_errors(report.problems):
         raise NotRecordable(f"{pair.name} has errors to mend first.")
@@ -148,6 +151,18 @@ def _closest_passing_test(
         "The function does not repeat this run, so its test would fail at once. "
         "Run it again, or write the test by hand."
     )
+
+
+def _require_whole_answers(run: Recorded) -> None:
+    for entry in run.trace:
+        if _NEEDED_WHOLE.intersection(entry.get("cut", ())):
+            raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
+        kept = entry.get("response_base64", "")
+        if kept is None or MARKER.search(kept):
+            raise NotRecordable(
+                f"A binary answer in this run was not kept, as it is over {size_text(LONGEST_KEPT)} or holds "
+                "a credential. Keep a run with a small file, or write the test by hand."
+            )
 
 
 def _require_same_behaviour(exact: JsonObject, pair: Pair, libraries: Libraries) -> None:
@@ -272,9 +287,14 @@ def _exchange(request: JsonObject, code: str, fit: _Fit) -> JsonObject:
         "headers": _headers_worth_keeping(request["response_headers"], code),
         "body": request["response_body"],
     }
+    if "response_base64" in request:
+        fields |= {"body": None, "body_base64": request["response_base64"]}
     if not was_answered:
         fields["error"] = request["error"]
-    return _without_blanks(fields)
+    fields = _without_blanks(fields)
+    if request.get("may_have_arrived") is False and not only_reads(request["method"]):
+        fields["arrived"] = False
+    return fields
 
 
 def _required_body(request: JsonObject, fit: _Fit) -> str | None:
@@ -293,14 +313,22 @@ def _url_pattern(url: str, fit: _Fit) -> str:
     return f"{start[0]}*"
 
 
-def _headers_worth_keeping(headers: Mapping[str, str], code: str) -> dict[str, str]:
-    """Leaves out the routine headers, except those that the code names in quotes."""
-    quoted_words = re.findall(r"(?<=['\"])[\w-]+(?=['\"])", code)
-    return {
+def _headers_worth_keeping(headers: Mapping[str, str], code: str) -> JsonObject:
+    """Leaves out the routine headers, except those that the code names in quotes or that a retry reads."""
+    needed = set(re.findall(r"(?<=['\"])[\w-]+(?=['\"])", code))
+    if "set_cookies" in needed:
+        needed.add("set-cookie")
+    if not headers.get("retry-after", "0").isdecimal():
+        needed.add("date")
+    kept: JsonObject = {
         name: value
         for name, value in headers.items()
-        if name in quoted_words or not _ROUTINE_HEADERS.fullmatch(name)
+        if name in needed or not _ROUTINE_HEADERS.fullmatch(name)
     }
+    cookies = _BETWEEN_COOKIES.split(kept.get("set-cookie", ""))
+    if len(cookies) > 1:
+        kept["set-cookie"] = cookies
+    return kept
 
 
 def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
@@ -310,10 +338,19 @@ def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
         return {"ok": False, "error": result["error"]["code"]}
     if not fit.same_reply:
         return {"ok": True}
-    subjects = [mail["subject"] for mail in _entries(run, "mail")]
+    mail_parts = [part for mail in _entries(run, "mail") for part in _mail_parts(mail)]
     texts = [message["text"] for message in result["messages"] if message["kind"] == "message"]
-    contains = _without_blanks({"mail_contains": subjects, "message_contains": texts})
+    contains = _without_blanks({"mail_contains": mail_parts, "message_contains": texts})
     return {"ok": True, "reply": result["reply"], **contains}
+
+
+def _mail_parts(mail: Mapping[str, Json]) -> list[str]:
+    """Gives the texts by which `mail_contains` knows a mail in the trace."""
+    parts = [mail["subject"]]
+    if "sender_name" in mail:
+        parts.append(f"From: {mail['sender_name']}")
+    parts += [f"Cc: {address}" for address in mail.get("cc", ())]
+    return parts + [f"Attachment: {each['name']}" for each in mail.get("attachments", ())]
 
 
 def _without_blanks(fields: JsonObject) -> JsonObject:

@@ -17,6 +17,7 @@ from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure
 from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.problems import Problem
+from functions_app.runtime.bodies import readable_request
 from functions_app.runtime.differences import Difference, Topic, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
@@ -149,9 +150,8 @@ class _World:
         if index in self._unused:
             self._unused.remove(index)
         if entry.error is not None:
-            # The test does not say how far the request got.
-            raise HttpFailure("http_error", entry.error, may_have_arrived=True)
-        return HttpResponse(entry.status, entry.headers, entry.body)
+            raise HttpFailure("http_error", entry.error, may_have_arrived=entry.arrived)
+        return HttpResponse(entry.status, entry.headers, entry.body, set_cookies=entry.set_cookies)
 
     def _choose_entry(self, request: HttpRequest) -> int | None:
         """Gives the place in `http` of the entry that answers the request.
@@ -201,8 +201,8 @@ def _request_differences(entry: Exchange, index: int, request: HttpRequest) -> I
 
 def _new_request_contains(entry: Exchange, request: HttpRequest) -> str | list[str]:
     """Gives a `request_contains` that the request meets: the parts that it still sends, and its body."""
-    sent = _sent_text(request)
-    parts = [part for part in entry.request_contains if part in sent]
+    not_sent = _parts_not_sent(entry, request)
+    parts = [part for part in entry.request_contains if part not in not_sent]
     body = _body(request)
     if body:
         parts.append(body)
@@ -212,12 +212,16 @@ def _new_request_contains(entry: Exchange, request: HttpRequest) -> str | list[s
 
 
 def _parts_not_sent(entry: Exchange, request: HttpRequest) -> list[str]:
-    sent = _sent_text(request)
+    if not entry.request_contains:
+        return []
+    # The body also as it is, for the words within a binary one.
+    raw_body = (request.body or b"").decode(errors="replace")
+    sent = f"{_sent_text(request)}\n{raw_body}"
     return [part for part in entry.request_contains if part not in sent]
 
 
 def _body(request: HttpRequest) -> str:
-    return (request.body or b"").decode(errors="replace").rstrip("\n")
+    return readable_request(request.body or b"").rstrip("\n")
 
 
 def _sent_text(request: HttpRequest) -> str:

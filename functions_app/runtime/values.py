@@ -104,14 +104,16 @@ class CallResult:
     conversation: Conversation
     # Entries in order of their start. Each has `kind` and `at_ms`, and by kind:
     #   request   method, url, request_headers, request_body, status, response_headers, response_body,
-    #             duration_ms, error
-    #   mail      to, subject, body, html, sent, duration_ms, error
+    #             duration_ms, error. A retry has retry (from 1) and waited_seconds. A binary response
+    #             has response_base64, which is None if it was not kept
+    #   mail      to, subject, body, html, sent, duration_ms, error, and any cc, sender_name and attachments
     #   sms       to, text (of one that was only shown; one that is sent is a request)
     #   search    query, results, duration_ms
     #   print     text
     #   message   text
     #   variable  name (of one that was read while empty)
     #   warning   text
+    # A request that got no answer, or a mail that failed, may have may_have_arrived.
     # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Json]]
     duration_ms: int

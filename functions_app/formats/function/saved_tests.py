@@ -1,6 +1,7 @@
 """Reads NAME.tests.yaml: calls with made-up surroundings, and what each must do."""
 
 import json
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,7 +15,8 @@ from functions_app.problems import Problem
 SUFFIX = ".tests.yaml"
 MOST_TESTS = 100
 _SURROUNDINGS = ("variables", "http", "now", "caller", "history", "search", "saved", "step", "mail_fails")
-_ANSWER = ("method", "status", "body", "headers", "request_contains", "required", "error")
+_REQUEST = ("method", "request_contains", "required")
+_ANSWER = ("status", "headers", "body", "body_base64", "error", "arrived")
 _CONTAINS = ("reply_contains", "mail_contains", "message_contains")
 
 
@@ -27,10 +29,14 @@ class Exchange:
     request_contains: tuple[str, ...]
     required: bool
     status: int
+    # The values of a repeated header are joined by commas.
     headers: Mapping[str, str]
-    body: str
+    set_cookies: tuple[str, ...]
+    body: str | bytes
     # When set, no answer comes, for this reason.
     error: str | None
+    # Whether a request that got no answer may have reached the server.
+    arrived: bool
 
 
 @dataclass(frozen=True)
@@ -110,20 +116,50 @@ class _Reader:
         )
 
     def _exchange(self, node: Node) -> Exchange:
-        fields = self._fields(node, "This request", ["url"], list(_ANSWER))
+        fields = self._fields(node, "This request", ["url"], [*_REQUEST, *_ANSWER])
         url = self._text(fields, "url")
         if url is not None and url != "*" and not url.lower().startswith(("http://", "https://")):
             self.source.report(fields["url"], "bad_url", "Write the whole URL, from https:// on.")
+        headers = self._headers(fields)
         return Exchange(
             method=(self._text(fields, "method") or "GET").upper(),
             url=url or "",
             request_contains=self._one_or_more(fields, "request_contains"),
             required=self._is_on(fields, "required") or "request_contains" in fields,
             status=self._status(fields),
-            headers={name.lower(): value for name, value in self._texts(fields, "headers").items()},
-            body=_body_text(fields.get("body")),
+            headers={name: ", ".join(values) for name, values in headers.items()},
+            set_cookies=headers.get("set-cookie", ()),
+            body=self._body(fields),
             error=self._text(fields, "error"),
+            arrived=self._arrived(fields),
         )
+
+    def _headers(self, fields: dict[str, Node]) -> dict[str, tuple[str, ...]]:
+        """Gives the values of each header. A list stands for a header that is sent several times."""
+        mapping = self.source.mapping_of(fields.get("headers"), "headers") or {}
+        headers = {name.lower(): self._each(node, "A value in headers") for name, node in mapping.items()}
+        return {name: values for name, values in headers.items() if values}
+
+    def _body(self, fields: dict[str, Node]) -> str | bytes:
+        encoded = self._text(fields, "body_base64")
+        if encoded is None:
+            return _body_text(fields.get("body"))
+        if "body" in fields:
+            self.source.report(fields["body"], "wrong_type", "Give body or body_base64, not both.")
+        try:
+            return b64decode("".join(encoded.split()), validate=True)
+        except ValueError:
+            message = "body_base64 must be base64, such as JVBERi0xLjcK."
+            self.source.report(fields["body_base64"], "wrong_type", message)
+            return b""
+
+    def _arrived(self, fields: dict[str, Node]) -> bool:
+        if read_switch(self.source, fields.get("arrived"), "arrived") is not False:
+            return True
+        if "error" not in fields:
+            message = "A request that never arrived gets no answer. Add an error, or leave arrived out."
+            self.source.report(fields["arrived"], "wrong_type", message)
+        return False
 
     def _status(self, fields: dict[str, Node]) -> int:
         text = self._text(fields, "status") or "200"
@@ -194,8 +230,11 @@ class _Reader:
         node = fields.get(name)
         if node is None:
             return ()
+        return self._each(node, name)
+
+    def _each(self, node: Node, what: str) -> tuple[str, ...]:
         items = node.value if isinstance(node.value, list) else [node]
-        return tuple(self.source.text_of(item, name) or "" for item in items)
+        return tuple(self.source.text_of(item, what) or "" for item in items)
 
 
 def _body_text(body: Node | None) -> str:

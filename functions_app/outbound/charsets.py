@@ -1,0 +1,69 @@
+"""Reads a response's bytes as text, in the character set that a browser would take from them."""
+
+import codecs
+import re
+
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    http_content_type_encoding,
+    read_bom,
+    resolve_encoding,
+    to_unicode,
+)
+
+_CHARSET = re.compile(r'charset="?([\w.:-]{1,40})', re.IGNORECASE)
+_FIRST_CHARACTER = re.compile(rb"\s*(.?)")
+# Python counts these among its text encodings, and takes quadratic time over the first two.
+_NO_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
+
+
+def decode(body: bytes, content_type: str, encoding: str | None = None) -> str:
+    """Gives the body as text. `encoding` must pass `is_charset`, and overrules what the server says."""
+    charset = encoding or _declared(body, content_type) or "utf-8"
+    if _browsers_read(charset):
+        text = to_unicode(body, charset)
+    else:
+        text = body.decode(charset, "replace")
+    return text.removeprefix("\ufeff")
+
+
+def is_charset(name: str) -> bool:
+    """Says whether a browser or Python reads text in a character set of this name."""
+    if not re.fullmatch(r"[\w.:-]{1,40}", name, re.ASCII):
+        return False
+    if _browsers_read(name):
+        return True
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        return False
+    return codecs.lookup(name).name not in _NO_CHARSETS
+
+
+def _browsers_read(charset: str) -> bool:
+    # Browsers know a few character sets only to refuse them.
+    return resolve_encoding(charset) not in (None, "replacement")
+
+
+def _declared(body: bytes, content_type: str) -> str | None:
+    """Finds the character set in a byte order mark, in the header or in the document, in that order."""
+    named = _CHARSET.search(content_type)
+    # Ahead of the mark, since that of UTF-32, which no browser reads, starts like that of UTF-16.
+    if named and is_charset(named[1]) and not _browsers_read(named[1]):
+        return named[1]
+    marked, _mark = read_bom(body)
+    charset = marked or http_content_type_encoding(content_type)
+    if not charset and _is_markup(body, content_type):
+        charset = html_body_declared_encoding(body)
+    if charset and is_charset(charset):
+        return charset
+    return None
+
+
+def _is_markup(body: bytes, content_type: str) -> bool:
+    """Tells HTML and XML from data that only quotes a <meta>. Many servers label JSON as HTML."""
+    start = _FIRST_CHARACTER.match(body)
+    assert start is not None
+    if start[1] in (b"{", b"[", b'"'):
+        return False
+    return start[1] == b"<" or "html" in content_type.lower()
