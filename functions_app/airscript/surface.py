@@ -60,6 +60,8 @@ class Air(Protocol):
         params: Any = None,
         auth: Any = None,
         timeout: float | None = 10,
+        retries: int = 0,
+        encoding: str | None = None,
     ) -> str | None:
         """Fetches a URL's body as text. A failure or non-2xx status gives None; the timeline says why."""
 
@@ -70,11 +72,14 @@ class Air(Protocol):
         headers: Any = None,
         *,
         data: Any = None,
+        files: Any = None,
         params: Any = None,
         auth: Any = None,
         timeout: float | None = 10,
+        retries: int = 0,
+        encoding: str | None = None,
     ) -> str | None:
-        """Posts `json` or form `data`, and answers like `http_get`. Keywords work as in `requests`."""
+        """Posts `json`, `data` or `files`, which work as in `requests`, and answers like `http_get`."""
 
     async def http_request(
         self,
@@ -84,9 +89,14 @@ class Air(Protocol):
         headers: Any = None,
         *,
         data: Any = None,
+        files: Any = None,
         params: Any = None,
         auth: Any = None,
         timeout: float | None = 10,
+        retries: int = 0,
+        encoding: str | None = None,
+        binary: bool = False,
+        follow_redirects: bool = True,
     ) -> dict[str, Any]:
         """Sends any method, and gives `{ok, status, headers, text, error}`. Header names are lower case."""
 
@@ -100,7 +110,16 @@ class Air(Protocol):
         """Gives the best passages of the knowledge base, as a list of `{title, text, url, score}`."""
 
     async def send_email(
-        self, to: str | list[str], subject: str, body: str, *, html: bool = False, reply_to: str | None = None
+        self,
+        to: str | list[str],
+        subject: str,
+        body: str,
+        *,
+        html: bool = False,
+        reply_to: str | None = None,
+        cc: str | list[str] | None = None,
+        attachments: Any = None,
+        sender_name: str | None = None,
     ) -> bool:
         """Sends a mail, and says whether the mail server took it. If not, the timeline says why."""
 

@@ -5,21 +5,22 @@ import re
 
 from w3lib.encoding import (
     html_body_declared_encoding,
-    http_content_type_encoding,
     read_bom,
     resolve_encoding,
     to_unicode,
 )
 
-_CHARSET = re.compile(r'charset="?([\w.:-]{1,40})', re.IGNORECASE)
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _FIRST_CHARACTER = re.compile(rb"\s*(.?)")
 # Python counts these among its text encodings, and takes quadratic time over the first two.
 _NO_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
 
 
 def decode(body: bytes, content_type: str, encoding: str | None = None) -> str:
-    """Gives the body as text. `encoding` must pass `is_charset`, and overrules what the server says."""
-    charset = encoding or _declared(body, content_type) or "utf-8"
+    """Gives the body as text. `encoding` must pass `is_charset`, and stands in for the header."""
+    if encoding:
+        content_type = f"; charset={encoding}"
+    charset = _declared(body, content_type) or "utf-8"
     if _browsers_read(charset):
         text = to_unicode(body, charset)
     else:
@@ -47,16 +48,23 @@ def _browsers_read(charset: str) -> bool:
 
 def _declared(body: bytes, content_type: str) -> str | None:
     """Finds the character set in a byte order mark, in the header or in the document, in that order."""
-    named = _CHARSET.search(content_type)
+    named = _charset_in(content_type)
     # Ahead of the mark, since that of UTF-32, which no browser reads, starts like that of UTF-16.
-    if named and is_charset(named[1]) and not _browsers_read(named[1]):
-        return named[1]
+    if named and not _browsers_read(named):
+        return named
     marked, _mark = read_bom(body)
-    charset = marked or http_content_type_encoding(content_type)
+    charset = marked or named
     if not charset and _is_markup(body, content_type):
         charset = html_body_declared_encoding(body)
     if charset and is_charset(charset):
         return charset
+    return None
+
+
+def _charset_in(content_type: str) -> str | None:
+    named = _CHARSET.search(content_type)
+    if named and is_charset(named[1]):
+        return named[1]
     return None
 
 

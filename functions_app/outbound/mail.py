@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from email.encoders import encode_base64
 from email.headerregistry import Address
 from email.mime.base import MIMEBase
-from email.utils import formatdate, parseaddr
+from email.utils import formatdate
 from typing import TYPE_CHECKING
 
 from functions_app.limits import SettingError, limits, size_text
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 MAX_RECIPIENTS = 50
 MAX_SUBJECT = 998
 MAX_ATTACHMENTS = 20
-# Of a sender, and of an attached file.
-MAX_NAME = 150
+# Of a sender, and of an attached file. Once it is escaped, a longer one may not fit on a mail's line.
+MAX_NAME_BYTES = 255
 
 _MAX_ADDRESS = 320
 _BAD_ATTACHMENTS = 'attachments must be a list of pairs, as in attachments=[("a.pdf", content)].'
@@ -118,9 +118,13 @@ def _line(part: str, value: object) -> str:
 
 def _name(part: str, value: object) -> str:
     name = _line(part, value)
-    if len(name) > MAX_NAME:
-        raise MailFailure(f"The mail's {part} is longer than {MAX_NAME} characters. Shorten it.")
-    # Mail programs decode what is written =?like?this?=, and so would show other text than was checked.
+    if len(name.encode()) > MAX_NAME_BYTES:
+        raise MailFailure(f"The mail's {part} is longer than {MAX_NAME_BYTES} bytes. Shorten it.")
+    return name
+
+
+def _undecodable(name: str) -> str:
+    """Breaks up what is written =?like?this?=, which mail programs would decode into unchecked text."""
     return name.replace("=?", "= ?")
 
 
@@ -147,8 +151,7 @@ def _attachment(pair: object) -> Attachment:
         raise MailFailure("An attachment has no file name.")
     if not isinstance(content, str | bytes):
         raise MailFailure(f"An attachment's content must be bytes or text, not {type(content).__name__}.")
-    # A name is no path, whatever the recipient's program would make of one.
-    return Attachment(re.sub(r"[/\\]", "_", name), content)
+    return Attachment(name, content)
 
 
 def _recipients(to: object, cc: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -189,6 +192,11 @@ def _address(text: str) -> str:
     return str(Address(name.strip(), parts["user"], parts["domain"]))
 
 
+def _mailbox(address: str) -> str:
+    """Gives the name@example.com of what `_address` gave."""
+    return address.rpartition("<")[2].removesuffix(">")
+
+
 def _sender(name: str = "") -> str:
     """Gives AIRSCRIPT_EMAIL_FROM, with `name` in the place of any name that it has."""
     chosen = os.environ.get("AIRSCRIPT_EMAIL_FROM") or "airscript@localhost"
@@ -198,8 +206,8 @@ def _sender(name: str = "") -> str:
         raise SettingError(f"AIRSCRIPT_EMAIL_FROM is not usable. {failure}") from None
     if not name:
         return sender
-    user, _, domain = parseaddr(sender)[1].rpartition("@")
-    return str(Address(name, user, domain))
+    user, _, domain = _mailbox(sender).rpartition("@")
+    return str(Address(_undecodable(name), user, domain))
 
 
 def mail_settings() -> dict[str, object]:
@@ -247,11 +255,17 @@ async def send_mail(mail: Mail) -> None:
 def _message(mail: Mail) -> "EmailMessage":
     from django.core.mail import EmailMessage
 
+    # Names go only into the headers: Django would fold a long one in the envelope too, which SMTP refuses.
+    headers = {
+        "From": _sender(mail.sender_name),
+        "To": ", ".join(mail.to),
+        "Cc": ", ".join(mail.cc),
+        "Date": formatdate(),
+    }
+    to = [_mailbox(address) for address in mail.to]
+    cc = [_mailbox(address) for address in mail.cc]
     # Without a sender, a date or an encoding, Django would ask its settings, and `airscript run` has none.
-    sender = _sender(mail.sender_name)
-    message = EmailMessage(
-        mail.subject, mail.body, sender, mail.to, cc=mail.cc, headers={"Date": formatdate()}
-    )
+    message = EmailMessage(mail.subject, mail.body, _mailbox(_sender()), to, cc=cc, headers=headers)
     message.encoding = "utf-8"
     if mail.reply_to:
         message.reply_to = [mail.reply_to]
@@ -267,7 +281,9 @@ def _mime_part(attachment: Attachment) -> MIMEBase:
     part = MIMEBase(*_content_type(attachment).split("/"))
     if isinstance(attachment.content, str):
         part.set_param("charset", "utf-8")
-    part.add_header("Content-Disposition", "attachment", filename=attachment.name)
+    # A name is no path, whatever the recipient's program would make of one.
+    file_name = re.sub(r"[/\\]", "_", _undecodable(attachment.name))
+    part.add_header("Content-Disposition", "attachment", filename=file_name)
     part.set_payload(attachment.as_bytes)
     encode_base64(part)
     return part

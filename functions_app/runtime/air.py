@@ -13,16 +13,17 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
+from functions_app.airscript.sandbox.driver import longest_text
 from functions_app.airscript.sandbox.errors import too_much_computing
 from functions_app.airscript.surface import Air
 from functions_app.failures import over_limit
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits
-from functions_app.outbound.http import HttpFailure
+from functions_app.outbound.http import HttpFailure, HttpResponse
 from functions_app.runtime import helpers, patterns
 from functions_app.runtime.air_bridge import Bridge, Unchecked
 from functions_app.runtime.call import Call, status_error
-from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json
+from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json, size_of
 from functions_app.runtime.outputs import plain_json
 
 T = TypeVar("T")
@@ -95,9 +96,25 @@ class HostAir:
         )
 
     async def http_get(
-        self, url: str, headers: Unchecked, params: Unchecked, auth: Unchecked, timeout: Unchecked
+        self,
+        url: str,
+        headers: Unchecked,
+        params: Unchecked,
+        auth: Unchecked,
+        timeout: Unchecked,
+        retries: int,
+        encoding: Unchecked,
     ) -> str | None:
-        outcome = await self._request("GET", url, auth, headers=headers, params=params, timeout=timeout)
+        outcome = await self._request(
+            "GET",
+            url,
+            auth,
+            headers=headers,
+            params=params,
+            timeout=timeout,
+            retries=retries,
+            encoding=encoding,
+        )
         return _body(outcome)
 
     async def http_post(
@@ -106,12 +123,15 @@ class HostAir:
         json: Unchecked,
         headers: Unchecked,
         data: Unchecked,
+        files: Unchecked,
         params: Unchecked,
         auth: Unchecked,
         timeout: Unchecked,
+        retries: int,
+        encoding: Unchecked,
     ) -> str | None:
-        outcome = await self.http_request("POST", url, json, headers, data, params, auth, timeout)
-        return _body(outcome)
+        given = (json, headers, data, files, params, auth, timeout, retries, encoding)
+        return _body(await self.http_request("POST", url, *given, binary=False, follow_redirects=True))
 
     async def http_request(
         self,
@@ -120,12 +140,29 @@ class HostAir:
         json: Unchecked,
         headers: Unchecked,
         data: Unchecked,
+        files: Unchecked,
         params: Unchecked,
         auth: Unchecked,
         timeout: Unchecked,
+        retries: int,
+        encoding: Unchecked,
+        binary: Unchecked,
+        follow_redirects: Unchecked,
     ) -> JsonObject:
         return await self._request(
-            method, url, auth, json=json, headers=headers, data=data, params=params, timeout=timeout
+            method,
+            url,
+            auth,
+            json=json,
+            headers=headers,
+            data=data,
+            files=files,
+            params=params,
+            timeout=timeout,
+            retries=retries,
+            encoding=encoding,
+            binary=bool(binary),
+            follow_redirects=bool(follow_redirects),
         )
 
     async def sleep(self, seconds: float) -> None:
@@ -136,9 +173,18 @@ class HostAir:
         return passages
 
     async def send_email(
-        self, to: Unchecked, subject: str, body: str, html: Unchecked, reply_to: Unchecked
+        self,
+        to: Unchecked,
+        subject: str,
+        body: str,
+        html: Unchecked,
+        reply_to: Unchecked,
+        cc: Unchecked,
+        attachments: Unchecked,
+        sender_name: Unchecked,
     ) -> bool:
-        return await self._call.send_mail(to, subject, body, html=bool(html), reply_to=reply_to)
+        extras = {"cc": cc, "attachments": attachments, "sender_name": sender_name}
+        return await self._call.send_mail(to, subject, body, html=bool(html), reply_to=reply_to, **extras)
 
     async def save_variable(self, name: str, value: Unchecked) -> None:
         changes = self._call.changes
@@ -195,20 +241,34 @@ class HostAir:
     async def uuid(self) -> str:
         return str(uuid.uuid4())
 
-    async def _request(self, method: str, url: str, auth: Unchecked, **options: Unchecked) -> JsonObject:
-        """Sends a request, whose options `build_request` judges, and describes its outcome."""
+    async def _request(
+        self,
+        method: str,
+        url: str,
+        auth: Unchecked,
+        *,
+        binary: bool = False,
+        follow_redirects: bool = True,
+        **options: Unchecked,
+    ) -> JsonObject:
+        """Sends a request, whose options `Call.request` judges, and describes its outcome."""
         if isinstance(auth, list):
             # A tuple leaves the sandbox as a list.
             auth = tuple(auth)
         try:
-            response = await self._call.request(method, url, auth=auth, **options)
+            response = await self._call.request(
+                method, url, auth=auth, binary=binary, follow_redirects=follow_redirects, **options
+            )
+            error = status_error(response)
         except HttpFailure as failure:
-            return _outcome(None, {}, "", str(failure))
-        headers = {name.lower(): value for name, value in response.headers.items()}
-        describe = partial(_outcome, response.status, headers, response.text, status_error(response))
-        # ASCII needs no mending, however long it is.
-        small = response.text.isascii() or len(response.text) <= SMALL
-        return await self._call.off_loop(describe, small=small)
+            response = HttpResponse(0, {}, b"" if binary else "")
+            error = str(failure)
+        # Only text beyond ASCII needs mending, however long the body is.
+        small = binary or response.body.isascii() or len(response.body) <= SMALL
+        outcome = await self._call.off_loop(partial(_outcome, response, error), small=small)
+        if not follow_redirects:
+            outcome["set_cookies"] = plain_json(response.set_cookies)
+        return outcome
 
     async def _as_text(self, value: object) -> str:
         if isinstance(value, str):
@@ -252,6 +312,8 @@ class _PacedBridge(Bridge):
             match value:
                 case str() | bytes():
                     await make_way(tenant, len(value))
+                case [str(), list(parts)]:
+                    await make_way(tenant, size_of(parts, most=longest_text()), len(parts))
                 case [str(text)] if SMALL < len(text) <= limits().request_bytes:
                     await make_way_for_json(tenant, text.encode(errors="replace"))
         return await super().answer(air, name, *packed)
@@ -264,10 +326,19 @@ def _as_json(value: object) -> str:
     return json.dumps(plain_json(value), ensure_ascii=False)
 
 
-def _outcome(status: int | None, headers: dict[str, str], text: str, error: str | None) -> JsonObject:
-    outcome: JsonObject = plain_json(
-        {"ok": error is None, "status": status, "headers": headers, "text": text, "error": error}
-    )
+def _outcome(response: HttpResponse, error: str | None) -> JsonObject:
+    """Builds what `http_request` gives. A status of 0 stands for no answer."""
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    outcome: JsonObject = {
+        "ok": error is None,
+        "status": response.status or None,
+        "headers": plain_json(headers),
+    }
+    if isinstance(response.body, bytes):
+        outcome["bytes"] = response.body
+    else:
+        outcome["text"] = plain_json(response.body)
+    outcome["error"] = plain_json(error)
     return outcome
 
 

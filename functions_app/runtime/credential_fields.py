@@ -70,7 +70,7 @@ _PRINTED_DICT = _Syntax(rf"'({_NAME})'\s*:\s*'((?:[^'\\]|\\.)*)", _unescaped)
 _FORM = _Syntax(rf"""(?:^|[?&#;\s"'\[]|\\u0026|%5B)({_NAME})(?:\]|%5D)?=([^&#\s"<>\\]*)""", unquote_plus)
 # These names are ordinary elsewhere, and with a short value.
 _URL_KEY = _Syntax(r"[?&](key|appid|sig)=([\w%.~+/=-]{20,})", unquote_plus)
-_MULTIPART = _Syntax(rf'name="({_NAME})"(?:; filename="[^"\r]*")?(?:\r\n[^\r]+)*\r\n\r\n([^\r]*)', str)
+_MULTIPART = _Syntax(rf'name="({_NAME})"(?:; filename="[^"\r]*")?(?:\r\n[^\r]+){{0,4}}\r\n\r\n([^\r]*)', str)
 _URL_PASSWORD = _Syntax(r""":(?:\\?/){2}[^\s/:@"]*:()([^\s/"?#]+)@""", unquote)
 _SYNTAXES = (_JSON, _JSON_NUMBER, _JSON_IN_JSON, _PRINTED_DICT, _FORM, _URL_KEY, _MULTIPART, _URL_PASSWORD)
 

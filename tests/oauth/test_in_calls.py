@@ -42,6 +42,23 @@ def test_a_function_of_functions_yaml_signs_in_live_and_in_try_it(crm, provider,
     assert (asyncio.run(tried).reply, len(provider.forms)) == ("ok", 2)
 
 
+def test_a_token_that_is_revoked_between_retries_is_renewed(crm, provider):
+    def busy_once(request):
+        if provider.bearers:
+            return provider._api(request)
+        provider._api(request)
+        provider.revoke()
+        return Reply(status=429, headers={"Retry-After": "0"})
+
+    provider.server.route("/busy", busy_once)
+    pair = provider.function(path="/busy", method="POST")
+    crm.offer(replace(pair, code=pair.code.replace("headers=", "retries=1, headers=")))
+    crm.set_up()
+    assert crm.reply() == OK
+    first, rejected, renewed = provider.bearers
+    assert first == rejected != renewed
+
+
 def test_bundled_and_converted_functions_sign_in_unchanged(crm, provider):
     scheme = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/token", "scopes": {}}}}
     document = {

@@ -42,7 +42,7 @@ class Request:
 class Reply:
     body: object = ""
     status: int = 200
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str | list[str]] = field(default_factory=dict)  # a list repeats its header
     delay: float = 0  # seconds before the answer
     drip: float = 0  # seconds between its bytes
 
@@ -69,6 +69,11 @@ class WebServer(ThreadingHTTPServer):
             return result if isinstance(result, Reply) else Reply(result, **options)
 
         self.routes[path] = answer
+
+    def answer_in_turn(self, path, *replies):
+        """Gives each Reply once, and then the last one again and again."""
+        waiting = list(replies)
+        self.route(path, lambda request: waiting.pop(0) if len(waiting) > 1 else waiting[0])
 
     def hang(self, path):
         self.route(path, delay=3600)
@@ -109,9 +114,11 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(body, str | bytes):
             body, kind = json.dumps(body, ensure_ascii=False), "application/json"
         body = body.encode() if isinstance(body, str) else body
-        self.send_response(reply.status)
-        for name, value in {"Content-Type": kind, "Content-Length": len(body), **reply.headers}.items():
-            self.send_header(name, value)
+        self.send_response_only(reply.status)
+        usual = {"Server": "test", "Date": self.date_time_string(), "Content-Type": kind}
+        for name, value in {**usual, "Content-Length": len(body), **reply.headers}.items():
+            for each in value if isinstance(value, list) else [value]:
+                self.send_header(name, each)
         self.end_headers()
         if self.command != "HEAD":
             for piece in [bytes([byte]) for byte in body] if reply.drip else [body]:
