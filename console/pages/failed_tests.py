@@ -12,10 +12,12 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Plan, Save, save_functions
 from functions_app.actions.vetting import FailedTests, tested, with_amended_tests
+from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function, resolve
+from functions_app.queries.libraries import libraries_with
 from functions_app.runtime.saved_tests import Outcome
 
 FROM_THE_GLOBAL = "From the global function"
@@ -81,14 +83,24 @@ class Review:
     """Runs the tests of what a form is about to save, and reads the form's answers about those that fail.
 
     `source` says where tests are from that a save brings itself, as in "From the uploaded file".
+    The tests run with `libraries`, or else with the stored ones and those among the saves.
     A posted `ignore_failed_tests` answers "keep" to each question that has no answer of its own.
     """
 
-    def __init__(self, request: HttpRequest, actor: Actor, saves: Sequence[Save], *, source: str) -> None:
+    def __init__(
+        self,
+        request: HttpRequest,
+        actor: Actor,
+        saves: Sequence[Save],
+        *,
+        source: str,
+        libraries: Libraries | None = None,
+    ) -> None:
         self._posted = request.POST
         self._actor = actor
         self._saves = saves
         self._source = source
+        self._given_libraries = libraries
         self._run_tests()
 
     @property
@@ -123,11 +135,17 @@ class Review:
 
     def _run_tests(self) -> None:
         self._stored = resolve(self._actor.scope)
+        self._libraries = self._libraries_now()
         self._failures = [question for save in self._saves for question in self._questions_on(save)]
+
+    def _libraries_now(self) -> Libraries:
+        if self._given_libraries is not None:
+            return self._given_libraries
+        return libraries_with(self._actor.scope, [save.pair for save in self._saves])
 
     def _questions_on(self, save: Save) -> list[Question]:
         stored = self._stored.get(save.pair.name.lower())
-        plan = Plan(save, stored)
+        plan = Plan(save, stored, self._libraries)
         pair = plan.pair
         if not pair.tests or (stored and stored.pair == pair):
             return []
@@ -162,6 +180,7 @@ class Review:
             questions[0].outcome.pair,
             expect=[question.outcome for question in questions if question.answer == "expect"],
             drop=[question.outcome for question in questions if question.answer == "drop"],
+            libraries=self._libraries,
         )
         if save.keep_tests and save.base_id is None:
             # The tests are now a copy of that revision's, and must not replace a colleague's later ones.
