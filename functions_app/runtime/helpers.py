@@ -29,13 +29,27 @@ def _turn_html(turn: Mapping[str, str]) -> str:
 
 
 def read_time(value: object) -> datetime:
-    """Reads ISO 8601 text, which is also how a datetime leaves the sandbox."""
+    """Reads a Unix time, or ISO 8601 text, which is also how a datetime leaves the sandbox."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _unix_time(value)
     if not isinstance(value, str):
-        raise TypeError(f"air.time needs ISO 8601 text or a datetime, not {kind_of(value)}.")
+        raise TypeError(f"air.time needs ISO 8601 text, a datetime or a Unix time, not {kind_of(value)}.")
     try:
         return datetime.fromisoformat(value.strip())
     except ValueError:
-        raise ValueError(f"{value!r} is not an ISO 8601 time such as 2030-01-31T09:30:00.") from None
+        message = f"{value!r} is not an ISO 8601 time such as 2030-01-31T09:30:00."
+        if value.strip().isdecimal():
+            message += " Pass a Unix time as a number: int(value)."
+        raise ValueError(message) from None
+
+
+def _unix_time(seconds: float) -> datetime:
+    try:
+        return datetime.fromtimestamp(seconds, UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ValueError(
+            "A Unix time is the seconds since 1970, up to the year 9999. Divide milliseconds by 1000."
+        ) from None
 
 
 def shifted(start: datetime, time_zone: str, *, days: float, minutes: float) -> datetime:

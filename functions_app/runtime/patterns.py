@@ -13,6 +13,7 @@ from functions_app.airscript.sandbox.errors import too_much_computing
 from functions_app.failures import over_limit
 from functions_app.limits import KB, MB, limits, size_text
 from functions_app.runtime.helpers import kind_of
+from functions_app.runtime.pattern_spelling import for_re2
 from vault.matching import compile_uncached
 
 # The RE2 binding has no type annotations.
@@ -27,8 +28,11 @@ PIECE_SIZE = 50
 # Each may come to hold 2 MB.
 MOST_KEPT = 32
 
-# A backslash before a group's number, before g<name>, or before any other character or the end.
-_TEMPLATE_ESCAPE = re.compile(r"\\(?:([1-9]\d?)|g<(\w+)>|(.|$))", re.DOTALL)
+# A backslash before a character's octal code, a group's number, g<name>, any other character or the end.
+_TEMPLATE_ESCAPE = re.compile(
+    r"\\(?:(?P<octal>0[0-7]{0,2}|[1-3][0-7]{2})|(?P<number>[1-9][0-9]?)|g<(?P<name>\w+)>|(?P<other>.|$))",
+    re.DOTALL,
+)
 _CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "a": "\a", "b": "\b", "\\": "\\"}
 
 
@@ -94,12 +98,13 @@ def _compile(pattern: str) -> _Regex:
     options.log_errors = False
     options.max_mem = 2 * MB
     try:
-        return compile_uncached(pattern, options)
+        return compile_uncached(for_re2(pattern), options)
     except re2.error:
         # RE2's own message quotes a piece of the pattern, which could be a piece of a secret.
         raise ValueError(
-            f"RE2 cannot read the pattern {pattern!r}. Check its brackets; "
-            "look-ahead, look-behind and back-references are not available."
+            f"RE2 cannot read the pattern {pattern!r}. Check its brackets and escapes. It has no "
+            "look-ahead, look-behind, back-references, possessive repeats or counts over 1,000: "
+            "`import re` for those."
         ) from None
 
 
@@ -132,11 +137,13 @@ def _read_template(replacement: str, regex: _Regex) -> Iterator[str | int]:
     for count, escape in enumerate(_TEMPLATE_ESCAPE.finditer(replacement)):
         _require_room(count * 2 * PIECE_SIZE)
         yield replacement[position : escape.start()]
-        group = escape[1] or escape[2]
+        group = escape["number"] or escape["name"]
         if group:
             yield _group_number(group, regex)
+        elif escape["octal"]:
+            yield chr(int(escape["octal"], 8))
         else:
-            yield _character(escape[3])
+            yield _character(escape["other"])
         position = escape.end()
     yield replacement[position:]
 
