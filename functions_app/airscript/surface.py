@@ -4,7 +4,7 @@
 """
 
 import inspect
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from types import UnionType
@@ -133,9 +133,14 @@ class Air(Protocol):
         """Says whether a person can take the call now. If so, hands it over once the call succeeds."""
 
     def time(
-        self, value: str | None = None, time_zone: str = "UTC", *, days: float = 0, minutes: float = 0
+        self,
+        value: str | float | datetime | None = None,
+        time_zone: str = "UTC",
+        *,
+        days: float = 0,
+        minutes: float = 0,
     ) -> datetime:
-        """Gives now, or the ISO 8601 `value`, plus `days` and `minutes`. It allows for daylight saving."""
+        """Gives now, or `value` (ISO 8601 or Unix time), plus `days` and `minutes`."""
 
     def find_all(self, pattern: str, text: str) -> list[Any]:
         """Gives every match of a regular expression (RE2), as `re.findall` does."""
@@ -143,16 +148,22 @@ class Air(Protocol):
     def replace(self, pattern: str, replacement: str, text: str) -> str:
         """Gives `text` with every match of a regular expression (RE2) replaced, as `re.sub` does."""
 
+    def parse_xml(self, text: str | bytes, *, force_list: Collection[str] | None = None) -> dict[str, Any]:
+        """Reads XML as dicts, as `xmltodict` does. An element named in `force_list` is always a list."""
+
+    def html_to_text(self, html: str | bytes, *, links: bool = True) -> str:
+        """Gives a web page's words as Markdown, without its scripts, navigation or pictures."""
+
     def url_quote(self, text: Any) -> str:
         """Makes one safe segment of a URL's path."""
 
     def escape_html(self, text: Any) -> str:
         """Makes text safe to put into an HTML message or mail."""
 
-    def base64_encode(self, text: str) -> str:
+    def base64_encode(self, text: str | bytes) -> str:
         """Gives the text's UTF-8 bytes in base64."""
 
-    def hmac_sha256(self, key: str, message: str, encoding: str = "hex") -> str:
+    def hmac_sha256(self, key: str | bytes, message: str | bytes, encoding: str = "hex") -> str:
         """Signs `message` with `key`. `encoding` is `hex` or `base64`."""
 
     def uuid(self) -> str:

@@ -20,7 +20,7 @@ from functions_app.failures import over_limit
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits
 from functions_app.outbound.http import HttpFailure, HttpResponse
-from functions_app.runtime import helpers, patterns
+from functions_app.runtime import helpers, markup, patterns
 from functions_app.runtime.air_bridge import Bridge, Unchecked
 from functions_app.runtime.call import Call, status_error
 from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json, size_of
@@ -218,6 +218,27 @@ class HostAir:
     async def replace(self, pattern: str, replacement: str, text: Unchecked) -> str:
         return await self._compute(lambda: patterns.replace(pattern, replacement, text, self._patterns))
 
+    async def parse_xml(self, text: Unchecked, force_list: Unchecked) -> JsonObject:
+        source, values = await self._compute(partial(markup.xml_text, text), small=is_small(text))
+        with markup.charged(markup.xml_bytes(source, values)):
+            data = await self._compute(
+                lambda: markup.parse_xml(source, force_list, seconds=self._seconds_left())
+            )
+            # It is the event loop that hands the result to the sandbox.
+            await make_way(self._call.input.tenant, len(source), 2 * values)
+        return data
+
+    async def html_to_text(self, html: Unchecked, links: Unchecked) -> str:
+        page = await self._compute(partial(markup.html_text, html), small=is_small(html))
+        if markup.is_fragment(page):
+            return await self._compute(partial(markup.read_fragment, page, links=bool(links)))
+        with markup.charged(markup.page_bytes()):
+            text, seconds = await self._compute(
+                lambda: markup.read_page(page, links=bool(links), seconds=self._seconds_left())
+            )
+        self._helper_seconds += seconds
+        return text
+
     async def url_quote(self, text: Unchecked) -> str:
         return await self._compute(lambda: helpers.url_quote(text), small=is_small(text))
 
@@ -274,6 +295,9 @@ class HostAir:
         if isinstance(value, str):
             return value
         return await self._compute(partial(str, value), small=is_small(value))
+
+    def _seconds_left(self) -> float:
+        return limits().compute_seconds - self._helper_seconds
 
     async def _compute(self, work: Callable[[], T], *, small: bool = False) -> T:
         """Does `work` within the call's computing time, on a thread unless it is small.

@@ -88,19 +88,8 @@ def _ask_worker(kind: str, data: bytes, deadline: float) -> JsonObject:
     if not _workers.acquire(timeout=READING_SECONDS / 4):
         return {"refusal": "busy"}
     seconds = max(0, deadline - time.monotonic())
-    # -P: a file in the server's working folder must not pass for a module.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "functions_app.formats.documents.worker",
-        kind,
-        str(ceil(seconds) + 1),
-    ]
     try:
-        done = subprocess.run(
-            command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=seconds
-        )
+        done = run_worker("worker", [kind, str(ceil(seconds) + 1)], data, timeout=seconds)
     except subprocess.TimeoutExpired:
         return {"refusal": "too_slow"}
     finally:
@@ -109,6 +98,17 @@ def _ask_worker(kind: str, data: bytes, deadline: float) -> JsonObject:
         return {"refusal": "too_complex"}
     answer: JsonObject = json.loads(done.stdout)
     return answer
+
+
+def run_worker(
+    module: str, arguments: list[str], data: bytes, *, timeout: float
+) -> subprocess.CompletedProcess[bytes]:
+    """Runs a module of this package as a process, with `data` as its input. Raises TimeoutExpired."""
+    # -P: a file in the server's working folder must not pass for a module.
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+    return subprocess.run(
+        command, input=data, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=timeout
+    )
 
 
 def _refusal(name: str, code: str, message: str = "") -> FileError:

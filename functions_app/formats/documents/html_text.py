@@ -1,13 +1,14 @@
-"""Reads a web page's own words as Markdown, without its scripts, navigation, links or emphasis.
+"""Reads a web page's own words as Markdown, without its scripts, navigation, pictures or emphasis.
 
 nh3 reduces the page to blocks of text, and markdownify writes those. nh3 goes first because it closes
 elements as a browser does: Beautiful Soup alone would nest each unclosed <li> or <td> in the one before.
 """
 
 import re
+from urllib.parse import quote
 
 import nh3
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, NavigableString, Tag
 from markdownify import ATX, MarkdownConverter
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -33,6 +34,8 @@ _TAG_WITH_DROPPED_ROLE = re.compile(
 _SELF_CLOSED = re.compile(rf"<(?:title|{'|'.join(DROPPED)})(?:\s[^<>]*)?/>", re.IGNORECASE)
 _HEADING_OR_FENCE = re.compile(r"#+ |```|~~~")
 _BLANK_LINES = re.compile(r"\n(?: *\n)+")
+# All of a URL's punctuation but the brackets, which would end a link in Markdown.
+_URL_MARKS = "%/:?#@!$&'*+,;=[]"
 # Among the parent tags, markdownify's mark for the inside of a heading or a cell, which is one line.
 _INLINE = "_inline"
 
@@ -60,9 +63,9 @@ class _Converter(MarkdownConverter):
         return f"|{text}\n"
 
 
-def read_html(html: str) -> tuple[str, str]:
-    """Gives the page's title, which may be blank, and its text."""
-    page = _blocks_of(_SELF_CLOSED.sub("", html))
+def read_html(html: str, *, links: bool = False) -> tuple[str, str]:
+    """Gives the page's title, which may be blank, and its text. Without `links`, a link is only its words."""
+    page = _blocks_of(_SELF_CLOSED.sub("", html), links=links)
     title = _take_title(page)
     _drop_blanks(page)
     _undo_layout(page)
@@ -72,24 +75,52 @@ def read_html(html: str) -> tuple[str, str]:
     return title, _BLANK_LINES.sub("\n\n", markdown).strip()
 
 
-def _blocks_of(html: str) -> BeautifulSoup:
+def _blocks_of(html: str, *, links: bool) -> BeautifulSoup:
     """Parses a page into the elements of KEPT alone, so that each piece of its text is a whole line."""
     # nh3 has to leave two more kinds at first: it cannot drop by role, and it would drop a formula's text.
     with_dropped_role = {tag.lower() for tag in _TAG_WITH_DROPPED_ROLE.findall(html)}
     spared = {*with_dropped_role, "math"} - KEPT - DROPPED
+    if links:
+        spared.add("a")
     page = _parse(html, KEPT | spared)
     for element in page.find_all(role=DROPPED_ROLES):
         element.clear()
     if not page.find(spared):
         return page
+    if links:
+        for link in page.find_all("a", href=True):
+            _write_link(link)
     for formula in page.find_all("math"):
         formula.name = "span"
     # Unwrapping them one by one would take quadratic time.
     return _parse(str(page), KEPT)
 
 
+def _write_link(link: Tag) -> None:
+    """Puts Markdown's marks around a link's words, unless it is in code or leads within the page."""
+    url = str(link["href"]).strip()
+    words = [each for each in link.descendants if isinstance(each, NavigableString) and each.strip()]
+    if not words or not url or url.startswith("#") or link.find_parent("pre"):
+        return
+    first, last = words[0], words[-1]
+    if link.find(KEPT):
+        # Markdown's links cannot span blocks.
+        last = first
+    if first[0].isspace():
+        first.insert_before(" ")
+    if last[-1].isspace():
+        last.insert_after(" ")
+    ending = f"]({quote(url, safe=_URL_MARKS)})"
+    if first is last:
+        first.replace_with(f"[{first.strip()}{ending}")
+    else:
+        first.replace_with(f"[{first.lstrip()}")
+        last.replace_with(f"{last.rstrip()}{ending}")
+
+
 def _parse(html: str, tags: set[str]) -> BeautifulSoup:
-    cleaned = nh3.clean(html, tags=tags, clean_content_tags=DROPPED, attributes={"*": {"role"}})
+    attributes = {"*": {"role"}, "a": {"href"}}
+    cleaned = nh3.clean(html, tags=tags, clean_content_tags=DROPPED, attributes=attributes)
     return BeautifulSoup(cleaned, "html.parser")
 
 

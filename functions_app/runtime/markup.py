@@ -1,0 +1,120 @@
+"""`air.parse_xml` and `air.html_to_text`, within a call's limits on time and memory."""
+
+import json
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from w3lib.encoding import html_to_unicode
+
+from functions_app.airscript.sandbox.errors import too_much_computing
+from functions_app.failures import over_limit
+from functions_app.formats.documents import xml_data
+from functions_app.formats.documents.extraction import run_worker
+from functions_app.json_types import JsonObject
+from functions_app.limits import MB, limits
+from functions_app.memory import COPIES, current_account
+from functions_app.runtime.heavy_work import SMALL
+from functions_app.runtime.helpers import kind_of
+
+MOST_XML_VALUES = 200_000
+# Roughly what the host holds for one element or attribute, beside its text.
+XML_VALUE_BYTES = 300
+# What Python and the parsers take in a process that has read nothing yet.
+PROCESS_BYTES = 64 * MB
+# HTML's cost can grow with the square of its tags. With this few, no page can cost much or nest too deep.
+FEW_TAGS = 128
+
+
+@contextmanager
+def charged(size: int) -> Iterator[None]:
+    """Charges the running call for memory that the block needs."""
+    account = current_account.get()
+    part = object()
+    account.hold(part, size)
+    try:
+        yield
+    finally:
+        account.release(part)
+
+
+def xml_text(given: object) -> tuple[str, int]:
+    """Gives a function's XML as text, and at most how many elements and attributes it has."""
+    if isinstance(given, bytes):
+        given = xml_data.decode_xml(given)
+    text = _as_text(given, "air.parse_xml")
+    values = xml_data.most_values(text)
+    if values > MOST_XML_VALUES:
+        raise over_limit(f"The XML has over {MOST_XML_VALUES:,} elements and attributes, the limit for one.")
+    return text, values
+
+
+def xml_bytes(text: str, values: int) -> int:
+    """Estimates the memory that parsing takes."""
+    return COPIES * len(text) + XML_VALUE_BYTES * values
+
+
+def parse_xml(text: str, force_list: object, *, seconds: float) -> JsonObject:
+    try:
+        return xml_data.read_xml(text, force_list=_element_names(force_list), seconds=seconds)
+    except TimeoutError:
+        raise over_limit(too_much_computing()) from None
+
+
+def _element_names(given: object) -> set[str]:
+    if given is None:
+        return set()
+    if isinstance(given, str):
+        return {given}
+    if isinstance(given, list) and all(isinstance(name, str) for name in given):
+        return set(given)
+    raise TypeError('`force_list` of air.parse_xml must be names of elements, as in ["item"].')
+
+
+def html_text(given: object) -> str:
+    """Gives a function's HTML as text. Bytes are decoded as a browser does."""
+    if isinstance(given, bytes):
+        _encoding, given = html_to_unicode(None, given)
+    return _as_text(given, "air.html_to_text")
+
+
+def is_fragment(html: str) -> bool:
+    """Says whether HTML is so little that it needs no process of its own."""
+    return len(html) <= SMALL and html.count("<") <= FEW_TAGS
+
+
+def read_fragment(html: str, *, links: bool) -> str:
+    # Here, because most servers and commands need not wait for it to load.
+    from functions_app.formats.documents.html_text import read_html
+
+    _title, text = read_html(html, links=links)
+    return text
+
+
+def page_bytes() -> int:
+    """Gives the most memory that the process for one page may take."""
+    return PROCESS_BYTES + limits().memory_bytes
+
+
+def read_page(html: str, *, links: bool, seconds: float) -> tuple[str, float]:
+    """Reads a page in a process that has limits. Gives its Markdown, and the seconds of computing used."""
+    if seconds <= 0:
+        raise over_limit(too_much_computing())
+    arguments = [str(seconds), str(page_bytes()), str(links)]
+    try:
+        done = run_worker("page_worker", arguments, html.encode(), timeout=limits().call_seconds)
+    except subprocess.TimeoutExpired:
+        raise over_limit(too_much_computing()) from None
+    if done.returncode == -signal.SIGPROF:
+        raise over_limit(too_much_computing())
+    if done.returncode:
+        raise over_limit("The HTML is too large or too deeply nested to read. Pass only a part of it.")
+    answer = json.loads(done.stdout)
+    return answer["text"], answer["seconds"]
+
+
+def _as_text(given: object, member: str) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"{member} needs text or bytes, not {kind_of(given)}.")
+    return given
