@@ -19,6 +19,7 @@ from functions_app.airscript.surface import Air
 from functions_app.failures import over_limit
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits
+from functions_app.memory import current_account
 from functions_app.outbound.http import HttpFailure, HttpResponse
 from functions_app.runtime import helpers, markup, patterns
 from functions_app.runtime.air_bridge import Bridge, Unchecked
@@ -220,22 +221,18 @@ class HostAir:
 
     async def parse_xml(self, text: Unchecked, force_list: Unchecked) -> JsonObject:
         source, values = await self._compute(partial(markup.xml_text, text), small=is_small(text))
-        with markup.charged(markup.xml_bytes(source, values)):
-            data = await self._compute(
-                lambda: markup.parse_xml(source, force_list, seconds=self._seconds_left())
-            )
-            # It is the event loop that hands the result to the sandbox.
-            await make_way(self._call.input.tenant, len(source), 2 * values)
+        parse = partial(markup.parse_xml, source, force_list, current_account.get())
+        data = await self._compute(lambda: parse(seconds=self._seconds_left()))
+        # It is the event loop that hands the result to the sandbox.
+        await make_way(self._call.input.tenant, len(source), 2 * values)
         return data
 
     async def html_to_text(self, html: Unchecked, links: Unchecked) -> str:
         page = await self._compute(partial(markup.html_text, html), small=is_small(html))
         if markup.is_fragment(page):
             return await self._compute(partial(markup.read_fragment, page, links=bool(links)))
-        with markup.charged(markup.page_bytes()):
-            text, seconds = await self._compute(
-                lambda: markup.read_page(page, links=bool(links), seconds=self._seconds_left())
-            )
+        read = partial(markup.read_page, page, current_account.get(), links=bool(links))
+        text, seconds = await self._compute(lambda: read(seconds=self._seconds_left()))
         self._helper_seconds += seconds
         return text
 

@@ -14,13 +14,14 @@ from functions_app.formats.documents import xml_data
 from functions_app.formats.documents.extraction import run_worker
 from functions_app.json_types import JsonObject
 from functions_app.limits import MB, limits
-from functions_app.memory import COPIES, current_account
+from functions_app.memory import COPIES, Account
 from functions_app.runtime.heavy_work import SMALL
 from functions_app.runtime.helpers import kind_of
 
 MOST_XML_VALUES = 200_000
 # Roughly what the host holds for one element or attribute, beside its text.
 XML_VALUE_BYTES = 300
+HTML_TAG_BYTES = 1000
 # What Python and the parsers take in a process that has read nothing yet.
 PROCESS_BYTES = 64 * MB
 # HTML's cost can grow with the square of its tags. With this few, no page can cost much or nest too deep.
@@ -28,9 +29,8 @@ FEW_TAGS = 128
 
 
 @contextmanager
-def charged(size: int) -> Iterator[None]:
-    """Charges the running call for memory that the block needs."""
-    account = current_account.get()
+def _charged(account: Account, size: int) -> Iterator[None]:
+    """Charges a call for the memory that the block needs. A call that waits for its turn needs none yet."""
     part = object()
     account.hold(part, size)
     try:
@@ -50,14 +50,10 @@ def xml_text(given: object) -> tuple[str, int]:
     return text, values
 
 
-def xml_bytes(text: str, values: int) -> int:
-    """Estimates the memory that parsing takes."""
-    return COPIES * len(text) + XML_VALUE_BYTES * values
-
-
-def parse_xml(text: str, force_list: object, *, seconds: float) -> JsonObject:
+def parse_xml(text: str, force_list: object, account: Account, *, seconds: float) -> JsonObject:
     try:
-        return xml_data.read_xml(text, force_list=_element_names(force_list), seconds=seconds)
+        with _charged(account, COPIES * len(text) + XML_VALUE_BYTES * xml_data.most_values(text)):
+            return xml_data.read_xml(text, force_list=_element_names(force_list), seconds=seconds)
     except TimeoutError:
         raise over_limit(too_much_computing()) from None
 
@@ -92,18 +88,16 @@ def read_fragment(html: str, *, links: bool) -> str:
     return text
 
 
-def page_bytes() -> int:
-    """Gives the most memory that the process for one page may take."""
-    return PROCESS_BYTES + limits().memory_bytes
-
-
-def read_page(html: str, *, links: bool, seconds: float) -> tuple[str, float]:
+def read_page(html: str, account: Account, *, links: bool, seconds: float) -> tuple[str, float]:
     """Reads a page in a process that has limits. Gives its Markdown, and the seconds of computing used."""
     if seconds <= 0:
         raise over_limit(too_much_computing())
-    arguments = [str(seconds), str(page_bytes()), str(links)]
+    most_bytes = PROCESS_BYTES + limits().memory_bytes
+    likely_bytes = PROCESS_BYTES + COPIES * len(html) + HTML_TAG_BYTES * html.count("<")
+    arguments = [str(seconds), str(most_bytes), str(links)]
     try:
-        done = run_worker("page_worker", arguments, html.encode(), timeout=limits().call_seconds)
+        with _charged(account, min(likely_bytes, most_bytes)):
+            done = run_worker("page_worker", arguments, html.encode(), timeout=limits().call_seconds)
     except subprocess.TimeoutExpired:
         raise over_limit(too_much_computing()) from None
     if done.returncode == -signal.SIGPROF:

@@ -1,5 +1,6 @@
 """`air.parse_xml` and `air.html_to_text`."""
 
+import asyncio
 import codecs
 import threading
 
@@ -8,7 +9,10 @@ import xmltodict
 
 from functions_app.formats.documents import html_text, xml_data
 from functions_app.runtime import markup
-from tests.support.calling import call, value_of
+from functions_app.runtime.effects import Effects
+from functions_app.runtime.pipeline import run_call
+from functions_app.runtime.values import CallInput
+from tests.support.calling import call, tool, value_of
 
 SOAP = """<?xml version="1.0"?>
 <soap:Envelope xmlns:soap="urn:soap"><!-- a remark --><soap:Body>
@@ -181,3 +185,15 @@ def test_reading_leaves_the_event_loop(module, reader, member, monkeypatch):
     monkeypatch.setattr(module, reader, watched)
     assert value_of(f"air.{member}('<a>x</a>')")
     assert [thread.name.split("_")[0] for thread in threads] == ["air"]
+
+
+def test_a_page_is_charged_to_its_call_only_while_it_is_read(set_limits):
+    reading = tool(f"air.reply_to_llm(air.html_to_text({PADDING + 'word'!r}))")
+
+    async def four_calls():
+        return await asyncio.gather(*(run_call(reading, CallInput({}, {}), Effects()) for _ in range(4)))
+
+    set_limits(total_memory_bytes=3 * markup.PROCESS_BYTES)
+    assert [result.reply for result in asyncio.run(four_calls())] == ["word"] * 4
+    set_limits(total_memory_bytes=markup.PROCESS_BYTES)
+    assert "memory" in call(reading).error.message
