@@ -64,3 +64,9 @@ def lock_platform() -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('airscript platform'))")
+
+
+def free_connection() -> None:
+    """Gives up this thread's connection before a long wait, unless it is in a transaction."""
+    if not connection.in_atomic_block:
+        connection.close()

@@ -7,6 +7,8 @@ from console.api.bodies import BaseRevision, Body
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import functions
+from functions_app.actions.errors import Invalid, NotFound
+from functions_app.formats.function.kinds import FUNCTION, kind_of
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Function
 from functions_app.queries.catalogue import Origin, origin_of, resolve
@@ -40,18 +42,20 @@ class FunctionChange(Body):
 def list_functions(request: KeyedRequest, after: str = "", limit: Limit = PAGE_SIZE) -> Page[FunctionSummary]:
     """What each name means in this service: its own function or else the global one."""
     rows = [function for key, function in sorted(resolve(request.auth.service).items()) if key > after]
-    return page(request, rows, limit, present=_summary, cursor="key")
+    return page(request, rows, limit, present=summary_of, cursor="key")
 
 
 @router.get("/functions/{name}", response=FunctionFiles)
 def get_function(request: KeyedRequest, name: str) -> FunctionFiles:
     """A function's files."""
-    return _files(functions.get_function(request.auth, name))
+    return _files(functions.get_function(request.auth, _functions_own(name)))
 
 
 @router.put("/functions/{name}", response=FunctionFiles)
 def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> FunctionFiles:
     """Checks, tests and saves a function. With a global's name, it makes the service's own copy."""
+    if kind_of(name) is not FUNCTION:
+        raise Invalid(f"{FUNCTION.name_problem(name)} Libraries are under /libraries.")
     pair = Pair(name, body.code, body.definition, body.tests or "")
     function = functions.save_function(
         request.auth,
@@ -67,17 +71,26 @@ def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> Fun
 @router.delete("/functions/{name}", response={204: None})
 def delete_function(request: KeyedRequest, name: str) -> None:
     """Deletes the service's own function. Agents go back to the global of that name, if any."""
-    functions.delete_function(request.auth, name=name)
+    functions.delete_function(request.auth, name=_functions_own(name))
 
 
-def _summary(function: Function) -> FunctionSummary:
-    return FunctionSummary(name=function.name, origin=origin_of(function), revision=function.current.number)
+def _functions_own(name: str) -> str:
+    """Lets no library's full name pass for a function's."""
+    if kind_of(name) is not FUNCTION:
+        raise NotFound("There is no function by that name. Libraries are under /libraries.")
+    return name
+
+
+def summary_of(function: Function) -> FunctionSummary:
+    return FunctionSummary(
+        name=function.bare_name, origin=origin_of(function), revision=function.current.number
+    )
 
 
 def _files(function: Function) -> FunctionFiles:
     head = function.current
     return FunctionFiles(
-        **dict(_summary(function)),
+        **dict(summary_of(function)),
         code=head.code,
         definition=head.definition,
         tests=head.tests,

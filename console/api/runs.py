@@ -13,6 +13,7 @@ from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions.errors import NotFound
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
+from functions_app.queries.libraries import revisions_run_by
 from functions_app.queries.runs import kept_runs
 from functions_app.runtime.acts import tried_to_act
 
@@ -33,7 +34,13 @@ class RunSummary(BaseModel):
     error_code: str | None
 
 
+class LibraryRevision(BaseModel):
+    name: str
+    revision: int
+
+
 class RunRecord(RunSummary):
+    libraries: list[LibraryRevision] = Field(description="Those that the function imported, directly or not.")
     arguments: Json
     result: CallResult
     trace: list[JsonObject] = Field(description="Requests, mail, searches and prints, in order.")
@@ -64,7 +71,18 @@ def get_run(request: KeyedRequest, id: str) -> RunRecord:
         run = _runs(request).get(run_id=UUID(id))
     except (ValueError, Run.DoesNotExist):
         raise NotFound("There is no such run. It may have expired.") from None
-    return RunRecord(**dict(_summary(run)), arguments=run.arguments, result=_result(run), trace=run.trace)
+    return RunRecord(
+        **dict(_summary(run)),
+        libraries=_libraries(run),
+        arguments=run.arguments,
+        result=_result(run),
+        trace=run.trace,
+    )
+
+
+def _libraries(run: Run) -> list[LibraryRevision]:
+    revisions = revisions_run_by(run).items()
+    return [LibraryRevision(name=name, revision=revision.number) for name, revision in revisions]
 
 
 def _result(run: Run) -> CallResult:

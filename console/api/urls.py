@@ -10,6 +10,7 @@ from console.api import (
     conversations,
     functions,
     knowledge,
+    libraries,
     runs,
     variables,
 )
@@ -23,7 +24,19 @@ from console.api.reference import DocumentedApi, openapi, reference
 api = DocumentedApi(
     title="AirScript Console", version="1", auth=ManageKey(), parser=BodyParser(), openapi_url=None
 )
-for subject in (calls, conversations, functions, agents, variables, connections, bundle, runs, knowledge):
+SUBJECTS = (
+    calls,
+    conversations,
+    functions,
+    libraries,
+    agents,
+    variables,
+    connections,
+    bundle,
+    runs,
+    knowledge,
+)
+for subject in SUBJECTS:
     api.add_router("", subject.router)
 for kind in REFUSALS:
     api.add_exception_handler(kind, lambda request, error: refusal(error))

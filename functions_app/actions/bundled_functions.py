@@ -28,5 +28,5 @@ def _load(pair: Pair) -> None:
         function = Function.objects.create(name=pair.name, key=pair.name.lower(), bundled_as=pair.name)
     elif function.deleted_at or function.current.author or function.pair == pair:
         return
-    add_revision(function, checked(pair), author="", note="Came with AirScript Console")
+    add_revision(function, checked(pair, None), author="", note="Came with AirScript Console")
     OPERATOR.audit("function.load", pair.name, revision=function.current.number)

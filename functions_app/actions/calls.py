@@ -69,6 +69,7 @@ class _ResolvedCall:
     # Both are None when no function of that name is on offer.
     tool: Tool | None = None
     revision: Revision | YamlRevision | None = None
+    library_ids: Mapping[str, int] | None = None
 
 
 async def list_tools(
@@ -178,7 +179,9 @@ async def _resolve(
     except BaseException:
         ledger.release(claim)
         raise
-    return _ResolvedCall(actor, request, toolbox, call_input, claim, tool, offered.revision)
+    return _ResolvedCall(
+        actor, request, toolbox, call_input, claim, tool, offered.revision, offered.library_ids
+    )
 
 
 async def _run_and_record(call: _ResolvedCall, deliver: Callable[[Message], None]) -> CallResult:
@@ -219,4 +222,5 @@ def _run_of(call: _ResolvedCall, result: CallResult) -> Run:
         agent=call.toolbox.agent.slug,
         function=name,
         revision=call.revision,
+        library_ids=call.library_ids,
     )

@@ -9,6 +9,7 @@ from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import pair_under
 from functions_app.actions.recordings import function_of, get_run, with_test_of
 from functions_app.formats.function.pair import Pair
+from functions_app.queries.libraries import revisions_run_by
 from functions_app.runtime.records import Recorded
 
 
@@ -21,8 +22,10 @@ def draft_test(actor: Actor, *, run_id: UUID) -> Pair:
     edit = usual_edit(actor, function)
     recorded = Recorded(run.arguments, run.inputs, run.result, run.trace)
     ran = None
+    libraries = None
     if run.revision:
         ran = pair_under(function.name, run.revision)
-    pair = with_test_of(actor, pair=edit.pair, run=recorded, ran=ran)
+        libraries = {name: revision.code for name, revision in revisions_run_by(run).items()}
+    pair = with_test_of(actor, pair=edit.pair, run=recorded, ran=ran, libraries=libraries)
     keep_edit(actor, replace(edit, pair=pair))
     return pair

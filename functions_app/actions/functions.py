@@ -14,19 +14,35 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
+from functions_app.actions.importers import (
+    Trial,
+    audit_ignored_tests,
+    require_unbroken,
+    still_hold,
+    try_importers,
+)
 from functions_app.actions.inputs import UNSTORABLE, note_text
 from functions_app.actions.variables import create_missing_variables
-from functions_app.actions.vetting import Vetted, checked, cleaned, vet
+from functions_app.actions.vetting import (
+    MOST_TRIES,
+    KeptChanging,
+    Vetted,
+    checked,
+    cleaned,
+    still_reach,
+    vet,
+    writing_past_importers,
+)
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.definition import with_name
-from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, description_of
 from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role
-from functions_app.queries.catalogue import agents_using, find_function, hidden_global, visible_revisions
+from functions_app.queries.catalogue import find_function, hidden_global, visible_revisions
+from functions_app.queries.dependants import Change, agents_reached, users_of
 from functions_app.queries.libraries import libraries_with
 
-MOST_TRIES = 3
 # A `base_id` that matches no revision, so that the save is refused as stale.
 NO_SUCH_REVISION = -1
 
@@ -146,14 +162,22 @@ def carry_out(
         # The checks and tests take long, so they run before the lock.
         libraries = libraries_with(actor.scope, [plan.pair for plan in changes])
         reports = {plan.pair: plan.under(libraries).report for plan in changes}
-        vetted = vet(actor, reports, ignore_failed_tests=ignore_failed_tests)
+        vetted, trials = vet(actor, reports, ignore_failed_tests=ignore_failed_tests)
         with actor.writing():
-            # Someone may have saved meanwhile. If that alters what is to be stored, it is vetted again.
+            # Someone may have saved meanwhile. If that alters what was vetted, it is vetted again.
             plans = [_plan(actor, plan.save) for plan in plans]
             changes = _fresh_changes(plans)
-            if {plan.pair for plan in changes} == vetted.keys():
-                return _store_plans(actor, plans, changes, vetted, note=note)
-    raise Conflict("Someone kept saving while the tests ran. Nothing was changed: try again.")
+            if _is_as_vetted(actor, changes, vetted, trials):
+                return _store_plans(actor, plans, changes, vetted, trials, note=note)
+    raise KeptChanging
+
+
+def _is_as_vetted(
+    actor: Actor, changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], trials: Sequence[Trial]
+) -> bool:
+    if {plan.pair for plan in changes} != vetted.keys():
+        return False
+    return still_reach(actor.scope, vetted.values()) and still_hold(actor, Change(list(vetted)), trials)
 
 
 def _plan(actor: Actor, save: Save) -> Plan:
@@ -164,12 +188,18 @@ def _fresh_changes(plans: Sequence[Plan]) -> list[Plan]:
     """Gives the plans that change something. Raises Conflict if one of those started from an old revision."""
     changes = [plan for plan in plans if plan.is_change]
     for plan in changes:
-        require_fresh(plan.existing, plan.save.base_id)
+        require_fresh(plan.existing, plan.save.base_id, plan.pair.kind)
     return changes
 
 
 def _store_plans(
-    actor: Actor, plans: Sequence[Plan], changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], *, note: str
+    actor: Actor,
+    plans: Sequence[Plan],
+    changes: Sequence[Plan],
+    vetted: Mapping[Pair, Vetted],
+    trials: Sequence[Trial],
+    *,
+    note: str,
 ) -> list[Function]:
     """Stores the changes among the plans, and gives the function of every plan."""
     # Kept up to date, so that of two saves under one name the second meets what the first stored.
@@ -177,6 +207,8 @@ def _store_plans(
     for plan in changes:
         existing = functions.get(plan.key)
         functions[plan.key] = _store(actor, vetted[plan.pair], existing, note=note, source=plan.save.source)
+        its_own = [trial for trial in trials if trial.dependant.shift.after.involves(plan.pair.name)]
+        audit_ignored_tests(actor, functions[plan.key], its_own)
     return [functions[plan.key] for plan in plans]
 
 
@@ -228,7 +260,7 @@ def add_revision(
         note=note_text(note),
     )
     function.save()
-    create_missing_variables(agents_using(function))
+    create_missing_variables(agents_reached(function))
 
 
 def create_function(actor: Actor, *, name: str, description: str, kind: Kind = FUNCTION) -> Function:
@@ -244,21 +276,45 @@ def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
         original = get_function(actor, name)
         require_free_name(actor, new_name, original.kind)
         vetted = checked(renamed(original.pair, new_name), actor.scope)
+        require_unbroken(try_importers(actor, Change([vetted.pair]), with_tests=False))
         return store_function(actor, vetted, note=f"Cloned from {name}")
 
 
-def delete_function(actor: Actor, *, name: str) -> None:
-    """Deletes a function. Its agents go back to the global of that name, or lose it if there is none."""
-    with actor.writing():
+def delete_function(actor: Actor, *, name: str, ignore_failed_tests: bool = False) -> None:
+    """Deletes a function. Its agents go back to the global of that name, or lose it if there is none.
+
+    A library's importers go back to the global too. If there is none, they keep it from being deleted.
+    """
+
+    def deletion() -> Change:
         function = get_own_function(actor, name)
-        users = list(agents_using(function))
-        if hidden_global(function) is None:
-            function.detached = detach(function, users)
-        function.deleted_at = timezone.now()
-        function.save()
-        create_missing_variables(users)
-        actor.audit(f"{function.kind.noun}.delete", function.name, agents=[agent.slug for agent in users])
-        audit_in_services(actor, f"{function.kind.noun}.delete", function, users)
+        if function.kind is LIBRARY and hidden_global(function) is None:
+            require_unused(function)
+        return Change(removed=[function.name])
+
+    with writing_past_importers(actor, deletion, ignore_failed_tests=ignore_failed_tests) as trials:
+        function = get_own_function(actor, name)
+        audit_ignored_tests(actor, function, trials)
+        discard_function(actor, function)
+
+
+def discard_function(actor: Actor, function: Function) -> None:
+    """Deletes a function for an action that has seen to its importers. Call it within `actor.writing`."""
+    users = agents_reached(function)
+    if function.kind is FUNCTION and hidden_global(function) is None:
+        function.detached = detach(function, users)
+    function.deleted_at = timezone.now()
+    function.save()
+    create_missing_variables(users)
+    action = f"{function.kind.noun}.delete"
+    actor.audit(action, function.name, agents=[agent.slug for agent in users])
+    audit_in_services(actor, action, function, users)
+
+
+def require_unused(function: Function) -> None:
+    """Refuses a library that anything imports."""
+    if users := users_of(function):
+        raise Conflict(f"{function.name} is imported by {', '.join(users)}. Remove those imports first.")
 
 
 def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
@@ -279,12 +335,12 @@ def pair_under(name: str, revision: Revision) -> Pair:
     return renamed(revision.as_pair(name), name)
 
 
-def require_fresh(existing: Function | None, base_id: int | None) -> None:
+def require_fresh(existing: Function | None, base_id: int | None, kind: Kind = FUNCTION) -> None:
     """Refuses a change that did not start from the function's latest revision. See `Save.base_id`."""
     if base_id is None:
         return
     if existing is None and base_id != 0:
-        raise Conflict("This function was deleted or renamed since you opened it.")
+        raise Conflict(f"This {kind.noun} was deleted or renamed since you opened it.")
     if existing and base_id != existing.head_id:
         raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
 

@@ -18,9 +18,11 @@ from functions_app.actions.functions import (
     id_of_number,
     pair_under,
 )
-from functions_app.actions.vetting import checked
+from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.models import Agent, Function, Revision, YamlRevision
-from functions_app.queries.catalogue import agents_using, find_function
+from functions_app.queries.catalogue import find_function
+from functions_app.queries.dependants import Change, agents_reached
 
 R = TypeVar("R", Revision, YamlRevision)
 
@@ -87,17 +89,14 @@ def deleted_functions(actor: Actor) -> QuerySet[Function]:
     return deleted.select_related("head", "based_on").order_by("-deleted_at")
 
 
-def bring_back_function(actor: Actor, *, id: int) -> Return:
+def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = False) -> Return:
     """Undoes a deletion: agents and steps that lost the function, or fell back to a global, have it again."""
-    with actor.writing():
-        function = deleted_functions(actor).filter(pk=id).first()
-        if function is None:
-            raise NotFound("There is no such deleted function. It may be back already.")
-        taken = find_function(actor.scope, function.name)
-        if taken and (taken.service == actor.scope or taken.name != function.name):
-            raise Invalid(
-                f"There is another {taken.kind.noun} named {taken.name} now. Rename or delete it first."
-            )
+
+    def coming_back() -> Change:
+        return Change([checked(_returning(actor, id).pair, actor.scope).pair])
+
+    with writing_past_importers(actor, coming_back, ignore_failed_tests=ignore_failed_tests) as trials:
+        function = _returning(actor, id)
         function.deleted_at = None
         add_revision(function, checked(function.pair, actor.scope), author=actor.label, note="Brought back")
         regained, misses = reattach(actor, function)
@@ -107,7 +106,21 @@ def bring_back_function(actor: Actor, *, id: int) -> Return:
         action = f"{function.kind.noun}.bring_back"
         actor.audit(action, function.name, revision=function.current.number, agents=slugs)
         audit_in_services(actor, action, function, regained)
-        return Return(function, list(agents_using(function)), misses)
+        audit_ignored_tests(actor, function, trials)
+        return Return(function, agents_reached(function), misses)
+
+
+def _returning(actor: Actor, id: int) -> Function:
+    """Finds a deleted function, and refuses it if its name is taken."""
+    function = deleted_functions(actor).filter(pk=id).first()
+    if function is None:
+        raise NotFound("There is no such deleted function or library. It may be back already.")
+    taken = find_function(actor.scope, function.name)
+    if taken and (taken.service == actor.scope or taken.name != function.name):
+        raise Invalid(
+            f"There is another {taken.kind.noun} named {taken.name} now. Rename or delete it first."
+        )
+    return function
 
 
 def _numbered(revisions: QuerySet[R], number: int) -> R:

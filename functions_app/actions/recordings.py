@@ -4,10 +4,12 @@ from uuid import UUID
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
+from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.limits import limits
 from functions_app.models import Function, Role, Run
 from functions_app.queries.catalogue import find_function
+from functions_app.queries.libraries import libraries_for
 from functions_app.queries.runs import kept_runs
 from functions_app.runtime.recording import NotRecordable, StaleRun, with_test
 from functions_app.runtime.records import Recorded
@@ -34,11 +36,18 @@ class RunAgain(Invalid):
     """A refusal to make a test from this run, where a new run would do."""
 
 
-def with_test_of(actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = None) -> Pair:
-    """Gives the pair with one more test, unsaved. `ran` is the code that made the run, if it is known."""
+def with_test_of(
+    actor: Actor, *, pair: Pair, run: Recorded, ran: Pair | None = None, libraries: Libraries | None = None
+) -> Pair:
+    """Gives the pair with one more test, unsaved. `ran` is the code that made the run, if it is known.
+
+    The test is tried with the stored libraries, unless those that made the run are given.
+    """
     actor.require(Role.EDITOR)
+    if libraries is None:
+        libraries = libraries_for(actor.scope, (ran or pair).code)
     try:
-        return with_test(pair, run, ran)
+        return with_test(pair, run, ran, libraries)
     except StaleRun as refusal:
         raise RunAgain(str(refusal)) from None
     except NotRecordable as refusal:

@@ -12,16 +12,18 @@ from functions_app.actions.inputs import one_line
 from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
 from functions_app.actions.runs import new_run
-from functions_app.actions.vetting import checked
+from functions_app.actions.vetting import require_no_errors
 from functions_app.airscript.credentials import is_secret_name, starts_as_secret
 from functions_app.database import in_database
-from functions_app.formats.function.pair import Pair
+from functions_app.formats.function.kinds import FUNCTION
+from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent import AgentSpec, yaml_path
 from functions_app.json_types import Json
 from functions_app.models import Revision, Role, Run, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
+from functions_app.queries.libraries import library_revisions_for
 from functions_app.queries.variable_values import revealed_values
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.outputs import Variables
@@ -42,6 +44,7 @@ class _Rehearsal:
     agent: str
     # None when the text is not the saved one.
     revision: Revision | YamlRevision | None
+    library_ids: Mapping[str, int] | None = None
 
 
 async def rehearse(
@@ -104,6 +107,7 @@ async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> Ca
         agent=rehearsal.agent,
         function=rehearsal.tool.definition.name,
         revision=rehearsal.revision,
+        library_ids=rehearsal.library_ids,
     )
     return await ledger.end_call(Ending(run, result))
 
@@ -111,8 +115,13 @@ async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> Ca
 def _prepare_pair(
     actor: Actor, pair: Pair, arguments: Json, agent: str, typed_values: Mapping[str, str]
 ) -> _Rehearsal:
+    if pair.kind is not FUNCTION:
+        raise Invalid(f"A {pair.kind.noun} cannot be run by itself. Run a function that imports it.")
     # A fault in the tests file does not keep the code from being tried.
-    pair = checked(replace(pair, tests="")).pair
+    pair = replace(pair, tests="")
+    revisions = library_revisions_for(actor.scope, pair)
+    report = check_pair(pair, {name: revision.code for name, revision in revisions.items()})
+    require_no_errors({pair: report})
     if agent:
         toolbox = get_toolbox(actor, agent)
         conversation = replace(CONVERSATION, step=_first_step_offering(toolbox.spec, pair.name))
@@ -123,7 +132,9 @@ def _prepare_pair(
     # Prepared for redacting here, so that the event loop need not.
     variables = Variables(_typed_over(call_input.variables, typed_values))
     call_input = replace(call_input, variables=variables)
-    return _Rehearsal(script_tool(pair), call_input, agent, _revision_holding(actor, pair))
+    tool = script_tool(pair, report.libraries)
+    library_ids = {name: revisions[name].pk for name in sorted(report.libraries)}
+    return _Rehearsal(tool, call_input, agent, _revision_holding(actor, pair), library_ids)
 
 
 def _first_step_offering(agent: AgentSpec, name: str) -> str | None:

@@ -1,25 +1,37 @@
 """Renaming a function, and which names it may take."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import follow_rename
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
-from functions_app.actions.vetting import checked
+from functions_app.actions.functions import (
+    add_revision,
+    get_own_function,
+    renamed,
+    require_free_name,
+    require_unused,
+)
+from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.formats.service.agent_checks import check_agent
 from functions_app.models import Agent, Function
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import agents_using, find_function, origin_of
+from functions_app.queries.dependants import Change
 
 
-def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
-    """Renames a function. The agents that use it follow it to its new name, and so do drafts."""
-    with actor.writing():
+def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tests: bool = False) -> Function:
+    """Renames a function. The agents that use it follow it to its new name, and so do drafts.
+
+    Imports do not follow, so a library that is in use keeps its name.
+    """
+    describe = partial(_renaming, actor, name, new_name)
+    with writing_past_importers(actor, describe, ignore_failed_tests=ignore_failed_tests) as trials:
         function = get_own_function(actor, name)
         if new_name == function.name:
             return function
-        _require_available(actor, function, new_name)
         vetted = checked(renamed(function.pair, new_name), actor.scope)
         users = list(agents_using(function))
         follow_rename(users, old_key=function.key, new_key=new_name.lower())
@@ -28,7 +40,18 @@ def rename_function(actor: Actor, *, name: str, new_name: str) -> Function:
         add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
         _require_undeclared(users, new_name)
         actor.audit(f"{function.kind.noun}.rename", name, new_name=new_name)
+        audit_ignored_tests(actor, function, trials)
         return function
+
+
+def _renaming(actor: Actor, name: str, new_name: str) -> Change:
+    """Describes the change, unless it is refused. A copy that rejoins its global gains its importers."""
+    function = get_own_function(actor, name)
+    if new_name == function.name:
+        return Change()
+    _require_available(actor, function, new_name)
+    require_unused(function)
+    return Change([renamed(function.pair, new_name)], removed=[function.name])
 
 
 def _require_available(actor: Actor, function: Function, new_name: str) -> None:

@@ -4,7 +4,7 @@ The writes are SQL, because every call comes through here and the ORM would doub
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import product
 
@@ -40,6 +40,7 @@ def new_run(
     agent: str,
     function: str,
     revision: Revision | YamlRevision | None,
+    library_ids: Mapping[str, int] | None = None,
 ) -> Run:
     """Builds the run log's row for a result, without saving it. `set_result` completes it."""
     run = Run(
@@ -55,6 +56,7 @@ def new_run(
         arguments=result.arguments,
         trace=list(result.trace),
         inputs=result.inputs,
+        library_revisions=library_ids or None,
     )
     if isinstance(revision, Revision):
         run.revision_id = revision.pk

@@ -1,10 +1,13 @@
 """Turning uploaded files, loose or zipped, into the saves that they ask for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
 
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import Save
+from functions_app.airscript.libraries import PACKAGE
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
 from functions_app.formats.function.pair import PARTS, Pair, split_name, with_usual_suffix
 from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.service.archive import unzip_functions
@@ -13,7 +16,10 @@ from functions_app.formats.text import decode_file
 
 
 def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
-    """Gives a save for each function among these names and contents. The case of a name does not matter."""
+    """Gives a save for each function among these names and contents. The case of a name does not matter.
+
+    In a zip, a .py file in a folder named lib is a library, unless it has a .function file.
+    """
     files = []
     for name, data in uploads:
         if not is_hidden(name):
@@ -21,9 +27,18 @@ def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
     if not files:
         raise Invalid("Choose the .py and .function files of a function, or a zip of them.")
     _require_distinct([file for file, _ in files])
-    functions = _by_function(files)
+    libraries = [
+        Save(Pair(LIBRARY.qualified(PurePosixPath(file).stem), text))
+        for file, text in files
+        if _is_library(file)
+    ]
+    functions = _by_function([(file, text) for file, text in files if not _is_library(file)])
     _require_whole(functions)
-    return [_save(name, functions[name]) for name in sorted(functions)]
+    return libraries + [_save(name, functions[name]) for name in sorted(functions)]
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(LIBRARY.folder)
 
 
 def _by_function(files: list[tuple[str, str]]) -> dict[str, dict[str, str]]:
@@ -50,7 +65,16 @@ def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
         raise Invalid("Nothing was uploaded.", problems)
     if not files:
         raise Invalid(f"{name} is an empty zip.")
-    return [(path.rpartition("/")[2], text) for path, text in files.items()]
+    return [(_name_in_zip(path, files), text) for path, text in files.items()]
+
+
+def _name_in_zip(path: str, paths: Collection[str]) -> str:
+    """Gives a file's name without its folders, and a library's as lib/NAME.py."""
+    file = PurePosixPath(path)
+    is_in_lib = file.parent.name == PACKAGE and file.suffix == ".py"
+    if is_in_lib and str(file.with_suffix(PARTS["definition"])) not in paths:
+        return LIBRARY.folder + file.name
+    return file.name
 
 
 def _require_distinct(files: list[str]) -> None:
@@ -73,6 +97,8 @@ def _require_whole(functions: dict[str, dict[str, str]]) -> None:
 
 def _save(name: str, parts: dict[str, str]) -> Save:
     """Builds one function's save. Without a tests file it keeps its tests, and an empty one clears them."""
+    if kind_of(name) is not FUNCTION:
+        raise Invalid(f"{name}: {FUNCTION.name_problem(name)}")
     tests = parts.get("tests", "")
     if not tests.strip():
         tests = ""

@@ -1,20 +1,24 @@
-"""What a function must pass before it is stored: its checks, then its saved tests."""
+"""What a function must pass before it is stored: its checks, then its saved tests, and its importers'."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from django.db import connection
-
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid
-from functions_app.airscript.libraries import Libraries
+from functions_app.actions.errors import Conflict, Invalid
+from functions_app.actions.importers import Trial, require_unbroken, still_hold, try_importers
+from functions_app.airscript.libraries import Libraries, reached_libraries
+from functions_app.database import free_connection
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.text import clean_text
 from functions_app.models import Role, Service
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.libraries import check_in, libraries_for
+from functions_app.queries.dependants import Change
+from functions_app.queries.libraries import check_in, libraries_for, libraries_with
 from functions_app.runtime.amending import NotAmendable, amended
 from functions_app.runtime.saved_tests import Outcome, run_tests
+
+MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -35,28 +39,72 @@ class Vetted:
 
 
 class FailedTests(Invalid):
-    """The refusal of a save that has nothing against it but failed saved tests."""
+    """The refusal of a change that has nothing against it but failed saved tests."""
 
-    def __init__(self, failing: Sequence[Vetted]) -> None:
-        sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
+    def __init__(self, failing: Sequence[Vetted], importers: Sequence[Trial] = ()) -> None:
+        # Those of the pairs that were to be saved.
         self.outcomes = [outcome for each in failing for outcome in each.failed]
-        super().__init__(" ".join(sentences), [outcome.as_problem() for outcome in self.outcomes])
+        self.importers = [trial for trial in importers if trial.failed]
+        sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
+        problems = [outcome.as_problem() for outcome in self.outcomes]
+        for trial in self.importers:
+            sentences.append(f"{trial.dependant.label} would fail {len(trial.failed)} of its saved tests.")
+            problems += trial.problems
+        super().__init__(" ".join(sentences), problems)
 
 
-def vet(actor: Actor, reports: Mapping[Pair, PairReport], *, ignore_failed_tests: bool) -> dict[Pair, Vetted]:
-    """Refuses the pairs if any has an error, then runs their tests, and refuses them if any fails."""
-    _require_no_errors(reports)
+class KeptChanging(Conflict):
+    """The refusal of a change that others' saves overtook at every try."""
+
+    def __init__(self) -> None:
+        super().__init__("Someone kept saving while the tests ran. Nothing was changed: try again.")
+
+
+def vet(
+    actor: Actor, reports: Mapping[Pair, PairReport], *, ignore_failed_tests: bool
+) -> tuple[dict[Pair, Vetted], list[Trial]]:
+    """Refuses the pairs if they or their importers would have an error, and then if a test would fail."""
+    require_no_errors(reports)
+    trials = try_importers(actor, Change(list(reports)))
+    require_unbroken(trials)
     vetted = {pair: tested(actor, pair, report) for pair, report in reports.items()}
-    failing = [each for each in vetted.values() if each.failed]
-    if failing and not ignore_failed_tests:
-        raise FailedTests(failing)
-    return vetted
+    if not ignore_failed_tests:
+        _require_passing(list(vetted.values()), trials)
+    return vetted, trials
 
 
-def checked(pair: Pair, scope: Service | None = None) -> Vetted:
+def still_reach(scope: Service | None, vetted: Collection[Vetted]) -> bool:
+    """Says whether the pairs would still get the libraries that they were vetted with. Ask under the lock."""
+    libraries = libraries_with(scope, [each.pair for each in vetted])
+    return all(each.report.libraries == reached_libraries(each.pair.code, libraries) for each in vetted)
+
+
+@contextmanager
+def writing_past_importers(
+    actor: Actor, describe: Callable[[], Change], *, ignore_failed_tests: bool
+) -> Iterator[list[Trial]]:
+    """Opens `actor.writing` for a change that is no save, once what it reaches through imports has passed.
+
+    `describe` is asked before the lock and again under it, and may refuse. Only a library's change is tested.
+    """
+    actor.require(Role.EDITOR)
+    for _ in range(MOST_TRIES):
+        change = describe()
+        trials = try_importers(actor, change, with_tests=change.has_library)
+        require_unbroken(trials)
+        if not ignore_failed_tests:
+            _require_passing([], trials)
+        with actor.writing():
+            if still_hold(actor, describe(), trials):
+                yield trials
+                return
+    raise KeptChanging
+
+
+def checked(pair: Pair, scope: Service | None) -> Vetted:
     """Checks the pair, and refuses it if it has an error. It runs no tests."""
     report = check_in(scope, pair)
-    _require_no_errors({pair: report})
+    require_no_errors({pair: report})
     return Vetted(pair, report)
 
 
@@ -70,7 +118,7 @@ def outcomes_of(actor: Actor, pair: Pair, report: PairReport) -> list[Outcome]:
     """Runs the pair's saved tests. Call it outside any transaction: it waits on the sandbox."""
     if has_errors(report.problems) or not report.tests:
         return []
-    _free_connection()
+    free_connection()
     return run_tests(pair, report, tenant=actor.tenant)
 
 
@@ -89,7 +137,7 @@ def with_amended_tests(
     actor.require(Role.EDITOR)
     if libraries is None:
         libraries = libraries_for(actor.scope, pair.code)
-    _free_connection()
+    free_connection()
     try:
         return amended(pair, expect=expect, drop=drop, tenant=actor.tenant, libraries=libraries)
     except NotAmendable as refusal:
@@ -101,7 +149,8 @@ def cleaned(pair: Pair) -> Pair:
     return replace(pair, **{part: clean_text(text) for part, text in pair.parts.items()})
 
 
-def _require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
+def require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
+    """Refuses the pairs, with all their problems, if any has an error."""
     faulty = [pair for pair, report in reports.items() if has_errors(report.problems)]
     if not faulty:
         return
@@ -111,7 +160,7 @@ def _require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
     raise Invalid(f"{names} {verb} errors to mend first.", problems)
 
 
-def _free_connection() -> None:
-    """Gives up the database connection, so that none is held while the sandbox runs."""
-    if not connection.in_atomic_block:
-        connection.close()
+def _require_passing(vetted: Sequence[Vetted], trials: Sequence[Trial]) -> None:
+    failing = [each for each in vetted if each.failed]
+    if failing or any(trial.failed for trial in trials):
+        raise FailedTests(failing, trials)

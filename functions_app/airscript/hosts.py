@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.airscript.program import Program, read_program
 
 # Stands for a part of a host that only a call can fill in.
@@ -27,14 +28,14 @@ def _tidy_host(name: str) -> str:
     return without_path.rstrip(".")
 
 
-def hosts_in_code(code: str) -> set[str]:
-    """Gives the hosts in the code's strings, except in links that it only shows to someone.
+def hosts_in_code(code: str, libraries: Libraries = NO_LIBRARIES) -> set[str]:
+    """Gives the hosts in the strings of the code and its libraries, except in links only shown to someone.
 
     `code` must have passed its check.
     """
-    program = read_program(code)
+    program = read_program(code, libraries)
     hosts: set[str] = set()
-    for node in program.nodes:
+    for node in program.all_nodes:
         is_whole_text = _is_text(node) and not _is_text(program.parent[node])
         if is_whole_text and not _is_only_said(program, node):
             for text in _spellings(program, node):
@@ -80,6 +81,6 @@ def _is_only_said(program: Program, node: ast.AST) -> bool:
     is_docstring = isinstance(outer, ast.Expr)
     while isinstance(outer, ast.expr | ast.keyword):
         if isinstance(outer, ast.Call):
-            return program.air_calls.get(outer) in _TALKING
+            return program.member(outer.func) in _TALKING
         outer = program.parent[outer]
     return is_docstring

@@ -1,14 +1,15 @@
 """Finds the steps that a function's code moves to by name."""
 
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.airscript.program import argument, read_program
 
 
-def steps_named(code: str) -> set[str]:
-    """Gives the names that the code passes to `air.proceed`. `code` must have passed its check."""
-    program = read_program(code)
+def steps_named(code: str, libraries: Libraries = NO_LIBRARIES) -> set[str]:
+    """Gives the names that checked code, or one of its libraries, passes to `air.proceed`."""
+    program = read_program(code, libraries)
     steps: set[str] = set()
-    for call, member in program.air_calls.items():
-        if member != "proceed":
+    for call in program.all_calls:
+        if program.member(call.func) != "proceed":
             continue
         target = argument(call, 0, "step")
         if target:

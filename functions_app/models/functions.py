@@ -111,6 +111,7 @@ class Revision(BaseRevision):
     starts_copy = models.BooleanField(default=False)
     # Read from the two files when they were saved, so that lists need not parse them.
     description = models.TextField()
+    # For code that imports libraries they may be others by now, or in a service: see `scanned_uses`.
     variables = models.JSONField(default=list)
     # The libraries that its code itself imports, with spaces between: `crm dates`.
     imports = models.TextField(blank=True, default="", db_default="")

@@ -46,7 +46,7 @@ class Run(models.Model):
     result = models.JSONField()
     trace = models.JSONField()
     inputs = models.JSONField(default=dict)
-    # The ids of the revisions of the libraries that the function reached. None if it imports none.
+    # The revision of each library that the function reached, as {"crm": id}. None if it imports none.
     library_revisions = models.JSONField(null=True)
 
     class Meta:

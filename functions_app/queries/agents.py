@@ -10,8 +10,10 @@ from functions_app.formats.service.transfer import read_transfer
 from functions_app.models import Agent, YamlRevision
 from functions_app.operations import Execution, Setup
 from functions_app.problems import Problem
-from functions_app.queries.catalogue import Head, attached_heads, functions_of
+from functions_app.queries.catalogue import attached_heads, functions_of
 from functions_app.queries.connections import accounts_of
+from functions_app.queries.heads import Head
+from functions_app.queries.libraries import libraries_with
 
 
 def yaml_heads(agent: Agent) -> dict[str, YamlRevision]:
@@ -88,7 +90,10 @@ def yaml_files(spec: AgentSpec) -> dict[str, str]:
 def functions_proceeding_to(agent: Agent) -> dict[str, list[str]]:
     """Returns, by step, the AirScript functions that name it in `air.proceed`."""
     moves = defaultdict(list)
-    for function in functions_of(agent):
-        for step in steps_named(function.current.code):
+    functions = functions_of(agent)
+    libraries = libraries_with(agent.service, [function.pair for function in functions])
+    for function in functions:
+        code = function.current.code
+        for step in steps_named(code, libraries):
             moves[step].append(function.name)
     return dict(moves)

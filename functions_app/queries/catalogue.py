@@ -2,27 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 from typing import Literal, NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
 from functions_app.airscript.scanner import VariableUse
-from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
 from functions_app.formats.functions_yaml.function import combined_uses
+from functions_app.json_types import JsonObject
 from functions_app.models import Agent, Function, Revision, Service
+from functions_app.queries.heads import HEAD_COLUMNS, Head, linked_heads, scanned_uses
 from functions_app.queries.readers import Reader, yaml_readers
 
 Origin = Literal["global", "service", "override"]
-
-
-class Head(NamedTuple):
-    """Names a function's newest revision, without any of its text."""
-
-    name: str
-    revision_id: int
-    # A database that was put back to an earlier state gives the same ids again.
-    saved_at: datetime
 
 
 def of_kind(kind: Kind | None) -> Q:
@@ -109,8 +101,7 @@ def attached_heads(agent: Agent) -> defaultdict[str, list[Head]]:
 
     It costs a fraction of `functions_of`, since it reads no text and builds no model.
     """
-    rows = _attached_to(agent).values_list("key", "name", "head_id", "head__created_at")
-    heads = {key: Head(name, revision_id, saved_at) for key, name, revision_id, saved_at in rows}
+    heads = linked_heads(_attached_to(agent).values_list(*HEAD_COLUMNS))
     attached = defaultdict(list)
     for step, key in agent.attachments.values_list("step", "key"):
         if key in heads:
@@ -120,23 +111,37 @@ def attached_heads(agent: Agent) -> defaultdict[str, list[Head]]:
 
 def variable_readers(agent: Agent) -> list[Reader]:
     """Lists the agent's functions that read a variable: AirScript ones in their order, then YAML ones."""
-    return _readers_of(agent, _script_readers(_attached_to(agent)))
+    return _readers_of(agent, _scripts(_attached_to(agent)))
 
 
 def readers_by_agent(service: Service, agents: Iterable[Agent]) -> dict[Agent, list[Reader]]:
     """Gives the `variable_readers` of many agents, and reads the service's functions only once."""
-    scripts = _script_readers(visible_functions(service))
+    scripts = _scripts(visible_functions(service, kind=None))
     return {agent: _readers_of(agent, scripts) for agent in agents}
 
 
-def _script_readers(functions: QuerySet[Function]) -> dict[str, Reader]:
-    rows = functions.values_list("key", "name", "head__variables")
-    return {key: Reader(name, None, [VariableUse(**use) for use in uses]) for key, name, uses in rows if uses}
+class _Script(NamedTuple):
+    head: Head
+    # `Revision.variables`
+    stored_uses: list[JsonObject]
+
+    def reader(self) -> Reader:
+        if self.head.libraries:
+            return Reader(self.head.name, None, list(scanned_uses(self.head)))
+        return Reader(self.head.name, None, [VariableUse(**use) for use in self.stored_uses])
 
 
-def _readers_of(agent: Agent, scripts: dict[str, Reader]) -> list[Reader]:
+def _scripts(functions: QuerySet[Function]) -> dict[str, _Script]:
+    rows = list(functions.values_list(*HEAD_COLUMNS, "head__variables"))
+    stored_uses = {row[0]: row[-1] for row in rows}
+    heads = linked_heads(row[:-1] for row in rows)
+    return {key: _Script(head, stored_uses[key]) for key, head in heads.items()}
+
+
+def _readers_of(agent: Agent, scripts: dict[str, _Script]) -> list[Reader]:
     keys = dict.fromkeys(attachment.key for attachment in agent.attachments.all())
-    return [scripts[key] for key in keys if key in scripts] + yaml_readers(agent)
+    readers = [scripts[key].reader() for key in keys if key in scripts]
+    return [reader for reader in readers if reader.uses] + yaml_readers(agent)
 
 
 def variables_read_by(agent: Agent) -> list[VariableUse]:
@@ -148,7 +153,9 @@ def variables_read_by(agent: Agent) -> list[VariableUse]:
 
 
 def _attached_to(agent: Agent) -> QuerySet[Function]:
-    return visible_functions(agent.service).filter(key__in=agent.attachments.values("key"))
+    """Lists the agent's functions and all libraries: in one query, no save can come between the two."""
+    is_attached = Q(key__in=agent.attachments.values("key"))
+    return visible_functions(agent.service, kind=None).filter(is_attached | of_kind(LIBRARY))
 
 
 def agents_using(function: Function) -> QuerySet[Agent]:

@@ -1,4 +1,4 @@
-"""What saving a function would do to the agents that use it."""
+"""What saving a function or a library would do to the agents that use it."""
 
 import json
 from collections import Counter, defaultdict
@@ -8,17 +8,21 @@ from dataclasses import dataclass, replace
 from django.db.models import Q
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
-from functions_app.airscript.scanner import VariableUse
-from functions_app.formats.function.definition import Definition, name_problem, read_definition
+from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.formats.function.definition import Definition, read_definition
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
-from functions_app.formats.function.starter import STARTER_CODE
+from functions_app.formats.function.starter import is_starter
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
+from functions_app.formats.text import clean_text
 from functions_app.json_types import Json
 from functions_app.models import Agent, Function, Run, Service, Variable
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
 from functions_app.queries.catalogue import agents_using, find_function
+from functions_app.queries.dependants import Change, Shift, Source, agents_calling, label_of, shifts_of
+from functions_app.queries.libraries import libraries_with
 from functions_app.queries.runs import kept_runs
 from functions_app.queries.variable_values import winning
 from functions_app.queries.variables import starts_secret, variables_at
@@ -55,6 +59,11 @@ class Impact:
     replayed: int = 0
     # Why the new schema would reject recent calls, with how many for each reason.
     rejections: Sequence[tuple[str, int]] = ()
+    # All that are newly read, required or not.
+    new_variables: Sequence[str] = ()
+    # For a library: the functions that reach it, as `label_of` names them, and the agents that call those.
+    functions: Sequence[str] = ()
+    agents: Sequence[Agent] = ()
 
     @property
     def unfilled(self) -> list[tuple[Agent, list[str]]]:
@@ -70,14 +79,32 @@ class Impact:
         return sum(count for _, count in self.rejections)
 
     def __bool__(self) -> bool:
-        return bool(self.needed or self.new_hosts or self.new_secrets or self.rejections)
+        return bool(self.needed or self.new_hosts or self.new_secrets or self.rejections or self.agents)
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """A function or a library before a save and after it, with the agents that call it."""
+
+    before: Source
+    after: Source
+    old_uses: list[VariableUse]
+    new_uses: list[VariableUse]
+    agents: list[Agent]
+    # Empty in the scope of the save itself.
+    services: Sequence[Service] = ()
 
 
 def impacts_of(scope: Service | None, pairs: Iterable[Pair]) -> dict[str, Impact]:
-    """Gives the impacts by function name, leaving out the pairs that have none."""
+    """Gives the impacts of pairs that are saved together, by name, leaving out those that have none."""
+    pairs = list(pairs)
+    libraries = libraries_with(scope, pairs)
     impacts = {}
     for pair in pairs:
-        impact = impact_of(scope, pair)
+        function = _function_named(scope, pair)
+        if function is None:
+            continue
+        impact = impact_on(scope, function, pair, check_pair(pair, libraries), beside=pairs)
         if impact:
             impacts[pair.name] = impact
     return impacts
@@ -85,41 +112,105 @@ def impacts_of(scope: Service | None, pairs: Iterable[Pair]) -> dict[str, Impact
 
 def impact_of(scope: Service | None, pair: Pair) -> Impact | None:
     """Looks the pair's function up, checks the pair, and gives its `impact_on` that function."""
-    if name_problem(pair.name):
-        return None
-    function = find_function(scope, pair.name)
-    if function is None:
-        return None
-    return impact_on(scope, function, pair, check_pair(pair))
+    return impacts_of(scope, [pair]).get(pair.name)
 
 
-def impact_on(scope: Service | None, function: Function, pair: Pair, report: PairReport) -> Impact | None:
+def _function_named(scope: Service | None, pair: Pair) -> Function | None:
+    if pair.kind.name_problem(pair.name):
+        return None
+    return find_function(scope, pair.name)
+
+
+def impact_on(
+    scope: Service | None, function: Function, pair: Pair, report: PairReport, *, beside: Sequence[Pair] = ()
+) -> Impact | None:
     """Works out what saving the pair over this function would bring about, and not what is so already.
 
-    For a global that is saved on the platform, it looks across services.
+    For a global that is saved on the platform, it looks across services. `beside` is saved with it.
     """
-    if report.definition is None or has_errors(report.problems):
+    if has_errors(report.problems):
         return None
-    agents = _affected_agents(scope, function)
-    if not agents and function.pair.code == STARTER_CODE:
+    if pair.kind is LIBRARY or pair.imports or function.current.imports:
+        reaches = _reaches_through_libraries(scope, pair, beside)
+    else:
+        reaches = [_plain_reach(scope, function, pair, report)]
+    agents = list(dict.fromkeys(agent for reach in reaches for agent in reach.agents))
+    if not agents and is_starter(function.pair):
         # Everything is new in a function's first real text, and nobody depends on it yet.
         return None
-    old_uses = function.current.variable_uses
-    new_uses = report.variables
-    values = _values_for(agents, {use.name for use in [*old_uses, *new_uses]})
-    new_hosts = sorted(_hosts(pair, new_uses, values) - _hosts(function.pair, old_uses, values))
-    verdicts = []
-    if pair.definition != function.pair.definition:
+    impact = _impact_of_code(scope, reaches, agents)
+    if pair.kind is LIBRARY:
+        importers = [reach for reach in reaches if reach.after.pair.kind is not LIBRARY]
+        labels = [label_of(reach.after.pair.name, reach.services) for reach in importers]
+        impact = replace(impact, functions=labels, agents=agents)
+    if report.definition and pair.definition != function.pair.definition:
         verdicts = list(_replay(function, report.definition, _affected_services(scope, agents)))
-    impact = Impact(
-        needed=_needed(scope, values, _newly_required(old_uses, new_uses)),
-        new_hosts=new_hosts,
-        locked_out=_locked_out(new_uses, values, new_hosts),
-        new_secrets=_new_secrets(old_uses, new_uses, values),
-        replayed=len(verdicts),
-        rejections=Counter(reason for reason in verdicts if reason).most_common(),
-    )
+        rejections = Counter(reason for reason in verdicts if reason).most_common()
+        impact = replace(impact, replayed=len(verdicts), rejections=rejections)
     return impact or None
+
+
+def _plain_reach(scope: Service | None, function: Function, pair: Pair, report: PairReport) -> _Reach:
+    agents = _affected_agents(scope, function)
+    old_uses = function.current.variable_uses
+    return _Reach(Source(function.pair), Source(pair), old_uses, report.variables, agents)
+
+
+def _reaches_through_libraries(scope: Service | None, pair: Pair, beside: Sequence[Pair]) -> list[_Reach]:
+    """Gives the pair and what imports it, once for each way in which the services' libraries make it read."""
+    others = [other for other in beside if other.name != pair.name]
+    told_apart = {other.name for other in others}
+    shifts = shifts_of(scope, Change([*others, pair]))
+    at_home = set(shifts[scope])
+    callers = agents_calling({each: [shift.key for shift in found] for each, found in shifts.items()})
+    agents: dict[Shift, list[Agent]] = defaultdict(list)
+    services: dict[Shift, list[Service]] = defaultdict(list)
+    for each, found in shifts.items():
+        for shift in found:
+            if not shift.after.involves(pair.name) or shift.after.pair.name in told_apart:
+                continue
+            agents[shift] += callers.get((each, shift.key), [])
+            if each and shift not in at_home:
+                services[shift].append(each)
+    return [
+        _Reach(
+            shift.before, shift.after, _uses(shift.before), _uses(shift.after), its_agents, services[shift]
+        )
+        for shift, its_agents in agents.items()
+        if shift.before
+    ]
+
+
+def _uses(source: Source) -> list[VariableUse]:
+    return scan_variables(clean_text(source.pair.code), source.libraries)
+
+
+def _impact_of_code(scope: Service | None, reaches: list[_Reach], agents: list[Agent]) -> Impact:
+    """Works out which variables and hosts are new, to each function and for its own agents."""
+    names = {use.name for reach in reaches for use in [*reach.old_uses, *reach.new_uses]}
+    all_values = _values_for(agents, names)
+    requiring: dict[str, Values] = defaultdict(dict)
+    hosts: set[str] = set()
+    locked_out: set[str] = set()
+    secrets = []
+    added = []
+    for reach in reaches:
+        values = {agent: all_values[agent] for agent in reach.agents}
+        for name in _newly_required(reach.old_uses, reach.new_uses):
+            requiring[name] |= values
+        new_hosts = _hosts(reach.after, reach.new_uses, values) - _hosts(reach.before, reach.old_uses, values)
+        hosts |= new_hosts
+        locked_out |= _locked_out(reach.new_uses, values, new_hosts)
+        new_uses = _newly_read(reach.old_uses, reach.new_uses)
+        added += [use.name for use in new_uses]
+        secrets += _secrets_among(new_uses, values)
+    return Impact(
+        needed=[needed for name, values in requiring.items() for needed in _needed(scope, values, [name])],
+        new_hosts=sorted(hosts),
+        locked_out=sorted(locked_out),
+        new_secrets=list(dict.fromkeys(secrets)),
+        new_variables=list(dict.fromkeys(added)),
+    )
 
 
 def yaml_impact(agent: Agent, *, before: str, after: str) -> Impact | None:
@@ -189,26 +280,29 @@ def _variables_read(uses: list[VariableUse], values: Values) -> list[Variable]:
     return [rows[use.name] for rows in values.values() for use in uses if use.name in rows]
 
 
-def _hosts(pair: Pair, uses: list[VariableUse], values: Values) -> set[str]:
-    """Gives the hosts that the code names, itself or through the values of its variables."""
+def _hosts(source: Source, uses: list[VariableUse], values: Values) -> set[str]:
+    """Gives the hosts that the code names: itself, in its libraries, or through its variables' values."""
     in_values = [hosts_in_text(variable.value) for variable in _variables_read(uses, values)]
-    return hosts_in_code(pair.code).union(*in_values)
+    return hosts_in_code(source.pair.code, source.libraries).union(*in_values)
 
 
-def _locked_out(uses: list[VariableUse], values: Values, hosts: list[str]) -> list[str]:
+def _locked_out(uses: list[VariableUse], values: Values, hosts: set[str]) -> set[str]:
     names = set()
     for variable in _variables_read(uses, values):
         if variable.hosts and not all(Lock(variable.hosts).lists(host) for host in hosts):
             names.add(variable.name)
-    return sorted(names)
+    return names
 
 
-def _new_secrets(old_uses: list[VariableUse], new_uses: list[VariableUse], values: Values) -> list[str]:
-    """Names the variables that are newly read, and that the code or an agent treats as secret."""
+def _newly_read(old_uses: list[VariableUse], new_uses: list[VariableUse]) -> list[VariableUse]:
     old_names = {use.name for use in old_uses}
-    added = [use for use in new_uses if use.name not in old_names]
-    marked_secret = {variable.name for variable in _variables_read(added, values) if variable.is_secret}
-    return [use.name for use in added if use.secret or use.name in marked_secret]
+    return [use for use in new_uses if use.name not in old_names]
+
+
+def _secrets_among(uses: list[VariableUse], values: Values) -> list[str]:
+    """Names the variables that the code or an agent treats as secret."""
+    marked_secret = {variable.name for variable in _variables_read(uses, values) if variable.is_secret}
+    return [use.name for use in uses if use.secret or use.name in marked_secret]
 
 
 def _replay(function: Function, new: Definition, services: set[Service]) -> Iterator[str | None]:

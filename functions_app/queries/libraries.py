@@ -2,13 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, imported_libraries
+from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.text import clean_text
-from functions_app.models import Function, Service
+from functions_app.models import Function, Revision, Run, Service
 from functions_app.queries.catalogue import resolve
+from functions_app.queries.heads import linked_heads, scanned_uses
+
+
+@dataclass(frozen=True)
+class Linked:
+    """A function as it runs in one scope."""
+
+    function: Function
+    # Those that it reaches.
+    libraries: Libraries
+    uses: list[VariableUse]
+
+    def reads(self, name: str) -> bool:
+        return any(use.name == name for use in self.uses)
+
+
+def linked_functions(scope: Service | None) -> list[Linked]:
+    """Lists the winning functions, each with its libraries and the variables that they read together."""
+    winners = resolve(scope, kind=None)
+    revisions = {each.current.pk: each.current for each in winners.values()}
+    rows = [
+        (key, each.name, each.current.pk, each.current.created_at, each.current.imports)
+        for key, each in winners.items()
+    ]
+    linked = []
+    for key, head in linked_heads(rows).items():
+        uses = winners[key].current.variable_uses
+        if head.libraries:
+            uses = list(scanned_uses(head))
+        linked.append(Linked(winners[key], head.libraries_in(revisions), uses))
+    return linked
 
 
 def libraries_of(scope: Service | None) -> Libraries:
@@ -33,6 +66,13 @@ def libraries_with(scope: Service | None, pairs: Iterable[Pair]) -> Libraries:
     return {**libraries_of(scope), **unsaved}
 
 
+def library_revisions_for(scope: Service | None, pair: Pair) -> dict[str, Revision]:
+    """Gives what `libraries_for` would, as revisions."""
+    if not pair.imports:
+        return {}
+    return {library.bare_name: library.current for library in resolve(scope, kind=LIBRARY).values()}
+
+
 def check_in(scope: Service | None, pair: Pair) -> PairReport:
     """Checks a function or a library with the libraries that count in this scope."""
     return check_pair(pair, libraries_for(scope, pair.code))
@@ -50,3 +90,15 @@ def importers_by_library(scope: Service | None) -> dict[str, list[Function]]:
         for bare_name in function.current.imports.split():
             found[LIBRARY.qualified(bare_name)].append(function)
     return dict(found)
+
+
+def libraries_run_by(run: Run) -> list[Revision]:
+    """Lists the revisions of the libraries that a run's function reached, each with its `function`."""
+    return list(revisions_run_by(run).values())
+
+
+def revisions_run_by(run: Run) -> dict[str, Revision]:
+    """Gives those revisions by the names that the libraries had then, without `lib.`."""
+    ids = run.library_revisions or {}
+    revisions = Revision.objects.select_related("function").in_bulk(ids.values())
+    return {name: revisions[id] for name, id in ids.items() if id in revisions}

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.models import Agent, Function, Service, Variable
 from functions_app.outbound.locks import Lock
-from functions_app.queries.catalogue import readers_by_agent, visible_functions
+from functions_app.queries.catalogue import readers_by_agent
+from functions_app.queries.libraries import Linked, linked_functions
 from functions_app.queries.readers import Reader
 from functions_app.queries.variable_values import winning
 from functions_app.queries.variables import variables_throughout
@@ -19,14 +20,14 @@ def suggested_lock(scope: Service | None, variable: Variable) -> Lock:
     readers = _readers_served(scope, variable)
     senders = [reader for each in readers.values() for reader in each if reader.place is not None]
     hosts = {host for sender in senders for host in sender.hosts}
-    for function in visible_functions(scope):
-        if variable.name not in _names_read(function):
+    for linked in linked_functions(scope):
+        if not linked.reads(variable.name):
             continue
         agent_ids: list[int | None] = [None]
         if scope:
-            agent_ids = [agent.pk for agent, each in readers.items() if _is_among(function, each)]
+            agent_ids = [agent.pk for agent, each in readers.items() if _is_among(linked.function, each)]
         if agent_ids:
-            hosts.update(_hosts_in(function, scope, agent_ids))
+            hosts.update(_hosts_in(linked, scope, agent_ids))
     places = {sender.place or "" for sender in senders}
     place = ""
     if len(places) == 1:
@@ -51,14 +52,10 @@ def _is_among(function: Function, readers: list[Reader]) -> bool:
     return any(reader.step is None and reader.name == function.name for reader in readers)
 
 
-def _names_read(function: Function) -> list[str]:
-    return [use.name for use in function.current.variable_uses]
-
-
-def _hosts_in(function: Function, scope: Service | None, agent_ids: list[int | None]) -> Iterator[str]:
-    """Gives the hosts in its code, and in the values that these agents give it."""
-    yield from hosts_in_code(function.current.code)
-    rows = list(variables_throughout(scope).filter(name__in=_names_read(function)))
+def _hosts_in(linked: Linked, scope: Service | None, agent_ids: list[int | None]) -> Iterator[str]:
+    """Gives the hosts in its code and its libraries', and in the values that these agents give it."""
+    yield from hosts_in_code(linked.function.current.code, linked.libraries)
+    rows = list(variables_throughout(scope).filter(name__in=[use.name for use in linked.uses]))
     for agent_id in agent_ids:
         for row in winning(row for row in rows if row.agent_id in (None, agent_id)).values():
             yield from hosts_in_text(row.value)

@@ -13,7 +13,7 @@ from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.integrations import Account
 from functions_app.models import Revision, YamlRevision
 from functions_app.operations import Execution, Setup
-from functions_app.queries.catalogue import Head
+from functions_app.queries.heads import Head, revisions_of
 from functions_app.queries.turns import in_turn
 from functions_app.runtime.call import Call
 from functions_app.runtime.script import script_tool
@@ -39,6 +39,15 @@ class Offered:
     execution: Execution | None = None
     # None until an AirScript function is first called, since nothing else needs its code.
     tool: Tool | None = None
+    # None for a declared function.
+    head: Head | None = None
+
+    @property
+    def library_ids(self) -> dict[str, int]:
+        """The revisions of the libraries that it runs with, by name."""
+        if self.head is None:
+            return {}
+        return self.head.library_ids
 
     async def compiled(self) -> Tool:
         """Reads and compiles the function's code, once for all the calls that wait for it."""
@@ -49,10 +58,12 @@ class Offered:
         return self.execution is not None and self.execution.withheld_until(setup) is not None
 
     def _compile(self) -> Tool:
-        revision = Revision.objects.filter(pk=self.revision.pk).first()
-        if revision is None:
+        assert self.head is not None
+        revisions = revisions_of(self.head)
+        if revisions is None:
             return Tool(self.definition, (), _refuse_as_deleted)
-        self.tool = script_tool(revision.as_pair(self.definition.name))
+        pair = revisions[self.head.revision_id].as_pair(self.definition.name)
+        self.tool = script_tool(pair, self.head.libraries_in(revisions))
         return self.tool
 
 
@@ -69,7 +80,7 @@ class _Script:
 
 @dataclass(frozen=True)
 class Parsed:
-    """What has been made of the text of an agent's functions. No save but their own changes it."""
+    """What was made of an agent's functions' text. It lasts until they or a library change."""
 
     service_id: int = 0
     scripts: Mapping[Head, _Script] = field(default_factory=dict)
@@ -121,16 +132,21 @@ def parse_functions(
 
 
 def _read_scripts(service_id: int, heads: set[Head]) -> dict[Head, _Script]:
-    by_id = {head.revision_id: head for head in heads}
-    rows = Revision.objects.filter(pk__in=by_id).order_by().values_list("pk", "definition", Length("code"))
+    ids = {id for head in heads for id in head.revision_ids}
+    rows = Revision.objects.filter(pk__in=ids).order_by().values_list("pk", "definition", Length("code"))
+    definitions = {id: text for id, text, _length in rows}
+    lengths = {id: len(text) + code_length for id, text, code_length in rows}
     scripts = {}
-    for revision_id, text, code_length in rows:
-        head = by_id[revision_id]
-        definition, _problems = read_definition(text, name=head.name)
+    for head in heads:
+        if head.revision_id not in definitions:
+            continue
+        definition, _problems = read_definition(definitions[head.revision_id], name=head.name)
         offered = None
         if definition is not None:
-            offered = Offered(definition, Revision(pk=revision_id), service_id)
-        scripts[head] = _Script(offered, _weight(1, len(text) + code_length))
+            offered = Offered(definition, Revision(pk=head.revision_id), service_id, head=head)
+        # Each function is compiled with a copy of its libraries.
+        characters = sum(lengths.get(id, 0) for id in head.revision_ids)
+        scripts[head] = _Script(offered, _weight(1, characters))
     return scripts
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from functions_app.formats.oauth.marks import read_mark
 from functions_app.formats.oauth.prefill import Prefill
-from functions_app.models import Agent, Attachment, Function, Service
-from functions_app.queries.catalogue import resolve
+from functions_app.models import Agent, Attachment, Service
+from functions_app.queries.libraries import Linked, linked_functions
 
 
 @dataclass(frozen=True)
@@ -33,23 +33,24 @@ def marked_sign_in(scope: Service | None, agent: Agent | None, name: str) -> Mar
 
 def _marks(scope: Service | None, agent: Agent | None, name: str) -> dict[str, Prefill]:
     """Gives each function's mark. Functions that agents use go before the rest, to ask for no more scopes."""
-    functions = resolve(scope)
+    functions = linked_functions(scope)
     attachments = Attachment.objects.filter(agent__service=scope)
     if agent:
         attachments = attachments.filter(agent=agent)
     used = set(attachments.values_list("key", flat=True))
-    in_use = [function for key, function in functions.items() if key in used]
-    return _marks_in(in_use, name) or _marks_in(list(functions.values()), name)
+    in_use = [linked for linked in functions if linked.function.key in used]
+    return _marks_in(in_use, name) or _marks_in(functions, name)
 
 
-def _marks_in(functions: list[Function], name: str) -> dict[str, Prefill]:
-    marks = {}
-    for function in functions:
-        if all(use.name != name for use in function.current.variable_uses):
+def _marks_in(functions: list[Linked], name: str) -> dict[str, Prefill]:
+    """Gives the mark of each function that reads the variable: its own, or else one of its libraries'."""
+    marks: dict[str, Prefill] = {}
+    for linked in functions:
+        if not linked.reads(name):
             continue
-        mark = read_mark(function.current.code, name)
-        if mark:
-            marks[function.name] = mark
+        for code in [linked.function.current.code, *linked.libraries.values()]:
+            if mark := read_mark(code, name):
+                marks.setdefault(linked.function.name, mark)
     return marks
 
 

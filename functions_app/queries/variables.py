@@ -11,7 +11,8 @@ from functions_app.airscript.credentials import starts_as_secret
 from functions_app.models import Agent, Service, Variable
 from functions_app.models.names import labelled
 from functions_app.models.variables import Source
-from functions_app.queries.catalogue import readers_by_agent, variable_readers, visible_functions
+from functions_app.queries.catalogue import readers_by_agent, variable_readers
+from functions_app.queries.libraries import linked_functions
 from functions_app.queries.readers import Reader
 from functions_app.queries.variable_values import variables_in_reach, winning
 
@@ -225,11 +226,11 @@ def starts_secret(scope: Service | None, name: str) -> bool:
 
 
 def _add_what_globals_read(states: dict[str, SharedState]) -> None:
-    for function in visible_functions(None):
-        for use in function.current.variable_uses:
+    for linked in linked_functions(None):
+        for use in linked.uses:
             if use.name not in states:
                 states[use.name] = SharedState(_unsaved(None, None, use.name))
-            states[use.name].add_readers([Reading(function.name)], required=use.required)
+            states[use.name].add_readers([Reading(linked.function.name)], required=use.required)
 
 
 def _add_what_agents_read(states: dict[str, SharedState], service: Service) -> None:

@@ -185,6 +185,8 @@ API = {
     "api/v1/agents/<agent>/conversations/<id>": CALL_KEY,
     "api/v1/functions": MANAGE_KEY,
     "api/v1/functions/<name>": MANAGE_KEY,
+    "api/v1/libraries": MANAGE_KEY,
+    "api/v1/libraries/<name>": MANAGE_KEY,
     "api/v1/agents": MANAGE_KEY,
     "api/v1/agents/<agent>": MANAGE_KEY,
     "api/v1/agents/<agent>/variables": MANAGE_KEY,

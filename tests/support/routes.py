@@ -14,6 +14,7 @@ from functions_app.actions.invitations import invite
 from functions_app.actions.keys import create_key
 from functions_app.actions.knowledge import add_document
 from functions_app.actions.members import set_role
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.agent import StepSpec
 from functions_app.models import AuditEntry, Role
 from tests.support.cast import add_user, make_pair
@@ -72,6 +73,8 @@ class Scene:
         save_function(admin, pair=make_pair(shared, BODY))
         save_function(platform, pair=make_pair(shared, 'air.reply_to_llm("changed")'))
         save_function(admin, pair=make_pair(name, BODY))
+        library = name.replace("-", "_")
+        save_function(admin, pair=Pair(f"lib.{library}", "LIMIT = 1\n"))
         step = StepSpec("first", functions_yaml=YAML)
         save_agent(admin, slug=name, functions=[name], functions_yaml=YAML, steps=[step])
         self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
@@ -86,6 +89,7 @@ class Scene:
             "<service>": "acme",
             "services/<slug>": "acme",
             "functions/<name>": name,
+            "libraries/<name>": library,
             "platform/functions/<name>": shared,
             **{f"functions/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
             "deleted/<id>": _deleted_function(admin, f"{name}_gone"),

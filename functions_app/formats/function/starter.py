@@ -37,6 +37,13 @@ def starter_pair(name: str, description: str) -> Pair:
     return Pair(name, STARTER_CODE, json.dumps(definition, indent=2, ensure_ascii=False) + "\n")
 
 
+def is_starter(pair: Pair) -> bool:
+    """Says whether the code is still as it started, a library's docstring aside."""
+    if pair.kind is LIBRARY:
+        return pair.code.endswith(_STARTER_LIBRARY.format(name=pair.name))
+    return pair.code == STARTER_CODE
+
+
 def _docstring(description: str) -> str:
     line = " ".join(description.split())
     if not line:
