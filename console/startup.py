@@ -12,6 +12,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from functions_app.airscript.modules import allowed_modules
 from functions_app.limits import SettingError, limits
 from functions_app.outbound.addresses import allowed_private
 from vault.keyfiles import locked
@@ -22,6 +23,7 @@ def start_django() -> None:
     # Read now, so that a mistyped setting stops the start rather than a call.
     limits()
     allowed_private()
+    allowed_modules()
     django.setup()
 
 

@@ -127,7 +127,7 @@ def test_all_problems_come_at_once_in_order():
         "unknown_member",
         "undefined_name",
     ]
-    assert "air.find_all" in problems[0].message
+    assert "air.get_config" in problems[0].message
 
 
 def test_arguments_are_compared_with_the_declared_ones():

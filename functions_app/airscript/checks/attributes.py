@@ -5,6 +5,7 @@ Authors bring habits from JavaScript and `requests`, such as `json.parse` and `r
 
 import ast
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from functions_app.airscript.checks.report import Report, nearest
 from functions_app.airscript.lowering.gaps import own_attributes
@@ -35,12 +36,12 @@ _RESPONSE_KEYS = {
 }
 
 
-def check_attributes(program: Program, report: Report) -> set[ast.AST]:
+def check_attributes(program: Program, report: Report, skipped: set[ast.AST]) -> set[ast.AST]:
     """Reports the attributes that are sure to be missing, and gives the nodes that it reported."""
     reported: set[ast.AST] = set()
     own = set(own_attributes(program))
     for node in program.nodes:
-        if not isinstance(node, ast.Attribute):
+        if not isinstance(node, ast.Attribute) or node in skipped:
             continue
         if program.is_json(node.value) and not _json_has(program, node, own):
             _report_json(report, node)
@@ -57,9 +58,15 @@ def _json_has(program: Program, node: ast.Attribute, own: set[str]) -> bool:
     if node.attr == "decoder":
         return getattr(program.parent[node], "attr", None) == "JSONDecodeError"
     if node.attr in _FILE_METHODS:
-        # There are no files, so these two work only on a class of the author's own.
-        return _FILE_METHODS[node.attr] in own
+        # There are no files, so these two work only on a `StringIO` or a class of the author's own.
+        return _FILE_METHODS[node.attr] in own or program.is_library or _names_string_io(program)
     return node.attr in _JSON_MEMBERS
+
+
+@lru_cache(maxsize=1)
+def _names_string_io(program: Program) -> bool:
+    fields = ("id", "attr", "name")
+    return any(getattr(node, field, None) == "StringIO" for node in program.all_nodes for field in fields)
 
 
 def _report_json(report: Report, node: ast.Attribute) -> None:
@@ -138,6 +145,8 @@ def _lacks(program: Program, node: ast.Attribute, member: Member, own: set[str])
         return False
     if _is_straight_from_air(program, node.value):
         return True
+    if program.is_library:
+        return False  # An importer may pass it anything.
     # A helper may also get values that cannot be followed, so there only what no value has is sure to fail.
     return node.attr not in own and node.attr not in _OF_ANY_VALUE
 

@@ -2,8 +2,12 @@
 
 import ast
 from collections import defaultdict
+from functools import lru_cache
 
 from functions_app.airscript.checks.report import Report
+from functions_app.airscript.modules import MODULES
+from functions_app.airscript.modules.members import definition_of
+from functions_app.airscript.modules.references import References
 from functions_app.airscript.program import Program
 from functions_app.airscript.scopes import Function, Symbol
 from functions_app.airscript.surface import MEMBERS
@@ -12,7 +16,10 @@ from functions_app.problems import Fix
 _COLLECTIONS = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.SetComp | ast.DictComp
 _SEQUENCES = ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp
 _PLAIN_VALUES = _COLLECTIONS | ast.Constant | ast.JoinedStr | ast.BinOp | ast.UnaryOp | ast.Compare
-_COLLECTING_METHODS = {"append", "insert", "add", "setdefault"}
+_COLLECTING_METHODS = {"append", "appendleft", "insert", "add", "setdefault"}
+_TAKING_METHODS = {"pop", "popleft"}
+# The modules whose functions are async, or may hand on a call that they were given.
+_MAY_GIVE_A_CALL = ("asyncio.", "functools.", "heapq.", "random.choice", "typing.")
 
 
 def check_awaiting(program: Program, report: Report) -> None:
@@ -21,8 +28,8 @@ def check_awaiting(program: Program, report: Report) -> None:
         name = _async_name(program, call)
         if name and not fates.may_be_awaited(call):
             _report_missing(program, report, call, name)
-        if program.air_calls.get(call) == "gather":
-            _check_gathered(program, report, call)
+        if gather := _gather_name(program, call):
+            _check_gathered(program, report, call, gather)
     helpers = _PlainHelpers(program)
     for node in program.nodes:
         if isinstance(node, ast.Await):
@@ -31,12 +38,37 @@ def check_awaiting(program: Program, report: Report) -> None:
                 _report_needless(report, node, name)
 
 
+@lru_cache(maxsize=1)
+def _references(program: Program) -> References:
+    return References(program)
+
+
+def _module_function(program: Program, call: ast.Call) -> str | None:
+    """Gives the full name of the function of a module that is called, if it is one."""
+    name = _references(program).name_of(call.func)
+    if name and name.rpartition(".")[0] in MODULES:
+        return name
+    return None
+
+
+def _gather_name(program: Program, call: ast.Call) -> str | None:
+    if program.air_calls.get(call) == "gather":
+        return "air.gather"
+    if _module_function(program, call) == "asyncio.gather":
+        return "asyncio.gather"
+    return None
+
+
 def _async_name(program: Program, call: ast.Call) -> str | None:
     """Gives the name of what is called, if that is sure to be async."""
     member = program.air_calls.get(call)
     if member:
         if MEMBERS[member].is_async:
             return f"air.{member}"
+        return None
+    if name := _module_function(program, call):
+        if isinstance(definition_of(name), ast.AsyncFunctionDef):
+            return name
         return None
     function = program.callee(call)
     if not isinstance(function, ast.AsyncFunctionDef) or function.decorator_list or function is program.run:
@@ -49,14 +81,15 @@ def _async_name(program: Program, call: ast.Call) -> str | None:
 
 
 def _sync_name(program: Program, node: ast.expr) -> str | None:
-    """Gives the name of the part of `json` or `air` that the value is from, if that is not async."""
+    """Gives the name of the part of a module or of `air` that the value is from, if that is not async."""
     if not isinstance(node, ast.Call):
         member = program.member(node)
         if member and MEMBERS[member].signature is None:
             return f"air.{member}"
         return None
-    if isinstance(node.func, ast.Attribute) and program.is_json(node.func.value):
-        return f"json.{node.func.attr}"
+    name = _module_function(program, node)
+    if name and not name.startswith(_MAY_GIVE_A_CALL):
+        return name
     member = program.air_calls.get(node)
     if member and not MEMBERS[member].is_async:
         return f"air.{member}"
@@ -117,7 +150,7 @@ class _PlainHelpers:
         if call is None or self._program.builtin(name):
             return False
         receiver = self._program.parent[call]
-        is_gathered = isinstance(receiver, ast.Call) and self._program.air_calls.get(receiver) == "gather"
+        is_gathered = isinstance(receiver, ast.Call) and _gather_name(self._program, receiver) is not None
         return is_gathered or isinstance(receiver, ast.Await)
 
     def _may_be_async(self, node: ast.AST) -> bool:
@@ -168,7 +201,14 @@ class _Fates:
     def _awaits_stored(self, node: ast.AST) -> bool:
         """Says whether the node could await a result that was put away earlier, as in a list."""
         if isinstance(node, ast.Await):
-            return not isinstance(node.value, ast.Call) or getattr(node.value.func, "attr", "") == "pop"
+            return (
+                not isinstance(node.value, ast.Call)
+                or getattr(node.value.func, "attr", "") in _TAKING_METHODS
+            )
+        if isinstance(node, ast.alias):
+            return node.name == "gather" or (
+                node.name == "*" and "gather" in _references(self._program).starred
+            )
         return isinstance(node, ast.Attribute) and node.attr == "gather"
 
     def _variable_may_be_awaited(self, name: ast.Name) -> bool:
@@ -198,7 +238,7 @@ class _Fates:
         function = self._program.callee(call)
         if isinstance(function, ast.FunctionDef) and isinstance(self._program.parent[call], ast.Await):
             return True
-        if method == "gather":
+        if method == "gather" or _gather_name(self._program, call):
             return True
         is_stored = method in _COLLECTING_METHODS or function is not None
         return is_stored and self._may_await_stored
@@ -254,13 +294,13 @@ def _continues(parent: ast.AST, node: ast.AST) -> bool:
     return isinstance(parent, ast.Call) and parent.func is node
 
 
-def _check_gathered(program: Program, report: Report, call: ast.Call) -> None:
+def _check_gathered(program: Program, report: Report, call: ast.Call, name: str) -> None:
     for given in call.args:
         origins = program.origins(given)
         if origins and all(isinstance(origin, _SEQUENCES) for origin in origins):
             fix = report.replace(given, f"*{report.source(given)}", "Add `*`")
-            message = "`air.gather` takes the calls one by one. Put `*` before the list."
+            message = f"`{name}` takes the calls one by one. Put `*` before the list."
             report.error(given, "bad_call", message, fix)
         elif isinstance(given, ast.Await):
             fix = report.replace(given, report.source(given.value), "Remove `await`")
-            report.error(given, "needless_await", "`air.gather` awaits its calls. Remove this `await`.", fix)
+            report.error(given, "needless_await", f"`{name}` awaits its calls. Remove this `await`.", fix)

@@ -6,6 +6,7 @@ import codecs
 from collections.abc import Iterator
 from contextlib import suppress
 
+from functions_app.airscript.linking import Linked
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
 from functions_app.airscript.lowering.methods import MISSING
 from functions_app.airscript.lowering.rewriting import SEARCHES, enclosing_method
@@ -58,7 +59,9 @@ _CONSTRUCTS = {
     "TypeAlias": "The `type` statement is not available. Write `Name = ...`.",
 }
 _OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"]
-_PROTOCOLS = "init str repr eq hash call getitem setitem contains iter next enter exit neg abs int float"
+_PROTOCOLS = (
+    "init str repr eq hash call getitem setitem contains iter next enter exit neg abs int float post_init"
+)
 # The special methods that a class can define.
 SPECIAL_METHODS = frozenset(
     f"__{name}__" for name in [*_PROTOCOLS.split(), *_OPERATORS, *(f"r{name}" for name in _OPERATORS)]
@@ -66,12 +69,6 @@ SPECIAL_METHODS = frozenset(
 _ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
 # The special attributes that code can read.
 _READABLE = {"__init__", "__name__", "__class__", "__doc__", "__cause__", "__context__"}
-_NO_JSON_KEYWORDS = {
-    "cls": "Pass `default=` a function, or convert the value first.",
-    "object_hook": "Convert the result after loading it.",
-    "object_pairs_hook": "Convert the result after loading it; dicts keep their order.",
-    "strict": 'Escape the control characters first: `text.replace("\\n", "\\\\n")`.',
-}
 _ENCODINGS = {"ascii", "utf-8", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be"))}
 _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "update": "|="}
 _MAX_ARGUMENTS = 250
@@ -126,6 +123,7 @@ _CHECKS = {
     "GeneratorExp": "generator",
     "NamedExpr": "assignment",
     "comprehension": "loop",
+    "Subscript": "subscript",
 }
 
 
@@ -142,6 +140,11 @@ class _Finder:
 
     def _is_called(self, node: ast.AST) -> bool:
         return self.scopes.call_of(node) is not None
+
+    def _is_of_library(self, node: ast.Attribute) -> bool:
+        if not isinstance(self.scopes, Linked):
+            return False
+        return bool(self.scopes.taken(node) or self.scopes.library_of(node))
 
     def _is_function(self, node: ast.expr) -> bool:
         """Says whether the node names a `def`, or a parameter that gets called, as in a decorator."""
@@ -189,8 +192,10 @@ class _Finder:
             yield node, f"`del` of an attribute is not available. Set `.{name} = None`."
         elif fails_on_functions and self._is_function(node.value):
             yield node, f"A function has no `.{name}` here. Keep the value in a variable or a dict."
-        elif name in self.attributes or is_of_air:
+        elif name in self.attributes or is_of_air or self._is_of_library(node):
             return
+        elif name == "__setattr__" and self.scopes.builtin(node.value) == "object" and self._is_called(node):
+            return  # How a frozen dataclass sets a field.
         elif name in MISSING:
             yield node, f"`.{name}` is not available. {MISSING[name]}"
         elif _is_special(name) and name not in _READABLE:
@@ -202,10 +207,6 @@ class _Finder:
         match node.func:
             case ast.Attribute(attr="JSONDecodeError"):
                 yield node, "A `JSONDecodeError` cannot be made here. Raise `ValueError`."
-            case ast.Attribute(value=ast.Name(id="json")):
-                for keyword in node.keywords:
-                    if keyword.arg in _NO_JSON_KEYWORDS:
-                        yield keyword, f"`{keyword.arg}=` is not available. {_NO_JSON_KEYWORDS[keyword.arg]}"
             case ast.Attribute(attr=name) if name in self.attributes:
                 pass
             case ast.Attribute(attr="encode" | "decode"):
@@ -217,7 +218,9 @@ class _Finder:
 
     def class_(self, node: ast.ClassDef) -> Gaps:
         for keyword in node.keywords:
-            yield keyword, "A class takes no keywords here, such as `metaclass=`. Remove it."
+            # `total=` is for a `TypedDict`, and lowering drops it.
+            if keyword.arg != "total" or not node.bases:
+                yield keyword, "A class takes no keywords here, such as `metaclass=`. Remove it."
         for base in node.bases:
             name = self.scopes.builtin(base)
             if isinstance(base, ast.Attribute) and base.attr == "JSONDecodeError":
@@ -226,6 +229,14 @@ class _Finder:
                 yield base, f"A class cannot extend `{name}`. Keep the `{name}` in an attribute."
         for member in node.body:
             yield from _class_member(member)
+
+    def subscript(self, node: ast.Subscript) -> Gaps:
+        variable = self.scopes.variable(node.value) if isinstance(node.value, ast.Name) else None
+        if variable is None or isinstance(self.scopes.parent[node], ast.ClassDef):
+            return
+        match variable.bindings:
+            case [ast.ClassDef(name=name, decorator_list=[], bases=[_, *_])]:
+                yield node, f"`{name}[…]` works only in an annotation here. Write `{name}`."
 
     def constant(self, node: ast.Constant) -> Gaps:
         if isinstance(node.value, str) and _has_surrogate(node.value):
@@ -270,9 +281,21 @@ def own_attributes(scopes: Scopes) -> Iterator[str]:
     for scope in set(scopes.scope_of.values()):
         if isinstance(scope.node, ast.ClassDef):
             yield from scope.variables
-    for node in scopes.nodes:
+    for node in scopes.scope_of:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             yield node.attr
+        elif isinstance(node, ast.Call) and _last_name(node.func) in ("namedtuple", "NamedTuple"):
+            yield from _words_in(node)
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def _words_in(node: ast.AST) -> Iterator[str]:
+    for part in ast.walk(node):
+        if isinstance(part, ast.Constant) and isinstance(part.value, str):
+            yield from part.value.replace(",", " ").split()
 
 
 def _class_member(member: ast.stmt) -> Gaps:

@@ -7,11 +7,16 @@ _TEXT = (
     "rpartition rsplit rstrip split splitlines startswith strip swapcase title upper zfill"
 )
 _DAY = "isoformat isoweekday replace strftime toordinal weekday"
+_LIST = "append clear copy count extend index insert pop remove reverse"
+_DICT = "clear copy fromkeys get items keys pop popitem setdefault update values"
 _BY_TYPE = {
     "str": f"{_TEXT} casefold encode expandtabs format isdecimal isidentifier isnumeric isprintable",
     "bytes": f"{_TEXT} decode fromhex hex",
-    "list": "append clear copy count extend index insert pop remove reverse sort",
-    "dict": "clear copy fromkeys get items keys pop popitem setdefault update values",
+    "list": f"{_LIST} sort",
+    "dict": _DICT,
+    "defaultdict": _DICT,
+    "Counter": f"{_DICT} elements most_common subtract total",
+    "deque": f"{_LIST} appendleft extendleft popleft rotate",
     "set": f"{_SET_QUERIES} add clear discard pop remove update",
     "frozenset": _SET_QUERIES,
     "tuple": "count index",
@@ -19,7 +24,11 @@ _BY_TYPE = {
     "float": "as_integer_ratio fromhex hex is_integer",
     "date": _DAY,
     "datetime": f"{_DAY} astimezone date dst time timestamp timetz tzname utcoffset",
+    "time": "dst isoformat replace strftime tzname utcoffset",
     "timedelta": "total_seconds",
+    "timezone": "dst tzname utcoffset",
+    "writer": "writerow writerows",
+    "DictWriter": "writeheader writerow writerows",
 }
 TYPES = frozenset(_BY_TYPE)
 
@@ -35,13 +44,19 @@ METHODS = {method: _types_with(method) for method in sorted(_ALL_METHODS)}
 # Attributes that Monty lacks and the prelude supplies.
 SUPPLIED = frozenset({"__class__", "expandtabs", "maketrans", "translate", "msg", "lineno", "colno", "pos"})
 
+# The methods of dates and times that the prelude supplies or mends, apart so that few programs carry them.
+OF_TIMES = frozenset(
+    {"now", "utcnow", "today", "combine", "strptime", "isocalendar"}
+    | {"fromisoformat", "fromisocalendar", "fromordinal", "fromtimestamp", "utcfromtimestamp"}
+)
+
 _NUMBER = "Use the number itself."
 _BYTES = 'Go through hexadecimal: `int(data.hex(), 16)` or `bytes.fromhex(f"{number:08x}")`.'
-_NEW_TIME = "Use `air.time()`, which also reads ISO 8601 text."
+_OF_THE_CLASS = "Ask the class, as in `datetime.max`, or use the builtins `min` and `max`."
 _TIME_PARTS = "Use `strftime`, or attributes such as `year` and `hour`."
 _NEW_ERROR = "Raise a new exception with the whole message."
 _JSON = "Use `json.loads(text)` and `json.dumps(value, default=...)`."
-_FIELDS = 'Write out the fields in a dict: `{"name": item.name}`.'
+_FIELDS = 'Use `dataclasses.asdict`, or write out the fields in a dict: `{"name": item.name}`.'
 
 # Attributes that Monty lacks, each with its rewrite.
 MISSING = {
@@ -51,15 +66,12 @@ MISSING = {
     "symmetric_difference_update": "Write `items ^= set(other)`.",
     "denominator": "Use `as_integer_ratio()`.",
     "imag": _NUMBER,
-    "isocalendar": 'Write `int(moment.strftime("%V"))` for the week, and `%G` for its year.',
     "errno": "Use `str(error)`.",
     "strerror": "Use `str(error)`.",
     "__dict__": _FIELDS,
     **dict.fromkeys(("real", "numerator", "conjugate"), _NUMBER),
     **dict.fromkeys(("to_bytes", "from_bytes"), _BYTES),
-    **dict.fromkeys(("now", "utcnow", "today", "combine", "strptime"), _NEW_TIME),
-    **dict.fromkeys(("fromisoformat", "fromisocalendar", "fromtimestamp", "utcfromtimestamp"), _NEW_TIME),
-    **dict.fromkeys(("min", "max", "resolution", "fromordinal"), _NEW_TIME),
+    **dict.fromkeys(("min", "max", "resolution"), _OF_THE_CLASS),
     **dict.fromkeys(("ctime", "timetuple", "utctimetuple", "fold"), _TIME_PARTS),
     **dict.fromkeys(("add_note", "with_traceback", "__traceback__"), _NEW_ERROR),
     **dict.fromkeys(("JSONDecoder", "JSONEncoder"), _JSON),

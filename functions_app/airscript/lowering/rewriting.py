@@ -4,7 +4,12 @@ import ast
 from typing import Any
 
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
-from functions_app.airscript.lowering.methods import METHODS, SUPPLIED, TYPES
+from functions_app.airscript.lowering.methods import METHODS, OF_TIMES, SUPPLIED, TYPES
+from functions_app.airscript.modules import MODULES, allowed_modules
+from functions_app.airscript.modules.advice import refusal_of
+from functions_app.airscript.modules.annotations import MARKER_BASES, without_arguments
+from functions_app.airscript.modules.members import in_cpython, module_members
+from functions_app.airscript.modules.references import References, imported_module, module_named_in
 from functions_app.airscript.scopes import Scopes
 from functions_app.airscript.trees import parse_expression
 
@@ -16,11 +21,15 @@ _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
 
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module, prefix: str) -> None:
+    def __init__(self, tree: ast.Module, prefix: str, *, is_authors: bool = False) -> None:
         self.prefix = prefix
+        self.is_authors = is_authors
         # What the result needs of the prelude.
         self.used: set[str] = set()
         self.scopes = Scopes(tree)
+        references = References(self.scopes)
+        # Worked out now, since rewriting changes the assignments that they are followed through.
+        self.full_names = {node: references.name_of(node) for node in self.scopes.nodes}
         # The names of decorated methods, which the prelude's `_getattr` has to look up.
         self.decorated = {
             member.name
@@ -47,12 +56,62 @@ class Rewriter(ast.NodeTransformer):
         self.used.add(helper)
         return ast.Call(self._name(helper), list(args), [])
 
+    # Imports
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
+        """Makes the import of a module that was turned off after the code was saved fail."""
+        for alias in node.names:
+            module = imported_module(node, alias)
+            if self.is_authors and module in MODULES and module not in allowed_modules():
+                return ast.Raise(self._call("ImportError", ast.Constant(refusal_of(module))), None)
+        return node
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        module = module_named_in(node)
+        if module == "__future__":
+            return ast.Pass()
+        if module in MODULES and node.names[0].name == "*":
+            # A `*` would also bring the names that lowering adds to a supplied module.
+            node.names = [ast.alias(name) for name in module_members(module)]
+        return self.visit_Import(node)
+
+    # Annotations, which are never evaluated
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        node.annotation = None
+        return node
+
+    def visit_FunctionDef(self, node: Function) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_AsyncFunctionDef(self, node: Function) -> ast.AST:
+        return self.visit_FunctionDef(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        # Kept as text, from which a dataclass learns its fields.
+        if not isinstance(node.annotation, ast.Constant) or not isinstance(node.annotation.value, str):
+            node.annotation = ast.Constant(ast.unparse(node.annotation))
+        return self.generic_visit(node)
+
     # Classes
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        self._drop_typing_bases(node)
         self.generic_visit(node)
         node.body = [statement for member in node.body for statement in _undecorated(member)]
         return node
+
+    def _drop_typing_bases(self, node: ast.ClassDef) -> None:
+        """Leaves only the bases that are classes. `NamedTuple` becomes a decorator."""
+        written, node.bases = node.bases, []
+        node.keywords = [keyword for keyword in node.keywords if keyword.arg != "total"]
+        for base in written:
+            base = _generic_class(base, self.scopes) or base
+            if self.full_names.get(base) == "typing.NamedTuple":
+                node.decorator_list.append(base)
+            elif self.full_names.get(without_arguments(base)) not in MARKER_BASES:
+                node.bases.append(base)
 
     def _inherited(self, node: ast.Attribute) -> ast.expr | None:
         """Rewrites `super().name`, in a method of a class with at most one base."""
@@ -149,6 +208,8 @@ class Rewriter(ast.NodeTransformer):
             case ast.Attribute(value=ast.Name(id="json") as module, attr="decoder"):
                 node.value = module
         node.value = self.visit(node.value)
+        if node.attr in OF_TIMES and isinstance(node.ctx, ast.Load):
+            return self._call("_time_attribute", node.value, ast.Constant(node.attr))
         if indirect:
             return self._call("_getattr", node.value, ast.Constant(node.attr))
         return node
@@ -161,13 +222,16 @@ class Rewriter(ast.NodeTransformer):
                 return search
         if name == "object" and not node.args:
             return self._call("_Object")
+        full_name = self.full_names.get(node.func) or ""
         if isinstance(node.func, ast.Attribute):
             node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node.keywords))
         else:
             node.func = self.visit(node.func)
         node.args = [self.visit(given) for given in node.args]
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
-        if name in EXCEPTIONS and not node.keywords:
+        if full_name == "datetime.timedelta":
+            return ast.Call(self._call("_taking_fractions", node.func), node.args, node.keywords)
+        if (name in EXCEPTIONS or _is_exception(full_name)) and not node.keywords:
             # Monty's exceptions take one string at most.
             return self._call("_exception", node.func, *node.args)
         return node
@@ -178,7 +242,12 @@ class Rewriter(ast.NodeTransformer):
             or method.attr in self.decorated
             or (method.attr == "sort" and bool(keywords))
             or self.scopes.builtin(method.value) in TYPES
+            or self._is_class_of_module(method.value)
         )
+
+    def _is_class_of_module(self, node: ast.expr) -> bool:
+        module, _, name = (self.full_names.get(node) or "").partition(".")
+        return module in ("collections", "datetime") and name in TYPES
 
     # Stopping early. The result is still a comprehension, so `:=` and calls of `air` work inside it.
 
@@ -233,6 +302,21 @@ class Rewriter(ast.NodeTransformer):
             return ast.GeneratorExp(result, [loop])
         loop.ifs.append(result)
         return ast.GeneratorExp(item, [loop])
+
+
+def _generic_class(base: ast.expr, scopes: Scopes) -> ast.expr | None:
+    """Gives `Page` for the base `Page[int]`, if `Page` is a class or an import, and so no list of classes."""
+    if not isinstance(base, ast.Subscript) or not isinstance(base.value, ast.Name):
+        return None
+    variable = scopes.variable(base.value)
+    if variable and all(isinstance(binding, ast.ClassDef | ast.alias) for binding in variable.bindings):
+        return base.value
+    return None
+
+
+def _is_exception(full_name: str) -> bool:
+    original = in_cpython(full_name)
+    return isinstance(original, type) and issubclass(original, Exception)
 
 
 def _first_item(generator: ast.GeneratorExp, gate: ast.Name, opening: ast.comprehension) -> ast.expr:

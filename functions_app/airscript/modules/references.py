@@ -1,0 +1,134 @@
+"""Works out which module, or which thing from one, an expression is sure to stand for."""
+
+import ast
+from collections.abc import Iterator
+
+from functions_app.airscript.modules import MODULES
+from functions_app.airscript.modules.members import in_cpython, module_members
+from functions_app.airscript.scopes import Scopes, Symbol
+
+# Lowering puts this before the name of a module that we supply.
+_SUPPLIED = "_supplied_"
+# How many variables a value is followed through, and how many assignments each may have.
+_MOST_HOPS = 8
+_MOST_BINDINGS = 8
+# The class of what a function gives, by the start of the function's name.
+_RESULTS = {
+    "re.compile": "re.Pattern",
+    ("re.search", "re.match", "re.fullmatch"): "re.Match",
+    ("re.Pattern().search", "re.Pattern().match", "re.Pattern().fullmatch"): "re.Match",
+    ("datetime.date.today", "datetime.date.from", "datetime.datetime().date"): "datetime.date",
+    ("datetime.datetime.now", "datetime.datetime.from", "datetime.datetime.strptime"): "datetime.datetime",
+    "decimal.getcontext": "decimal.Context",
+    ("uuid.uuid1", "uuid.uuid3", "uuid.uuid4", "uuid.uuid5"): "uuid.UUID",
+    ("hashlib.md5", "hashlib.sha", "hashlib.blake2", "hashlib.new"): "hashlib.HASH",
+    "hmac.new": "hmac.HMAC",
+}
+
+
+class References:
+    """Gives the full names of one file's expressions, as members.py spells them."""
+
+    def __init__(self, scopes: Scopes) -> None:
+        self._scopes = scopes
+        self._known: dict[Symbol | ast.AST, str | None] = {}
+        self._hops = 0
+        # The names that `from module import *` brings, each with its full name.
+        self.starred = dict(self._starred_names())
+
+    def name_of(self, node: ast.AST) -> str | None:
+        """Gives `re.compile` for that expression however it was imported, and None for the author's own."""
+        if node not in self._known:
+            self._known[node] = self._find(node)
+        return self._known[node]
+
+    def _find(self, node: ast.AST) -> str | None:
+        match node:
+            case ast.Name() if node in self._scopes.scope_of:
+                return self._of_name(node)
+            case ast.Attribute(value=owner, attr=attribute):
+                if owner_name := self.name_of(owner):
+                    return f"{owner_name}.{attribute}"
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="air"), attr="time")):
+                return "datetime.datetime()"
+            case ast.Call(func=function):
+                if function_name := self.name_of(function):
+                    return _result_of(function_name)
+        return None
+
+    def _of_name(self, node: ast.Name) -> str | None:
+        variable = self._scopes.variable(node)
+        if variable is None:
+            if node.id == "json":
+                return "json"
+            return self.starred.get(node.id)
+        if variable not in self._known:
+            # Set first, in case its value is made from itself.
+            self._known[variable] = None
+            self._known[variable] = self._of_variable(variable)
+        return self._known[variable]
+
+    def _of_variable(self, variable: Symbol) -> str | None:
+        bindings = variable.bindings
+        if self._hops == _MOST_HOPS:
+            return None
+        if not all(isinstance(binding, ast.alias) for binding in bindings) and len(bindings) > _MOST_BINDINGS:
+            return None
+        self._hops += 1
+        names = {self._of_binding(binding) for binding in bindings}
+        self._hops -= 1
+        if len(names) > 1:
+            return None
+        return names.pop()
+
+    def _of_binding(self, binding: ast.AST) -> str | None:
+        statement = self._scopes.parent[binding]
+        if isinstance(binding, ast.alias):
+            return _imported_as(statement, binding)
+        if isinstance(statement, ast.Assign | ast.AnnAssign | ast.NamedExpr) and statement.value:
+            return self.name_of(statement.value)
+        return None
+
+    def _starred_names(self) -> Iterator[tuple[str, str]]:
+        star = self._scopes.module.variables.get("*")
+        if star is None:
+            return
+        for module in dict.fromkeys(module_named_in(self._scopes.parent[each]) for each in star.bindings):
+            if module in MODULES:
+                yield from ((name, f"{module}.{name}") for name in module_members(module))
+
+
+def module_named_in(statement: ast.AST) -> str:
+    """Gives the module after `from`, as the author wrote it."""
+    assert isinstance(statement, ast.ImportFrom)
+    return "." * statement.level + (statement.module or "").removeprefix(_SUPPLIED)
+
+
+def imported_module(statement: ast.AST, alias: ast.alias) -> str:
+    """Gives the module that one name of an import statement needs."""
+    if not isinstance(statement, ast.ImportFrom):
+        return alias.name.removeprefix(_SUPPLIED)
+    module = module_named_in(statement)
+    if module == "urllib" or f"{module}.{alias.name}" == "collections.abc":
+        return f"{module}.{alias.name}"
+    return module
+
+
+def _imported_as(statement: ast.AST, alias: ast.alias) -> str | None:
+    module = imported_module(statement, alias)
+    if module not in MODULES:
+        return None
+    if isinstance(statement, ast.ImportFrom):
+        return f"{module_named_in(statement)}.{alias.name}"
+    if alias.asname:
+        return module
+    return module.partition(".")[0]
+
+
+def _result_of(function: str) -> str | None:
+    for start, result in _RESULTS.items():
+        if function.startswith(start):
+            return f"{result}()"
+    if not function.endswith("()") and isinstance(in_cpython(function), type):
+        return f"{function}()"
+    return None
