@@ -93,7 +93,7 @@ def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = Fa
     """Undoes a deletion: agents and steps that lost the function, or fell back to a global, have it again."""
 
     def coming_back() -> Change:
-        return Change([checked(_returning(actor, id).pair, actor.scope).pair])
+        return Change([_returning(actor, id).pair])
 
     with writing_past_importers(actor, coming_back, ignore_failed_tests=ignore_failed_tests) as trials:
         function = _returning(actor, id)

@@ -10,6 +10,7 @@ from functions_app.formats.function.pair import PairReport, check_pair
 from functions_app.models import Function
 from functions_app.problems import Problem, has_errors
 from functions_app.queries.dependants import Change, Dependant, Source, dependants_of, services_text
+from functions_app.queries.heads import prepare_variables
 from functions_app.runtime.saved_tests import Outcome, run_tests
 
 
@@ -21,7 +22,7 @@ class Trial:
     report: PairReport
     # Of all its saved tests.
     outcomes: Sequence[Outcome]
-    # Its errors, unless it had some before the change.
+    # The errors that it did not have before the change.
     errors: Sequence[Problem]
     # The tests that fail, and did not before the change.
     failed: Sequence[Outcome]
@@ -34,6 +35,16 @@ class Trial:
             return problems
         place = services_text(self.dependant.services)
         return [replace(problem, message=f"In {place}: {problem.message}") for problem in problems]
+
+
+class BrokenImporters(Invalid):
+    """The refusal of a change that would give importers errors."""
+
+    def __init__(self, importers: Sequence[Trial]) -> None:
+        self.importers = importers
+        places = [f"{trial.dependant.label} (line {trial.errors[0].line})" for trial in importers]
+        problems = [problem for trial in importers for problem in trial.problems]
+        super().__init__(f"This would break {', '.join(places)}.", problems)
 
 
 class _Bench:
@@ -49,12 +60,14 @@ class _Bench:
         before, after = dependant.shift
         report = self._report(after)
         outcomes = self._test(after)
-        errors = [problem for problem in report.problems if problem.severity == "error"]
+        errors = _errors_in(report)
+        prepare_variables(after.pair, report)
         failed = [outcome for outcome in outcomes if outcome.differences]
         if before is None or not (errors or failed):
             return Trial(dependant, report, outcomes, errors, failed)
-        if has_errors(self._report(before).problems):
-            return Trial(dependant, report, outcomes, errors=(), failed=())
+        if old_errors := _errors_in(self._report(before)):
+            # Its tests could not run before, so none of them counts as newly failed.
+            return Trial(dependant, report, outcomes, _new_among(errors, old_errors), failed=())
         if failed:
             failed_before = {outcome.test.name for outcome in self._test(before) if outcome.differences}
             failed = [outcome for outcome in failed if outcome.test.name not in failed_before]
@@ -75,6 +88,20 @@ class _Bench:
         return self._outcomes[source]
 
 
+def _errors_in(report: PairReport) -> list[Problem]:
+    return [problem for problem in report.problems if problem.severity == "error"]
+
+
+def _new_among(errors: Sequence[Problem], old_errors: Sequence[Problem]) -> list[Problem]:
+    """Picks the errors that are new. None counts as new if a library was missing, which hid the rest."""
+    if any(old.code == "unknown_library" for old in old_errors):
+        return []
+    old_places = {(old.code, old.line) for old in old_errors}
+    old_messages = {old.message for old in old_errors}
+    elsewhere = [error for error in errors if (error.code, error.line) not in old_places]
+    return [error for error in elsewhere if error.message not in old_messages]
+
+
 def try_importers(actor: Actor, change: Change, *, with_tests: bool = True) -> list[Trial]:
     """Checks and tests all that the change reaches, and refuses nothing. Run tests outside a transaction."""
     bench = _Bench(actor.tenant, with_tests=with_tests)
@@ -84,11 +111,8 @@ def try_importers(actor: Actor, change: Change, *, with_tests: bool = True) -> l
 def require_unbroken(trials: Sequence[Trial]) -> None:
     """Refuses a change that would give an importer errors."""
     broken = [trial for trial in trials if trial.errors]
-    if not broken:
-        return
-    places = [f"{trial.dependant.label} (line {trial.errors[0].line})" for trial in broken]
-    problems = [problem for trial in broken for problem in trial.problems]
-    raise Invalid(f"This would break {', '.join(places)}.", problems)
+    if broken:
+        raise BrokenImporters(broken)
 
 
 def still_hold(actor: Actor, change: Change, trials: Sequence[Trial]) -> bool:

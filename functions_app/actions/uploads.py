@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import Save
-from functions_app.airscript.libraries import PACKAGE
+from functions_app.airscript.libraries import PACKAGE, library_members
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
 from functions_app.formats.function.pair import PARTS, Pair, split_name, with_usual_suffix
 from functions_app.formats.schema.json_source import JsonSource
@@ -18,12 +18,13 @@ from functions_app.formats.text import decode_file
 def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
     """Gives a save for each function among these names and contents. The case of a name does not matter.
 
-    In a zip, a .py file in a folder named lib is a library, unless it has a .function file.
+    A .py file without a .function file is a library: in a zip's folder lib, or loose if it defines no `run`.
     """
+    chosen = [(name, data) for name, data in uploads if not is_hidden(name)]
+    names = {name.lower() for name, _data in chosen}
     files = []
-    for name, data in uploads:
-        if not is_hidden(name):
-            files += _files_in(name, data)
+    for name, data in chosen:
+        files += _files_in(name, data, names)
     if not files:
         raise Invalid("Choose the .py and .function files of a function, or a zip of them.")
     _require_distinct([file for file, _ in files])
@@ -53,11 +54,12 @@ def _by_function(files: list[tuple[str, str]]) -> dict[str, dict[str, str]]:
     return functions
 
 
-def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
+def _files_in(name: str, data: bytes, chosen: Collection[str]) -> list[tuple[str, str]]:
     """Gives the name and text of an uploaded file or, for a zip, of each file in it."""
     file = with_usual_suffix(name)
     if split_name(file):
-        return [(file, decode_file(data, file=name))]
+        text = decode_file(data, file=name)
+        return [(_loose_name(file, text, chosen), text)]
     if not name.lower().endswith(".zip"):
         raise Invalid(f"Choose only .py, .function and .tests.yaml files, or a zip of them, not {name}.")
     files, problems = unzip_functions(data, file=name)
@@ -66,6 +68,17 @@ def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
     if not files:
         raise Invalid(f"{name} is an empty zip.")
     return [(_name_in_zip(path, files), text) for path, text in files.items()]
+
+
+def _loose_name(file: str, text: str, chosen: Collection[str]) -> str:
+    """Gives a library's name as lib/NAME.py. `chosen` are all the files' names, in lower case."""
+    definition = file.lower().removesuffix(".py") + PARTS["definition"]
+    if not file.endswith(".py") or definition in chosen:
+        return file
+    defined = [member.name for member in library_members(text)]
+    if not defined or "run" in defined:
+        return file
+    return LIBRARY.folder + file
 
 
 def _name_in_zip(path: str, paths: Collection[str]) -> str:

@@ -14,6 +14,7 @@ from functions_app.formats.text import clean_text
 from functions_app.models import Role, Service
 from functions_app.problems import Problem, has_errors
 from functions_app.queries.dependants import Change
+from functions_app.queries.heads import prepare_variables
 from functions_app.queries.libraries import check_in, libraries_for, libraries_with
 from functions_app.runtime.amending import NotAmendable, amended
 from functions_app.runtime.saved_tests import Outcome, run_tests
@@ -110,6 +111,7 @@ def checked(pair: Pair, scope: Service | None) -> Vetted:
 
 def tested(actor: Actor, pair: Pair, report: PairReport) -> Vetted:
     """Runs the pair's saved tests, and notes those that fail. It refuses nothing."""
+    prepare_variables(pair, report)
     failed = [outcome for outcome in outcomes_of(actor, pair, report) if outcome.differences]
     return Vetted(pair, report, failed)
 

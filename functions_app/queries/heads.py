@@ -8,9 +8,13 @@ from typing import NamedTuple
 from functions_app.airscript.libraries import Libraries
 from functions_app.airscript.scanner import VariableUse, scan_variables
 from functions_app.formats.function.kinds import LIBRARY, kind_of
+from functions_app.formats.function.pair import Pair, PairReport
+from functions_app.formats.text import clean_text
 from functions_app.models import Revision
 
 _REMEMBERED_SCANS = 4096
+# Fewer, since these are remembered with their text.
+_REMEMBERED_TEXTS = 512
 
 
 class Head(NamedTuple):
@@ -88,4 +92,20 @@ def scanned_uses(head: Head) -> tuple[VariableUse, ...]:
     revisions = revisions_of(head)
     if revisions is None:
         return ()
-    return tuple(scan_variables(revisions[head.revision_id].code, head.libraries_in(revisions)))
+    return variables_in(revisions[head.revision_id].code, head.libraries_in(revisions))
+
+
+def variables_in(code: str, libraries: Libraries) -> tuple[VariableUse, ...]:
+    """Scans code with the libraries that it reaches, unless that was done a short while ago."""
+    return _variables_in(clean_text(code), tuple(sorted(libraries.items())))
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _variables_in(code: str, libraries: tuple[tuple[str, str], ...]) -> tuple[VariableUse, ...]:
+    return tuple(scan_variables(code, dict(libraries)))
+
+
+def prepare_variables(pair: Pair, report: PairReport) -> None:
+    """Scans an importer before a save takes its lock, under which its agents' variables are made."""
+    if report.libraries:
+        variables_in(pair.code, report.libraries)

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 from django.db.models import Q
 
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
-from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.function.definition import Definition, read_definition
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.function.starter import is_starter
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
-from functions_app.formats.text import clean_text
 from functions_app.json_types import Json
 from functions_app.models import Agent, Function, Run, Service, Variable
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
 from functions_app.queries.catalogue import agents_using, find_function
 from functions_app.queries.dependants import Change, Shift, Source, agents_calling, label_of, shifts_of
+from functions_app.queries.heads import variables_in
 from functions_app.queries.libraries import libraries_with
 from functions_app.queries.runs import kept_runs
 from functions_app.queries.variable_values import winning
@@ -182,7 +182,7 @@ def _reaches_through_libraries(scope: Service | None, pair: Pair, beside: Sequen
 
 
 def _uses(source: Source) -> list[VariableUse]:
-    return scan_variables(clean_text(source.pair.code), source.libraries)
+    return list(variables_in(source.pair.code, source.libraries))
 
 
 def _impact_of_code(scope: Service | None, reaches: list[_Reach], agents: list[Agent]) -> Impact:

@@ -31,8 +31,9 @@ from functions_app.actions.vetting import FailedTests
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.archive import zip_files
-from functions_app.models import AuditEntry, Function, Run
+from functions_app.models import AuditEntry, Function, Revision, Run
 from functions_app.problems import has_errors
+from functions_app.queries import heads
 from functions_app.queries.agents import functions_proceeding_to
 from functions_app.queries.catalogue import find_function, variable_readers
 from functions_app.queries.impact import impact_of, impacts_of
@@ -67,7 +68,7 @@ def save(actor, *pairs, **options):
 def refused(kind, action, *arguments, **options):
     with pytest.raises(kind) as caught:
         action(*arguments, **options)
-    assert type(caught.value) is kind
+    assert isinstance(caught.value, FailedTests) == (kind is FailedTests)
     return caught.value
 
 
@@ -101,6 +102,29 @@ def test_an_importer_that_is_broken_already_blocks_no_step_of_its_repair(acme):
     create_function(acme, name="lib.crm", description="", kind=LIBRARY)
     save(acme, library(defines="other"), library("not yet right"), library())
     assert not check_in(acme.scope, importer()).problems
+
+
+def test_an_importer_with_an_unrelated_error_is_still_kept_from_a_new_one(acme):
+    function = save(acme, library(), importer())
+    Revision.objects.filter(pk=function.head_id).update(tests="not: a list")
+    save(acme, library("other"))
+    assert places(refused(Invalid, save, acme, library(defines="other"))) == [
+        ("greet.py", 1, "unknown_member")
+    ]
+
+
+def test_no_importer_is_scanned_under_the_lock(acme, monkeypatch):
+    save(acme, library(), importer(), importer("other"))
+    save_agent(acme, slug="desk", functions=["greet", "other"])
+    locked, scan_variables = [], heads.scan_variables
+
+    def noting(*arguments):
+        locked.append(connection.in_atomic_block)
+        return scan_variables(*arguments)
+
+    monkeypatch.setattr(heads, "scan_variables", noting)
+    save(acme, reading_library("not_scanned_before"), replace(importer(), code=importer().code + "# More\n"))
+    assert locked == [False] * 3
 
 
 def test_a_global_library_is_tried_in_each_service_that_it_reaches(platform, acme, globex):
@@ -276,6 +300,9 @@ def test_an_upload_tells_functions_from_libraries():
     in_lib = zip_files({f"lib/{file}": text for file, text in make_pair().files.items()})
     assert [each.pair for each in saves_in([("old.zip", in_lib)])] == [make_pair()]
     refused(Invalid, saves_in, [("lib.crm.py", b"A = 1\n"), ("lib.crm.function", b"")])
+    loose = [(file, text.encode()) for file, text in {**importer().files, "crm.py": library().code}.items()]
+    assert [each.pair for each in saves_in(loose)] == [library(), importer()]
+    assert "greet.function" in str(refused(Invalid, saves_in, loose[:1]))
 
 
 @pytest.mark.parametrize("description", ['Says "hi"', 'A \\ and """ and \\n', "Ünï 😀", ""])

@@ -4,7 +4,7 @@ import pytest
 
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.functions import save_function
-from functions_app.models import AuditEntry, Run
+from functions_app.models import AuditEntry, Function, Run
 from functions_app.queries import toolbox
 from tests.support.api_agent import CALLS, call, files, offer, refusal
 from tests.support.cast import make_pair
@@ -143,6 +143,13 @@ def test_an_importers_failed_test_stops_a_save_or_a_reset_unless_ignored(cast, s
     assert served.api("DELETE", "/libraries/crm?ignore_failed_tests=true").status_code == 204
     ignored = AuditEntry.objects.filter(action="library.ignore_failed_tests")
     assert [entry.detail["tests"] for entry in ignored] == [["greet: replies"]] * 2
+
+
+def test_a_call_whose_library_is_lost_fails_like_any_other(served):
+    put(served, library())
+    offer(served, importer())
+    Function.objects.filter(name="lib.crm").delete()
+    assert not call(served)["ok"]
 
 
 def test_a_toolbox_weighs_its_libraries_and_keeps_what_they_leave_alone(cast, served):
