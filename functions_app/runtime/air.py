@@ -23,9 +23,10 @@ from functions_app.memory import current_account
 from functions_app.outbound.http import HttpFailure, HttpResponse
 from functions_app.runtime import helpers, markup, patterns
 from functions_app.runtime.air_bridge import Bridge, Unchecked
-from functions_app.runtime.call import Call, status_error
+from functions_app.runtime.call import Call
 from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json, size_of
 from functions_app.runtime.outputs import plain_json
+from functions_app.runtime.sending import send_request, status_error
 
 T = TypeVar("T")
 
@@ -269,13 +270,19 @@ class HostAir:
         follow_redirects: bool = True,
         **options: Unchecked,
     ) -> JsonObject:
-        """Sends a request, whose options `Call.request` judges, and describes its outcome."""
+        """Sends a request, whose options `send_request` judges, and describes its outcome."""
         if isinstance(auth, list):
             # A tuple leaves the sandbox as a list.
             auth = tuple(auth)
         try:
-            response = await self._call.request(
-                method, url, auth=auth, binary=binary, follow_redirects=follow_redirects, **options
+            response = await send_request(
+                self._call,
+                method,
+                url,
+                auth=auth,
+                binary=binary,
+                follow_redirects=follow_redirects,
+                **options,
             )
             error = status_error(response)
         except HttpFailure as failure:

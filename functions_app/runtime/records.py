@@ -14,7 +14,7 @@ MARKER = re.compile(r"(\[redacted [^\[\]]{1,200}\])")
 # The fields that hold the console's own words and figures, in any part of a record.
 _OWN_FIELDS = frozenset(
     {"kind", "at_ms", "duration_ms", "status", "method", "cut", "code", "line", "type", "role", "step", "now"}
-    | {"id", "run_id", "turn", "level", "score"}
+    | {"id", "run_id", "turn", "level", "score", "retry", "waited_seconds"}
 )
 # The fields that hold records of the console's own, or lists of them. Any other holds users' data.
 _NESTED_FIELDS = frozenset(

@@ -10,7 +10,8 @@ from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.integrations import Account
 from functions_app.operations import Execution, OperationCall
 from functions_app.outbound.http import HttpFailure
-from functions_app.runtime.call import Call, status_error
+from functions_app.runtime.call import Call
+from functions_app.runtime.sending import send_request, status_error
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import VariableValue
 
@@ -51,7 +52,7 @@ async def _execute(execution: Execution, accounts: Sequence[Account], call: Call
         caller=conversation.caller,
         accounts=accounts,
         changes=call.changes,
-        request=call.request,
+        request=partial(send_request, call),
         fetch_text=partial(_fetch_text, call),
         require_variable=partial(_require_variable, call),
         redact=call.outputs.text,
@@ -75,7 +76,7 @@ def _require_variable(call: Call, name: str) -> str:
 
 async def _fetch_text(call: Call, method: str, url: str, **options: Any) -> str:
     try:
-        response = await call.request(method, url, **options)
+        response = await send_request(call, method, url, **options)
     except HttpFailure as failure:
         raise CallFailure(failure.code, str(failure)) from None
     if error := status_error(response):
