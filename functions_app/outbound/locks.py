@@ -64,7 +64,7 @@ class Lock:
     def usage(self) -> str:
         """A sentence that tells an admin where the secret may be used."""
         if self.place == HMAC:
-            return "Use it only as the whole key of air.hmac_sha256."
+            return "Use it only as the whole key of air.hmac_sha256 or hmac.new."
         return f"Use it only in {self._place_in_words()}, in a request to {' or '.join(self.hosts)}."
 
     def _place_in_words(self) -> str:
