@@ -12,8 +12,8 @@ from tests.support.paths import ROOT
 
 PRODUCT = ("console", "functions_app", "vault")
 DEVELOPMENT = ("benchmarks", "examples", "tests")
-# zoneinfo loads it by itself, on a system that has no time zones of its own.
-NEVER_IMPORTED = {"tzdata"}
+# aiohttp loads brotli by itself, and zoneinfo loads tzdata on a system that has no time zones of its own.
+NEVER_IMPORTED = {"brotli", "tzdata"}
 # Commands, their plug-ins, type stubs, and what is listed only to limit its version.
 TOOLS = {
     "authlib",
