@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.outside_provider",
     "tests.support.oauth_provider",
     "tests.support.provider_servers",
+    "tests.support.syncing",
 ]
 
 

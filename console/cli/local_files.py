@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from console.cli.printing import in_folder
-from functions_app.airscript.checker import check_library
 from functions_app.airscript.libraries import PACKAGE, imported_libraries, reached_libraries
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, load_pair
 from functions_app.formats.service.folder import read_file
 from functions_app.formats.service.folder_paths import sort_paths
@@ -50,8 +50,9 @@ def check_library_at(path: Path) -> PairReport:
     except FileError as error:
         return PairReport([error.problem], None, [])
     near = _NearLibraries.of(path, code)
-    problems = [replace(each, file=str(path)) for each in check_library(path.stem, code, libraries=near.code)]
-    return PairReport(near.with_their_problems(code, problems), None, [])
+    report = check_pair(Pair(LIBRARY.qualified(path.stem), code), near.code)
+    problems = [replace(problem, file=str(path)) for problem in report.problems]
+    return replace(report, problems=near.with_their_problems(code, problems))
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class _NearLibraries:
             return unread
         problems = []
         for name, code in reached.items():
-            found = check_library(name, code, libraries=self.code)
+            found = check_pair(Pair(LIBRARY.qualified(name), code), self.code).problems
             problems += [replace(problem, file=str(self.paths[name])) for problem in found]
         return problems + own_problems
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from console.cli.printing import counted, in_folder, one_line
 from console.cli.remote import Refusal, ask_for_bundle, problems_in
 from functions_app.formats.service.folder import digest_of, load_files
-from functions_app.formats.service.folder_paths import SERVICE_FILE, sort_paths
+from functions_app.formats.service.folder_paths import SERVICE_FILE, is_in_lib, sort_paths
+from functions_app.formats.service.other_code import OTHER_CODE
 from functions_app.problems import Problem
 
 
@@ -46,7 +47,13 @@ def _pull(folder: Path, credentials: str, *, dry_run: bool) -> int:
 
     A dry run is dry only for the console: it writes the files too.
     """
-    params = {"dry_run": dry_run, "shared": True, "service_file": True, "credentials": credentials}
+    params = {
+        "dry_run": dry_run,
+        "shared": True,
+        "service_file": True,
+        "libraries": True,
+        "credentials": credentials,
+    }
     answer = ask_for_bundle("GET", params=params)
     changed = 0
     for verb, what in _update_folder(folder, answer["files"], answer.get("shared", {})):
@@ -79,7 +86,7 @@ def _update_folder(
     valid_paths, _ = sort_paths(files)
     if set(valid_paths) != set(files):
         raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
-    local = _local_files(folder)
+    local = _local_files(folder, needs_lib=any(map(is_in_lib, files)))
     expendable = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
     for path, text in files.items():
         if path == SERVICE_FILE and path not in local and (folder / path).exists():
@@ -95,10 +102,15 @@ def _update_folder(
             yield "kept", path
 
 
-def _local_files(folder: Path) -> dict[str, str]:
+def _local_files(folder: Path, *, needs_lib: bool) -> dict[str, str]:
     files, problems = load_files(folder)
-    # Writing through a link would change a file outside the folder.
     for problem in problems:
+        if problem.code == OTHER_CODE and needs_lib:
+            advice = (
+                "Nothing was written, since the service's libraries belong there. Move that code elsewhere."
+            )
+            raise Refusal(f"{folder / problem.file}: {problem.message} {advice}")
+        # Writing through a link would change a file outside the folder.
         if problem.code == "bad_path":
             raise Refusal(f"{folder / problem.file}: {problem.message}")
     return files

@@ -9,6 +9,7 @@ from console.cli import UsageError
 from console.cli.printing import counted, in_folder, one_line
 from console.cli.remote import Refusal, ask_for_bundle, problems_in
 from functions_app.formats.service.folder import load_files, with_unread
+from functions_app.formats.service.other_code import holds_other_code
 from functions_app.json_types import JsonObject
 from functions_app.problems import Problem, has_errors
 
@@ -22,7 +23,7 @@ KINDS = ("created", "updated", "deleted")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="holds functions/ and agents/")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="holds functions/, lib/ and agents/")
     for name, summary in SWITCHES.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=summary)
 
@@ -34,6 +35,7 @@ def main(options: argparse.Namespace) -> int:
     if not (files or unread or options.prune):
         raise UsageError(f"{options.folder} holds no service. It needs a folder named agents or functions.")
     switches = {name: getattr(options, name) for name in SWITCHES}
+    switches["libraries"] = not holds_other_code(unread)
     if has_errors(unread):
         # A folder that could not be read whole still goes, as a dry run, for its other problems.
         switches["dry_run"] = True

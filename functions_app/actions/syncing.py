@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from functions_app.actions.errors import Conflict
 from functions_app.formats.service.folder import Folder, digest_of
-from functions_app.formats.service.folder_paths import SERVICE_FILE, file_problem, sort_paths
+from functions_app.formats.service.folder_paths import SERVICE_FILE, file_problem, is_in_lib, sort_paths
 from functions_app.formats.text import clean_text
 from functions_app.models import Service, SharedText, SyncedFile
 from functions_app.problems import Problem
@@ -49,6 +49,15 @@ def note_synced(service: Service, digests: Mapping[str, str]) -> None:
     SyncedFile.objects.bulk_create(
         SyncedFile(service=service, path=path, digest=digest) for path, digest in digests.items()
     )
+
+
+def note_pulled(service: Service, folder: Folder, *, with_libraries: bool) -> None:
+    """Records what a pull fetched. One without libraries leaves their edits protected."""
+    digests = digests_of(folder)
+    if not with_libraries:
+        synced = service.synced_files.values_list("path", "digest")
+        digests |= {path: digest for path, digest in synced if is_in_lib(path)}
+    note_synced(service, digests)
 
 
 def settle_push(service: Service, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:

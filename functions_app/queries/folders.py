@@ -4,26 +4,42 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from functions_app.airscript.credentials import is_secret_name
+from functions_app.airscript.libraries import reached_libraries
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
-from functions_app.formats.function.saved_tests import SUFFIX
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.service.folder import Folder, config_path, digest_of, prompt_path, write_folder
+from functions_app.formats.service.folder_paths import path_of
 from functions_app.formats.service.variables import Values, Withheld
 from functions_app.models import Agent, Service, Variable
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import visible_functions
+from functions_app.queries.libraries import libraries_of
 
 
 def folder_of(service: Service) -> Folder:
-    """Reads the service's own functions, its agents, and its and their own variables."""
+    """Reads the service's own functions and libraries, its agents, and its and their own variables."""
     agents = list(service.agents.order_by("slug").prefetch_related("variables"))
-    own_functions = visible_functions(service).filter(service=service)
+    own_functions = visible_functions(service, kind=None).filter(service=service)
     return Folder(
         pairs=tuple(function.pair for function in own_functions),
         agents=tuple(spec_of(agent) for agent in agents),
         variables={agent.slug: _agent_values(agent) for agent in agents},
         service_variables=_values(service.variables.all()),
     )
+
+
+def with_imported_globals(folder: Folder) -> Folder:
+    """Adds the global libraries that the folder's code reaches, so that it works without a console."""
+    if not any(pair.imports for pair in folder.pairs):
+        return folder
+    own = folder.libraries
+    libraries = {**libraries_of(None), **own}
+    reached: dict[str, str] = {}
+    for pair in folder.pairs:
+        reached |= reached_libraries(pair.code, libraries)
+    imported = [Pair(LIBRARY.qualified(name), code) for name, code in reached.items() if name not in own]
+    return replace(folder, pairs=(*folder.pairs, *imported))
 
 
 def _agent_values(agent: Agent) -> Values:
@@ -67,7 +83,7 @@ def keeping_the_rest(pushed: Folder, stored: Folder, paths: Collection[str]) -> 
 
 
 def _merged_pair(pushed: Pair, stored: Pair | None, paths: Collection[str]) -> Pair:
-    if stored is None or f"functions/{pushed.name}{SUFFIX}" in paths:
+    if stored is None or not stored.tests or path_of(pushed.name, "tests") in paths:
         return pushed
     return replace(pushed, tests=stored.tests)
 

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from console.cli import main
 from functions_app.models import AuditEntry
 from tests.support.api_desk import Desk
 from tests.support.cast import make_pair
 from tests.support.paths import EXAMPLES
+from tests.support.syncing import contents, stored
 from tests.support.yaml_entries import builtin
 
 EXAMPLE = EXAMPLES / "receptionist"
@@ -17,31 +17,11 @@ BOOK = f"{AGENT}/steps/book/functions.yaml"
 
 
 @pytest.fixture
-def sync(served, monkeypatch, capsys):
-    monkeypatch.setenv("AIRSCRIPT_URL", served.url)
-
-    def sync(*arguments, key=served.key):
-        monkeypatch.setenv("AIRSCRIPT_API_KEY", key)
-        status = main(list(map(str, arguments)))
-        return status, "".join(capsys.readouterr())
-
-    return sync
-
-
-@pytest.fixture
 def folder(tmp_path):
     """The example, without the functions that need a connection."""
     shutil.copytree(EXAMPLE, tmp_path / "repo")
     (tmp_path / "repo" / BOOK).write_text("[] # until Cal.com is connected, in Zürich\n")
     return tmp_path / "repo"
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def stored(served):
-    return served.api("GET", "/bundle?dry_run=true").json()["files"]
 
 
 def write(folder, pair):

@@ -22,9 +22,10 @@ from functions_app.actions.functions import Save
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.formats.service.exposure import Exposed, exposed_lines, exposed_values
-from functions_app.formats.service.folder_paths import SERVICE_FILE
+from functions_app.formats.service.folder_paths import SERVICE_FILE, path_of
+from functions_app.formats.service.other_code import holds_other_code
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.folders import folder_of
+from functions_app.queries.folders import folder_of, with_imported_globals
 
 # More differences than anyone reads would only slow the page.
 MOST_DIFFS = 50
@@ -36,9 +37,11 @@ class ImportForm(forms.Form):
         allow_empty_file=True,
         # htmx keeps the chosen file through the preview, so the server need not.
         widget=forms.FileInput({"accept": ".zip", "hx-preserve": "true"}),
-        help_text="An export, or a zipped folder with functions/ and agents/ in it.",
+        help_text="An export, or a zipped folder with functions/, lib/ or agents/ in it.",
     )
-    prune = forms.BooleanField(label="Delete the functions and agents that the zip lacks", required=False)
+    prune = forms.BooleanField(
+        label="Delete the functions, libraries and agents that the zip lacks", required=False
+    )
     ignore_failed_tests = forms.BooleanField(label="Import even if a saved test fails", required=False)
 
 
@@ -49,6 +52,7 @@ class PushOptions(TypedDict):
     unread: list[Problem]
     from_zip: bool
     prune: bool
+    with_libraries: bool
 
 
 def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -69,10 +73,11 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
                 raise Conflict(
                     "Nothing was imported: the zip or the service has changed. Look it over again."
                 )
-            if "previewed" in request.POST and review.is_answered:
+            is_answered = review.is_answered and _accepts_importers(request, pushed)
+            if "previewed" in request.POST and is_answered:
                 messages.success(request, _import(actor, review, options))
                 return redirect(link(actor, "bundle"))
-    folder = folder_of(actor.service)
+    folder = with_imported_globals(folder_of(actor.service))
     exposure = {"exposed_values": exposed_values(folder), "exposed_lines": exposed_lines(folder)}
     return render(request, "settings/bundle.html", {"form": form, **exposure, **preview})
 
@@ -98,16 +103,27 @@ def _options(data: dict[str, Any]) -> PushOptions:
         raise Invalid("Nothing was imported.", problems)
     if not files and not problems:
         raise Invalid(f"{upload.name} is an empty zip.")
-    return {"files": files, "unread": problems, "from_zip": True, "prune": data["prune"]}
+    return {
+        "files": files,
+        "unread": problems,
+        "from_zip": True,
+        "prune": data["prune"],
+        "with_libraries": not holds_other_code(problems),
+    }
 
 
 def _review(
     request: HttpRequest, actor: Actor, pushed: push_and_pull.Pushed, files: dict[str, str]
 ) -> Review:
-    saves = [
-        Save(pair, keep_tests=push_and_pull.tests_path(pair.name) not in files) for pair in pushed.failing
-    ]
-    return Review(request, actor, saves, source="From the zip")
+    saves = [Save(pair, keep_tests=path_of(pair.name, "tests") not in files) for pair in pushed.failing]
+    return Review(request, actor, saves, source="From the zip", libraries=pushed.libraries)
+
+
+def _accepts_importers(request: HttpRequest, pushed: push_and_pull.Pushed) -> bool:
+    """Says whether the import may go past the tests of unchanged functions that its libraries break."""
+    if not pushed.failing_importers:
+        return True
+    return "past_importers" in request.POST or "ignore_failed_tests" in request.POST
 
 
 def _import(actor: Actor, review: Review, options: PushOptions) -> str:
@@ -124,13 +140,14 @@ def _import(actor: Actor, review: Review, options: PushOptions) -> str:
 def _preview(pushed: push_and_pull.Pushed) -> dict[str, Any]:
     # A new service.yaml is shown too, since its values reach every agent.
     shown = [change for change in pushed.changes if change.kind == "updated" or change.path == SERVICE_FILE]
+    broken_tests = [outcome.key for trial in pushed.failing_importers for outcome in trial.failed]
     return {
         "pushed": pushed,
         "diffs": [
             compare(change.path, change.before or "", change.after or "") for change in shown[:MOST_DIFFS]
         ],
         # Import goes ahead only if it would still do what was shown.
-        "fingerprint": sha256(ascii(pushed.changes).encode()).hexdigest(),
+        "fingerprint": sha256(ascii([pushed.changes, broken_tests]).encode()).hexdigest(),
     }
 
 

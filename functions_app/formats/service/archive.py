@@ -5,24 +5,30 @@ import stat
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from io import BytesIO
+from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from functions_app.formats.function.pair import split_name, with_usual_suffix
 from functions_app.formats.service.folder_paths import (
+    PACKAGE_FILE,
     SERVICE_FILE,
     escape_problem,
     file_problem,
     is_hidden,
+    is_in_lib,
     is_like_a_function_file,
     sort_paths,
 )
+from functions_app.formats.service.other_code import without_other_code
 from functions_app.formats.text import FileError, decode_file
 from functions_app.limits import limits, size_text
 from functions_app.problems import Problem
 
 Entries = dict[str, ZipInfo]
-# Chooses the entries to read, by the paths that they should have, and reports on the others.
-Chooser = Callable[[Entries, str], tuple[Entries, list[Problem]]]
+# Texts by path, and what is wrong.
+Contents = tuple[dict[str, str], list[Problem]]
+# Reads the wanted ones of a zip's entries, and reports on the others. It also takes the zip's name.
+Reader = Callable[[ZipFile, Entries, str], Contents]
 
 _AGENT_FILE = re.compile(r"(?:\A|/)agents/[^/]+/(?:.+/)?(?:config\.yaml|prompt\.md|functions\.yaml)\Z")
 _ENCRYPTED = 0x1
@@ -44,23 +50,21 @@ def zip_files(files: Mapping[str, str]) -> bytes:
 
 def unzip_files(data: bytes, *, file: str = "zip") -> tuple[dict[str, str], list[Problem]]:
     """Gives a service's files: only the format's own, and none from an archive that is refused."""
-    return _unzip(data, file, _choose_service_files)
+    return _unzip(data, file, _read_service)
 
 
 def unzip_functions(data: bytes, *, file: str) -> tuple[dict[str, str], list[Problem]]:
-    """Gives the files of functions, in whichever of the zip's folders they are."""
-    return _unzip(data, file, _choose_function_files)
+    """Gives the files of functions and libraries, in whichever of the zip's folders they are."""
+    return _unzip(data, file, _read_functions)
 
 
-def _unzip(data: bytes, file: str, choose: Chooser) -> tuple[dict[str, str], list[Problem]]:
+def _unzip(data: bytes, file: str, read: Reader) -> Contents:
     try:
         with ZipFile(BytesIO(data)) as archive:
             refusals = list(_refusals(archive.infolist(), len(data), file))
             if refusals:
                 return {}, refusals
-            chosen, problems = choose(_visible_files(archive), file)
-            files, unread = _read(archive, chosen)
-            return files, problems + unread
+            return read(archive, _visible_files(archive), file)
     except _DAMAGE:
         what = "This zip is damaged." if data.startswith(b"PK") else "This is not a zip file."
         return {}, [file_problem(file, "bad_zip", f"{what} Zip the folder again.")]
@@ -72,7 +76,7 @@ def _refusals(entries: list[ZipInfo], packed: int, file: str) -> Iterator[Proble
     unpacked = sum(entry.file_size for entry in entries)
     if max(packed, unpacked) > limits().upload_bytes:
         message = f"Unpacked, this zip is larger than the limit of {size_text(limits().upload_bytes)}."
-        yield file_problem(file, "too_big", f"{message} Zip only the folders agents and functions.")
+        yield file_problem(file, "too_big", f"{message} Zip only the folders agents, functions and lib.")
     seen = set()
     for entry in entries:
         path = _path(entry)
@@ -123,13 +127,14 @@ def _read(archive: ZipFile, entries: Entries) -> tuple[dict[str, str], list[Prob
     return files, problems
 
 
-def _choose_service_files(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+def _read_service(archive: ZipFile, entries: Entries, file: str) -> Contents:
     entries = _unwrapped(entries)
     paths, problems = sort_paths(entries)
     if entries and not paths and not problems:
         message = "This zip holds no service. It needs a folder named agents or functions at its top."
         return {}, [file_problem(file, "bad_zip", message)]
-    return {path: entries[path] for path in paths}, problems
+    files, unread = _read(archive, {path: entries[path] for path in paths})
+    return without_other_code(files, problems + unread, entries)
 
 
 def _unwrapped(entries: Entries) -> Entries:
@@ -137,33 +142,41 @@ def _unwrapped(entries: Entries) -> Entries:
     entries = _with_bare_pairs_placed(entries)
     folders = {path.partition("/")[0] for path in entries if "/" in path}
     service_paths, _ = sort_paths(entries)
-    if len(folders) != 1 or service_paths:
+    if len(folders) != 1 or not all(map(is_in_lib, service_paths)):
         return entries
     inner = {path.partition("/")[2]: entry for path, entry in entries.items() if "/" in path}
     inner = _with_bare_pairs_placed(inner)
     inner_paths, near_misses = sort_paths(inner)
+    # A folder named lib holds the service only if there is more in it than loose .py files.
+    if service_paths and all(path.endswith(".py") for path in inner_paths):
+        return entries
     if inner_paths or near_misses:
         return inner
     return entries
 
 
 def _with_bare_pairs_placed(entries: Entries) -> Entries:
-    """Puts files into functions/ if there is no folder at all, and a function's file among them."""
-    if any("/" in path for path in entries) or not any(map(split_name, entries)):
+    """Puts loose files into functions/, if a function's file is among them and lib/ is the only folder."""
+    loose = [path for path in entries if "/" not in path and path != SERVICE_FILE]
+    in_folders = [path for path in entries if "/" in path]
+    if not all(map(is_in_lib, in_folders)) or not any(map(split_name, loose)):
         return entries
-    placed = {f"functions/{path}": entry for path, entry in entries.items() if path != SERVICE_FILE}
-    if SERVICE_FILE in entries:
-        placed[SERVICE_FILE] = entries[SERVICE_FILE]
-    return placed
+    # Beside lib/, a lone .py may be any script.
+    if in_folders and not any(path.endswith(".function") for path in loose):
+        return entries
+    placed = {f"functions/{path}": entries[path] for path in loose}
+    return placed | {path: entry for path, entry in entries.items() if path not in loose}
 
 
-def _choose_function_files(entries: Entries, file: str) -> tuple[Entries, list[Problem]]:
+def _read_functions(archive: ZipFile, entries: Entries, file: str) -> Contents:
     if any(map(_AGENT_FILE.search, entries)):
         message = "This zip holds agents too. Import it under Settings, or zip only its functions."
         return {}, [file_problem(file, "bad_zip", message)]
+    entries = {path: entry for path, entry in entries.items() if not PurePosixPath(path).match(PACKAGE_FILE)}
     chosen = {path: entry for path, entry in entries.items() if split_name(path)}
     misnamed = [path for path in entries if path not in chosen and is_like_a_function_file(path)]
     if entries and not chosen and not misnamed:
         return {}, [file_problem(file, "bad_zip", "This zip holds no .py or .function file.")]
     message = "This file would not be read. Name it NAME.py, NAME.function or NAME.tests.yaml."
-    return chosen, [file_problem(path, "misplaced_file", message) for path in misnamed]
+    files, unread = _read(archive, chosen)
+    return files, [file_problem(path, "misplaced_file", message) for path in misnamed] + unread

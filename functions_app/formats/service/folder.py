@@ -1,4 +1,4 @@
-"""A service as a folder: its own functions, its agents and its variables, as paths and text."""
+"""A service as a folder: its functions and libraries, its agents and its variables, as paths and text."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
-from functions_app.airscript.checker import check_library
-from functions_app.airscript.libraries import Libraries
-from functions_app.formats.function.pair import PARTS, SUFFIXES, Pair, check_pair, split_name
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.service.agent_checks import check_agent, slug_problem
@@ -16,8 +16,12 @@ from functions_app.formats.service.agent_config import read_config, write_config
 from functions_app.formats.service.folder_paths import (
     SERVICE_FILE,
     file_problem,
+    in_service_folder,
     is_in_lib,
     is_worth_entering,
+    owner_of,
+    path_of,
+    paths_by_file,
     sort_paths,
 )
 from functions_app.formats.service.other_code import without_other_code
@@ -32,12 +36,24 @@ from functions_app.problems import Problem, has_errors
 class Folder:
     """What a service's folder holds."""
 
+    # Functions and libraries.
     pairs: tuple[Pair, ...]
     agents: tuple[AgentSpec, ...]
     # By agent slug.
     variables: Mapping[str, Values]
     service_variables: Values = field(default_factory=dict)
-    libraries: Libraries = field(default_factory=dict)
+
+    @property
+    def functions(self) -> tuple[Pair, ...]:
+        return tuple(pair for pair in self.pairs if pair.kind is FUNCTION)
+
+    @property
+    def libraries(self) -> Libraries:
+        return libraries_among(self.pairs)
+
+
+def libraries_among(pairs: Iterable[Pair]) -> Libraries:
+    return {LIBRARY.bare(pair.name): pair.code for pair in pairs if pair.kind is LIBRARY}
 
 
 def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
@@ -51,27 +67,31 @@ def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
 
 
 def parse_folder(
-    files: Mapping[str, str], *, other_functions: Collection[str] | None = None
+    files: Mapping[str, str],
+    *,
+    other_functions: Collection[str] | None = None,
+    other_libraries: Libraries = NO_LIBRARIES,
 ) -> tuple[Folder, list[Problem]]:
     """Reads a folder's files as `read_folder` does, but leaves `check_agent` to the caller.
 
     Given `other_functions`, agents may attach only those and the folder's own.
+    Code may import `other_libraries` too.
     """
     paths, problems = sort_paths(files)
     texts = {path: clean_text(files[path]) for path in paths}
-    libraries = {Path(path).stem: text for path, text in texts.items() if is_in_lib(path)}
-    for name, code in libraries.items():
-        problems += check_library(name, code, libraries=libraries)
-    pairs = tuple(_pairs(texts, libraries, problems))
+    pairs = (*_pairs(texts, FUNCTION, problems), *_pairs(texts, LIBRARY, problems))
+    libraries = {**other_libraries, **libraries_among(pairs)}
+    for pair in pairs:
+        problems += in_service_folder(pair, check_pair(pair, libraries).problems)
     known = None
     if other_functions is not None:
-        known = {name.lower() for name in (*other_functions, *_function_names(texts))}
+        known = {name.lower() for name in (*other_functions, *_names(texts, FUNCTION))}
     agents = []
     variables = {}
     for slug, agent_texts in _by_agent(texts).items():
         spec, variables[slug] = _agent(slug, agent_texts, known, problems)
         agents.append(spec)
-    return Folder(pairs, tuple(agents), variables, _service_variables(texts, problems), libraries), problems
+    return Folder(pairs, tuple(agents), variables, _service_variables(texts, problems)), problems
 
 
 def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[Problem]:
@@ -87,7 +107,8 @@ def write_folder(folder: Folder) -> dict[str, str]:
     """Writes a folder as texts by path. An optional file with nothing in it is left out."""
     files: dict[str, str] = {}
     for pair in folder.pairs:
-        files |= {f"functions/{file}": text for file, text in pair.files.items()}
+        paths = paths_by_file(pair)
+        files |= {paths[file]: text for file, text in pair.files.items()}
     for spec in folder.agents:
         files[config_path(spec.slug)] = write_config(spec, folder.variables.get(spec.slug, {}))
         optional = {prompt_path(spec.slug): spec.prompt, yaml_path(spec.slug): spec.functions_yaml}
@@ -112,29 +133,30 @@ def prompt_path(agent: str, step: str = "") -> str:
     return yaml_path(agent, step).removesuffix("functions.yaml") + "prompt.md"
 
 
-def _function_names(paths: Iterable[str]) -> set[str]:
-    files = (path.removeprefix("functions/") for path in paths if path.startswith("functions/"))
-    return {named[0] for named in map(split_name, files) if named}
+def _names(paths: Iterable[str], kind: Kind) -> list[str]:
+    owners = set(filter(None, map(owner_of, paths)))
+    return sorted(name for its_kind, name in owners if its_kind is kind)
 
 
-def _pairs(texts: dict[str, str], libraries: Libraries, problems: list[Problem]) -> Iterator[Pair]:
-    """Gives each function that has both of its files, and adds what is wrong to `problems`."""
+def _pairs(texts: dict[str, str], kind: Kind, problems: list[Problem]) -> Iterator[Pair]:
+    """Gives each of this kind that has all the files that it needs, and adds what is wrong to `problems`."""
     first_names: dict[str, str] = {}
-    for name in sorted(_function_names(texts)):
-        stem = f"functions/{name}"
+    for name in _names(texts, kind):
+        paths = {part: path_of(name, part, kind=kind) for part in kind.parts}
         first = first_names.setdefault(name.casefold(), name)
         if first != name:
             message = f"{name} and {first} differ only in letter case. Rename one of them."
-            problems.append(file_problem(f"{stem}.py", "name_collision", message))
-        missing = [suffix for suffix in SUFFIXES if stem + suffix not in texts]
+            problems.append(file_problem(paths["code"], "name_collision", message))
+        missing = [part for part in kind.parts if part != "tests" and paths[part] not in texts]
         if missing:
-            message = f"{name}{missing[0]} is missing. A function needs both {name}.py and {name}.function."
-            problems.append(file_problem(stem + missing[0], "missing_file", message))
-            continue
-        pair = Pair(name, **{part: texts.get(stem + suffix, "") for part, suffix in PARTS.items()})
-        for problem in check_pair(pair, libraries).problems:
-            problems.append(replace(problem, file=f"functions/{problem.file}"))
-        yield pair
+            file = kind.file(name, missing[0])
+            message = f"{file} is missing. A function needs both {name}.py and {name}.function."
+            problems.append(file_problem(paths[missing[0]], "missing_file", message))
+        elif kind_of(name) is not kind:
+            # As functions/lib.crm.py, which would be stored as a library.
+            problems.append(file_problem(paths["code"], "bad_name", str(kind.name_problem(name))))
+        else:
+            yield Pair(name, **{part: texts.get(path, "") for part, path in paths.items()})
 
 
 def _service_variables(texts: dict[str, str], problems: list[Problem]) -> Values:

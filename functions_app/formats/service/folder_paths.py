@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from functions_app.airscript.libraries import PACKAGE
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.problems import Problem, Severity
 
@@ -11,6 +14,8 @@ SERVICE_FILE = "service.yaml"
 # Python's own mark of a package. It is never a library.
 PACKAGE_FILE = f"{PACKAGE}/__init__.py"
 
+# Where each kind's files are.
+_FOLDERS = {FUNCTION: "functions/", LIBRARY: LIBRARY.folder}
 _PART = re.compile(
     r"""
       service\.yaml
@@ -48,6 +53,32 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
         elif problem := _near_miss(path):
             problems.append(problem)
     return parts, problems
+
+
+def path_of(name: str, part: str = "code", *, kind: Kind | None = None) -> str:
+    """Gives the path of one text of a function or a library. Without `kind`, the name tells that."""
+    kind = kind or kind_of(name)
+    return _FOLDERS[kind] + kind.bare(name) + kind.parts[part]
+
+
+def owner_of(path: str) -> tuple[Kind, str] | None:
+    """Gives the kind and the full name of the function or library that a path belongs to."""
+    for kind, folder in _FOLDERS.items():
+        for suffix in kind.parts.values():
+            if path.startswith(folder) and path.endswith(suffix):
+                return kind, kind.qualified(path.removeprefix(folder).removesuffix(suffix))
+    return None
+
+
+def paths_by_file(pair: Pair) -> dict[str, str]:
+    """Gives the path of each file that a pair may have, by the name that it has in `Pair.files`."""
+    return {pair.kind.file(pair.name, part): path_of(pair.name, part) for part in pair.parts}
+
+
+def in_service_folder(pair: Pair, problems: Iterable[Problem]) -> list[Problem]:
+    """Gives a pair's problems under the paths of its files."""
+    paths = paths_by_file(pair)
+    return [replace(problem, file=paths[problem.file]) for problem in problems]
 
 
 def escape_problem(path: str) -> Problem | None:

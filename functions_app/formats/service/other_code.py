@@ -7,7 +7,7 @@ from functions_app.airscript.libraries import PACKAGE, imported_libraries, is_li
 from functions_app.airscript.modules import MODULES
 from functions_app.airscript.trees import UNPARSABLE, parse_module
 from functions_app.formats.service.folder_paths import PACKAGE_FILE, file_problem, is_in_lib
-from functions_app.problems import Problem
+from functions_app.problems import Problem, Severity
 
 OTHER_CODE = "other_code"
 
@@ -17,30 +17,31 @@ _OUR_MODULES = {module.partition(".")[0] for module in MODULES}
 def without_other_code(
     files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str]
 ) -> tuple[dict[str, str], list[Problem]]:
-    """Drops all of lib/, with one warning, if it shows a sign of other code and no function imports from it.
+    """Drops all of lib/, and says so, if it shows a sign of other code and no function imports from it.
 
     `files` and `problems` came of reading a folder, and `paths` has every file in that, read or not.
     """
-    functions = [
-        text for path, text in files.items() if path.startswith("functions/") and path.endswith(".py")
-    ]
-    if any(map(imported_libraries, functions)):
-        return dict(files), list(problems)
-    sign = next(_signs(files, problems, paths), None)
+    sign = None
+    if not _imports_a_library(files):
+        sign = next(_signs(files, problems, paths), None)
     if sign is None:
         return dict(files), list(problems)
-    message = (
-        f"This folder is left alone: {sign}, which is a sign of other code, and no function imports from it."
-    )
-    warning = file_problem(PACKAGE, OTHER_CODE, message, "warning")
     other_files = {path: text for path, text in files.items() if not is_in_lib(path)}
     other_problems = [problem for problem in problems if not is_in_lib(problem.file)]
-    return other_files, [*other_problems, warning]
+    message = f"This seems to hold other code, so it is left alone: {sign}, and no function imports from it."
+    # With nothing else to read, it was surely meant to be read.
+    severity: Severity = "warning" if other_files else "error"
+    return other_files, [*other_problems, file_problem(PACKAGE, OTHER_CODE, message, severity)]
 
 
 def holds_other_code(problems: Sequence[Problem]) -> bool:
     """Says, from the problems of reading a folder, whether its lib/ was left alone."""
     return any(problem.code == OTHER_CODE for problem in problems)
+
+
+def _imports_a_library(files: Mapping[str, str]) -> bool:
+    code = [text for path, text in files.items() if path.startswith("functions/") and path.endswith(".py")]
+    return any(map(imported_libraries, code))
 
 
 def _signs(files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str]) -> Iterator[str]:

@@ -1,23 +1,14 @@
 """Settings > Export and import."""
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from functions_app.actions.agents import save_agent
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.models import Agent, SyncedFile, Variable
 from tests.support.cast import make_pair
-from tests.support.importing import fingerprint
+from tests.support.importing import exported, fingerprint, send
 from tests.support.yaml_entries import custom
-
-
-def send(person, data, **fields):
-    return person.send("/settings/folder/", upload=SimpleUploadedFile("service.zip", data), **fields)
-
-
-def exported(person):
-    return person.get(f"{person.home}/settings/folder/export/").content
 
 
 def test_an_export_is_imported_elsewhere_once_it_has_been_previewed(cast):
