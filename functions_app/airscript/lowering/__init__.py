@@ -76,7 +76,7 @@ def _rewrite(units: Sequence[Unit], prefix: str) -> list[_Body]:
     if any(has_exception_class(unit.tree) for unit in units):
         for unit, used in zip(units, helpers, strict=True):
             used |= lower_exceptions(unit.tree, prefix, unit.module)
-    rewriters = [Rewriter(unit.tree, prefix) for unit in units]
+    rewriters = [Rewriter(unit.tree, prefix, is_authors=unit.is_authors) for unit in units]
     decorated = {name for rewriter in rewriters for name in rewriter.decorated}
     bodies = []
     for unit, rewriter, used, names in zip(units, rewriters, helpers, replaced, strict=True):
