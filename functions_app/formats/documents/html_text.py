@@ -8,7 +8,8 @@ import re
 from urllib.parse import quote
 
 import nh3
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
 from markdownify import ATX, MarkdownConverter
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
