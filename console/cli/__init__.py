@@ -10,6 +10,7 @@ from functions_app.limits import SettingError
 # Each is a module here with `add_arguments(parser)` and `main(options) -> int`.
 COMMANDS = {
     "serve": "Start the console.",
+    "init": "Set a folder up for writing functions in your own editor.",
     "check": "Check functions without running them.",
     "run": "Check and run one function.",
     "test": "Run saved tests.",
