@@ -12,6 +12,8 @@ from tests.support.paths import ROOT
 
 PRODUCT = ("console", "functions_app", "vault")
 DEVELOPMENT = ("benchmarks", "examples", "tests")
+# What the examples' functions import of AirScript itself.
+AIRSCRIPT = ("air", "lib")
 # aiohttp loads brotli by itself, and zoneinfo loads tzdata on a system that has no time zones of its own.
 NEVER_IMPORTED = {"brotli", "tzdata"}
 # Commands, their plug-ins, type stubs, and what is listed only to limit its version.
@@ -26,6 +28,7 @@ TOOLS = {
     "ruff",
     "types-jsonschema",
     "types-pyyaml",
+    "types-xmltodict",
 }
 # A package that is declared through another, which pins it.
 DECLARED_AS = {"pydantic-monty-client": "pydantic-monty"}
@@ -61,7 +64,7 @@ def packages_of(modules):
     top_names = {module.partition(".")[0] for module in modules}
     installed = packages_distributions()
     packages = set()
-    for name in top_names - {*sys.stdlib_module_names, *PRODUCT, *DEVELOPMENT}:
+    for name in top_names - {*sys.stdlib_module_names, *PRODUCT, *DEVELOPMENT, *AIRSCRIPT}:
         packages |= declared(installed.get(name, [name]))
     return {DECLARED_AS.get(package, package) for package in packages}
 
