@@ -91,7 +91,7 @@ def _netloc_part(netloc: str, name: str) -> object:
 _URL_WORK: dict[str, Callable[..., object]] = {
     "urlsplit": lambda *arguments: tuple(parse.urlsplit(*arguments)),
     "urlparse": lambda *arguments: tuple(parse.urlparse(*arguments)),
-    "urldefrag": lambda url: tuple(parse.urldefrag(url)),
+    "urldefrag": lambda *arguments: tuple(parse.urldefrag(*arguments)),
     "urlunsplit": lambda *parts: parse.urlunsplit(parts),
     "urlunparse": lambda *parts: parse.urlunparse(parts),
     "urljoin": parse.urljoin,
