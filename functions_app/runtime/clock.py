@@ -16,8 +16,12 @@ from functions_app.airscript.trees import parse_module
 from functions_app.runtime.call import Call
 
 _CLOCK_MODULES = {"datetime", "time"}
-# Signs of code that Monty's own modules call, such as a dataclass's `default_factory`.
-_CALLBACK = re.compile(r"default_factory|defaultdict|\bdefault\s*=|def __(?!(?:init|enter|exit)__)")
+# Signs of code that Monty's own modules call, such as a special method.
+_CALLBACK = re.compile(
+    r"defaultdict\((?!(?:list|dict|set|int|float|str)\))"
+    r"|\bdumps\(.*\bdefault=(?!str\b)"
+    r"|def __(?!(?:init|post_init|enter|exit)__)"
+)
 # The functions of `time` whose values mean nothing but the time between them.
 _STOPWATCHES = ("time.monotonic", "time.perf_counter")
 

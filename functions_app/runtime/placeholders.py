@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_plus
 from yarl import URL
 
 from functions_app.failures import CallFailure
-from functions_app.outbound.http import HttpRequest, HttpResponse
+from functions_app.outbound.http import HttpRequest
 from functions_app.outbound.locks import HMAC, Lock
 from functions_app.outbound.urls import wire_url
 from functions_app.runtime.outputs import Variables
@@ -122,11 +122,6 @@ class Placeholders:
             url = url.replace(secret.placeholder, quote(secret.value, safe=""))
         filled = {name: _filled_header(name, value, held) for name, value in request.headers.items()}
         return replace(request, url=url, headers=filled, follow_redirects=False, https_only=True)
-
-    def hide(self, response: HttpResponse) -> HttpResponse:
-        """Turns any real value that the server echoed back into its placeholder."""
-        hider = self._hider(f"{dict(response.headers)} {response.text}")
-        return HttpResponse(response.status, hider.value(response.headers), hider.text(response.text))
 
     def hide_text(self, text: str) -> str:
         return self._hider(text).text(text)

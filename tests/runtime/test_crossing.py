@@ -40,6 +40,7 @@ def test_a_value_that_json_lacks_arrives_as_data(value, reply):
         ("{'a'.upper}", "A function"),
         ("Order(1, [functools.partial(len)])", "A function"),
         ("collections.deque([air.uuid])", "A function"),
+        ("functools.cache(lambda: 1)", "A function"),
         ("re.compile('a')", "A compiled pattern"),
         ("[Order]", "A class or a module"),
         ("math", "A class or a module"),
@@ -50,6 +51,11 @@ def test_code_is_never_turned_into_text(value, words):
     error = call(f"{IMPORTS}{ORDER}air.reply_to_llm({value})").error
     assert error.message.startswith(f"TypeError: {words} cannot be handed to `air`.")
     assert error.line == 7
+
+
+def test_an_object_of_the_functions_own_class_arrives_as_its_text():
+    form = "class Form:\n    _fields = ['a']\n    def __str__(self):\n        return 'form'\n"
+    assert call(f"{form}air.reply_to_llm([Form()])").reply == '["form"]'
 
 
 def test_a_function_as_a_replacement_is_pointed_to_re():

@@ -48,26 +48,26 @@ import json as _host_json
 _host_list = list
 _host_len = len
 _host_type = type
-_host_type_error = TypeError
+_host_error = TypeError
 _host_held = []
 _host_code = ("function", "builtin_function_or_method", "method", "partial", "_lru_cache_wrapper")
-def _host_plain(value, str=str, hasattr=hasattr, getattr=getattr, TypeError=TypeError):
+def _host_plain(value, str=str, tuple=tuple, isinstance=isinstance, hasattr=hasattr, getattr=getattr):
     kind = _host_type(value).__name__.split(".")[-1]
     if kind in ("datetime", "date", "time"):
         return value.isoformat()
     if kind in ("set", "frozenset", "range", "dict_keys", "dict_values", "dict_items", "deque"):
         return _host_list(value)
     if kind in _host_code:
-        raise TypeError("A function cannot be handed to `air`. Call it, and pass its result.")
-    if kind in ("coroutine", "Future"):
-        raise TypeError("A coroutine cannot be handed to `air`. Put `await` before the call that made it.")
+        raise _host_error("A function cannot be handed to `air`. Call it, and pass its result.")
+    if kind == "coroutine":
+        raise _host_error("A coroutine cannot be handed to `air`. Put `await` before its call.")
     if kind in ("type", "module"):
-        raise TypeError("A class or a module cannot be handed to `air`.")
+        raise _host_error("A class or a module cannot be handed to `air`.")
     if kind == "Pattern" and hasattr(value, "flags"):
-        raise TypeError("A compiled pattern cannot be handed to `air`. Use its methods, or pass its text.")
+        raise _host_error("A compiled pattern cannot be handed to `air`. Pass its text.")
     if hasattr(value, "__dataclass_fields__"):
         return {{name: getattr(value, name) for name in value.__dataclass_fields__}}
-    if hasattr(value, "_fields"):
+    if isinstance(value, tuple) or (hasattr(value, "_fields") and hasattr(value, "_asdict")):
         return _host_list(value)
     if kind == "StringIO" and hasattr(value, "getvalue"):
         return value.getvalue()
@@ -106,6 +106,8 @@ def _host_pack_files(value, isinstance=isinstance, containers=(list, tuple, dict
 # Follows the preamble where a supplied module needs the host. A module cannot see the ways out for itself.
 HOST_FOR_MODULES = f"""\
 import {HOST_MODULE} as _host_module
+import re as _host_re
+_host_module.re = _host_re
 _host_module.call = lambda name, *arguments: {CALL_HOST}(name, *[_host_pack(each) for each in arguments])
 """
 
@@ -116,7 +118,7 @@ _BODIES = {
     " or default",
     "replace": f"""
         if _host_type(replacement).__name__ in _host_code:
-            raise _host_type_error({NO_FUNCTION_IN_REPLACE!r})
+            raise _host_error({NO_FUNCTION_IN_REPLACE!r})
         return {CALL_HOST}('replace', _host_pack(pattern), _host_pack(replacement), _host_pack(text))""",
     "reply_to_llm": f"""
         global {ROOM}

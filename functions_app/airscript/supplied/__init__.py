@@ -1,7 +1,8 @@
 """The modules that the console supplies to the sandbox, each an AirScript file named NAME.monty.
 
 One that has the name of a built-in module takes its place, and gets the built-in one by importing its own
-name. `from _host import call` gives any of them a way to the host.
+name. `from _host import call` gives any of them a way to the host, and `from _host import re` the
+built-in `re`, which is far cheaper to load than ours.
 """
 
 from functools import cache
