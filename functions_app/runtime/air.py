@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
+from hashlib import sha256
 from typing import Any, TypeVar
 
 from functions_app.airscript.sandbox.driver import longest_text
@@ -37,6 +38,7 @@ class HostAir:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._helper_seconds = 0.0
+        self._uuids = 0
         self._patterns = patterns.Compiled()
 
     @property
@@ -208,8 +210,7 @@ class HostAir:
 
     async def time(self, value: Unchecked, time_zone: str, days: float, minutes: float) -> datetime:
         if value is None:
-            start = self._call.effects.now()
-            self._call.inputs.setdefault("now", start.isoformat())
+            start = self._call.now()
         else:
             start = helpers.read_time(value)
         return helpers.shifted(start, time_zone, days=days, minutes=minutes)
@@ -258,7 +259,11 @@ class HostAir:
         return await self._compute(sign, small=is_small(key, message))
 
     async def uuid(self) -> str:
-        return str(uuid.uuid4())
+        if self._call.effects.seed is None:
+            return str(uuid.uuid4())
+        self._uuids += 1
+        digest = sha256(f"{self._call.effects.seed} {self._uuids}".encode()).digest()
+        return str(uuid.UUID(bytes=digest[:16], version=4))
 
     async def _request(
         self,

@@ -6,6 +6,7 @@ Its requests are in sending.py.
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
 from typing import Any, Literal, TypeVar
 
 from functions_app.airscript.scanner import VariableUse
@@ -66,6 +67,7 @@ class Call:
         self.inputs: JsonObject = {}
         self._uses = {use.name: use for use in uses}
         self._empty_variables: set[str] = set()
+        self._slept = timedelta()
         self._spent: Counter[str] = Counter()
 
     async def off_loop(self, work: Callable[[], T], *, small: bool = False) -> T:
@@ -123,6 +125,12 @@ class Call:
         self.trace.add("message")["text"] = text
         self.effects.deliver(message)
 
+    def now(self) -> datetime:
+        """Reads the clock, and notes the `now` with which a saved test would read the same."""
+        now = self.effects.now()
+        self.inputs.setdefault("now", (now - self._slept).isoformat())
+        return now
+
     async def sleep(self, seconds: float) -> None:
         """Waits. A wait that no call could outlast ends the call at once, in a saved test too."""
         most = limits().call_seconds
@@ -133,6 +141,7 @@ class Call:
                 "timeout", f"The function would wait {seconds:g} s, and one call has {most:g} s."
             )
         await self.effects.sleep(seconds)
+        self._slept += timedelta(seconds=seconds)
 
     async def send_mail(self, to: Any, subject: str, body: str, *, html: bool, **options: Any) -> bool:
         """Sends a mail with its secrets redacted, and says whether that worked. The trace says why not.

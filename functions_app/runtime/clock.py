@@ -74,6 +74,4 @@ class Clock:
         raise TypeError(f"{name} cannot take this value.")
 
     def _now(self) -> datetime:
-        now = self._call.effects.now()
-        self._call.inputs.setdefault("now", now.isoformat())
-        return now.astimezone(UTC)
+        return self._call.now().astimezone(UTC)

@@ -35,6 +35,8 @@ from functions_app.runtime.records import MARKER, Recorded
 from functions_app.runtime.saved_tests import run_tests
 
 _LONGEST_REQUIRED_BODY = 1000
+# Enough for a choice between two to fall both ways, as a rule.
+_OTHER_SEEDS = range(1, 6)
 # How much of a request's URL a test can insist on, from most to least.
 _URL_FORMS = (
     r".*",  # All of it.
@@ -168,23 +170,25 @@ def _require_whole_answers(run: Recorded) -> None:
 def _require_same_behaviour(exact: JsonObject, pair: Pair, libraries: Libraries) -> None:
     """Refuses a run that the code no longer repeats.
 
-    A made-up id differs in a new way each time. What differs in the same way twice is a change of code.
+    A random value differs in a new way with each seed. What always differs in one way is a change of code.
     """
-    first_time = _differences(exact, pair, libraries)
-    if not first_time:
-        return
-    second_time = _differences(exact, pair, libraries)
-    if first_time & second_time:
+    lasting = _differences(exact, pair, libraries)
+    for seed in _OTHER_SEEDS:
+        if lasting:
+            lasting &= _differences(exact, pair, libraries, seed)
+    if lasting:
         raise StaleRun("The code no longer does what it did in this run. Run it again, and keep that run.")
 
 
-def _differences(test: JsonObject, pair: Pair, libraries: Libraries) -> set[tuple[str, str | None]]:
+def _differences(
+    test: JsonObject, pair: Pair, libraries: Libraries, seed: int = 0
+) -> set[tuple[str, str | None]]:
     """Runs the test on the pair's code. Gives each thing that differs, with what was there instead."""
     pair = _with_only(test, pair)
     report = check_pair(pair, libraries)
     if has_errors(report.problems):
         return {("The test cannot be read.", None)}
-    [outcome] = run_tests(pair, report)
+    [outcome] = run_tests(pair, report, seed=seed)
     return {(difference.what, difference.actual) for difference in outcome.differences}
 
 

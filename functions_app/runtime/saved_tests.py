@@ -76,23 +76,23 @@ class Outcome:
         return Problem(self.file, self.test.line, 1, "error", "test_failed", message)
 
 
-def run_tests(pair: Pair, report: PairReport, *, tenant: str = "") -> list[Outcome]:
+def run_tests(pair: Pair, report: PairReport, *, tenant: str = "", seed: int = 0) -> list[Outcome]:
     """Runs the tests in `report`, one after another. It must be the pair's own report, with no errors."""
     if not report.tests:
         return []
 
     async def run_in_turn() -> list[Outcome]:
-        return [await _run_test(pair, report.libraries, test, tenant) for test in report.tests]
+        return [await _run_test(pair, report.libraries, test, tenant, seed) for test in report.tests]
 
     return asyncio.run(run_in_turn())
 
 
-async def _run_test(pair: Pair, libraries: Libraries, test: SavedTest, tenant: str) -> Outcome:
+async def _run_test(pair: Pair, libraries: Libraries, test: SavedTest, tenant: str, seed: int) -> Outcome:
     world = _World(test)
     variables = {name: VariableValue(value, is_secret_name(name)) for name, value in test.variables.items()}
     conversation = Conversation("test", test.caller, test.step, test.saved)
     call_input = CallInput(test.args, variables, conversation, test.history, tenant)
-    result = await run_call(script_tool(pair, libraries), call_input, world.effects())
+    result = await run_call(script_tool(pair, libraries), call_input, world.effects(seed))
     return Outcome(pair, test, result, world.differences(result))
 
 
@@ -110,8 +110,8 @@ class _World:
         self._unanswered: list[Difference] = []
         self._slept = timedelta()
 
-    def effects(self) -> Effects:
-        return Effects(self._request, self._mail, self._search, now=self._now, sleep=self._sleep, seed=0)
+    def effects(self, seed: int) -> Effects:
+        return Effects(self._request, self._mail, self._search, now=self._now, sleep=self._sleep, seed=seed)
 
     def _now(self) -> datetime:
         return (self._test.now or datetime.now(UTC)) + self._slept

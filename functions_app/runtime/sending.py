@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
-from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -100,7 +98,7 @@ async def _retry(call: Call, request: HttpRequest, outcome: Outcome, retries: in
         if not is_safe_to_repeat(request, outcome):
             call.trace.add("warning", text=NOT_REPEATABLE.format(request.method))
             break
-        wait = seconds_to_wait(outcome, tries, partial(_noted_now, call))
+        wait = seconds_to_wait(outcome, tries, call.now)
         # Counted down as well as measured, since the waits of a saved test take no time.
         seconds_left = min(seconds_left, _seconds_left(call)) - wait
         if seconds_left < SECONDS_FOR_A_TRY:
@@ -114,13 +112,6 @@ async def _retry(call: Call, request: HttpRequest, outcome: Outcome, retries: in
 
 def _seconds_left(call: Call) -> float:
     return limits().call_seconds - call.trace.elapsed_ms / 1000
-
-
-def _noted_now(call: Call) -> datetime:
-    """Reads the clock, and notes the first reading for a test that is made from this run."""
-    now = call.effects.now()
-    call.inputs.setdefault("now", now.isoformat())
-    return now
 
 
 async def _try(call: Call, entry: Entry, request: HttpRequest) -> Outcome:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from textwrap import dedent, indent
 
 import pytest
@@ -11,6 +11,8 @@ from functions_app.airscript.sandbox import pool
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
+from functions_app.runtime.recording import StaleRun, with_test
+from functions_app.runtime.records import Recorded
 from functions_app.runtime.saved_tests import run_tests
 from tests.support.calling import call
 from tests.support.sandboxes import needs_proc
@@ -19,16 +21,28 @@ IMPORTS = "import asyncio, collections, datetime, random, time, uuid\n"
 NOW = datetime(2030, 1, 31, 23, 30, tzinfo=UTC)
 # A callback, which moves the clock into the sandbox.
 CALLBACK = "seen = collections.defaultdict(lambda: time.time())\n"
-DRAWS = "air.reply_to_llm([random.random(), random.Random().random(), uuid.uuid4()])\n"
+DRAWS = "air.reply_to_llm([random.random(), random.Random().random(), uuid.uuid4(), air.uuid()])\n"
 
 either_clock = pytest.mark.parametrize("start", ["", pytest.param(CALLBACK, marks=needs_proc)])
 
 
-def in_saved_test(body):
+def pair_of(body, tests=""):
     code = f"{IMPORTS}async def run(air):\n{indent(dedent(body), '    ')}\n"
-    pair = Pair(
-        "f", code, '{"name": "f", "description": "d"}', "- {name: t, now: '2030-02-01T00:30:00+01:00'}"
-    )
+    return Pair("f", code, '{"name": "f", "description": "d"}', tests)
+
+
+def kept(body, *, effects=None, code_now=None):
+    """Runs the body, and gives the test that the run becomes when its code is no longer known."""
+    result = call(IMPORTS + body, effects=effects)
+    run = Recorded(result.arguments, result.inputs, result.as_json(), result.trace)
+    pair = with_test(pair_of(code_now or body), run, None)
+    [outcome] = run_tests(pair, check_pair(pair))
+    assert outcome.differences == []
+    return outcome.test
+
+
+def in_saved_test(body):
+    pair = pair_of(body, "- {name: t, now: '2030-02-01T00:30:00+01:00'}")
     [outcome] = run_tests(pair, check_pair(pair))
     assert outcome.result.error is None
     return outcome.result.reply
@@ -142,7 +156,7 @@ def test_random_values_go_on_after_a_park(seed, parking_at_once, sessions):
     effects = Effects(seed=seed)
     parked = call(IMPORTS + (DRAWS + "time.sleep(0.02)\n") * 2 + DRAWS, effects=effects).reply
     assert len(sessions.pids) == 3
-    assert len({value for line in parked.split("\n") for value in json.loads(line)}) == 9
+    assert len({value for line in parked.split("\n") for value in json.loads(line)}) == 12
     assert (parked == call(IMPORTS + DRAWS * 3, effects=effects).reply) is (seed is not None)
 
 
@@ -151,5 +165,26 @@ def test_live_calls_share_no_random_values_even_after_one_that_set_a_seed(sessio
     for _ in range(3):
         in_saved_test(DRAWS)
         values += json.loads(call(IMPORTS + DRAWS + "random.seed(1)").reply)
-    assert len(set(values)) == 9
+    assert len(set(values)) == 12
     assert len(set(sessions.pids)) < len(sessions.pids)
+
+
+def test_a_kept_run_reads_the_same_time_even_after_a_sleep():
+    test = kept("time.sleep(0.01)\nair.reply_to_llm(datetime.datetime.now())")
+    assert datetime.fromisoformat(test.expect.reply) == test.now.replace(tzinfo=None) + timedelta(
+        seconds=0.01
+    )
+
+
+def test_a_kept_run_does_not_expect_its_random_values():
+    assert kept(DRAWS).expect.reply is None
+
+
+@pytest.mark.parametrize("seed", [0, 1, 7])
+def test_a_random_choice_is_not_taken_for_a_change_of_code(seed):
+    assert kept("air.reply_to_llm(random.choice('ab'))", effects=Effects(seed=seed)).expect.ok
+
+
+def test_a_change_of_code_is_still_noticed():
+    with pytest.raises(StaleRun):
+        kept("air.reply_to_llm('a')", code_now="air.reply_to_llm('b')")

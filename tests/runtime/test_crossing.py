@@ -2,10 +2,9 @@
 
 import pytest
 
-from functions_app.airscript.sandbox import driver
-from functions_app.airscript.surface import MEMBERS
 from functions_app.limits import MB
-from functions_app.runtime.air import HostAir
+from functions_app.outbound.http import HttpResponse
+from functions_app.runtime.effects import Effects
 from tests.support.calling import call
 
 IMPORTS = "import collections, dataclasses, datetime, decimal, functools, io, math, re, urllib.parse, uuid\n"
@@ -68,29 +67,26 @@ def test_a_function_may_have_its_own_names_for_the_builtins_that_packing_needs()
     assert call(body).error.message.startswith("TypeError: A function")
 
 
-class TestFiles:
-    @pytest.fixture
-    def received(self, monkeypatch):
-        """Has `value` of air.save_variable cross as files do, and gives what the host gets."""
-        received = []
+def post(arguments):
+    """Gives the result of a call that posts, and the body of each request that left."""
+    bodies = []
 
-        async def save_variable(_air, name, value):
-            received.append(value)
+    async def request(sent):
+        bodies.append(sent.body)
+        return HttpResponse(200, {}, "")
 
-        assert "value" in MEMBERS["save_variable"].signature.parameters
-        monkeypatch.setattr(driver, "FILE_PARAMETERS", ("value",))
-        monkeypatch.setattr(HostAir, "save_variable", save_variable)
-        return received
+    body = f"import io\nawait air.http_post('http://127.0.0.1/', {arguments})"
+    return call(body, effects=Effects(request=request)), bodies
 
-    def test_they_arrive_whole_at_any_depth(self, received):
-        assert call(r"air.save_variable('a', {'f': ('a.pdf', b'\xff\x00', {'é': 'x'}), 'n': [1, None]})").ok
-        assert received == [{"f": ["a.pdf", b"\xff\x00", {"é": "x"}], "n": [1, None]}]
 
-    def test_each_may_be_as_large_as_a_response(self, received):
-        assert call(f"air.save_variable('a', [b'x' * {5 * MB}, 'y' * {4 * MB}])").ok
-        assert received == [[b"x" * 5 * MB, "y" * 4 * MB]]
+def test_files_arrive_whole_and_as_large_as_a_response():
+    contents = rf"[b'\xff' * {5 * MB}, 'y' * {4 * MB}, io.StringIO('1,2')]"
+    _result, [body] = post(f"files=[('file', ('name', content)) for content in {contents}]")
+    for content in (b"\xff" * 5 * MB, b"y" * 4 * MB, b"1,2"):
+        assert b"\r\n\r\n" + content + b"\r\n--" in body
 
-    @pytest.mark.parametrize("value", [f"[b'x' * {MB}] * 11", "[b''] * 60_000"])
-    def test_together_they_have_the_limit_of_one_value(self, received, value):
-        assert call(f"air.save_variable('a', {value})").error.code == "limit_exceeded"
-        assert received == []
+
+@pytest.mark.parametrize("files", [f"[('a', b'x' * {MB})] * 11", "[('a', b'')] * 60_000"])
+def test_files_together_have_the_limit_of_one_value(files):
+    result, bodies = post(f"files={files}")
+    assert (result.error.code, bodies) == ("limit_exceeded", [])
