@@ -37,6 +37,14 @@ def run(capsys):
     return run
 
 
+def offer(desk, function, variables):
+    """Pushes the cookbook, and gives the agent one of its functions."""
+    desk.api("PUT", "/bundle", json={"files": load_files(COOKBOOK)[0]}).raise_for_status()
+    desk.put(functions=[function])
+    for name, body in variables.items():
+        desk.api("PUT", f"{desk.path}/variables/{name}", json=body).raise_for_status()
+
+
 def test_every_function_is_clean_and_passes_its_saved_tests(capsys):
     assert main(["check", str(COOKBOOK)]) == 0
     assert "0 errors, 0 warnings" in capsys.readouterr().err
@@ -75,17 +83,10 @@ class Zendesk:
         }
 
 
-def test_the_pages_are_read_past_rate_limits_and_a_lapsing_token(served, desk, provider):
+def test_the_pages_are_read_past_rate_limits_and_a_lapsing_token(desk, provider):
     zendesk = Zendesk(provider, ["open"] * 130 + ["solved"] * 120)
-    pushed = served.api("PUT", "/bundle", json={"files": load_files(COOKBOOK)[0]})
-    assert pushed.status_code == 200, pushed.text
-    desk.put(functions=["count_tickets"])
-    variables = {
-        "zendesk_url": {"value": provider.server.url},
-        "zendesk_token": provider.body("authorization_code"),
-    }
-    for name, body in variables.items():
-        served.api("PUT", f"{desk.path}/variables/{name}", json=body).raise_for_status()
+    sign_in = provider.body("authorization_code")
+    offer(desk, "count_tickets", {"zendesk_url": {"value": provider.server.url}, "zendesk_token": sign_in})
 
     result = desk.call("count_tickets")
 
@@ -114,6 +115,19 @@ def test_a_request_to_s3_is_signed_as_botocore_signs_it(web_server, run, path):
     server = web_server()
     server.route("*", "The file.")
     assert run("read_s3_file", {"path": path}, {"bucket_url": server.url, **AWS})["reply"] == "The file."
+    [request] = server.requests
+    assert request.headers["authorization"] == botocore_signature(server, request)
+
+
+def test_the_signing_key_may_be_locked(desk, web_server):
+    server = web_server()
+    server.route("*", "The file.")
+    variables = {name: {"value": value} for name, value in {"bucket_url": server.url, **AWS}.items()}
+    variables["aws_secret_access_key"] |= {"hosts": [server.address], "place": "hmac"}
+    offer(desk, "read_s3_file", variables)
+    result = desk.call("read_s3_file", {"path": "a.txt"})
+    assert result["reply"] == "The file."
+    assert "warning" not in [entry["kind"] for entry in desk.trace(result)]
     [request] = server.requests
     assert request.headers["authorization"] == botocore_signature(server, request)
 
