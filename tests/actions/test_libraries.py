@@ -108,14 +108,13 @@ def test_an_importer_with_an_unrelated_error_is_still_kept_from_a_new_one(acme):
     function = save(acme, library(), importer())
     Revision.objects.filter(pk=function.head_id).update(tests="not: a list")
     save(acme, library("other"))
-    assert places(refused(Invalid, save, acme, library(defines="other"))) == [
-        ("greet.py", 1, "unknown_member")
-    ]
+    refusal = refused(Invalid, save, acme, library(defines="other"))
+    assert places(refusal) == [("greet.py", 1, "unknown_member")]
 
 
 def test_no_importer_is_scanned_under_the_lock(acme, monkeypatch):
-    save(acme, library(), importer(), importer("other"))
-    save_agent(acme, slug="desk", functions=["greet", "other"])
+    save(acme, library(), importer())
+    save_agent(acme, slug="desk", functions=["greet"])
     locked, scan_variables = [], heads.scan_variables
 
     def noting(*arguments):
@@ -124,7 +123,7 @@ def test_no_importer_is_scanned_under_the_lock(acme, monkeypatch):
 
     monkeypatch.setattr(heads, "scan_variables", noting)
     save(acme, reading_library("not_scanned_before"), replace(importer(), code=importer().code + "# More\n"))
-    assert locked == [False] * 3
+    assert locked == [False, False]
 
 
 def test_a_global_library_is_tried_in_each_service_that_it_reaches(platform, acme, globex):

@@ -28,6 +28,7 @@ def test_every_field_of_a_run_is_written(cast):
         arguments={"b": 1, "a": 1.0},
         result={"ok": False},
         trace=[{"kind": "print", "text": "100%s"}],
+        library_revisions={"crm": 7},
         inputs={"variables": {"A": None}},
     )
     given = model_to_dict(run, exclude=["id"])

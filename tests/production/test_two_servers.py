@@ -12,6 +12,7 @@ from tests.support.api_agent import CALLS, call, events, eventually, offer, stre
 from tests.support.api_desk import Desk
 from tests.support.cast import make_pair
 from tests.support.deployment import SECRET, Load, Remote, assert_kept, bootstrap, sender, set_secret
+from tests.support.libraries import importer, library
 from tests.support.live import Console, database_for, require
 from tests.support.nginx import Nginx
 from tests.support.provider_servers import Twilio
@@ -187,3 +188,14 @@ def test_killing_one_under_load_loses_nothing_that_was_acknowledged(two):
     assert_kept(two.b, load.runs, load.saves)
     victim.start_behind_proxy()
     assert call(two.a)["ok"]
+
+
+def test_a_library_saved_on_one_server_counts_on_the_others_next_call(two):
+    two.a.api("PUT", "/libraries/crm", json={"code": library("old").code}).raise_for_status()
+    offer(two.a, importer("asks_crm"))
+    assert call(two.b, "asks_crm")["reply"] == "old"
+    two.a.api("PUT", "/libraries/crm", json={"code": library("new").code}).raise_for_status()
+    result = call(two.b, "asks_crm")
+    assert result["reply"] == "new"
+    ran = two.a.api("GET", f"/runs/{result['run_id']}").json()["libraries"]
+    assert ran == [{"name": "crm", "revision": 2}]
