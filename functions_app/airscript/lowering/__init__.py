@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.airscript.lowering.exceptions import has_exception_class, lower_exceptions
 from functions_app.airscript.lowering.imports import Unit, imported_modules, units_of
+from functions_app.airscript.lowering.methods import METHODS
 from functions_app.airscript.lowering.prelude import PREFIX, prelude, stand_ins
 from functions_app.airscript.lowering.printing import print_tree
 from functions_app.airscript.lowering.rewriting import Rewriter
@@ -54,7 +55,8 @@ def lower(code: str, libraries: Libraries = NO_LIBRARIES) -> Lowered:
     if any(HOST_MODULE in imported_modules(unit.tree) for unit in units if not unit.is_authors):
         modules[HOST_MODULE] = ""
     bodies = _rewrite(units, prefix)
-    definitions = prelude({name for body in bodies for name in body.helpers}, prefix)
+    helpers = {name for body in bodies for name in body.helpers}
+    definitions = prelude(helpers, _attributes_looked_up(units), prefix)
     if len(units) > 1:
         # One copy for all, since it keeps track of the exceptions that pass from file to file.
         modules[f"{prefix}prelude"] = definitions
@@ -84,6 +86,17 @@ def _rewrite(units: Sequence[Unit], prefix: str) -> list[_Body]:
         lines = print_tree(rewriter.visit(unit.tree), f"{prefix}line")
         bodies.append(_Body(lines, used | rewriter.used, names))
     return bodies
+
+
+def _attributes_looked_up(units: Sequence[Unit]) -> set[str]:
+    """Gives the names that rewritten files may look up: their strings, or any if an author computes one."""
+    names: set[str] = set()
+    for unit in units:
+        if unit.is_authors and {"getattr", "hasattr"}.intersection(_replaced_builtins(unit.tree)):
+            return set(METHODS)
+        constants = (node.value for node in ast.walk(unit.tree) if isinstance(node, ast.Constant))
+        names.update(value for value in constants if isinstance(value, str))
+    return names
 
 
 def _replaced_builtins(tree: ast.Module) -> list[str]:

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -21,12 +21,13 @@ def stand_ins() -> set[str]:
     return {name for name in names if hasattr(builtins, name)}
 
 
-def prelude(names: Iterable[str], prefix: str) -> str:
+def prelude(names: Iterable[str], methods: Collection[str], prefix: str) -> str:
     """Gives source that defines `prefix + name` for each name, and for all that those need in turn.
 
-    A name is that of a builtin, as Monty has it, or a `_name` of prelude.monty.
+    A name is that of a builtin, as Monty has it, or a `_name` of prelude.monty. `methods` are the names
+    that `_getattr` may be asked for. Every call parses its program anew, so it learns no others.
     """
-    definitions = _definitions()
+    definitions = _definitions() | {"_METHODS": _method_table(methods)}
     needed: set[str] = set()
     waiting = set(names)
     while waiting:
@@ -41,7 +42,7 @@ def prelude(names: Iterable[str], prefix: str) -> str:
 def _definitions() -> dict[str, str]:
     """Gives the source of each definition by its name, with PREFIX before the global names in it."""
     text = files(__package__).joinpath("prelude.monty").read_text(encoding="utf-8")
-    tree = parse_module(f"{text}\n_METHODS = {_method_table()}")
+    tree = parse_module(f"{text}\n_METHODS = {{}}")
     own = {_rename_definition(statement): statement for statement in tree.body}
     native = [name for name in dir(builtins) if not name.startswith("_")]
     for node in ast.walk(tree):
@@ -51,13 +52,14 @@ def _definitions() -> dict[str, str]:
     return aliases | {name: ast.unparse(statement) for name, statement in own.items()}
 
 
-def _method_table() -> str:
-    """Writes a dict that gives, for each built-in method, the types that have it and a way to call it."""
+def _method_table(wanted: Collection[str]) -> str:
+    """Defines a dict that gives, for each built-in method, the types that have it and a way to call it."""
     rows = []
     for name, kinds in METHODS.items():
-        call = f"lambda owner, /, *args, **keywords: owner.{name}(*args, **keywords)"
-        rows.append(f"{name!r}: ({kinds!r}, {call})")
-    return "{" + ", ".join(rows) + "}"
+        if name in wanted:
+            call = f"lambda owner, /, *args, **keywords: owner.{name}(*args, **keywords)"
+            rows.append(f"{name!r}: ({kinds!r}, {call})")
+    return PREFIX + "_METHODS = {" + ", ".join(rows) + "}"
 
 
 def _rename_definition(statement: ast.stmt) -> str:
