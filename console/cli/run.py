@@ -118,14 +118,18 @@ def _describe(entry: Mapping[str, Json]) -> str | None:
     match entry["kind"]:
         case "request":
             outcome = entry["error"] or entry["status"]
-            return f"{entry['method']} {entry['url']}: {outcome}"
+            request = f"{entry['method']} {entry['url']}"
+            if "retry" in entry:
+                request += f" (retry {entry['retry']})"
+            return f"{request}: {outcome}"
         case "mail":
-            outcome = entry["error"] or "sent to " + ", ".join(entry["to"])
+            recipients = [*entry["to"], *entry.get("cc", [])]
+            outcome = entry["error"] or "sent to " + ", ".join(recipients)
             return f"mail {entry['subject']!r}: {outcome}"
         case "search":
             return f"search {entry['query']!r}: there is no knowledge base outside the console"
-        case "print":
-            return f"print: {entry['text']}"
+        case "print" | "warning":
+            return f"{entry['kind']}: {entry['text']}"
         case "variable":
             return f"variable {entry['name']} is empty. Set it with --var {entry['name']}=VALUE"
     return None

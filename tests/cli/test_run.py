@@ -146,3 +146,17 @@ def test_a_bad_env_file_stops_the_run_and_is_not_quoted(pair, capsys, tmp_path, 
     assert main(["run", pair("air.reply_to_llm('ran')"), "--env-file", str(tmp_path / "prod.env")]) == 2
     out, err = capsys.readouterr()
     assert complaint in err and "hush" not in err and not out
+
+
+def test_each_try_of_a_request_and_each_recipient_is_shown(pair, web_server, mail_server, capsys):
+    server = web_server()
+    server.route("/busy", "Later", status=429, headers={"Retry-After": "0"})
+    server.route("/closed", "Later", status=429, headers={"Retry-After": "3600"})
+    requests = [
+        f"await air.http_request('GET', '{server.url}/{path}', retries=1)" for path in ("busy", "closed")
+    ]
+    mail = "await air.send_email('a@example.com', 'Hi', 'Text', cc='b@example.com')"
+    assert main(["run", pair(*requests, mail, "air.reply_to_llm('done')")]) == 0
+    err = capsys.readouterr().err
+    assert "/busy (retry 1): " in err and "warning: " in err
+    assert "sent to a@example.com, b@example.com" in err
