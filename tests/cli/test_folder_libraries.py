@@ -215,6 +215,12 @@ def test_a_lib_of_other_code_is_left_alone(served, sync, tmp_path, other):
     assert status == 1 and "Nothing was written" in out and contents(folder / "lib") == before
 
 
+def test_a_typed_library_that_nothing_imports_yet_is_no_other_code(sync, tmp_path):
+    typed = "import re\nfrom typing import TYPE_CHECKING\n\nif TYPE_CHECKING:\n    from air import Air\n"
+    assert sync("push", write(tmp_path, {**files_of(make_pair()), "lib/typed.py": typed}))[0] == 0
+    assert own_libraries() == ["lib.typed"]
+
+
 def test_other_code_in_a_request_is_left_alone(served):
     files = {**files_of(make_pair()), "lib/deploy.py": "import subprocess\n"}
     answer = served.api("PUT", "/bundle", json={"files": files}).json()

@@ -66,6 +66,8 @@ def yaml_files(function):
 @st.composite
 def folders(draw):
     own = sorted(draw(st.lists(pairs(), max_size=3, unique_by=lambda pair: pair.name)), key=lambda p: p.name)
+    libraries = draw(st.dictionaries(st.sampled_from(["a", "lib", "functions"]), LINES, max_size=2))
+    own += [Pair(f"lib.{name}", f"# {comment}\n") for name, comment in sorted(libraries.items())]
     attached = st.lists(NAMES, max_size=2, unique=True).map(tuple)
     steps = st.builds(StepSpec, SLUGS, TEXTS, st.just(()), yaml_files("leave"))
     agents = st.builds(

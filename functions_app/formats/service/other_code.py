@@ -60,11 +60,12 @@ def _signs(files: Mapping[str, str], problems: Sequence[Problem], paths: Collect
 
 
 def _imported_modules(code: str) -> Iterator[str]:
+    """Gives the imports at the top level. A library may import anything under `if TYPE_CHECKING:`."""
     try:
         tree = parse_module(code)
     except UNPARSABLE:
         return
-    for node in ast.walk(tree):
+    for node in tree.body:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module != "__future__":
