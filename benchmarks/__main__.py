@@ -11,6 +11,7 @@ from benchmarks.harness import DATABASES
 # Each is a module whose `measure(database)` yields figures.
 PARTS = (
     "calls",
+    "imports",
     "faults",
     "sandboxes",
     "heavy_work",
