@@ -6,6 +6,7 @@ from console.pages import knowledge, layout, run_form
 from console.pages.accounts import first_run, invitation, sign_in, single_sign_on, two_factor
 from console.pages.agents import connect, integrations, overview, playground, steps, yaml_editor
 from console.pages.functions import (
+    completion,
     convert,
     deleted,
     drafts,
@@ -37,6 +38,7 @@ function_pages = [
     *editor.routes,
     *editor_save.routes,
     *editor_runs.routes,
+    *completion.routes,
     *parameters.routes,
     *run_form.routes,
     *history.routes,

@@ -8,15 +8,18 @@ from dataclasses import dataclass, replace
 
 from django.http import HttpRequest
 
+from console.pages.forms import goes_past_importers
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Plan, Save, save_functions
+from functions_app.actions.importers import try_importers
 from functions_app.actions.vetting import FailedTests, tested, with_amended_tests
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function, resolve
+from functions_app.queries.dependants import Change
 from functions_app.queries.libraries import libraries_with
 from functions_app.runtime.saved_tests import Outcome
 
@@ -97,6 +100,7 @@ class Review:
         libraries: Libraries | None = None,
     ) -> None:
         self._posted = request.POST
+        self._goes_past_importers = goes_past_importers(request)
         self._actor = actor
         self._saves = saves
         self._source = source
@@ -115,9 +119,18 @@ class Review:
 
     @property
     def ignore_failed_tests(self) -> bool:
-        if "ignore_failed_tests" in self._posted:
+        if "ignore_failed_tests" in self._posted or self._goes_past_importers:
             return True
         return any(question.answer == "keep" for question in self._failures)
+
+    def ask_about_importers(self) -> None:
+        """Raises FailedTests for importers' failed tests, which keeping another test would override too."""
+        if self._goes_past_importers or not self.ignore_failed_tests:
+            return
+        pairs = [Plan(save, self._stored.get(save.pair.name.lower())).pair for save in self._saves]
+        trials = try_importers(self._actor, Change(pairs))
+        if any(trial.failed for trial in trials):
+            raise FailedTests([], trials)
 
     def settled_saves(self) -> list[Save]:
         """Gives the saves with their tests as the answers want them. Raises Invalid if one cannot be met."""
@@ -126,10 +139,13 @@ class Review:
     def save(self, *, note: str) -> list[Function]:
         """Saves as the answers want it. If another test fails by then, the questions are made anew."""
         saves = self.settled_saves()
+        self.ask_about_importers()
         ignore = self.ignore_failed_tests
         try:
             return save_functions(self._actor, saves=saves, note=note, ignore_failed_tests=ignore)
-        except FailedTests:
+        except FailedTests as failure:
+            if not failure.outcomes:
+                raise
             self._run_tests()
             raise Conflict("Nothing was saved: another test has failed meanwhile. Look again.") from None
 

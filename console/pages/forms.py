@@ -11,6 +11,8 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from functions_app.actions.errors import Conflict, Invalid
+from functions_app.actions.importers import BrokenImporters
+from functions_app.actions.vetting import FailedTests
 from functions_app.formats.text import FileError, clean_text
 from functions_app.problems import Problem
 
@@ -102,12 +104,29 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return None
 
 
+class ImportersError(forms.ValidationError):
+    """A refusal for what a change would do to importers. parts/importers.html shows and links each."""
+
+    def __init__(self, refusal: BrokenImporters | FailedTests) -> None:
+        super().__init__(str(refusal))
+        self.trials = refusal.importers
+        self.can_be_overridden = isinstance(refusal, FailedTests)
+
+
+def goes_past_importers(request: HttpRequest) -> bool:
+    """Says whether the user has ticked the box under an `ImportersError`."""
+    return "past_importers" in request.POST
+
+
 @contextmanager
 def refusals_on(form: forms.BaseForm) -> Iterator[None]:
     """Shows why an action said no above the form, which keeps what was typed."""
     try:
         yield
     except (Invalid, Conflict) as refusal:
+        if isinstance(refusal, BrokenImporters | FailedTests) and refusal.importers:
+            form.add_error(None, ImportersError(refusal))
+            return
         form.add_error(None, str(refusal))
         for problem in refusal.problems:
             if problem.severity == "error":
@@ -132,7 +151,8 @@ def form_page(
 ) -> HttpResponse:
     """Renders a page that asks one thing: a small form, or without one a question to confirm.
 
-    `more` may hold `intro`, `danger`, `agents`, `impacts`, `seen` and `review`.
+    With a blank `submit`, it only explains why the thing cannot be done.
+    `more` may hold `intro`, `danger`, `agents`, `importers`, `impacts`, `seen` and `review`.
     """
     context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
     return render(request, "form_page.html", context)

@@ -2,9 +2,11 @@
 
 from django import template
 
+from console.pages.runs.libraries import library_place
 from functions_app.runtime.found_credentials import FOUND_MARKER
 
 register = template.Library()
+register.filter(library_place)
 
 
 @register.filter

@@ -9,6 +9,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from console.pages import failed_tests
+from functions_app import problems
+from functions_app.formats.function.pair import PairReport
 from functions_app.runtime.differences import Difference
 from functions_app.runtime.saved_tests import Outcome
 
@@ -28,6 +30,11 @@ def whose_tests(context: template.Context, outcomes: Sequence[Outcome]) -> list[
 @register.filter
 def failed(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.differences]
+
+
+@register.filter
+def has_errors(report: PairReport) -> bool:
+    return problems.has_errors(report.problems)
 
 
 @register.filter

@@ -1,5 +1,6 @@
 // One file in Ace: its text, its underlined problems and their fixes, and what hovering explains.
 import { memberAt } from "./completion.js";
+import { followImports, libraryNoteAt } from "./library-links.js";
 import { showTab } from "./tabs.js";
 
 // Before any of Ace's modules loads, or it would add inline styles, which the page's policy refuses.
@@ -66,6 +67,7 @@ export class CodeEditor {
       // Or an early suggestion would stay chosen, though a later letter makes another the best.
       this.ace.completer.stickySelectionDelay = -1;
     }
+    if (mode === "python") followImports(this.ace);
     byEditor.set(this.ace, this);
     tooltip.addToEditor(this.ace);
   }
@@ -109,7 +111,7 @@ export class CodeEditor {
     session.setAnnotations(problems.map(({ line, severity, message }) => ({ row: line - 1, type: severity, text: message })));
   }
 
-  // The problems at a position and the member of `air` there, each as an element and the range that it is about.
+  // The problems at a position and the member of `air` or the library there, each as an element and the range that it is about.
   notesAt({ row, column }) {
     const hits = this.marks.filter(({ range }) => range.contains(row, column));
     const notes = hits.map(({ problem, range }) => {
@@ -117,6 +119,8 @@ export class CodeEditor {
     });
     const member = this.mode === "python" && memberAt(this.ace.session, row, column);
     if (member) notes.push({ range: new Range(row, member.start, row, member.end), element: member.description });
+    const library = this.mode === "python" && libraryNoteAt(this.ace, { row, column });
+    if (library) notes.push({ range: this.ace.session.getWordRange(row, column), element: library });
     return notes;
   }
 

@@ -1,4 +1,5 @@
-// Help with AirScript: completes members of `air`, declared arguments and known variables, and describes members.
+// Help with AirScript: completes members of `air`, arguments, variables, modules and libraries, and describes members.
+import { moduleBeingImported, moduleCalled } from "./imports.js";
 
 // From the reference panel, so that the two cannot disagree.
 const entries = [...document.querySelectorAll("[data-member]")];
@@ -21,7 +22,7 @@ const QUOTED = [
 
 // Whether the character at this place is outside comments and strings. An f-string's braces hold code.
 function isCode(session, row, column) {
-  return !/comment|string/.test(session.getTokenAt(row, column + 1).type);
+  return !/comment|string/.test(session.getTokenAt(row, column + 1)?.type);
 }
 
 function candidates(session, { row, column }, words) {
@@ -41,6 +42,63 @@ export function memberAt(session, row, column) {
   const description = Object.assign(document.createElement("dl"), { className: "reference" });
   description.append(...entry.cloneNode(true).children);
   return { start: use.index, end: use.index + use[0].length, description };
+}
+
+// By module, the names within it. Each is fetched when it is first needed, which keeps the page light.
+const fetched = new Map();
+// A library may have been changed in another tab.
+addEventListener("focus", () => fetched.clear());
+
+// Gives whether the server answered. If not, the next key asks again.
+async function fetchMembers(module) {
+  fetched.set(module, []);
+  const address = `${document.getElementById("workbench").dataset.membersUrl}?of=${encodeURIComponent(module)}`;
+  try {
+    fetched.set(module, (await (await fetch(address)).json()).members);
+    return true;
+  } catch {
+    fetched.delete(module);
+    return false;
+  }
+}
+
+// The module whose names can be typed at the cursor, and whether that is within an import. Or null.
+function moduleAtCursor(editor) {
+  const { session } = editor;
+  const { row, column } = editor.getCursorPosition();
+  const line = session.getLine(row).slice(0, column);
+  if (!line || !isCode(session, row, column - 1)) return null;
+  const imported = moduleBeingImported([...session.getLines(0, row - 1), line].join("\n"));
+  if (imported !== null) return { module: imported, isImport: true };
+  const name = /(?<![\w.])([\w.]+)\.\w*$/.exec(line)?.[1];
+  const module = name && moduleCalled(name, editor.getValue());
+  return module ? { module, isImport: false } : null;
+}
+
+function suggestion({ name, kind, usage = "", summary }, isImport) {
+  const isCalled = !isImport && usage.includes("(");
+  return {
+    caption: name,
+    snippet: isCalled ? `${name}($0)` : name,
+    meta: kind ?? (usage.startsWith("await ") ? "await" : ""),
+    docText: [usage, summary].filter(Boolean).join("\n\n"),
+  };
+}
+
+// It answers at once, with what it has, since Ace would take the arrow keys and Enter while it waited.
+export const moduleCompleter = {
+  triggerCharacters: [".", " "],
+  getCompletions(editor, session, position, prefix, done) {
+    const wanted = moduleAtCursor(editor);
+    if (wanted && !fetched.has(wanted.module)) completeOnceFetched(editor, wanted.module);
+    const known = fetched.get(wanted?.module) ?? [];
+    done(null, known.map((member) => suggestion(member, wanted.isImport)));
+  },
+};
+
+async function completeOnceFetched(editor, module) {
+  if (!(await fetchMembers(module))) return;
+  if (editor.isFocused() && moduleAtCursor(editor)?.module === module) editor.execCommand("startAutocomplete");
 }
 
 export function airCompleter(currentWords) {

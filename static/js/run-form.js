@@ -4,7 +4,7 @@ import { argumentsIn, shownIn, textOf } from "./argument-inputs.js";
 import { csrfToken, toast } from "./requests.js";
 
 const form = document.getElementById("run-form");
-const text = form.elements.arguments;
+const text = form?.elements.arguments;
 const raw = document.getElementById("raw-arguments");
 const inputs = () => [...form.querySelectorAll("[data-argument]")];
 const inputOf = (name) => inputs().find(({ dataset }) => dataset.argument === name);
@@ -74,23 +74,26 @@ async function remember(fields) {
   if (kept) localStorage.setItem(key, JSON.stringify({ isRaw, text: kept }));
 }
 
-raw.addEventListener("change", switchMode);
-form.addEventListener("panel-replaced", show);
-form.addEventListener("change", ({ target }) => "choosesFunction" in target.dataset && show());
-form.addEventListener("input", ({ target }) => {
-  if (target === text) state().text = text.value;
-  if ("argument" in target.dataset) state().typed.set(target.dataset.argument, target.value);
-  if (target.name.startsWith("variable:")) typedVariables.set(target.name, target.value);
-});
-// A text argument may have several lines, so Shift+Enter starts one.
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.target.dataset.kind !== "text") return;
-  event.preventDefault();
-  requestRun();
-});
+function start() {
+  raw.addEventListener("change", switchMode);
+  form.addEventListener("panel-replaced", show);
+  form.addEventListener("change", ({ target }) => "choosesFunction" in target.dataset && show());
+  form.addEventListener("input", ({ target }) => {
+    if (target === text) state().text = text.value;
+    if ("argument" in target.dataset) state().typed.set(target.dataset.argument, target.value);
+    if (target.name.startsWith("variable:")) typedVariables.set(target.name, target.value);
+  });
+  // A text argument may have several lines, so Shift+Enter starts one.
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.target.dataset.kind !== "text") return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  show();
+}
 
 export function onRun(run) {
-  form.addEventListener("submit", (event) => {
+  form?.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!raw.checked) text.value = textOf(inputs());
     const fields = Object.fromEntries(new FormData(form));
@@ -99,8 +102,5 @@ export function onRun(run) {
   });
 }
 
-export function requestRun() {
-  form.requestSubmit();
-}
-
-show();
+// A library's editor has no run panel.
+if (form) start();

@@ -1,10 +1,10 @@
 // An editing screen: checks its files as they are typed, keeps the draft, saves and runs.
 // console/pages/workbench.py is the server's half.
 import { CodeEditor } from "./code-editor.js";
-import { airCompleter } from "./completion.js";
+import { airCompleter, moduleCompleter } from "./completion.js";
 import { adoptUnsent, forgetUnsent, goesToOwnDraft, hasUnsent, holdUnsent, identity, sendWhileLeaving } from "./drafts.js";
 import { post, toast } from "./requests.js";
-import { onRun, requestRun } from "./run-form.js";
+import { onRun } from "./run-form.js";
 import { showTab } from "./tabs.js";
 
 const CHECK_DELAY = 300;
@@ -21,7 +21,7 @@ let checkTimer;
 let offline = false;
 
 export const editors = [...root.querySelectorAll("textarea[data-file]")].map((textarea) => {
-  const completers = textarea.dataset.mode === "python" && [airCompleter(() => state.words)];
+  const completers = textarea.dataset.mode === "python" && [airCompleter(() => state.words), moduleCompleter];
   return new CodeEditor(textarea, { readOnly, completers });
 });
 
@@ -202,7 +202,8 @@ dialog.addEventListener("input", () => {
 });
 
 function onShortcut(event) {
-  const act = (event.ctrlKey || event.metaKey) && { s: save, enter: requestRun }[event.key?.toLowerCase()];
+  const run = () => document.getElementById("run").click();
+  const act = (event.ctrlKey || event.metaKey) && { s: save, enter: run }[event.key?.toLowerCase()];
   // Any other open dialog holds edits of its own, and answers the keys itself.
   if (!act || document.querySelector("dialog[open]:not(#dialog)")) return;
   event.preventDefault();
@@ -246,6 +247,8 @@ function start() {
   showProblems();
   if (!readOnly) startEditing(unsent);
   if (location.hash === "#tests") editors.find(({ name }) => name === "tests")?.showEnd();
+  const line = /^#line-(\d+)$/.exec(location.hash)?.[1];
+  if (line) editors[0].goTo(Number(line));
   root.dataset.ready = "";
 }
 

@@ -55,6 +55,8 @@ PAGES = {
     "service:home": VIEWER,
     "service:functions": VIEWER,
     "service:new_function": EDITOR,
+    "service:new_library": EDITOR,
+    "service:module_members": VIEWER,
     "service:upload_functions": EDITOR,
     "service:clone_function": EDITOR,
     "service:rename_function": EDITOR,

@@ -1,5 +1,6 @@
-"""Deleted functions, and bringing one back."""
+"""Deleted functions and libraries, and bringing one back."""
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -9,13 +10,16 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.forms import form_page
+from console.pages.forms import ImportersError, form_page, goes_past_importers
 from console.pages.variables.needed import save_and_tell
 from functions_app.actions import history
 from functions_app.actions.actors import Actor
-from functions_app.actions.errors import Invalid
+from functions_app.actions.errors import Invalid, NotFound
+from functions_app.actions.importers import BrokenImporters
+from functions_app.actions.vetting import FailedTests
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.models import Function, Role
-from functions_app.queries.catalogue import find_function
+from functions_app.queries.catalogue import find_function, of_kind
 from functions_app.queries.impact import Impact, impacts_of
 
 PAGE_SIZE = 25
@@ -24,23 +28,36 @@ MOST_NAMED = 5
 
 def deleted(request: HttpRequest, actor: Actor) -> HttpResponse:
     page = Paginator(history.deleted_functions(actor), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "history/deleted.html", {"page": page})
+    return render(request, "history/deleted.html", {"page": page, "title": deleted_title(actor)})
+
+
+def deleted_title(actor: Actor) -> str:
+    """Names the page. It mentions libraries only to someone who has deleted one."""
+    if history.deleted_functions(actor).filter(of_kind(LIBRARY)).exists():
+        return "Deleted functions and libraries"
+    return "Deleted functions"
 
 
 @require_POST
 def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = history.deleted_functions(actor).filter(pk=id).first()
+    if function is None:
+        raise NotFound("There is no such deleted function or library. It may be back already.")
     impacts = {}
-    if function and _would_replace_a_global(actor, function.name):
+    if _would_replace_a_global(actor, function.name):
         impacts = impacts_of(actor.scope, [function.pair])
-    if function and impacts and "seen" not in request.POST:
-        return _impact_question(request, actor, function, impacts)
+    if impacts and "seen" not in request.POST:
+        return _question(request, actor, function, impacts)
     try:
         save_and_tell(request, actor, impacts.values())
-        returned = history.bring_back_function(actor, id=id)
+        returned = history.bring_back_function(actor, id=id, ignore_failed_tests=goes_past_importers(request))
+    except (BrokenImporters, FailedTests) as refusal:
+        form = forms.Form(request.POST)
+        form.add_error(None, ImportersError(refusal))
+        return _question(request, actor, function, impacts, form)
     except Invalid as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, _why_not(function, refusal))
         return redirect(link(actor, "deleted_functions"))
     messages.success(request, _news(returned))
     for miss in returned.misses:
@@ -48,20 +65,36 @@ def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     return redirect(link(actor, "editor", returned.function.name))
 
 
-def _impact_question(
-    request: HttpRequest, actor: Actor, function: Function, impacts: dict[str, Impact]
+def _question(
+    request: HttpRequest,
+    actor: Actor,
+    function: Function,
+    impacts: dict[str, Impact],
+    form: forms.Form | None = None,
 ) -> HttpResponse:
-    """Asks first, since the function would take a global's place, and agents would feel the change."""
+    """Asks first, since agents or importers would feel the change."""
+    intro = ""
+    if _would_replace_a_global(actor, function.name):
+        intro = f"It takes the place of the global {function.kind.noun} again."
     return form_page(
         request,
-        None,
+        form,
         title=f"Bring back {function.name}?",
-        intro="It takes the place of the global function again.",
+        intro=intro,
         impacts=impacts,
         seen="impact",
         submit="Bring back",
         cancel=link(actor, "deleted_functions"),
     )
+
+
+def _why_not(function: Function, refusal: Invalid) -> str:
+    """Explains a refusal. It names the first error, since deleted code cannot be opened to see it."""
+    errors = [problem for problem in refusal.problems if problem.severity == "error"]
+    if not errors:
+        return str(refusal)
+    first = errors[0]
+    return f"{function.name} cannot come back yet. {first.file}, line {first.line}: {first.message}"
 
 
 def _would_replace_a_global(actor: Actor, name: str) -> bool:
@@ -72,6 +105,8 @@ def _would_replace_a_global(actor: Actor, name: str) -> bool:
 def _news(returned: history.Return) -> str:
     name = returned.function.name
     count = len(returned.agents)
+    if returned.function.kind is LIBRARY:
+        return f"{name} is back."
     if not count:
         return f"{name} is back. No agent uses it."
     if returned.function.is_global or count > MOST_NAMED:

@@ -12,6 +12,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, YAML, Tab, discard_draft, drafts_of, get_draft, yaml_place
 from functions_app.actions.edits import edit_of, home_of, rehome_draft
 from functions_app.actions.history import deleted_functions
+from functions_app.formats.function.kinds import kind_of
 from functions_app.models import Draft, Role
 from functions_app.queries.catalogue import find_function
 
@@ -70,10 +71,11 @@ def stray_draft(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
 
 def _stray_function_draft(request: HttpRequest, actor: Actor, draft: Draft) -> HttpResponse:
     """Offers to make a new function for the draft, or to bring its own back."""
+    kind = kind_of(draft.name)
     suggestion = draft.name
     if find_function(actor.scope, draft.name):
         suggestion = f"{draft.name[:58]}_draft"
-    form = NameForm(posted(request), initial={"name": suggestion})
+    form = NameForm(posted(request), kind, suggestion)
     # Focus on the field would scroll the page past the text.
     del form.fields["name"].widget.attrs["autofocus"]
     if form.is_valid():
@@ -84,6 +86,7 @@ def _stray_function_draft(request: HttpRequest, actor: Actor, draft: Draft) -> H
         "draft": draft,
         "files": edit_of(draft).pair.files,
         "form": form,
+        "noun": kind.noun,
         "way_back": way_back(actor, draft),
     }
     return render(request, "history/draft.html", context)

@@ -1,4 +1,4 @@
-"""The editor: a function's files, checked as they are typed."""
+"""The editor: a function's files, or a library's one, checked as they are typed."""
 
 from typing import Any
 
@@ -17,15 +17,18 @@ from console.pages.functions.editor_context import (
     posted_edit,
     saved_context,
 )
+from console.pages.functions.importers import importers_of
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, discard_draft, drafts_of, function_subject
 from functions_app.actions.edits import edit_of, function_drafts, home_of, opened_edit
 from functions_app.actions.functions import get_function
+from functions_app.airscript.modules import allowed_modules
 from functions_app.airscript.surface import MEMBERS
-from functions_app.formats.function.pair import check_pair
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.models import Function
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import agents_using, find_function, formerly_named
+from functions_app.queries.libraries import check_in
 
 
 def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
@@ -34,7 +37,8 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     function = get_function(actor, name)
     drafts = function_drafts(actor, function)
     edit = opened_edit(function, workbench.asked_draft(request, drafts))
-    context = {**saved_context(function), **checked_context(actor, edit.pair, check_pair(edit.pair))}
+    report = check_in(actor.scope, edit.pair)
+    context = {**saved_context(function), **checked_context(actor, edit.pair, report)}
     context |= {
         "draft": edit.draft,
         "other_drafts": workbench.other_drafts(drafts, edit.draft),
@@ -49,8 +53,13 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             "draft": workbench.tab_state(actor, edit.subject, edit.draft),
         },
         "members": MEMBERS.values(),
-        **_agent_choices(actor, function),
+        "modules": allowed_modules(),
+        "code_file": function.kind.file(function.name),
     }
+    if function.kind is LIBRARY:
+        context["importers"] = importers_of(actor, function)
+    else:
+        context |= _agent_choices(actor, function)
     return render(request, "editor/page.html", context)
 
 
@@ -74,8 +83,8 @@ def check(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     """Keeps the text that is being typed as a draft, and answers with its check."""
     edit = posted_edit(request, actor, name)
     keep_typed(request, actor, edit, home_of(actor.scope, edit.base))
-    context = checked_context(actor, edit.pair, check_pair(edit.pair))
-    return workbench.panels_response(request, CHECK_PANELS, context)
+    context = checked_context(actor, edit.pair, check_in(actor.scope, edit.pair))
+    return workbench.panels_response(request, CHECK_PANELS[edit.pair.kind], context)
 
 
 @require_POST
@@ -99,7 +108,7 @@ def _agent_choices(actor: Actor, function: Function) -> dict[str, Any]:
 
 
 routes = [
-    path("<slug:name>/", editor, name="editor"),
-    path("<slug:name>/check/", check, name="check_function"),
-    path("<slug:name>/discard/", discard, name="discard_function_draft"),
+    path("<any_kind:name>/", editor, name="editor"),
+    path("<any_kind:name>/check/", check, name="check_function"),
+    path("<any_kind:name>/discard/", discard, name="discard_function_draft"),
 ]

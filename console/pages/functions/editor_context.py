@@ -7,6 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from console.pages import workbench
+from console.pages.functions.imports import imports_of
 from console.pages.functions.provider_fit import fits
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
@@ -15,27 +16,33 @@ from functions_app.actions.edits import Edit, base_of, keep_edit, moved_to
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.formats.function.pair import PARTS, Pair, PairReport
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
+from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.models import Function, Revision, Variable
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import hidden_global, origin_given_global, visible_revisions
 from functions_app.queries.overrides import override_given_global
 from functions_app.queries.variables import variables_throughout
 
-CHECK_PANELS = {
+_CODE_PANELS = {
     **workbench.PROBLEM_PANELS,
+    "imports": "editor/imports.html",
     "variables": "editor/variables.html",
+}
+_DEFINITION_PANELS = {
     "fit-badges": "editor/providers.html#badges",
     "providers": "editor/providers.html#list",
     "run-arguments": "editor/run_parts.html#inputs",
     "run-values": "editor/run.html#values",
 }
+# By kind, the panels that a check of the text fills.
+CHECK_PANELS = {FUNCTION: _CODE_PANELS | _DEFINITION_PANELS, LIBRARY: _CODE_PANELS}
 
 
 def posted_pair(request: HttpRequest, actor: Actor, name: str) -> Pair:
     """Reads the editor's files. A post that has no tests field gets the saved tests."""
-    pair = Pair(name, **workbench.posted_files(request, PARTS))
-    if "tests" in request.POST:
+    pair = Pair(name, **workbench.posted_files(request, kind_of(name).parts))
+    if "tests" in request.POST or "tests" not in pair.parts:
         return pair
     return with_saved_tests(actor, pair)
 
@@ -103,6 +110,8 @@ def checked_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, A
     words = {"arguments": [each.name for each in inputs or []], "variables": sorted(variable_names)}
     return {
         **workbench.problem_context([*report.problems, *_lock_warnings(pair, report, known)]),
+        "noun": pair.kind.noun,
+        "imports": imports_of(actor.scope, pair, report),
         "variables": report.variables,
         "fits": provider_fits,
         "inputs": inputs,
@@ -115,11 +124,12 @@ def _lock_warnings(pair: Pair, report: PairReport, known: Iterable[Variable]) ->
     locked = {variable.name for variable in known if variable.lock} & {use.name for use in report.variables}
     if not locked:
         return []
-    inspections = find_inspections(pair.code)
-    return [each.as_problem(f"{pair.name}.py") for each in inspections if each.variable in locked]
+    inspections = find_inspections(pair.code, report.libraries)
+    return [each.as_problem(pair.kind.file(pair.name)) for each in inspections if each.variable in locked]
 
 
 def refused(request: HttpRequest, actor: Actor, pair: Pair, report: PairReport, message: str) -> HttpResponse:
     """Says why nothing happened, and brings the pair's problems into view."""
     context = checked_context(actor, pair, report)
-    return workbench.panels_response(request, CHECK_PANELS, context, show="problems", refusal=message)
+    panels = CHECK_PANELS[pair.kind]
+    return workbench.panels_response(request, panels, context, show="problems", refusal=message)

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from console.links import link
 from console.pages import workbench
 from console.pages.functions.editor_context import posted_pair, refused
+from console.pages.functions.importers import trials_with
 from console.pages.run_form import typed_values
 from console.pages.runs.blanked import blanked_in
 from functions_app.actions.actors import Actor
@@ -21,10 +22,12 @@ from functions_app.actions.recordings import RunAgain, added_test_text, with_tes
 from functions_app.actions.rehearsals import rehearse
 from functions_app.actions.vetting import outcomes_of, tested, with_amended_tests
 from functions_app.database import in_database
-from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.folder import digest_of
 from functions_app.models import Role
 from functions_app.problems import has_errors
+from functions_app.queries.libraries import check_in
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.records import Recorded
 from functions_app.runtime.saved_tests import Outcome
@@ -66,11 +69,12 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 
 def _not_run(request: HttpRequest, actor: Actor, pair: Pair, refusal: Invalid) -> HttpResponse:
-    return refused(request, actor, pair, check_pair(pair), f"Not run. {refusal}")
+    return refused(request, actor, pair, check_in(actor.scope, pair), f"Not run. {refusal}")
 
 
 @require_POST
 def run_tests(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
+    """Runs a function's saved tests or, with a library's text, those of all that import it."""
     return _show_tests(request, actor, posted_pair(request, actor, name))
 
 
@@ -79,7 +83,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     """Adds the run that the page shows to the editor's tests, without saving them."""
     pair = posted_pair(request, actor, name)
     recorded, digest = _posted_run(request)
-    report = check_pair(pair)
+    report = check_in(actor.scope, pair)
     if has_errors(report.problems):
         return refused(request, actor, pair, report, "No test can be added until the errors are mended.")
     ran = pair if digest == _code_digest(pair) else None
@@ -137,22 +141,25 @@ def _chosen_failures(request: HttpRequest, actor: Actor, pair: Pair) -> list[Out
     """Runs the tests again, and gives the failures that the pressed button names."""
     actor.require(Role.EDITOR)
     keys = request.POST.get("value", "").split()
-    failed = tested(actor, pair, check_pair(pair)).failed
+    failed = tested(actor, pair, check_in(actor.scope, pair)).failed
     return [outcome for outcome in failed if outcome.key in keys]
 
 
 def _show_tests(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
     """Runs the pair's tests and shows how they went. `fields` are those of `panels_response`."""
-    report = check_pair(pair)
+    report = check_in(actor.scope, pair)
     if has_errors(report.problems):
         return refused(request, actor, pair, report, "The tests cannot run until the errors are mended.")
+    if pair.kind is LIBRARY:
+        panels = {"tests": "editor/importers.html#tests"}
+        return workbench.panels_response(request, panels, {"trials": trials_with(actor, pair)}, show="tests")
     context = {"outcomes": outcomes_of(actor, pair, report), "name": pair.name}
     return workbench.panels_response(request, TEST_PANELS, context, show="tests", **fields)
 
 
 routes = [
     path("<slug:name>/run/", run, name="run_function"),
-    path("<slug:name>/test/", run_tests, name="test_function"),
+    path("<any_kind:name>/test/", run_tests, name="test_function"),
     path("<slug:name>/keep-as-test/", keep_as_test, name="keep_as_test"),
     path("<slug:name>/expect-results/", expect_results, name="expect_results"),
     path("<slug:name>/drop-tests/", drop_tests, name="drop_tests"),

@@ -26,16 +26,15 @@ from functions_app.actions.drafts import discard_draft, function_subject
 from functions_app.actions.edits import Edit, function_drafts, home_of, moved_to
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Plan, Save, carry_out, id_of_number, require_fresh
+from functions_app.actions.importers import BrokenImporters, require_unbroken, try_importers
 from functions_app.actions.vetting import FailedTests
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function
+from functions_app.queries.dependants import Change
 from functions_app.queries.impact import Impact, impact_on
+from functions_app.queries.libraries import libraries_with
 
-SAVE_PANELS = {
-    **CHECK_PANELS,
-    "heading": "editor/heading.html#heading",
-    "banner": "editor/heading.html#banner",
-}
+HEAD_PANELS = {"heading": "editor/heading.html#heading", "banner": "editor/heading.html#banner"}
 
 
 @require_POST
@@ -53,11 +52,11 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return _follow_rename(request, actor, edit, home)
     if home and home == holder:
         edit = moved_to(edit, home)
-    plan = Plan(Save(edit.pair, _base_id(request, edit, holder), source=edit.source), holder)
+    wanted = Save(edit.pair, _base_id(request, edit, holder), source=edit.source)
+    plan = Plan(wanted, holder, libraries_with(actor.scope, [edit.pair]))
     try:
         if impact := _unconfirmed_impact(request, actor, plan):
-            # There is no use in asking about a save that would then be refused as stale.
-            require_fresh(holder, plan.save.base_id)
+            _require_possible(actor, plan)
             return workbench.ask(request, "impact", impact=impact)
         news = _fill_in_values(request, actor, plan)
         ignore = "tests" in workbench.confirmed(request)
@@ -65,7 +64,10 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     except Conflict as conflict:
         return _conflict(request, actor, edit, conflict)
     except FailedTests as failure:
-        return workbench.ask(request, "tests", outcomes=failure.outcomes, name=name)
+        return _ask_about_tests(request, name, failure)
+    except BrokenImporters as refusal:
+        panels = {"dialog": "editor/importers.html#broken"}
+        return workbench.panels_response(request, panels, {"trials": refusal.importers}, show="dialog")
     except Invalid as refusal:
         return refused(request, actor, plan.pair, plan.report, f"Not saved. {refusal}")
     discard_draft(actor, tab=workbench.posted_tab(request, edit.subject))
@@ -104,6 +106,19 @@ def _unconfirmed_impact(request: HttpRequest, actor: Actor, plan: Plan) -> Impac
     return impact_on(actor.scope, plan.existing, plan.pair, plan.report)
 
 
+def _require_possible(actor: Actor, plan: Plan) -> None:
+    """Refuses a save that is stale or breaks an importer, since there is no use in asking about it."""
+    require_fresh(plan.existing, plan.save.base_id, plan.pair.kind)
+    require_unbroken(try_importers(actor, Change([plan.pair]), with_tests=False))
+
+
+def _ask_about_tests(request: HttpRequest, name: str, failure: FailedTests) -> HttpResponse:
+    count = len(failure.outcomes) + sum(len(trial.failed) for trial in failure.importers)
+    return workbench.ask(
+        request, "tests", outcomes=failure.outcomes, trials=failure.importers, failed_count=count, name=name
+    )
+
+
 def _fill_in_values(request: HttpRequest, actor: Actor, plan: Plan) -> str:
     """Stores the values that were typed into the question, and says which."""
     if plan.existing is None or not has_typed_values(request):
@@ -128,7 +143,7 @@ def _saved(request: HttpRequest, actor: Actor, plan: Plan, function: Function, n
     }
     return workbench.panels_response(
         request,
-        SAVE_PANELS,
+        CHECK_PANELS[function.kind] | HEAD_PANELS,
         context,
         revision=function.current.number,
         subject=function_subject(function.pk),
@@ -163,13 +178,14 @@ def _what_happened(edit: Edit, holder: Function | None, home: Function | None) -
     """Explains a conflict that is more than a newer revision of the same function."""
     if holder is None or edit.base is None:
         return None
+    noun = holder.kind.noun
     if home is None:
-        return f"{holder.name} is another function now, not the one that you opened."
+        return f"{holder.name} is another {noun} now, not the one that you opened."
     if home != holder:
-        return f"The function that you opened is now called {home.name}, and {holder.name} is another one."
+        return f"The {noun} that you opened is now called {home.name}, and {holder.name} is another one."
     if edit.was_reset_to(holder):
         return f"Your copy of {holder.name} was reset to the global, which is at {holder.current}."
     return None
 
 
-routes = [path("<slug:name>/save/", save, name="save_function")]
+routes = [path("<any_kind:name>/save/", save, name="save_function")]

@@ -56,7 +56,8 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
         request,
         form,
         title="Upload functions",
-        intro="A function is NAME.py and NAME.function. A name that is already here gets a new revision.",
+        intro="A function is NAME.py and NAME.function. In a zip, lib/NAME.py is a library. "
+        "A name that is already here gets a new revision.",
         impacts=impacts,
         seen=seen,
         review=review,
@@ -67,5 +68,5 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 routes = [
     path("-/upload/", upload, name="upload_functions"),
-    path("<slug:name>/download/", download, name="download_function"),
+    path("<any_kind:name>/download/", download, name="download_function"),
 ]

@@ -141,7 +141,7 @@ def _files(subject: History, version: Version | None) -> Mapping[str, str]:
     return subject.files(version.origin or subject.revisions.get(number=version.number))
 
 
-routes = [path("<slug:name>/history/", function_history, name="history")]
+routes = [path("<any_kind:name>/history/", function_history, name="history")]
 agent_routes = [
     path("<slug:slug>/functions.yaml/history/", yaml_history, name="yaml_history"),
     path("<slug:slug>/steps/<slug:step>/functions.yaml/history/", yaml_history, name="step_yaml_history"),

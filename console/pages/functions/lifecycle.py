@@ -1,38 +1,63 @@
-"""Creating, cloning, renaming and deleting a function."""
+"""Creating, cloning, renaming and deleting a function or a library."""
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import path
 
 from console.links import link
-from console.pages.forms import form_page, posted, refusals_on
+from console.pages.forms import form_page, goes_past_importers, posted, refusals_on
+from console.pages.functions.importers import direct_importers_of
 from console.pages.variables.needed import save_and_tell
 from functions_app.actions import functions
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import agents_using, hidden_global
+from functions_app.queries.dependants import Dependant
 from functions_app.queries.impact import impacts_of
 from functions_app.queries.overrides import override_given_global, override_of, overrides_of
 
+HINTS = {
+    FUNCTION: {
+        "name": "What the model calls it, such as track_parcel: letters, digits, _ and -.",
+        "description": "The model reads this to decide when to call the function.",
+    },
+    LIBRARY: {
+        "name": "Letters, digits and _. Code imports the one named crm as lib.crm.",
+        "description": "One line for the Functions screen. It becomes the file's docstring.",
+    },
+}
+
 
 class NameForm(forms.Form):
+    """Asks for a name. It shows one without its kind's prefix, takes one either way, and gives it with."""
+
     name = forms.CharField(
         max_length=64,
-        help_text="What the model calls it, such as track_parcel: letters, digits, _ and -.",
         widget=forms.TextInput({"autofocus": True, "class": "code", "spellcheck": "false"}),
     )
 
+    def __init__(self, data: QueryDict | None, kind: Kind, suggestion: str) -> None:
+        super().__init__(data, initial={"name": kind.bare(suggestion)})
+        self.kind = kind
+        self.fields["name"].help_text = HINTS[kind]["name"]
 
-class NewFunctionForm(NameForm):
-    description = forms.CharField(
-        help_text="The model reads this to decide when to call the function.",
-        widget=forms.Textarea({"rows": 3}),
-    )
+    def clean_name(self) -> str:
+        return self.kind.qualified(self.kind.bare(self.cleaned_data["name"]))
+
+
+class NewForm(NameForm):
+    description = forms.CharField(widget=forms.Textarea({"rows": 3}))
+
+    def __init__(self, data: QueryDict | None, kind: Kind, suggestion: str) -> None:
+        super().__init__(data, kind, suggestion)
+        self.fields["description"].help_text = HINTS[kind]["description"]
+        self.fields["description"].required = kind is FUNCTION
 
 
 class CloneDraftForm(NameForm):
@@ -46,15 +71,17 @@ class CloneDraftForm(NameForm):
     )
 
 
-def new(request: HttpRequest, actor: Actor) -> HttpResponse:
+def new(request: HttpRequest, actor: Actor, kind: Kind = FUNCTION) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form = NewFunctionForm(posted(request))
+    form = NewForm(posted(request), kind, request.GET.get("name", ""))
     if form.is_valid():
         with refusals_on(form):
-            function = functions.create_function(actor, **form.cleaned_data)
+            function = functions.create_function(actor, kind=kind, **form.cleaned_data)
             return redirect(link(actor, "editor", function.name))
-    title = "New function" if actor.scope else "New global function"
-    return form_page(request, form, title=title, submit="Create function", cancel=link(actor, "functions"))
+    title = f"New {kind.noun}" if actor.scope else f"New global {kind.noun}"
+    return form_page(
+        request, form, title=title, submit=f"Create {kind.noun}", cancel=link(actor, "functions")
+    )
 
 
 def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
@@ -62,7 +89,7 @@ def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     function = functions.get_function(actor, name)
     edit = usual_edit(actor, function)
     form_class = CloneDraftForm if edit.draft else NameForm
-    form = form_class(posted(request), initial={"name": f"{name[:59]}_copy"})
+    form = form_class(posted(request), function.kind, f"{name[:59]}_copy")
     if form.is_valid():
         with refusals_on(form):
             _require_as_shown(request, function)
@@ -72,27 +99,40 @@ def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             else:
                 made = functions.clone_function(actor, name=name, new_name=new_name)
             return redirect(link(actor, "editor", made.name))
-    intro = "The clone is a function of its own: changing one never changes the other."
+    intro = f"The clone is a {function.kind.noun} of its own: changing one never changes the other."
     return _name_page(request, actor, function, form, verb="Clone", intro=intro)
 
 
 def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
-    form = NameForm(posted(request), initial={"name": name})
+    form = NameForm(posted(request), function.kind, name)
     if form.is_valid():
         with refusals_on(form):
             _require_as_shown(request, function)
-            renamed = rename_function(actor, name=name, new_name=form.cleaned_data["name"])
+            new_name = form.cleaned_data["name"]
+            ignore = goes_past_importers(request)
+            renamed = rename_function(actor, name=name, new_name=new_name, ignore_failed_tests=ignore)
             if override_of(renamed) and not override_of(function):
-                messages.success(request, f"{renamed.name} is your copy of the global function again.")
+                noun = renamed.kind.noun
+                messages.success(request, f"{renamed.name} is your copy of the global {noun} again.")
             return redirect(link(actor, "editor", renamed.name))
-    intro = f"Agents that use it will call it by the new name.{_fate_of_copies(function)}"
-    if override_of(function):
-        intro += " It stops following the global function until you rename it back."
+    if importers := direct_importers_of(actor, function):
+        return _in_use_page(request, actor, function, importers, verb="renamed")
+    intro = _rename_intro(function)
     return _name_page(
         request, actor, function, form, verb="Rename", intro=intro, agents=agents_using(function)
     )
+
+
+def _rename_intro(function: Function) -> str:
+    intro = "Agents that use it will call it by the new name."
+    if function.kind is LIBRARY:
+        intro = "Nothing imports it, so no code has to change."
+    intro += _fate_of_copies(function)
+    if override_of(function):
+        intro += f" It stops following the global {function.kind.noun} until you rename it back."
+    return intro
 
 
 def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
@@ -108,22 +148,40 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         with refusals_on(form):
             _require_as_shown(request, function)
             save_and_tell(request, actor, impacts.values())
-            functions.delete_function(actor, name=name)
-            messages.success(request, _deleted_news(name, is_copy=is_copy))
+            functions.delete_function(actor, name=name, ignore_failed_tests=goes_past_importers(request))
+            messages.success(request, _deleted_news(function, is_copy=is_copy))
             return redirect(link(actor, "functions"))
+    importers = direct_importers_of(actor, function)
+    if importers and successor is None:
+        return _in_use_page(request, actor, function, importers, verb="deleted")
     subject = f"your copy of {name}" if is_copy else name
     return form_page(
         request,
         form,
         title=f"Delete {subject}?",
-        intro=f"{_fate_of_agents(successor, is_copy=is_copy)}{_fate_of_copies(function)} "
+        intro=f"{_fate_of_users(function, successor, is_copy=is_copy)}{_fate_of_copies(function)} "
         "You can bring it back from the deleted functions.",
         impacts=impacts,
         agents=agents_using(function),
+        importers=importers,
         seen=function.pk,
         submit="Delete",
         danger=True,
         cancel=link(actor, "functions"),
+    )
+
+
+def _in_use_page(
+    request: HttpRequest, actor: Actor, library: Function, importers: list[Dependant], *, verb: str
+) -> HttpResponse:
+    return form_page(
+        request,
+        None,
+        title=f"{library.name} is in use",
+        intro=f"A library cannot be {verb} while anything imports it. Remove those imports first.",
+        importers=importers,
+        submit="",
+        cancel=link(actor, "editor", library.name),
     )
 
 
@@ -142,15 +200,28 @@ def _require_as_shown(request: HttpRequest, function: Function) -> None:
     The address holds only a name, which may have passed to another function while the page was open.
     """
     if request.POST.get("seen", str(function.pk)) != str(function.pk):
-        raise Conflict(
-            f"{function.name} is another function than when you opened this page. Look at it first."
-        )
+        noun = function.kind.noun
+        raise Conflict(f"{function.name} is another {noun} than when you opened this page. Look at it first.")
 
 
-def _deleted_news(name: str, *, is_copy: bool) -> str:
+def _deleted_news(function: Function, *, is_copy: bool) -> str:
     if is_copy:
-        return f"{name} is the global function again."
-    return f"Deleted {name}."
+        return f"{function.name} is the global {function.kind.noun} again."
+    return f"Deleted {function.name}."
+
+
+def _fate_of_users(function: Function, successor: Function | None, *, is_copy: bool) -> str:
+    if function.kind is LIBRARY:
+        return _fate_of_importers(successor, is_copy=is_copy)
+    return _fate_of_agents(successor, is_copy=is_copy)
+
+
+def _fate_of_importers(successor: Function | None, *, is_copy: bool) -> str:
+    if is_copy:
+        return "Whatever imports it goes back to the global library."
+    if successor:
+        return "Whatever imports it will get the global library of the same name, which is another library."
+    return "Nothing imports it."
 
 
 def _fate_of_agents(successor: Function | None, *, is_copy: bool) -> str:
@@ -174,7 +245,8 @@ def _fate_of_copies(function: Function) -> str:
 # No function's name starts with "-", so "-/" can never be taken for one.
 routes = [
     path("-/new/", new, name="new_function"),
-    path("<slug:name>/clone/", clone, name="clone_function"),
-    path("<slug:name>/rename/", rename, name="rename_function"),
-    path("<slug:name>/delete/", delete, name="delete_function"),
+    path("-/new-library/", new, {"kind": LIBRARY}, name="new_library"),
+    path("<any_kind:name>/clone/", clone, name="clone_function"),
+    path("<any_kind:name>/rename/", rename, name="rename_function"),
+    path("<any_kind:name>/delete/", delete, name="delete_function"),
 ]

@@ -1,4 +1,4 @@
-"""Functions: the service's own and the global ones."""
+"""Functions: the service's own and the global ones, then the libraries."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -10,14 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from console.pages.functions.deleted import deleted_title
 from console.pages.functions.drafts import stray_yaml_drafts
 from console.pages.workbench import other_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.models import Agent, Attachment, Function
 from functions_app.models.names import labelled
-from functions_app.queries.catalogue import visible_functions
+from functions_app.queries.catalogue import of_kind, visible_functions
+from functions_app.queries.libraries import importers_by_library
 from functions_app.queries.overrides import Override, namesakes_of, overrides_of
 
 PAGE_SIZE = 100
@@ -35,32 +38,39 @@ class Row:
     has_draft: bool
     # On the platform: how many services have a copy that lacks this global's latest revision.
     behind: int
+    # Of a library: the functions and libraries that import it.
+    importers: list[Function]
 
 
 def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()
-    found = _matching(actor, query)
+    matching = _matching(actor, query)
+    found = matching.filter(of_kind(FUNCTION))
     # Only the actor's own list can grow long.
     page = Paginator(found.filter(service=actor.scope), PAGE_SIZE).get_page(request.GET.get("page"))
     edits = edits_by_function(actor)
     listed = list(page)
     if actor.scope:
         listed += found.filter(service=None)
+    listed += matching.filter(of_kind(LIBRARY), Q(service=None) | Q(service=actor.scope))
     rows = _rows(actor, listed, drafted=edits.keys())
+    functions = [row for row in rows if row.function.kind is FUNCTION]
     strays = other_drafts([edit.draft for edit in edits.get(None, []) if edit.draft])
     context = {
         "query": query,
         "page": page,
-        "own": [row for row in rows if not row.function.is_global],
-        "globals": [row for row in rows if row.function.is_global],
+        "own": [row for row in functions if not row.function.is_global],
+        "globals": [row for row in functions if row.function.is_global],
+        "libraries": [row for row in rows if row.function.kind is LIBRARY and not row.is_hidden],
         "stray_drafts": [*strays, *stray_yaml_drafts(actor)],
-        "has_deleted": deleted_functions(actor).exists(),
     }
+    if deleted_functions(actor).exists():
+        context["deleted_title"] = deleted_title(actor)
     return render(request, "functions/list.html", context)
 
 
 def _matching(actor: Actor, query: str) -> QuerySet[Function]:
-    """Finds the functions, of every service, whose name or description holds each word."""
+    """Finds the functions and libraries, of every service, whose name or description holds each word."""
     functions = Function.objects.filter(deleted_at=None).select_related("head").order_by("key")
     for word in query.split()[:MOST_WORDS]:
         functions = functions.filter(Q(name__icontains=word) | Q(head__description__icontains=word))
@@ -69,7 +79,7 @@ def _matching(actor: Actor, query: str) -> QuerySet[Function]:
 
 def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Function | None]) -> list[Row]:
     keys = {function.key for function in functions}
-    originals = list(visible_functions(None).filter(key__in=keys))
+    originals = list(visible_functions(None, kind=None).filter(key__in=keys))
     copies = overrides_of(originals, scope=actor.scope)
     overrides: dict[str, Override] = {}
     hidden_keys: set[str] = set()
@@ -80,12 +90,17 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
     else:
         behind = Counter(override.copy.key for override in copies if override.behind)
     users = _users(actor, keys)
+    importers = {}
+    if any(function.kind is LIBRARY for function in functions):
+        importers = importers_by_library(actor.scope)
 
     def row(function: Function) -> Row:
         is_hidden = function.is_global and function.key in hidden_keys
         agents = [] if is_hidden else users[function.key]
         override = overrides.get(function.key)
-        return Row(function, agents, override, is_hidden, function in drafted, behind[function.key])
+        has_draft = function in drafted
+        imported_by = importers.get(function.name, [])
+        return Row(function, agents, override, is_hidden, has_draft, behind[function.key], imported_by)
 
     return [row(function) for function in functions]
 

@@ -58,7 +58,7 @@ def dismiss(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 
 routes = [
-    path("<slug:name>/compare/", compare, name="compare_function"),
-    path("<slug:name>/merge/", merge, name="merge_function"),
-    path("<slug:name>/dismiss/", dismiss, name="dismiss_update"),
+    path("<any_kind:name>/compare/", compare, name="compare_function"),
+    path("<any_kind:name>/merge/", merge, name="merge_function"),
+    path("<any_kind:name>/dismiss/", dismiss, name="dismiss_update"),
 ]

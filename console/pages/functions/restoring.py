@@ -39,6 +39,7 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
     review = Review(request, actor, [Save(pair)], source=f"From revision {number}")
 
     def restore(form: RestoreForm) -> None:
+        review.ask_about_importers()
         history.restore_function(
             actor,
             name=name,
@@ -116,7 +117,7 @@ def _clear_the_editor(actor: Actor, drafts: list[Draft], *, discard: str) -> Non
         discard_draft(actor, tab=Tab(opened=discard))
 
 
-routes = [path("<slug:name>/history/<int:number>/", restore_function, name="restore_function")]
+routes = [path("<any_kind:name>/history/<int:number>/", restore_function, name="restore_function")]
 agent_routes = [
     path("<slug:slug>/functions.yaml/history/<int:number>/", restore_yaml, name="restore_yaml"),
     path(

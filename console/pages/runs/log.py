@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from console.links import link, yaml_link
 from console.pages.runs.blanked import blanked_in
 from console.pages.runs.charts import chart
+from console.pages.runs.libraries import libraries_that_ran
 from functions_app.actions.actors import Actor
 from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.recordings import added_test_text, function_of, get_run
@@ -139,6 +140,7 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "revision": found.revision or yaml_revision,
         "yaml_url": _yaml_url(actor, yaml_revision),
         "lines": _text_that_ran(found, yaml_revision).rstrip("\n").split("\n"),
+        "libraries": libraries_that_ran(actor, found),
     }
     return render(request, "runs/run.html", context)
 
