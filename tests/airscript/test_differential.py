@@ -5,8 +5,9 @@ import pytest
 from tests.support.paths import DOCS
 from tests.support.snippets import SNIPPETS, as_function, errors_in, in_cpython, in_sandbox, read_snippets
 
-SUBJECTS = sorted({path.stem for path in SNIPPETS.glob("*.txt")} - {"flagged", "differences"})
-MANUAL = DOCS / "airscript.md"
+# Each file of differences, with the page that lists them.
+MANUALS = {"differences": DOCS / "airscript.md", "module_differences": DOCS / "modules.md"}
+SUBJECTS = sorted({path.stem for path in SNIPPETS.glob("*.txt")} - {"flagged", *MANUALS})
 
 
 @pytest.mark.parametrize("snippet", [each for subject in SUBJECTS for each in read_snippets(subject)])
@@ -28,11 +29,13 @@ def test_what_the_sandbox_cannot_run_is_flagged_on_its_line(snippet):
     assert in_sandbox(code) != in_cpython(code)
 
 
-@pytest.mark.parametrize("snippet", read_snippets("differences"))
-def test_each_remaining_difference_is_real_and_in_the_manual(snippet):
+@pytest.mark.parametrize(
+    ("name", "snippet"), [(name, each) for name in MANUALS for each in read_snippets(name)]
+)
+def test_each_remaining_difference_is_real_and_in_the_manual(name, snippet):
     topic, expected, *lines = snippet.split("\n")
     code = as_function("\n".join(lines))
     assert errors_in(code) == []
     assert expected in in_sandbox(code)
     assert expected not in in_cpython(code)
-    assert f"| {topic} |" in MANUAL.read_text(encoding="utf-8")
+    assert f"| {topic} |" in MANUALS[name].read_text(encoding="utf-8")

@@ -5,6 +5,7 @@ import builtins
 import collections
 import csv
 import datetime
+import functools
 import io
 
 import pytest
@@ -69,6 +70,7 @@ def test_every_method_that_is_not_flagged_can_be_read_as_a_value(kind):
 def test_no_type_is_given_a_method_that_cpython_denies_it():
     of_modules = [collections.Counter, collections.defaultdict, collections.deque, csv.DictWriter]
     of_modules += [datetime.time, datetime.timezone, type(csv.writer(io.StringIO()))]
+    of_modules += [type(functools.cache(len))]
     types = {kind.__name__: kind for kind in [*VALUES, *of_modules]}
     denied = {(kind, name) for name in METHODS for kind in METHODS[name] if not hasattr(types[kind], name)}
     assert denied <= {("int", "is_integer")}  # New in Python 3.12.

@@ -173,6 +173,8 @@ def _report_result(program: Program, report: Report, node: ast.Attribute, member
     example = _rewrite(member, node.attr, owner, quote='"')
     if example:
         advice = f"Write `{example}`."
+        if node.attr == "content":
+            advice += ' For a file, pass `binary=True` to `air.http_request` and read `["bytes"]`.'
     else:
         advice = _advice(member, node.attr)
     report.error(report.attribute_name(node), "unknown_member", f"{message} {advice}", fix)
@@ -216,6 +218,8 @@ def _rewrite(member: Member, name: str, owner: str, *, quote: str) -> str | None
 
 
 def _advice(member: Member, name: str) -> str:
+    if name == "cookies" and member.name.startswith("http_"):
+        return 'Pass `follow_redirects=False` to `air.http_request`, and read `["set_cookies"]`.'
     if member.name == "http_request":
         return 'Read its `["ok"]`, `["status"]`, `["headers"]`, `["text"]` or `["error"]`.'
     if member.name not in _GIVING_BODY_TEXT:

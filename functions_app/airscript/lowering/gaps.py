@@ -70,7 +70,6 @@ _ORDERING = ("__lt__", "__le__", "__gt__", "__ge__")
 # The special attributes that code can read.
 _READABLE = {"__init__", "__name__", "__class__", "__doc__", "__cause__", "__context__"}
 _ENCODINGS = {"ascii", "utf-8", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be"))}
-_SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "update": "|="}
 _MAX_ARGUMENTS = 250
 _MAX_ITEMS = 30_000
 _DECORATORS = ("property", "staticmethod", "classmethod")
@@ -123,7 +122,6 @@ _CHECKS = {
     "GeneratorExp": "generator",
     "NamedExpr": "assignment",
     "comprehension": "loop",
-    "Subscript": "subscript",
 }
 
 
@@ -207,14 +205,14 @@ class _Finder:
         match node.func:
             case ast.Attribute(attr="JSONDecodeError"):
                 yield node, "A `JSONDecodeError` cannot be made here. Raise `ValueError`."
+            case ast.Name(id="print") if self.scopes.builtin(node.func):
+                yield from _print_to_file(node)
             case ast.Attribute(attr=name) if name in self.attributes:
                 pass
             case ast.Attribute(attr="encode" | "decode"):
                 yield from _encoding(node, node.args[:1])
             case ast.Name(id="str" | "bytes"):
                 yield from _encoding(node, node.args[1:2])
-            case ast.Attribute(attr=name, value=owner) if name in _SET_OPERATORS:
-                yield from _set_method(node, owner, name)
 
     def class_(self, node: ast.ClassDef) -> Gaps:
         for keyword in node.keywords:
@@ -229,14 +227,6 @@ class _Finder:
                 yield base, f"A class cannot extend `{name}`. Keep the `{name}` in an attribute."
         for member in node.body:
             yield from _class_member(member)
-
-    def subscript(self, node: ast.Subscript) -> Gaps:
-        variable = self.scopes.variable(node.value) if isinstance(node.value, ast.Name) else None
-        if variable is None or isinstance(self.scopes.parent[node], ast.ClassDef):
-            return
-        match variable.bindings:
-            case [ast.ClassDef(name=name, decorator_list=[], bases=[_, *_])]:
-                yield node, f"`{name}[…]` works only in an annotation here. Write `{name}`."
 
     def constant(self, node: ast.Constant) -> Gaps:
         if isinstance(node.value, str) and _has_surrogate(node.value):
@@ -317,14 +307,13 @@ def _class_member(member: ast.stmt) -> Gaps:
             yield member, "A class holds only methods and `name = value` lines. Move this out of it."
 
 
-def _set_method(call: ast.Call, owner: ast.expr, name: str) -> Gaps:
-    others = call.args
-    if isinstance(owner, ast.Name) and owner.id == "set":
-        # In `set.union(a, b)`, the first argument is the set itself.
-        others = others[1:]
-    if len(others) > 1 or any(isinstance(other, ast.Starred) for other in others):
-        operator = _SET_OPERATORS[name]
-        yield call, f"`.{name}` takes one set here. Use `{operator}` for each, in a loop if need be."
+def _print_to_file(call: ast.Call) -> Gaps:
+    for keyword in call.keywords:
+        if keyword.arg == "file" and ast.unparse(keyword.value) != "None":
+            yield (
+                keyword,
+                '`print` writes only to the run\'s log. For a `StringIO`, use `.write(text + "\\n")`.',
+            )
 
 
 def _encoding(call: ast.Call, positional: list[ast.expr]) -> Gaps:

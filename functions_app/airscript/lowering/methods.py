@@ -27,6 +27,7 @@ _BY_TYPE = {
     "time": "dst isoformat replace strftime tzname utcoffset",
     "timedelta": "total_seconds",
     "timezone": "dst tzname utcoffset",
+    "_lru_cache_wrapper": "cache_clear cache_info",
     "writer": "writerow writerows",
     "DictWriter": "writeheader writerow writerows",
 }
@@ -43,6 +44,10 @@ METHODS = {method: _types_with(method) for method in sorted(_ALL_METHODS)}
 
 # Attributes that Monty lacks and the prelude supplies.
 SUPPLIED = frozenset({"__class__", "expandtabs", "maketrans", "translate", "msg", "lineno", "colno", "pos"})
+# The methods of a set that Monty calls with only one other set.
+TAKING_MANY_SETS = ("difference", "intersection", "union", "update")
+# Attributes that hold a function, which Monty can read but not call in the same step.
+HOLDING_FUNCTIONS = ("default_factory", "func")
 
 # The methods of dates and times that the prelude supplies or mends, apart so that few programs carry them.
 OF_TIMES = frozenset(
@@ -66,6 +71,7 @@ MISSING = {
     "symmetric_difference_update": "Write `items ^= set(other)`.",
     "denominator": "Use `as_integer_ratio()`.",
     "imag": _NUMBER,
+    "cache_parameters": "Keep the size in a constant.",
     "errno": "Use `str(error)`.",
     "strerror": "Use `str(error)`.",
     "__dict__": _FIELDS,

@@ -4,12 +4,24 @@ import ast
 from typing import Any
 
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
-from functions_app.airscript.lowering.methods import METHODS, OF_TIMES, SUPPLIED, TYPES
+from functions_app.airscript.lowering.methods import (
+    HOLDING_FUNCTIONS,
+    METHODS,
+    OF_TIMES,
+    SUPPLIED,
+    TAKING_MANY_SETS,
+    TYPES,
+)
 from functions_app.airscript.modules import MODULES, allowed_modules
 from functions_app.airscript.modules.advice import refusal_of
 from functions_app.airscript.modules.annotations import MARKER_BASES, without_arguments
 from functions_app.airscript.modules.members import in_cpython, module_members
-from functions_app.airscript.modules.references import References, imported_module, module_named_in
+from functions_app.airscript.modules.references import (
+    References,
+    as_written,
+    imported_module,
+    module_named_in,
+)
 from functions_app.airscript.scopes import Scopes
 from functions_app.airscript.trees import parse_expression
 
@@ -21,7 +33,7 @@ _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
 
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module, prefix: str, *, is_authors: bool = False) -> None:
+    def __init__(self, tree: ast.Module, prefix: str, *, is_authors: bool) -> None:
         self.prefix = prefix
         self.is_authors = is_authors
         # What the result needs of the prelude.
@@ -30,6 +42,7 @@ class Rewriter(ast.NodeTransformer):
         references = References(self.scopes)
         # Worked out now, since rewriting changes the assignments that they are followed through.
         self.full_names = {node: references.name_of(node) for node in self.scopes.nodes}
+        self.generic_classes = {node for node in self.scopes.nodes if _has_type_parameters(node)}
         # The names of decorated methods, which the prelude's `_getattr` has to look up.
         self.decorated = {
             member.name
@@ -61,13 +74,13 @@ class Rewriter(ast.NodeTransformer):
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
         """Makes the import of a module that was turned off after the code was saved fail."""
         for alias in node.names:
-            module = imported_module(node, alias)
+            module = as_written(imported_module(node, alias))
             if self.is_authors and module in MODULES and module not in allowed_modules():
                 return ast.Raise(self._call("ImportError", ast.Constant(refusal_of(module))), None)
         return node
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
-        module = module_named_in(node)
+        module = as_written(module_named_in(node))
         if module == "__future__":
             return ast.Pass()
         if module in MODULES and node.names[0].name == "*":
@@ -164,6 +177,20 @@ class Rewriter(ast.NodeTransformer):
 
     # Expressions
 
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        # Monty's classes take no type arguments, as in `Page[int](rows)`.
+        if isinstance(node.ctx, ast.Load) and self._is_generic(node.value):
+            return self.generic_visit(node.value)
+        return self.generic_visit(node)
+
+    def _is_generic(self, node: ast.expr) -> bool:
+        if self.full_names.get(node) in ("re.Pattern", "re.Match"):
+            return True
+        if not isinstance(node, ast.Name) or node not in self.scopes.scope_of:
+            return False
+        variable = self.scopes.variable(node)
+        return variable is not None and all(each in self.generic_classes for each in variable.bindings)
+
     def visit_Slice(self, node: ast.Slice) -> ast.AST:
         # Monty overlooks the names that a lambda captures inside `[a:b]`, and then crashes.
         if _contains(node, ast.Lambda):
@@ -224,7 +251,7 @@ class Rewriter(ast.NodeTransformer):
             return self._call("_Object")
         full_name = self.full_names.get(node.func) or ""
         if isinstance(node.func, ast.Attribute):
-            node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node.keywords))
+            node.func = self._attribute(node.func, indirect=self._is_indirect_call(node.func, node))
         else:
             node.func = self.visit(node.func)
         node.args = [self.visit(given) for given in node.args]
@@ -236,11 +263,13 @@ class Rewriter(ast.NodeTransformer):
             return self._call("_exception", node.func, *node.args)
         return node
 
-    def _is_indirect_call(self, method: ast.Attribute, keywords: list[ast.keyword]) -> bool:
+    def _is_indirect_call(self, method: ast.Attribute, call: ast.Call) -> bool:
         return (
             method.attr in SUPPLIED
+            or method.attr in HOLDING_FUNCTIONS
             or method.attr in self.decorated
-            or (method.attr == "sort" and bool(keywords))
+            or (method.attr == "sort" and bool(call.keywords))
+            or (method.attr in TAKING_MANY_SETS and _may_pass_several(call))
             or self.scopes.builtin(method.value) in TYPES
             or self._is_class_of_module(method.value)
         )
@@ -302,6 +331,14 @@ class Rewriter(ast.NodeTransformer):
             return ast.GeneratorExp(result, [loop])
         loop.ifs.append(result)
         return ast.GeneratorExp(item, [loop])
+
+
+def _may_pass_several(call: ast.Call) -> bool:
+    return len(call.args) > 1 or any(isinstance(given, ast.Starred) for given in call.args)
+
+
+def _has_type_parameters(node: ast.AST) -> bool:
+    return isinstance(node, ast.ClassDef) and any(isinstance(base, ast.Subscript) for base in node.bases)
 
 
 def _generic_class(base: ast.expr, scopes: Scopes) -> ast.expr | None:

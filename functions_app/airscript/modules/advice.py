@@ -38,7 +38,7 @@ _FOR_MODULES = {
     "secrets uuid random": "Use `air.uuid()` for a random identifier.",
     "re regex": "Use `air.find_all(pattern, text)` or `air.replace(pattern, replacement, text)`.",
     "datetime time zoneinfo pytz dateutil calendar arrow pendulum": (
-        "Use `air.time()`, which reads dates and knows time zones."
+        'Use `air.time(value, time_zone="Europe/London")`, which reads dates and knows time zones.'
     ),
     "base64": "Use `air.base64_encode(text)`, or `auth=(user, password)` on a request.",
     "hmac hashlib": "Use `air.hmac_sha256(key, message)`.",
@@ -56,6 +56,11 @@ _FOR_MEMBERS = {
     "collections.UserDict collections.UserList collections.UserString": "Keep the value in an attribute.",
     "collections.abc": _FOR_MODULES["collections.abc typing_extensions"],
     "collections.Counter().most_common:n": "Pass the number alone: `most_common(3)`.",
+    "csv.DictWriter().writerow csv.DictWriter().writerows": "Pass it without its name.",
+    "json.load:parse_float json.load:parse_int": "Use `json.loads(file.read(), …)`.",
+    "json.decoder": "Write `JSONDecodeError` straight after the module's name.",
+    "uuid.uuid1": "Use `uuid.uuid4`.",
+    "string.Formatter": "Use `str.format`.",
     "base64.encode base64.decode": "Use `base64.encodebytes` and `base64.decodebytes`.",
     "csv.Sniffer csv.register_dialect csv.unregister_dialect": 'Pass the format itself: `delimiter=";"`.',
     "csv.field_size_limit": "The limit is fixed at 131,072 characters.",

@@ -74,9 +74,11 @@ CALLED_ONLY = ("decimal.Context", "decimal.Decimal", "random.Random")
 # The keywords that CPython takes and the sandbox refuses.
 REFUSED_KEYWORDS = {
     "collections.Counter().most_common": "n",
+    "csv.DictWriter().writerow": "rowdict",
+    "csv.DictWriter().writerows": "rowdicts",
     "json.dump": "check_circular cls",
     "json.dumps": "check_circular cls",
-    "json.load": "cls object_hook object_pairs_hook parse_constant strict",
+    "json.load": "cls object_hook object_pairs_hook parse_constant parse_float parse_int strict",
     "json.loads": "cls object_hook object_pairs_hook parse_constant strict",
 }
 # The most arguments that the sandbox takes by position, where CPython takes more.

@@ -1,28 +1,27 @@
 """Works out which module, or which thing from one, an expression is sure to stand for."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from functions_app.airscript.modules import MODULES
 from functions_app.airscript.modules.members import in_cpython, module_members
 from functions_app.airscript.scopes import Scopes, Symbol
 
-# Lowering puts this before the name of a module that we supply.
-_SUPPLIED = "_supplied_"
 # How many variables a value is followed through, and how many assignments each may have.
 _MOST_HOPS = 8
 _MOST_BINDINGS = 8
-# The class of what a function gives, by the start of the function's name.
+# The class of what a function gives, by a pattern for the function's name.
 _RESULTS = {
-    "re.compile": "re.Pattern",
-    ("re.search", "re.match", "re.fullmatch"): "re.Match",
-    ("re.Pattern().search", "re.Pattern().match", "re.Pattern().fullmatch"): "re.Match",
-    ("datetime.date.today", "datetime.date.from", "datetime.datetime().date"): "datetime.date",
-    ("datetime.datetime.now", "datetime.datetime.from", "datetime.datetime.strptime"): "datetime.datetime",
-    "decimal.getcontext": "decimal.Context",
-    ("uuid.uuid1", "uuid.uuid3", "uuid.uuid4", "uuid.uuid5"): "uuid.UUID",
-    ("hashlib.md5", "hashlib.sha", "hashlib.blake2", "hashlib.new"): "hashlib.HASH",
-    "hmac.new": "hmac.HMAC",
+    r"re\.compile": "re.Pattern",
+    r"re\.(Pattern\(\)\.)?(search|match|fullmatch)": "re.Match",
+    r"datetime\.(date\.today|date\.from\w+|datetime\(\)\.date)": "datetime.date",
+    r"datetime\.datetime\.(now|from\w+|strptime)": "datetime.datetime",
+    r"decimal\.getcontext": "decimal.Context",
+    r"dataclasses\.field": "dataclasses.Field",
+    r"hashlib\.(md5|sha\w+|blake\w+|new)": "hashlib.HASH",
+    r"hmac\.new": "hmac.HMAC",
+    r"uuid\.uuid\d": "uuid.UUID",
 }
 
 
@@ -93,21 +92,27 @@ class References:
         star = self._scopes.module.variables.get("*")
         if star is None:
             return
-        for module in dict.fromkeys(module_named_in(self._scopes.parent[each]) for each in star.bindings):
+        statements = [self._scopes.parent[each] for each in star.bindings]
+        for module in dict.fromkeys(as_written(module_named_in(each)) for each in statements):
             if module in MODULES:
                 yield from ((name, f"{module}.{name}") for name in module_members(module))
 
 
+def as_written(module: str) -> str:
+    """Gives a module's name without what lowering puts before that of a supplied one."""
+    return module.removeprefix("_supplied_")
+
+
 def module_named_in(statement: ast.AST) -> str:
-    """Gives the module after `from`, as the author wrote it."""
+    """Gives the module after `from`."""
     assert isinstance(statement, ast.ImportFrom)
-    return "." * statement.level + (statement.module or "").removeprefix(_SUPPLIED)
+    return "." * statement.level + (statement.module or "")
 
 
 def imported_module(statement: ast.AST, alias: ast.alias) -> str:
     """Gives the module that one name of an import statement needs."""
     if not isinstance(statement, ast.ImportFrom):
-        return alias.name.removeprefix(_SUPPLIED)
+        return alias.name
     module = module_named_in(statement)
     if module == "urllib" or f"{module}.{alias.name}" == "collections.abc":
         return f"{module}.{alias.name}"
@@ -115,19 +120,19 @@ def imported_module(statement: ast.AST, alias: ast.alias) -> str:
 
 
 def _imported_as(statement: ast.AST, alias: ast.alias) -> str | None:
-    module = imported_module(statement, alias)
+    module = as_written(imported_module(statement, alias))
     if module not in MODULES:
         return None
     if isinstance(statement, ast.ImportFrom):
-        return f"{module_named_in(statement)}.{alias.name}"
+        return f"{as_written(module_named_in(statement))}.{alias.name}"
     if alias.asname:
         return module
     return module.partition(".")[0]
 
 
 def _result_of(function: str) -> str | None:
-    for start, result in _RESULTS.items():
-        if function.startswith(start):
+    for pattern, result in _RESULTS.items():
+        if re.fullmatch(pattern, function):
             return f"{result}()"
     if not function.endswith("()") and isinstance(in_cpython(function), type):
         return f"{function}()"
