@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from console.cli import UsageError
-from console.cli.local_files import check_function_at, folder_above, is_library_file
+from console.cli.local_files import check_function_at, folder_above, is_library_file, located
 from console.cli.printing import counted, one_line
 from functions_app.formats.function.pair import split_name
 from functions_app.formats.function.saved_tests import SUFFIX
@@ -67,7 +67,9 @@ def _tests_of_importers(library: Path) -> list[Path]:
     files = []
     for file in sorted([*top.glob(f"*{SUFFIX}"), *top.glob(f"[!.]*/*{SUFFIX}")]):
         _, report = check_function_at(file)
-        if library.stem in report.libraries:
+        # A library that cannot be read shows only among the problems.
+        faulty_files = [located(Path(problem.file)) for problem in report.problems]
+        if library.stem in report.libraries or located(library) in faulty_files:
             files.append(file)
     if not files:
         print(one_line(f"No function with tests imports {library}."), file=sys.stderr)

@@ -77,6 +77,7 @@ def test_a_faulty_library_stops_only_its_importers(capsys, data):
     assert [file for file, _ in check(capsys, "shop")[1]] == [WORDS]
     assert main(["test", "shop"]) == 1
     assert capsys.readouterr().err == "1 passed, 0 failed. 1 function had errors and did not run.\n"
+    assert main(["test", WORDS]) == 1
 
 
 def test_a_library_is_tested_through_its_importers_and_is_never_run(capsys):
