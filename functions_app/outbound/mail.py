@@ -256,12 +256,9 @@ def _message(mail: Mail) -> "EmailMessage":
     from django.core.mail import EmailMessage
 
     # Names go only into the headers: Django would fold a long one in the envelope too, which SMTP refuses.
-    headers = {
-        "From": _sender(mail.sender_name),
-        "To": ", ".join(mail.to),
-        "Cc": ", ".join(mail.cc),
-        "Date": formatdate(),
-    }
+    headers = {"From": _sender(mail.sender_name), "To": ", ".join(mail.to), "Date": formatdate()}
+    if mail.cc:
+        headers["Cc"] = ", ".join(mail.cc)
     to = [_mailbox(address) for address in mail.to]
     cc = [_mailbox(address) for address in mail.cc]
     # Without a sender, a date or an encoding, Django would ask its settings, and `airscript run` has none.

@@ -259,6 +259,12 @@ def test_a_refused_copy_stops_the_whole_mail(run, mail_server):
     assert (result.reply, mail_server.messages) == ("false", [])
 
 
+def test_a_mail_without_copies_has_no_cc_header(run, mail_server):
+    run('await air.send_email("a@example.com", "s", "b")')
+    [message] = mail_server.messages
+    assert "Cc" not in message
+
+
 @pytest.mark.parametrize("name", ["=?utf-8?q?a=0D=0ABcc:_x@example.com?=", "x@example.com> <y", "東" * 85])
 def test_an_odd_name_stays_a_name(run, mail_server, name):
     keywords = f'sender_name={name!r}, attachments=[({name!r}, "1")]'
