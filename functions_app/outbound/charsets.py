@@ -3,15 +3,11 @@
 import codecs
 import re
 
-from w3lib.encoding import (
-    html_body_declared_encoding,
-    read_bom,
-    resolve_encoding,
-    to_unicode,
-)
+from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding, to_unicode
+
+from functions_app.limits import KB
 
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
-_FIRST_CHARACTER = re.compile(rb"\s*(.?)")
 # Python counts these among its text encodings, and takes quadratic time over the first two.
 _NO_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
 
@@ -53,9 +49,7 @@ def _declared(body: bytes, content_type: str) -> str | None:
     if named and not _browsers_read(named):
         return named
     marked, _mark = read_bom(body)
-    charset = marked or named
-    if not charset and _is_markup(body, content_type):
-        charset = html_body_declared_encoding(body)
+    charset = marked or named or _in_document(body, content_type)
     if charset and is_charset(charset):
         return charset
     return None
@@ -68,10 +62,19 @@ def _charset_in(content_type: str) -> str | None:
     return None
 
 
-def _is_markup(body: bytes, content_type: str) -> bool:
-    """Tells HTML and XML from data that only quotes a <meta>. Many servers label JSON as HTML."""
-    start = _FIRST_CHARACTER.match(body)
-    assert start is not None
-    if start[1] in (b"{", b"[", b'"'):
-        return False
-    return start[1] == b"<" or "html" in content_type.lower()
+def _in_document(body: bytes, content_type: str) -> str | None:
+    """Finds the character set that HTML or XML declares, but not a <meta> that data only quotes."""
+    start = body[:KB].lstrip()
+    # Many servers label JSON as HTML.
+    if start.startswith((b"{", b"[", b'"')):
+        return None
+    kind = content_type.lower()
+    if "html" in kind:
+        return html_body_declared_encoding(body)
+    if "xml" in kind or start.startswith(b"<?xml"):
+        # The first tag alone, since a feed's entries may hold whole pages.
+        first_tag, end, _rest = start.partition(b">")
+        return html_body_declared_encoding(first_tag + end)
+    if start.startswith(b"<"):
+        return html_body_declared_encoding(body)
+    return None

@@ -6,8 +6,6 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from w3lib.encoding import html_to_unicode
-
 from functions_app.airscript.sandbox.errors import too_much_computing
 from functions_app.failures import over_limit
 from functions_app.formats.documents import xml_data
@@ -15,6 +13,7 @@ from functions_app.formats.documents.extraction import run_worker
 from functions_app.json_types import JsonObject
 from functions_app.limits import MB, limits
 from functions_app.memory import COPIES, Account
+from functions_app.outbound.charsets import decode
 from functions_app.runtime.heavy_work import SMALL
 from functions_app.runtime.helpers import kind_of
 
@@ -42,7 +41,7 @@ def _charged(account: Account, size: int) -> Iterator[None]:
 def xml_text(given: object) -> tuple[str, int]:
     """Gives a function's XML as text, and at most how many elements and attributes it has."""
     if isinstance(given, bytes):
-        given = xml_data.decode_xml(given)
+        given = decode(given, "application/xml")
     text = _as_text(given, "air.parse_xml")
     values = xml_data.most_values(text)
     if values > MOST_XML_VALUES:
@@ -69,9 +68,9 @@ def _element_names(given: object) -> set[str]:
 
 
 def html_text(given: object) -> str:
-    """Gives a function's HTML as text. Bytes are decoded as a browser does."""
+    """Gives a function's HTML as text. Bytes are decoded as a response is."""
     if isinstance(given, bytes):
-        _encoding, given = html_to_unicode(None, given)
+        given = decode(given, "text/html")
     return _as_text(given, "air.html_to_text")
 
 

@@ -12,6 +12,7 @@ from tests.support.yaml_entries import custom
 
 JAPANESE = '<meta charset="Shift_JIS"><p>東京①</p>'
 LATIN_XML = '<?xml version="1.0" encoding="ISO-8859-1"?><a>Zürich</a>'
+FEED = "<rss><item><![CDATA[<meta charset=latin1>Zürich]]></item></rss>"
 QUOTES_META = '{"page": "<meta charset=latin1>", "city": "Zürich"}'
 
 
@@ -22,6 +23,11 @@ QUOTES_META = '{"page": "<meta charset=latin1>", "city": "Zürich"}'
         ("text/html", "Notice: " + JAPANESE, "cp932"),
         ("application/octet-stream", JAPANESE, "cp932"),
         ("application/xml", LATIN_XML, "latin-1"),
+        ("text/plain", "\n" + LATIN_XML, "latin-1"),
+        ("application/rss+xml", FEED, "utf-8"),
+        ("text/plain", '<?xml version="1.0"?>' + FEED, "utf-8"),
+        ("text/xml", '<?xml version="1.0" encoding="UTF-8"?>' + FEED, "utf-8"),
+        ("text/xml", '<?xml version="1.0" encoding="utf-16"?>' + FEED, "utf-8"),
         ("text/plain; charset=Windows-31J", "東京①", "cp932"),
         ('text/plain; charset="ISO-8859-1"', "“5 €”", "cp1252"),
         ("text/html; charset=utf-8", JAPANESE, "utf-8"),

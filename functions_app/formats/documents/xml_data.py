@@ -7,10 +7,9 @@ from typing import Any, NoReturn
 from xml.parsers import expat
 
 import xmltodict
-from w3lib.encoding import html_body_declared_encoding, read_bom, to_unicode
 
 from functions_app.json_types import JsonObject
-from functions_app.limits import KB, limits
+from functions_app.limits import limits
 
 _SPACE = "\ufeff \t\r\n"
 _NO_ENTITIES = "only &amp; &lt; &gt; &quot; &apos; and numbers such as &#160; are known"
@@ -20,19 +19,6 @@ _ADVICE = {
     expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: "something follows its outermost element",
     expat.errors.XML_ERROR_INVALID_TOKEN: "a character is out of place, such as a bare & or <",
 }
-
-
-def decode_xml(data: bytes) -> str:
-    """Decodes by the byte order mark, or else by the declaration, or else as UTF-8."""
-    encoding, mark = read_bom(data)
-    if encoding is None:
-        # The first tag alone, since a feed's entries may hold a <meta> of their own.
-        first_tag = data[:KB].lstrip().partition(b">")[0]
-        encoding = html_body_declared_encoding(first_tag)
-        # Text that could be read this far is not UTF-16, although .NET often declares that.
-        if encoding is None or encoding.startswith(("utf-16", "utf-32")):
-            encoding = "utf-8"
-    return to_unicode(data.removeprefix(mark or b""), encoding)
 
 
 def most_values(text: str) -> int:
