@@ -121,11 +121,18 @@ def test_a_forgotten_variable_is_not_taken_for_a_module():
         "from dataclasses import dataclass\n@dataclass\nclass A:\n    x: 'A' | Nowhere\nA(1)",
         "from __future__ import annotations\ndef f(x: int | None): pass",
         "import typing as t\nif t.TYPE_CHECKING:\n    import requests\n    from os import PathLike",
+        "import typing\nif typing.TYPE_CHECKING:\n    def rows():\n        yield 1\n    del rows",
+        "def helper(air: air.Air): pass",
         "import collections, json\ndef f(x: collections.OrderedDict[str, json.JSONEncoder]): pass",
     ],
 )
 def test_annotations_never_fail_a_function(top):
     assert reply(function(top)) == "done"
+
+
+def test_an_annotation_counts_towards_the_limit_on_nesting():
+    [problem] = errors_in(function("x: " + " | ".join(["A"] * 200)))
+    assert "levels deep" in problem.message
 
 
 def test_the_typed_form_of_run_checks_and_runs():

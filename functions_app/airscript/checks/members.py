@@ -4,6 +4,8 @@ import ast
 import inspect
 
 from functions_app.airscript.checks.report import Report, nearest
+from functions_app.airscript.modules.annotations import never_run
+from functions_app.airscript.modules.references import References
 from functions_app.airscript.program import Program, is_spread
 from functions_app.airscript.surface import MEMBERS, Member
 
@@ -31,8 +33,9 @@ _NEEDING_A_RESULT = ast.Expr | ast.Await | ast.Subscript | ast.Attribute | ast.F
 
 
 def check_members(program: Program, report: Report) -> None:
+    skipped = never_run(program, References(program))
     for node in program.nodes:
-        if isinstance(node, ast.Attribute) and program.is_air(node.value):
+        if isinstance(node, ast.Attribute) and node not in skipped and program.is_air(node.value):
             if node.attr in MEMBERS:
                 _check_use(program, report, node, MEMBERS[node.attr])
             else:

@@ -22,6 +22,7 @@ from functions_app.airscript.modules.references import References, module_named_
 from functions_app.airscript.program import Program, argument, positional
 
 _EXTENDABLE = (*MARKER_BASES, "typing.NamedTuple", "typing.TypedDict")
+_REAL_CLASSES = ("typing.Counter", "typing.DefaultDict", "typing.Deque", "typing.Text")
 _TYPE_TESTS = ("isinstance", "issubclass")
 
 
@@ -107,6 +108,9 @@ class ModuleUses:
         name = self._name_of(call.func)
         if name is None:
             return
+        if _is_only_a_hint(name):
+            message = f"`{name}` is only for annotations here. Call a class, such as `list` or `dict`."
+            self._report.error(call.func, "unsupported", message)
         function = _supplied_function(name)
         for keyword in call.keywords:
             if keyword.arg and _refuses(name, function, keyword.arg):
@@ -127,7 +131,7 @@ class ModuleUses:
     def _check_type_test(self, kinds: ast.expr) -> None:
         for node in ast.walk(kinds):
             name = self._name_of(node) or ""
-            if name.startswith("typing.") and name != "typing.Text":
+            if _is_only_a_hint(name):
                 message = (
                     f"`{name}` is only for annotations here. Test for a class, such as `list` or `dict`."
                 )
@@ -165,6 +169,11 @@ def _attributes_of(owner: str) -> list[str] | None:
     if owner == "decimal.Context()":
         names += ["flags", "traps"]  # CPython lists these nowhere.
     return names
+
+
+def _is_only_a_hint(name: str) -> bool:
+    is_a_value_of_typing = name.startswith("typing.") and isinstance(definition_of(name), ast.Name)
+    return is_a_value_of_typing and name not in _REAL_CLASSES
 
 
 def _must_be_called(owner: str, name: str) -> bool:

@@ -55,10 +55,8 @@ def check_names(program: Program, report: Report) -> None:
         elif not has_unknown_names and not _is_predefined(node.id):
             _report_undefined(program, report, node)
             settled.add(node)
-    settled |= skipped | uses.settled
-    for node, message in find_gaps(program):
-        if node not in settled:
-            report.error(node, "unsupported", message)
+    for node, message in find_gaps(program, settled | skipped | uses.settled):
+        report.error(node, "unsupported", message)
 
 
 def _imports_unknown_names(program: Program) -> bool:

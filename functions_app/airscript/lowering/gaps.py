@@ -3,7 +3,7 @@
 import ast
 import builtins
 import codecs
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from functions_app.airscript.linking import Linked
@@ -76,10 +76,13 @@ _DECORATORS = ("property", "staticmethod", "classmethod")
 _WATCHED_NAMES = {*MISSING_BUILTINS, *_DECORATORS, "super"}
 
 
-def find_gaps(scopes: Scopes) -> Gaps:
+def find_gaps(scopes: Scopes, settled: Container[ast.AST] = ()) -> Gaps:
+    """Gives the gaps at all but the `settled` nodes. Those still count for how deep the code is nested."""
     finder = _Finder(scopes)
     yield from _too_deep(scopes)
     for node in scopes.nodes:
+        if node in settled:
+            continue
         kind = type(node).__name__
         if kind in _CONSTRUCTS:
             yield node, _CONSTRUCTS[kind]

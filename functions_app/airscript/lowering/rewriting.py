@@ -107,6 +107,12 @@ class Rewriter(ast.NodeTransformer):
             node.annotation = ast.Constant(ast.unparse(node.annotation))
         return self.generic_visit(node)
 
+    def visit_If(self, node: ast.If) -> ast.AST:
+        # Monty refuses some syntax even where it never runs, and the checks do not look here.
+        if self.full_names.get(node.test) == "typing.TYPE_CHECKING":
+            node.body = [ast.Pass()]
+        return self.generic_visit(node)
+
     # Classes
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:

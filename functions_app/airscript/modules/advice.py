@@ -15,7 +15,8 @@ _FOR_MODULES = {
     "urllib.parse": "Use `air.url_quote(text)`, and `params=` on a request.",
     "os dotenv configparser": 'Use `air.get_config("name")` for settings. AirScript has no files.',
     "pathlib shutil tempfile glob": "AirScript has no files. Fetch data with `air.http_get`.",
-    "sys argparse subprocess": "Read the arguments from `air.args`, log with `print`, and end with `return`.",
+    "sys": "For `sys.maxsize`, use `math.inf`. Read the arguments from `air.args`, and end with `return`.",
+    "argparse subprocess": "Read the arguments from `air.args`, log with `print`, and end with `return`.",
     "pydantic attr attrs marshmallow jsonschema": (
         "The function's definition describes and validates `air.args`. For other data, use a dict or a "
         "`dataclasses.dataclass`."
