@@ -13,7 +13,7 @@ from django.urls import path
 from console.links import link
 from console.pages.diffs import compare
 from console.pages.failed_tests import Review
-from console.pages.forms import download_response, posted, refusals_on
+from console.pages.forms import download_response, goes_past_importers, posted, refusals_on
 from functions_app.actions import push_and_pull
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
@@ -123,7 +123,7 @@ def _accepts_importers(request: HttpRequest, pushed: push_and_pull.Pushed) -> bo
     """Says whether the import may go past the tests of unchanged functions that its libraries break."""
     if not pushed.failing_importers:
         return True
-    return "past_importers" in request.POST or "ignore_failed_tests" in request.POST
+    return goes_past_importers(request) or "ignore_failed_tests" in request.POST
 
 
 def _import(actor: Actor, review: Review, options: PushOptions) -> str:
