@@ -31,7 +31,7 @@ async def measure(database: str) -> AsyncIterator[Figure]:
         await server.add_agent("none", GREET, who="string")
         for name, line in IMPORTS.items():
             await server.add_agent(name, f"{line}\n{GREET}", who="string")
-        seconds = defaultdict(list)
+        seconds: dict[str, list[float]] = defaultdict(list)
         for _ in range(ROUNDS):
             for name in ("none", *IMPORTS):
                 seconds[name] += await seconds_of(partial(bare_call, server, name), times=CALLS_EACH)
