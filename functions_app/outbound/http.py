@@ -18,6 +18,7 @@ from functions_app.outbound.urls import BadUrl, wire_url
 
 MAX_REDIRECTS = 5
 LONGEST_HEADER = 64 * KB
+MOST_HEADERS = 128
 # The values of Content-Encoding that aiohttp undoes, a piece at a time.
 UNPACKED_ENCODINGS = ("gzip", "deflate", "br")
 
@@ -32,6 +33,16 @@ _CAUSES = (
     (aiohttp.ClientConnectorError, "Could not connect to {}. Check the URL, and that the server is up."),
     (aiohttp.ClientConnectionError, "The server at {} closed the connection before it had answered."),
     (Exception, "The answer from {} was cut short or could not be read as HTTP."),
+)
+# Whole answers that aiohttp will not read. Only the start of its message tells them from broken ones.
+_UNREAD_HEADS: tuple[tuple[str, FailureCode, str], ...] = (
+    ("Got more than", "limit_exceeded", f"has a header of more than {size_text(LONGEST_HEADER)}."),
+    ("Too many headers", "limit_exceeded", f"has more than {MOST_HEADERS} headers."),
+    (
+        "Can not decode content-encoding: zstandard",
+        "refused",
+        "is in zstd. Take that out of Accept-Encoding.",
+    ),
 )
 
 
@@ -207,9 +218,10 @@ async def _exchange(request: HttpRequest, guards: list[Guard]) -> HttpResponse:
 def _failure(error: Exception, guard: Guard, host: str) -> HttpFailure:
     if guard.refused and not guard.admitted:
         return HttpFailure("refused", guard.refusal(host))
-    if isinstance(error, aiohttp.ClientResponseError) and error.message.startswith("Got more than"):
-        limit = size_text(LONGEST_HEADER)
-        return HttpFailure("limit_exceeded", f"The answer from {host} has a header of more than {limit}.")
+    if isinstance(error, aiohttp.ClientResponseError):
+        for words, code, sentence in _UNREAD_HEADS:
+            if error.message.startswith(words):
+                return HttpFailure(code, f"The answer from {host} {sentence}")
     cause = next(sentence for kind, sentence in _CAUSES if isinstance(error, kind))
     return HttpFailure("http_error", cause.format(host))
 
@@ -285,6 +297,7 @@ async def _session() -> aiohttp.ClientSession:
             # Brotli only for those who ask: unpacking it can take 16 MB beside the answer.
             headers={"User-Agent": "AirScript-Console", "Accept-Encoding": "gzip, deflate"},
             max_field_size=LONGEST_HEADER,
+            max_headers=MOST_HEADERS,
             skip_auto_headers=["Content-Type"],
             timeout=aiohttp.ClientTimeout(),
             trust_env=False,

@@ -4,6 +4,7 @@ import codecs
 
 import brotli
 import pytest
+from aiohttp.compression_utils import HAS_ZSTD
 
 from functions_app.limits import KB, MB
 from tests.outbound.test_http import failure, get
@@ -64,6 +65,24 @@ def test_a_long_header_is_read_up_to_its_limit(web_server):
     server.route("/huge", "fine", headers={"Link": "x" * 65 * KB})
     assert len(get(server.url).headers["link"]) == 9 * KB
     assert "has a header of more than 64 KB" in str(failure(server.url + "/huge"))
+
+
+@pytest.mark.parametrize(
+    ("headers", "words"),
+    [
+        ({"Set-Cookie": ["a=1"] * 129}, "more than 128 headers"),
+        pytest.param(
+            {"Content-Encoding": "zstd"},
+            "is in zstd",
+            marks=pytest.mark.skipif(HAS_ZSTD, reason="It is read."),
+        ),
+    ],
+)
+def test_a_whole_answer_that_is_not_read_says_why_and_is_not_asked_for_again(web_server, headers, words):
+    server = web_server()
+    server.route("/", "fine", headers=headers)
+    [entry] = call(f'await air.http_get("{server.url}", retries=1)').trace
+    assert words in entry["error"]
 
 
 def test_brotli_is_unpacked_within_the_size_limit(web_server):
