@@ -136,8 +136,9 @@ def test_html_becomes_markdown(padding):
         ('<meta charset="Shift_JIS"><p>日本'.encode("shift_jis"), "日本"),
         ("<table><td>" * (markup.FEW_TAGS // 2) + "deep", "| deep |"),
         ("<div>" * 1000 + "deep", "deep"),
+        ("<table><td>S|M<td>4</table>a|b", "| S\\|M | 4 |\n\na|b"),
     ],
-    ids=["empty", "plain", "bytes", "deepest in a thread", "deep"],
+    ids=["empty", "plain", "bytes", "deepest in a thread", "deep", "bar in a cell"],
 )
 def test_unusual_html_is_read(given, text):
     assert value_of(f"air.html_to_text({given!r})") == text

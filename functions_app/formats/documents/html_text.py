@@ -43,8 +43,10 @@ _INLINE = "_inline"
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        """Puts text on one line, and escapes only what would pass for a heading or a code block."""
+        """Puts text on one line, and escapes only what would pass for a heading, a code block or a column."""
         line = " ".join(text.split())
+        if "tr" in parent_tags:
+            line = line.replace("|", "\\|")
         if _INLINE not in parent_tags and _HEADING_OR_FENCE.match(line):
             return "\\" + line
         return line
