@@ -4,6 +4,7 @@ import ast
 import re
 
 from functions_app.formats.documents.extraction import REFUSALS
+from functions_app.formats.service.other_code import OTHER_CODE
 from tests.support.paths import ROOT
 
 # Whatever makes a Problem. Its code is the argument that is one plain word and no severity.
@@ -34,4 +35,4 @@ def test_the_docs_list_exactly_the_codes_in_use():
     listed = codes_listed_in("checks.md", "# Checks") | codes_listed_in(
         "functions-yaml.md", "## Problem codes"
     )
-    assert listed == used | set(REFUSALS)
+    assert listed == used | {*REFUSALS, OTHER_CODE}
