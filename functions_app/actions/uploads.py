@@ -1,18 +1,22 @@
 """Turning uploaded files, loose or zipped, into the saves that they ask for."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import Save
-from functions_app.airscript.libraries import PACKAGE, library_members
+from functions_app.airscript.libraries import PACKAGE
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
 from functions_app.formats.function.pair import PARTS, Pair, split_name, with_usual_suffix
 from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.service.archive import unzip_functions
 from functions_app.formats.service.folder_paths import is_hidden
 from functions_app.formats.text import decode_file
+
+# Not parsed, so that a file with a syntax error is told apart too, and its check can show the line.
+_DEFINES_RUN = re.compile(r"^(?:async\s+)?def\s+run\b", re.MULTILINE)
 
 
 def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
@@ -75,8 +79,7 @@ def _loose_name(file: str, text: str, chosen: Collection[str]) -> str:
     definition = file.lower().removesuffix(".py") + PARTS["definition"]
     if not file.endswith(".py") or definition in chosen:
         return file
-    defined = [member.name for member in library_members(text)]
-    if not defined or "run" in defined:
+    if _DEFINES_RUN.search(text) or not text.strip():
         return file
     return LIBRARY.folder + file
 

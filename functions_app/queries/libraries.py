@@ -92,13 +92,8 @@ def importers_by_library(scope: Service | None) -> dict[str, list[Function]]:
     return dict(found)
 
 
-def libraries_run_by(run: Run) -> list[Revision]:
-    """Lists the revisions of the libraries that a run's function reached, each with its `function`."""
-    return list(revisions_run_by(run).values())
-
-
 def revisions_run_by(run: Run) -> dict[str, Revision]:
-    """Gives those revisions by the names that the libraries had then, without `lib.`."""
+    """Gives the revisions of the libraries that a run's function reached, by their names at the time."""
     ids = run.library_revisions or {}
     revisions = Revision.objects.select_related("function").in_bulk(ids.values())
     return {name: revisions[id] for name, id in ids.items() if id in revisions}

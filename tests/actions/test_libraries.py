@@ -37,7 +37,7 @@ from functions_app.queries import heads
 from functions_app.queries.agents import functions_proceeding_to
 from functions_app.queries.catalogue import find_function, variable_readers
 from functions_app.queries.impact import impact_of, impacts_of
-from functions_app.queries.libraries import check_in, libraries_of, libraries_run_by
+from functions_app.queries.libraries import check_in, libraries_of, revisions_run_by
 from functions_app.queries.lock_suggestions import suggested_lock
 from functions_app.queries.sign_in_marks import marked_sign_in
 from tests.support.cast import make_pair
@@ -302,6 +302,7 @@ def test_an_upload_tells_functions_from_libraries():
     loose = [(file, text.encode()) for file, text in {**importer().files, "crm.py": library().code}.items()]
     assert [each.pair for each in saves_in(loose)] == [library(), importer()]
     assert "greet.function" in str(refused(Invalid, saves_in, loose[:1]))
+    assert [each.pair.name for each in saves_in([("crm.py", b"def word(:\n")])] == ["lib.crm"]
 
 
 @pytest.mark.parametrize("description", ['Says "hi"', 'A \\ and """ and \\n', "Ünï 😀", ""])
@@ -339,7 +340,7 @@ def test_a_rehearsal_uses_the_services_libraries_and_can_become_a_test(platform,
     copy = save(acme, library("copy"))
     result = async_to_sync(rehearse)(acme, pair=importer(), arguments={})
     assert result.reply == "copy"
-    assert libraries_run_by(Run.objects.get()) == [copy.current]
+    assert revisions_run_by(Run.objects.get()) == {"crm": copy.current}
     save(acme, library("changed since"))
     assert "reply: copy" in draft_test(acme, run_id=result.run_id).tests
 
