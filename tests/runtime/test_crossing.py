@@ -1,5 +1,7 @@
 """What becomes of a function's values on their way to `air`."""
 
+import json
+
 import pytest
 
 from functions_app.limits import MB
@@ -24,7 +26,7 @@ ORDER = "@dataclasses.dataclass\nclass Order:\n    id: int\n    extra: list\n"
         ("urllib.parse.urldefrag('a#b')", '[["a", "b"]]'),
         ("io.StringIO('a,b')", '["a,b"]'),
         ("ValueError('bad')", '["bad"]'),
-        ("b'a'", "[\"b'a'\"]"),
+        ("'é'.encode()", '["é"]'),
     ],
 )
 def test_a_value_that_json_lacks_arrives_as_data(value, reply):
@@ -77,6 +79,14 @@ def post(arguments):
 
     body = f"import io\nawait air.http_post('http://127.0.0.1/', {arguments})"
     return call(body, effects=Effects(request=request)), bodies
+
+
+def test_bytes_in_a_json_body_are_sent_as_their_text_or_refused():
+    _result, [body] = post("json={'file': b'JVBERi0='}")
+    assert json.loads(body) == {"file": "JVBERi0="}
+    result, bodies = post(r"json={'file': b'\xff'}")
+    assert result.error.message.startswith("TypeError: Binary data")
+    assert bodies == []
 
 
 def test_files_arrive_whole_and_as_large_as_a_response():

@@ -31,7 +31,7 @@ BYTES_PER_CHARACTER = 16
 # The lists and dicts in one argument. Building them holds up every other call, since the JSON parser
 # keeps the interpreter's lock.
 MOST_CONTAINERS = 50_000
-# The parameters whose lists and dicts may hold files. Anywhere else, nested bytes become their `str`.
+# The parameters whose lists and dicts may hold files. Anywhere else, nested bytes are read as UTF-8.
 FILE_PARAMETERS = ("data", "files", "attachments")
 # The only key of the dict that holds a file's place in the JSON.
 PART = "_host_part"
@@ -71,6 +71,11 @@ def _host_plain(value, str=str, tuple=tuple, isinstance=isinstance, hasattr=hasa
         return _host_list(value)
     if kind == "StringIO" and hasattr(value, "getvalue"):
         return value.getvalue()
+    if kind == "bytes":
+        text = value.decode("utf-8", "replace")
+        if text.encode() != value:
+            raise _host_error("Binary data cannot go into JSON or text. Use base64, data= or files=.")
+        return text
     return str(value)
 def _host_pack(value, isinstance=isinstance, texts=(str, bytes)):
     if value is None:
