@@ -25,8 +25,11 @@ function completeOnEnter({ completer }) {
   // The list follows the typing after a delay, which a quick Enter beats.
   completer.updateCompletions(true);
   if (!completer.activated) return false;
-  const { snippet, value } = completer.popup.getData(completer.popup.getRow());
-  if ((snippet ?? value) !== completer.completions.filterText) return completer.insertMatch();
+  const { snippet, value, needsPrefix } = completer.popup.getData(completer.popup.getRow());
+  const [offered, typed] = [snippet ?? value, completer.completions.filterText];
+  // Ace matches loosely, and `import os` must not become `import functools`.
+  const isMeant = !needsPrefix || offered.startsWith(typed);
+  if (isMeant && offered !== typed) return completer.insertMatch();
   completer.detach();
   return false;
 }

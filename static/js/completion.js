@@ -80,6 +80,7 @@ function suggestion({ name, kind, usage = "", summary }, isImport) {
   return {
     caption: name,
     snippet: isCalled ? `${name}($0)` : name,
+    needsPrefix: true,
     meta: kind ?? (usage.startsWith("await ") ? "await" : ""),
     docText: [usage, summary].filter(Boolean).join("\n\n"),
   };

@@ -55,10 +55,10 @@ def test_completion_knows_modules_aliases_and_libraries(scene, served, page):
         "x = up.urlencode(crm.find_customer(json.dumps()))",
     ]
 
-    # A whole name and Enter start a new line, and a name that is not imported is no module.
+    # Enter takes no loose match, as of `os` with `functools`. A name that is not imported is no module.
     code.fill("#\n")
-    page.keyboard.type("import re\ntime.sle\n# re.finda\n", delay=30)
-    assert code.text == "#\nimport re\ntime.sle\n# re.finda\n"
+    page.keyboard.type("import os\nimport re\ntime.sle\n# re.finda\n", delay=30)
+    assert code.text == "#\nimport os\nimport re\ntime.sle\n# re.finda\n"
 
 
 def test_one_click_adds_a_missing_import(scene, served, page):
@@ -105,7 +105,7 @@ def test_a_change_to_a_library_is_tried_on_its_importers(scene, served, page):
     visit(page, served, "/functions/lib.crm/")
     code, dialog = Editor(page), page.get_by_role("dialog")
     code.fill(REWORDED)
-    press(page, "Test importers")
+    press(page, "Test")
     expect(page.locator("#tests")).to_contain_text("1 of 1 failed")
     faults = faults_of(page)
     press(page, "Save")

@@ -32,6 +32,11 @@ HINTS = {
         "description": "One line for the Functions screen. It becomes the file's docstring.",
     },
 }
+NO_DELETING = "A library cannot be deleted while anything imports it. Remove those imports first."
+NO_RENAMING = (
+    "A library cannot be renamed while anything imports it. "
+    "Clone it under the new name, change those imports, and then delete this one."
+)
 
 
 class NameForm(forms.Form):
@@ -118,7 +123,7 @@ def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
                 messages.success(request, f"{renamed.name} is your copy of the global {noun} again.")
             return redirect(link(actor, "editor", renamed.name))
     if importers := direct_importers_of(actor, function):
-        return _in_use_page(request, actor, function, importers, verb="renamed")
+        return _in_use_page(request, actor, function, importers, NO_RENAMING)
     intro = _rename_intro(function)
     return _name_page(
         request, actor, function, form, verb="Rename", intro=intro, agents=agents_using(function)
@@ -153,14 +158,14 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             return redirect(link(actor, "functions"))
     importers = direct_importers_of(actor, function)
     if importers and successor is None:
-        return _in_use_page(request, actor, function, importers, verb="deleted")
+        return _in_use_page(request, actor, function, importers, NO_DELETING)
     subject = f"your copy of {name}" if is_copy else name
     return form_page(
         request,
         form,
         title=f"Delete {subject}?",
         intro=f"{_fate_of_users(function, successor, is_copy=is_copy)}{_fate_of_copies(function)} "
-        "You can bring it back from the deleted functions.",
+        "You can bring it back from the Functions screen.",
         impacts=impacts,
         agents=agents_using(function),
         importers=importers,
@@ -172,13 +177,13 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 
 def _in_use_page(
-    request: HttpRequest, actor: Actor, library: Function, importers: list[Dependant], *, verb: str
+    request: HttpRequest, actor: Actor, library: Function, importers: list[Dependant], intro: str
 ) -> HttpResponse:
     return form_page(
         request,
         None,
         title=f"{library.name} is in use",
-        intro=f"A library cannot be {verb} while anything imports it. Remove those imports first.",
+        intro=intro,
         importers=importers,
         submit="",
         cancel=link(actor, "editor", library.name),
