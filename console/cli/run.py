@@ -10,7 +10,7 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.local_files import check_function_at, is_library_file
-from console.cli.run_variables import from_env_file, from_var
+from console.cli.run_variables import from_env_file, from_var, overridden
 from functions_app.airscript.libraries import library_file
 from functions_app.failures import CallError
 from functions_app.formats.function.pair import PairReport
@@ -81,10 +81,11 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _variables(options: argparse.Namespace, report: PairReport) -> dict[str, VariableValue]:
+    read = [use.name for use in report.variables]
     variables: dict[str, VariableValue] = {}
     for path in options.env_file:
-        variables |= from_env_file(path, read=[use.name for use in report.variables])
-    return variables | dict(map(from_var, options.var))
+        variables |= from_env_file(path, read=read)
+    return overridden(variables, dict(map(from_var, options.var)), read=read)
 
 
 def _conversation(options: argparse.Namespace) -> Conversation:

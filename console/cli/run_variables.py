@@ -36,6 +36,15 @@ def from_env_file(path: Path, *, read: Collection[str]) -> dict[str, VariableVal
     return variables
 
 
+def overridden(
+    from_files: dict[str, VariableValue], from_vars: dict[str, VariableValue], *, read: Collection[str]
+) -> dict[str, VariableValue]:
+    """Lays `--var` over the files. So API_KEY replaces the api_key that a file's API_KEY has set."""
+    respelled = {name.casefold(): value for name, value in from_vars.items() if name not in read}
+    variables = {name: respelled.get(name.casefold(), value) for name, value in from_files.items()}
+    return variables | from_vars
+
+
 def _values_in(path: Path) -> dict[str, str]:
     # Not `read_file`, which refuses a pipe: that is how a password manager hands values over.
     try:
