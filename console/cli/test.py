@@ -7,6 +7,7 @@ from pathlib import Path
 from console.cli import UsageError
 from console.cli.local_files import check_function_at, folder_above, is_library_file, located
 from console.cli.printing import counted, one_line
+from functions_app.airscript.libraries import PACKAGE
 from functions_app.formats.function.pair import split_name
 from functions_app.formats.function.saved_tests import SUFFIX
 from functions_app.formats.service.folder_paths import is_hidden
@@ -48,9 +49,12 @@ def _tests_files(path: Path) -> list[Path]:
         raise UsageError(f"{path}: No such file or directory.")
     if path.is_dir():
         found = path.rglob(f"*{SUFFIX}")
-        return sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
+        files = sorted(file for file in found if not is_hidden(file.relative_to(path).as_posix()))
+        if located(path).name == PACKAGE and not files:
+            return _tests_of_importers(path, list(path.glob("*.py")))
+        return files
     if is_library_file(path):
-        return _tests_of_importers(path)
+        return _tests_of_importers(path.parent, [path])
     name_and_part = split_name(path.name)
     if name_and_part is None:
         raise UsageError(f"{path} is no function's file. Name NAME.py, NAME{SUFFIX} or a folder.")
@@ -61,18 +65,19 @@ def _tests_files(path: Path) -> list[Path]:
     return [file]
 
 
-def _tests_of_importers(library: Path) -> list[Path]:
-    """Finds the tests of the functions that reach a library, which has none of its own."""
-    top = folder_above(library.parent)
+def _tests_of_importers(lib: Path, libraries: list[Path]) -> list[Path]:
+    """Finds the tests of the functions that reach these files in `lib`, which have none of their own."""
+    top = folder_above(lib)
     files = []
     for file in sorted([*top.glob(f"*{SUFFIX}"), *top.glob(f"[!.]*/*{SUFFIX}")]):
         _, report = check_function_at(file)
         # A library that cannot be read shows only among the problems.
         faulty_files = [located(Path(problem.file)) for problem in report.problems]
-        if library.stem in report.libraries or located(library) in faulty_files:
+        if any(each.stem in report.libraries or located(each) in faulty_files for each in libraries):
             files.append(file)
     if not files:
-        print(one_line(f"No function with tests imports {library}."), file=sys.stderr)
+        for library in libraries:
+            print(one_line(f"No function with tests imports {library}."), file=sys.stderr)
     return files
 
 

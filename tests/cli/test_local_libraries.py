@@ -45,6 +45,12 @@ def test_lib_is_found_one_level_up(capsys, monkeypatch, folder, file):
     assert main(["check", file]) == 0 and main(["test", file]) == 0
 
 
+def test_var_wins_over_an_env_file_when_spelled_as_in_that_file(capsys):
+    write({".env": "CITY=York\n"})
+    assert main(["run", "shop/functions/f.py", "--env-file", ".env", "--var", "CITY=Hull"]) == 0
+    assert capsys.readouterr().out == "Hi Hull\n"
+
+
 def test_a_library_beside_the_file_wins(capsys):
     write({"shop/functions/lib/words.py": "HI = 'Hello '\n"})
     assert main(["run", "shop/functions/f.py", "--var", "city=Hull"]) == 0
@@ -82,8 +88,9 @@ def test_a_faulty_library_stops_only_its_importers(capsys, data):
 
 def test_a_library_is_tested_through_its_importers_and_is_never_run(capsys):
     write({WORDS: "HI = 'Bye '\n"})
-    assert main(["test", WORDS]) == 1
-    assert capsys.readouterr().err == "0 passed, 1 failed.\n"
+    for path in (WORDS, "shop/lib"):
+        assert main(["test", path]) == 1
+        assert capsys.readouterr().err == "0 passed, 1 failed.\n"
     assert main(["run", WORDS]) == 2
     assert "is a library" in capsys.readouterr().err
 
