@@ -13,6 +13,7 @@ from functions_app.formats.service.folder_paths import is_in_lib, sort_paths
 from functions_app.formats.service.other_code import without_other_code
 from functions_app.formats.text import clean_text
 from functions_app.problems import Problem
+from functions_app.queries.folders import library_paths
 
 router = Router(tags=["Bundle"])
 
@@ -98,7 +99,7 @@ def push(
         # An older `airscript push` sends no lib/, and must prune none.
         parts, _ = sort_paths(body.files)
         files = {path: clean_text(body.files[path]) for path in parts}
-        files, warnings = without_other_code(files, [], body.files)
+        files, warnings = without_other_code(files, [], body.files, library_paths(request.auth.service))
         libraries = any(map(is_in_lib, files))
     pushed = push_and_pull.push(
         request.auth,

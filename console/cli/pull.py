@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -86,7 +86,7 @@ def _update_folder(
     valid_paths, _ = sort_paths(files)
     if set(valid_paths) != set(files):
         raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
-    local = _local_files(folder, needs_lib=any(map(is_in_lib, files)))
+    local = _local_files(folder, known=shared.keys(), needs_lib=any(map(is_in_lib, files)))
     expendable = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
     for path, text in files.items():
         if path == SERVICE_FILE and path not in local and (folder / path).exists():
@@ -102,8 +102,8 @@ def _update_folder(
             yield "kept", path
 
 
-def _local_files(folder: Path, *, needs_lib: bool) -> dict[str, str]:
-    files, problems = load_files(folder)
+def _local_files(folder: Path, *, known: Collection[str], needs_lib: bool) -> dict[str, str]:
+    files, problems = load_files(folder, known=known)
     for problem in problems:
         if problem.code == OTHER_CODE and needs_lib:
             advice = (

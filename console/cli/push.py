@@ -7,7 +7,7 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.printing import counted, in_folder, one_line
-from console.cli.remote import Refusal, ask_for_bundle, problems_in
+from console.cli.remote import Refusal, ask_for_bundle, ask_for_library_paths, problems_in
 from functions_app.formats.service.folder import load_files, with_unread
 from functions_app.formats.service.other_code import holds_other_code
 from functions_app.json_types import JsonObject
@@ -31,7 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     if not options.folder.is_dir():
         raise UsageError(f"{options.folder} is not a folder.")
-    files, unread = load_files(options.folder)
+    try:
+        files, unread = _load(options.folder)
+    except Refusal as refusal:
+        return _refused(options.folder, [], str(refusal))
     if not (files or unread or options.prune):
         raise UsageError(f"{options.folder} holds no service. It needs a folder named agents or functions.")
     switches = {name: getattr(options, name) for name in SWITCHES}
@@ -49,6 +52,14 @@ def main(options: argparse.Namespace) -> int:
     _print_problems(options.folder, problems)
     _print_changes(answer)
     return 0
+
+
+def _load(folder: Path) -> tuple[dict[str, str], list[Problem]]:
+    """Reads the folder. Where its lib/ seems to hold other code, the console may know better."""
+    files, unread = load_files(folder)
+    if holds_other_code(unread):
+        return load_files(folder, known=ask_for_library_paths())
+    return files, unread
 
 
 def _refused(folder: Path, problems: list[Problem], message: str) -> int:

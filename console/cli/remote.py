@@ -6,6 +6,7 @@ from typing import Any
 import httpx2
 
 from console.cli import UsageError
+from functions_app.airscript.libraries import library_file
 from functions_app.json_types import JsonObject
 from functions_app.problems import Problem
 
@@ -23,18 +24,37 @@ class Refusal(Exception):
 
 def ask_for_bundle(method: str, **options: Any) -> JsonObject:
     """Calls /api/v1/bundle and gives its answer, or raises Refusal. `options` go to httpx2."""
+    return _answer(_request(method, "bundle", **options), expected={"files", "created"})
+
+
+def ask_for_library_paths() -> list[str]:
+    """Gives the path in a folder of each library that counts in the service, or raises Refusal."""
+    names = []
+    after = ""
+    while True:
+        response = _request("GET", "libraries", params={"after": after})
+        if response.status_code == 404:
+            # An older console has no libraries.
+            return []
+        answer = _answer(response, expected={"items"})
+        names += [item["name"] for item in answer["items"]]
+        if not answer["next"]:
+            return [library_file(name) for name in names]
+        after = names[-1]
+
+
+def _request(method: str, route: str, **options: Any) -> httpx2.Response:
     url = _setting("AIRSCRIPT_URL").rstrip("/").removesuffix("/api/v1")
     key = _setting("AIRSCRIPT_API_KEY")
     if not url.startswith(("http://", "https://")):
         raise UsageError("AIRSCRIPT_URL must look like https://console.example.com.")
     headers = {"Authorization": f"Bearer {key}"}
     try:
-        response = httpx2.request(
-            method, f"{url}/api/v1/bundle", headers=headers, timeout=PATIENCE_SECONDS, **options
+        return httpx2.request(
+            method, f"{url}/api/v1/{route}", headers=headers, timeout=PATIENCE_SECONDS, **options
         )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise Refusal(f"No answer came from AIRSCRIPT_URL: {error}") from None
-    return _answer(response)
 
 
 def problems_in(answer: JsonObject) -> list[Problem]:
@@ -51,10 +71,11 @@ def _setting(name: str) -> str:
     return value
 
 
-def _answer(response: httpx2.Response) -> JsonObject:
+def _answer(response: httpx2.Response, *, expected: set[str]) -> JsonObject:
+    """Gives the answer if it has one of the expected fields, or raises Refusal."""
     try:
         answer = dict(response.json())
-        if response.is_success and ("files" in answer or "created" in answer):
+        if response.is_success and answer.keys() & expected:
             return answer
         refusal = Refusal(answer["error"]["message"], problems_in(answer))
     except (ValueError, LookupError, TypeError):

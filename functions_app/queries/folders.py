@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.airscript.libraries import reached_libraries
+from functions_app.airscript.libraries import library_file, reached_libraries
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
@@ -27,6 +27,11 @@ def folder_of(service: Service) -> Folder:
         variables={agent.slug: _agent_values(agent) for agent in agents},
         service_variables=_values(service.variables.all()),
     )
+
+
+def library_paths(service: Service) -> list[str]:
+    """Gives the path in a folder of each library that counts in the service, its own or a global."""
+    return [library_file(name) for name in libraries_of(service)]
 
 
 def with_imported_globals(folder: Folder) -> Folder:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from console.api.paging import PAGE_SIZE
 from console.cli import main
 from functions_app.actions import pushed_code
 from functions_app.actions.actors import platform_actor
@@ -209,10 +210,37 @@ def test_a_lib_of_other_code_is_left_alone(served, sync, tmp_path, other):
     assert status == 0 and out.count("warning") == 1 and "other_code" in out and own_libraries() == []
     assert sync("pull", folder) == (0, "Changed 0 files.\n")
 
+    served.api("PUT", "/libraries/words", json={"code": BYE}).raise_for_status()
+    assert sync("push", folder, "--prune", "--force")[0] == 0 and own_libraries() == ["lib.words"]
     served.api("PUT", "/libraries/util", json={"code": BYE}).raise_for_status()
-    assert sync("push", folder, "--prune", "--force")[0] == 0 and own_libraries() == ["lib.util"]
     status, out = sync("pull", folder)
     assert status == 1 and "Nothing was written" in out and contents(folder / "lib") == before
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_a_mistake_in_a_library_that_the_console_has_is_no_other_code(
+    served, sync, publish, tmp_path, is_global
+):
+    folder = write(tmp_path / "repo", {**files_of(make_pair()), WORDS: HI})
+    if is_global:
+        publish(Pair("lib.words", HI))
+    sync("push", folder)
+    files = {**files_of(make_pair()), WORDS: "import os\n" + BYE}
+    status, out = sync("push", write(folder, files))
+    assert status == 1 and "words.py:1:1: error" in out and "other_code" not in out
+    assert served.api("PUT", "/bundle", json={"files": files}).status_code == 422
+    assert sync("check", folder, folder / "lib")[0] == 1
+
+
+def test_a_copy_that_only_globals_import_is_synced_beside_a_package_file(served, sync, publish, tmp_path):
+    # These fill the first page of the console's list.
+    publish(*(Pair(f"lib.a{number}", "") for number in range(PAGE_SIZE)))
+    publish(Pair("lib.words", HI), Pair("lib.crm", CRM), greeter())
+    files = {"agents/desk/config.yaml": "functions: [greet]", "lib/__init__.py": "", WORDS: HI + "# Ours\n"}
+    folder = write(tmp_path / "repo", files)
+    assert sync("push", folder)[0] == 0 and own_libraries() == ["lib.words"]
+    served.api("PUT", "/libraries/words", json={"code": HI + "# Edited\n"}).raise_for_status()
+    assert sync("pull", folder)[0] == 0 and "Edited" in (folder / WORDS).read_text()
 
 
 def test_a_typed_library_that_nothing_imports_yet_is_no_other_code(sync, tmp_path):

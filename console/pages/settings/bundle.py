@@ -25,7 +25,7 @@ from functions_app.formats.service.exposure import Exposed, exposed_lines, expos
 from functions_app.formats.service.folder_paths import SERVICE_FILE, path_of
 from functions_app.formats.service.other_code import holds_other_code
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.folders import folder_of, with_imported_globals
+from functions_app.queries.folders import folder_of, library_paths, with_imported_globals
 
 # More differences than anyone reads would only slow the page.
 MOST_DIFFS = 50
@@ -65,7 +65,7 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
     preview = {}
     if form.is_valid():
         with refusals_on(form):
-            options = _options(form.cleaned_data)
+            options = _options(actor, form.cleaned_data)
             pushed = push_and_pull.push(actor, dry_run=True, ignore_failed_tests=True, **options)
             review = _review(request, actor, pushed, options["files"])
             preview = {**_preview(pushed), "review": review}
@@ -96,9 +96,9 @@ def _make_secret(request: HttpRequest, actor: Actor, value: Exposed) -> HttpResp
     return redirect(link(actor, "bundle"))
 
 
-def _options(data: dict[str, Any]) -> PushOptions:
+def _options(actor: Actor, data: dict[str, Any]) -> PushOptions:
     upload = data["upload"]
-    files, problems = unzip_files(upload.read(), file=upload.name)
+    files, problems = unzip_files(upload.read(), file=upload.name, known=library_paths(actor.service))
     if has_errors(problems) and not files:
         raise Invalid("Nothing was imported.", problems)
     if not files and not problems:

@@ -3,7 +3,8 @@
 import re
 import stat
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -48,9 +49,12 @@ def zip_files(files: Mapping[str, str]) -> bytes:
     return buffer.getvalue()
 
 
-def unzip_files(data: bytes, *, file: str = "zip") -> tuple[dict[str, str], list[Problem]]:
-    """Gives a service's files: only the format's own, and none from an archive that is refused."""
-    return _unzip(data, file, _read_service)
+def unzip_files(data: bytes, *, file: str = "zip", known: Collection[str] = ()) -> Contents:
+    """Gives a service's files: only the format's own, and none from an archive that is refused.
+
+    `known` has the paths of the console's libraries. A lib/ with one of them is never taken for other code.
+    """
+    return _unzip(data, file, partial(_read_service, known=known))
 
 
 def unzip_functions(data: bytes, *, file: str) -> tuple[dict[str, str], list[Problem]]:
@@ -127,14 +131,14 @@ def _read(archive: ZipFile, entries: Entries) -> tuple[dict[str, str], list[Prob
     return files, problems
 
 
-def _read_service(archive: ZipFile, entries: Entries, file: str) -> Contents:
+def _read_service(archive: ZipFile, entries: Entries, file: str, *, known: Collection[str]) -> Contents:
     entries = _unwrapped(entries)
     paths, problems = sort_paths(entries)
     if entries and not paths and not problems:
         message = "This zip holds no service. It needs a folder named agents or functions at its top."
         return {}, [file_problem(file, "bad_zip", message)]
     files, unread = _read(archive, {path: entries[path] for path in paths})
-    return without_other_code(files, problems + unread, entries)
+    return without_other_code(files, problems + unread, entries, known)
 
 
 def _unwrapped(entries: Entries) -> Entries:

@@ -225,10 +225,13 @@ def _prompt_problems(texts: dict[str, str]) -> Iterator[Problem]:
             yield problem
 
 
-def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], list[Problem]]:
+def load_files(
+    directory: Path, *, agent: str = "", known: Collection[str] = ()
+) -> tuple[dict[str, str], list[Problem]]:
     """Reads the format's own files from disk, and no others.
 
     With `agent`, the directory is that agent's folder, not a service's.
+    `known` has the paths of the console's libraries. A lib/ with one of them is never taken for other code.
     """
     problems: list[Problem] = []
     prefix = f"agents/{agent}/" if agent else ""
@@ -246,7 +249,7 @@ def load_files(directory: Path, *, agent: str = "") -> tuple[dict[str, str], lis
             problems.append(error.problem)
     if is_manifest(files.get(SERVICE_FILE, "")):
         del files[SERVICE_FILE]
-    return without_other_code(files, problems + near_misses, found)
+    return without_other_code(files, problems + near_misses, found, known)
 
 
 def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:

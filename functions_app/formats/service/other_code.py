@@ -15,20 +15,21 @@ _OUR_MODULES = {module.partition(".")[0] for module in MODULES}
 
 
 def without_other_code(
-    files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str]
+    files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str], known: Collection[str]
 ) -> tuple[dict[str, str], list[Problem]]:
-    """Drops all of lib/, and says so, if it shows a sign of other code and no function imports from it.
+    """Drops all of lib/, and says so, if it shows a sign of other code and none of being in use.
 
     `files` and `problems` came of reading a folder, and `paths` has every file in that, read or not.
+    `known` has the paths of the console's libraries, which functions outside the folder may import.
     """
-    sign = None
-    if not _imports_a_library(files):
-        sign = next(_signs(files, problems, paths), None)
-    if sign is None:
+    is_in_use = _imports_a_library(files) or any(is_in_lib(path) and path in paths for path in known)
+    sign = next(_signs(files, problems, paths), None)
+    if is_in_use or sign is None:
         return dict(files), list(problems)
     other_files = {path: text for path, text in files.items() if not is_in_lib(path)}
     other_problems = [problem for problem in problems if not is_in_lib(problem.file)]
-    message = f"This seems to hold other code, so it is left alone: {sign}, and no function imports from it."
+    reason = f"{sign}, and no function in the folder imports from it"
+    message = f"This seems to hold other code, not libraries, so it is left alone: {reason}."
     # With nothing else to read, it was surely meant to be read.
     severity: Severity = "warning" if other_files else "error"
     return other_files, [*other_problems, file_problem(PACKAGE, OTHER_CODE, message, severity)]

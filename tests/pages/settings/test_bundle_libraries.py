@@ -56,6 +56,12 @@ def test_other_code_is_not_imported_and_prunes_no_library(cast):
     assert own_libraries() == []
 
 
+def test_a_mistake_in_a_library_that_the_console_has_is_no_other_code(cast):
+    save_function(cast.editor.actor, pair=Pair("lib.words", HI))
+    page = send(cast.editor, zip_files({**files_of(make_pair()), WORDS: "import os\n" + BYE})).text
+    assert "Nothing was changed, because" in page and "other code" not in page
+
+
 def test_an_export_holds_the_imported_globals_and_an_import_copies_none(cast):
     platform = platform_actor(cast.owner.user)
     save_function(platform, pair=Pair("lib.words", HI + "URL = 'https://ann:hunter2@orders.test/'\n"))
