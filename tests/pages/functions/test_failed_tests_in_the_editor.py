@@ -98,7 +98,7 @@ def test_a_request_that_has_no_recorded_answer_can_only_be_dropped(cast):
 
 
 def test_a_result_that_is_never_the_same_is_not_expected(cast):
-    pair = pair_of("air.reply_to_llm(air.uuid())", "expect: {reply: x}")
+    pair = pair_of("import time\nair.reply_to_llm(str(time.perf_counter()))", "expect: {reply: x}")
     answer = press(cast.editor, "Expect the new reply", panel(cast.editor, pair), pair)
     assert "another result each time" in answer["refusal"] and "files" not in answer
 
