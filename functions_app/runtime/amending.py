@@ -53,7 +53,7 @@ def _with_test_agreeing(pair: Pair, libraries: Libraries, outcome: Outcome, tena
         if not outcome.differences:
             return pair
     raise NotAmendable(
-        f"“{name}” gets another result each time, as with air.uuid(), so it cannot expect this one. "
+        f"“{name}” gets another result each time, so it cannot expect this one. "
         "Drop it, and keep a new run as a test."
     )
 
