@@ -218,3 +218,8 @@ def test_the_commands_follow_the_setting(monkeypatch, tmp_path, command, setting
     (tmp_path / "snippet.py").write_text(function("import math", "math.pi"))
     (tmp_path / "snippet.function").write_text(DEFINITION)
     assert main([command, str(tmp_path / "snippet.py")]) == status
+
+
+def test_code_may_allow_for_air_time_giving_something_else():
+    body = "moment = air.time('2026-01-02')\nmoment.strip() if isinstance(moment, str) else moment.day"
+    assert reply(as_function(body)) == "2"

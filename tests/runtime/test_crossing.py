@@ -9,7 +9,7 @@ from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
 from tests.support.calling import call
 
-IMPORTS = "import collections, dataclasses, datetime, decimal, functools, io, math, re, urllib.parse, uuid\n"
+IMPORTS = "import collections, dataclasses, datetime, decimal, functools, io, re, urllib.parse, uuid\n"
 ORDER = "@dataclasses.dataclass\nclass Order:\n    id: int\n    extra: list\n"
 
 
@@ -26,6 +26,7 @@ ORDER = "@dataclasses.dataclass\nclass Order:\n    id: int\n    extra: list\n"
         ("urllib.parse.urldefrag('a#b')", '[["a", "b"]]'),
         ("io.StringIO('a,b')", '["a,b"]'),
         ("ValueError('bad')", '["bad"]'),
+        ("type(ValueError('bad')), Order", """["<class 'ValueError'>", "<class 'Order'>"]"""),
         ("'é'.encode()", '["é"]'),
     ],
 )
@@ -43,8 +44,6 @@ def test_a_value_that_json_lacks_arrives_as_data(value, reply):
         ("collections.deque([air.uuid])", "A function"),
         ("functools.cache(lambda: 1)", "A function"),
         ("re.compile('a')", "A compiled pattern"),
-        ("[Order]", "A class or a module"),
-        ("math", "A class or a module"),
         ("[air.http_get('http://127.0.0.1/')]", "A coroutine"),
     ],
 )
@@ -54,13 +53,17 @@ def test_code_is_never_turned_into_text(value, words):
     assert error.line == 7
 
 
-def test_an_object_of_the_functions_own_class_arrives_as_its_text():
-    form = "class Form:\n    _fields = ['a']\n    def __str__(self):\n        return 'form'\n"
-    assert call(f"{form}air.reply_to_llm([Form()])").reply == '["form"]'
+@pytest.mark.parametrize(
+    ("name", "attribute"), [("Form", "_fields"), ("Pattern", "flags"), ("StringIO", "getvalue")]
+)
+def test_an_object_of_the_functions_own_class_arrives_as_its_text(name, attribute):
+    own = f"class {name}:\n    {attribute} = ['a']\n    def __str__(self):\n        return 'own'\n"
+    assert call(f"{own}air.reply_to_llm([{name}()])").reply == '["own"]'
 
 
-def test_a_function_as_a_replacement_is_pointed_to_re():
-    error = call(r'air.replace(r"\d+", lambda m: "N", "room 12")').error
+@pytest.mark.parametrize("replacement", ["lambda m: 'N'", "str"])
+def test_a_function_as_a_replacement_is_pointed_to_re(replacement):
+    error = call(rf'air.replace(r"\d+", {replacement}, "room 12")').error
     assert error.message.startswith("TypeError") and "re.sub" in error.message
 
 

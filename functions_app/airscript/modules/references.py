@@ -48,8 +48,6 @@ class References:
             case ast.Attribute(value=owner, attr=attribute):
                 if owner_name := self.name_of(owner):
                     return f"{owner_name}.{attribute}"
-            case ast.Call(func=ast.Attribute(value=ast.Name(id="air"), attr="time")):
-                return "datetime.datetime()"
             case ast.Call(func=function):
                 if function_name := self.name_of(function):
                     return _result_of(function_name)

@@ -61,15 +61,15 @@ def _host_plain(value, str=str, tuple=tuple, isinstance=isinstance, hasattr=hasa
         raise _host_error("A function cannot be handed to `air`. Call it, and pass its result.")
     if kind == "coroutine":
         raise _host_error("A coroutine cannot be handed to `air`. Put `await` before its call.")
-    if kind in ("type", "module"):
-        raise _host_error("A class or a module cannot be handed to `air`.")
-    if kind == "Pattern" and hasattr(value, "flags"):
+    if kind == "type":
+        return str(value)
+    if kind == "Pattern" and hasattr(value, "groupindex"):
         raise _host_error("A compiled pattern cannot be handed to `air`. Pass its text.")
     if hasattr(value, "__dataclass_fields__"):
         return {{name: getattr(value, name) for name in value.__dataclass_fields__}}
     if isinstance(value, tuple) or (hasattr(value, "_fields") and hasattr(value, "_asdict")):
         return _host_list(value)
-    if kind == "StringIO" and hasattr(value, "getvalue"):
+    if kind == "StringIO" and hasattr(value, "getvalue") and hasattr(value, "truncate"):
         return value.getvalue()
     if kind == "bytes":
         text = value.decode("utf-8", "replace")
@@ -122,7 +122,7 @@ _BODIES = {
     "get_config": f"return {CALL_HOST}('get_config', _host_pack(name), _host_pack(default is not None))"
     " or default",
     "replace": f"""
-        if _host_type(replacement).__name__ in _host_code:
+        if _host_type(replacement).__name__ in (*_host_code, "type"):
             raise _host_error({NO_FUNCTION_IN_REPLACE!r})
         return {CALL_HOST}('replace', _host_pack(pattern), _host_pack(replacement), _host_pack(text))""",
     "reply_to_llm": f"""
