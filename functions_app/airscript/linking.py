@@ -4,8 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from functions_app.airscript.libraries import PACKAGE, library_named
-from functions_app.airscript.scopes import Scope, Scopes
-from functions_app.airscript.stars import spell_out_stars
+from functions_app.airscript.scopes import Scope, Scopes, Symbol
 
 # How many libraries a name may be handed on through. A cycle would hand it on for ever.
 _MOST_HOPS = 32
@@ -15,7 +14,6 @@ class Linked(Scopes):
     """The scopes of one file and of the libraries that it reaches. `nodes` holds only the file's own."""
 
     def __init__(self, tree: ast.Module, libraries: Mapping[str, ast.Module]) -> None:
-        spell_out_stars([tree, *libraries.values()], libraries)
         super().__init__(tree)
         self.libraries: dict[str, Scope] = {name: self.add(each) for name, each in libraries.items()}
         self.all_nodes = list(self.scope_of)
@@ -38,10 +36,10 @@ class Linked(Scopes):
         """
         bindings: Sequence[ast.AST] = ()
         for _ in range(_MOST_HOPS):
-            further = self._bindings_in_library(node)
-            if not further:
+            variable = self.library_variable(node)
+            if variable is None:
                 break
-            bindings = further
+            bindings = variable.bindings
             if len(bindings) > 1:
                 break
             node = bindings[0]
@@ -60,15 +58,24 @@ class Linked(Scopes):
             return None
         return library, name
 
-    def _bindings_in_library(self, node: ast.AST) -> Sequence[ast.AST]:
+    def library_variable(self, node: ast.AST) -> Symbol | None:
+        """Gives the library's variable that the node takes, if there is one."""
         taken = self.taken(node)
         if taken is None:
-            return ()
+            return None
         library, name = taken
-        variable = self.libraries[library].variables.get(name)
+        return self.libraries[library].variables.get(name)
+
+    def definitions(self, node: ast.AST) -> Sequence[ast.AST]:
+        """Gives the bindings of a name or of `crm.name`, following an import into its library."""
+        if not isinstance(node, ast.Name):
+            return self.imported(node)
+        variable = self.variable(node)
         if variable is None:
             return ()
-        return variable.bindings
+        if len(variable.bindings) > 1:
+            return variable.bindings
+        return self.imported(variable.bindings[0]) or variable.bindings
 
     def _module_of(self, node: ast.AST) -> str | None:
         """Gives the full name of what a variable was imported as, if nothing else gives it a value."""

@@ -9,6 +9,7 @@ from functools import lru_cache
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_libraries
 from functions_app.airscript.linking import Linked
 from functions_app.airscript.scopes import Function, Symbol
+from functions_app.airscript.stars import spell_out_stars
 from functions_app.airscript.surface import MEMBERS
 from functions_app.airscript.trees import UNPARSABLE as UNPARSABLE
 from functions_app.airscript.trees import parse_module
@@ -30,6 +31,7 @@ class Program(Linked):
     """
 
     def __init__(self, tree: ast.Module, libraries: Mapping[str, ast.Module], *, is_library: bool) -> None:
+        spell_out_stars([tree, *libraries.values()], libraries)
         super().__init__(tree, libraries)
         self.tree = tree
         self.is_library = is_library
@@ -66,7 +68,7 @@ class Program(Linked):
 
     def is_json(self, node: ast.AST) -> bool:
         """Says whether the node is the name `json`, and nothing but an import has given that a value."""
-        if not isinstance(node, ast.Name) or node.id != "json":
+        if not isinstance(node, ast.Name) or node.id != "json" or self.library_of(node):
             return False
         variable = self.variable(node)
         return variable is None or all(isinstance(binding, ast.alias) for binding in variable.bindings)

@@ -97,6 +97,46 @@ def test_a_missing_await_is_caught_across_files(top, find):
     assert (problem.code, problem.line, problem.fix.text) == ("missing_await", 3, "await ")
 
 
+COMMON = {
+    "common": dedent("""\
+        import collections, re
+        from datetime import timedelta
+        from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+        WORD = re.compile("[a-z]+")
+        Pair = collections.namedtuple("Pair", "left right")
+
+        class Page(Generic[TypeVar("T")]):
+            size = 2
+    """),
+    "json": "def two():\n    return 2\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("top", "result"),
+    [
+        ("from lib.common import *", "timedelta(hours=48.5).days"),
+        ("from lib import common", "common.timedelta(hours=48.5).days"),
+        ("from lib.common import NamedTuple\nclass Point(NamedTuple):\n    x: int", "Point(2).x"),
+        ("from lib.common import *\nif TYPE_CHECKING:\n    from air import Air", "2"),
+        ("from lib.common import Page", "Page[int]().size"),
+        ("import lib.common\nclass Users(lib.common.Page[str]):\n    pass", "Users().size"),
+        ("from lib import json", "json.two()"),
+    ],
+)
+def test_what_a_library_hands_on_works_as_it_does_there(top, result):
+    assert ran(top, f"air.reply_to_llm({result})", COMMON).reply == "2"
+
+
+@pytest.mark.parametrize(
+    "line", ["collections.OrderedDict()", "WORD.search('a', pos=1)", "class Longer(Pair): pass"]
+)
+def test_what_a_library_hands_on_is_checked_as_it_is_there(line):
+    body = f"{line}\nair.reply_to_llm(1)"
+    assert found("from lib.common import *", body, libraries=COMMON) == [("unsupported", 3)]
+
+
 def test_a_name_is_followed_through_a_library_that_hands_it_on():
     libraries = {**LIBRARIES, "all": "from lib.crm import *"}
     top = "from lib.all import find"

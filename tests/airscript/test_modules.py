@@ -107,6 +107,11 @@ def test_one_click_mends_an_import(top, result, mended_top):
     assert reply(mended) == "2"
 
 
+@pytest.mark.parametrize(("module", "code"), [("re", "unknown_member"), ("collections", "import")])
+def test_abc_is_refused_once_from_any_module(module, code):
+    assert [problem.code for problem in errors_in(function(f"from {module} import abc"))] == [code]
+
+
 def test_a_forgotten_variable_is_not_taken_for_a_module():
     [problem] = errors_in(function("", "time.upper()"))
     assert "import" not in problem.message

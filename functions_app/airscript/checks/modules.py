@@ -18,10 +18,11 @@ from functions_app.airscript.modules.members import (
     members_of,
     usage_of,
 )
-from functions_app.airscript.modules.references import References, module_named_in
+from functions_app.airscript.modules.references import References, imported_module, module_named_in
 from functions_app.airscript.program import Program, argument, positional
 
 _EXTENDABLE = (*MARKER_BASES, "typing.NamedTuple", "typing.TypedDict")
+_NAMED_TUPLES = ("typing.NamedTuple", "collections.namedtuple")
 _REAL_CLASSES = ("typing.Counter", "typing.DefaultDict", "typing.Deque", "typing.Text")
 _TYPE_TESTS = ("isinstance", "issubclass")
 
@@ -53,7 +54,8 @@ class ModuleUses:
             return
         members = members_of(module) or {}
         for alias in statement.names:
-            if alias.name not in (*members, "*", "abc"):
+            # `from collections import abc` is the import of another module, which has its own check.
+            if alias.name not in (*members, "*") and imported_module(statement, alias) == module:
                 line, column = self._report.range(alias)[0]
                 at = (line, column), (line, column + len(alias.name))
                 self._report_missing(at, module, alias.name, members)
@@ -142,9 +144,24 @@ class ModuleUses:
             name = self._name_of(base) or self._name_of(getattr(base, "func", base))
             if name == "typing.NamedTuple" and not isinstance(base, ast.Call):
                 self._check_named_tuple(node)
+            elif self._is_named_tuple(base):
+                message = "A class cannot extend a named tuple. Use `@dataclass(frozen=True)` for both."
+                self._report.error(base, "unsupported", message)
             elif name and not _is_extendable(name) and not name.endswith("JSONDecodeError"):
                 message = f"A class cannot extend `{_shown(name)}`. {_instead_of_extending(name)}"
                 self._report.error(base, "unsupported", message)
+
+    def _is_named_tuple(self, node: ast.expr) -> bool:
+        """Says whether the node names a class that was made as a named tuple."""
+        if isinstance(node, ast.Call):
+            return False
+        makers: list[ast.expr] = []
+        for origin in self._program.origins(node):
+            if isinstance(origin, ast.ClassDef):
+                makers += origin.bases
+            elif isinstance(origin, ast.Call):
+                makers.append(origin.func)
+        return any(self._name_of(maker) in _NAMED_TUPLES for maker in makers)
 
     def _check_named_tuple(self, node: ast.ClassDef) -> None:
         for member in node.body:

@@ -9,7 +9,8 @@ import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
+from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, library_named
+from functions_app.airscript.linking import Linked
 from functions_app.airscript.lowering.exceptions import has_exception_class, lower_exceptions
 from functions_app.airscript.lowering.imports import Unit, imported_modules, units_of
 from functions_app.airscript.lowering.methods import METHODS
@@ -78,7 +79,7 @@ def _rewrite(units: Sequence[Unit], prefix: str) -> list[_Body]:
     if any(has_exception_class(unit.tree) for unit in units):
         for unit, used in zip(units, helpers, strict=True):
             used |= lower_exceptions(unit.tree, prefix, unit.module)
-    rewriters = [Rewriter(unit.tree, prefix, is_authors=unit.is_authors) for unit in units]
+    rewriters = _rewriters(units, prefix)
     decorated = {name for rewriter in rewriters for name in rewriter.decorated}
     bodies = []
     for unit, rewriter, used, names in zip(units, rewriters, helpers, replaced, strict=True):
@@ -86,6 +87,19 @@ def _rewrite(units: Sequence[Unit], prefix: str) -> list[_Body]:
         lines = print_tree(rewriter.visit(unit.tree), f"{prefix}line")
         bodies.append(_Body(lines, used | rewriter.used, names))
     return bodies
+
+
+def _rewriters(units: Sequence[Unit], prefix: str) -> list[Rewriter]:
+    """Gives each file its rewriter. The author's files share one, since they hand names on to each other."""
+    libraries = {name: unit.tree for unit in units if (name := library_named(unit.module))}
+    shared = Rewriter(Linked(units[0].tree, libraries), prefix, is_authors=True)
+    rewriters = []
+    for unit in units:
+        if unit.is_authors:
+            rewriters.append(shared)
+        else:
+            rewriters.append(Rewriter(Linked(unit.tree, {}), prefix, is_authors=False))
+    return rewriters
 
 
 def _attributes_looked_up(units: Sequence[Unit]) -> set[str]:

@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from functions_app.airscript.linking import Linked
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
 from functions_app.airscript.lowering.methods import (
     HOLDING_FUNCTIONS,
@@ -33,24 +34,30 @@ _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "_ascii"}
 
 
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module, prefix: str, *, is_authors: bool) -> None:
+    """Rewrites any of the files that `scopes` holds."""
+
+    def __init__(self, scopes: Linked, prefix: str, *, is_authors: bool) -> None:
         self.prefix = prefix
         self.is_authors = is_authors
-        # What the result needs of the prelude.
+        # What the file that was last rewritten needs of the prelude.
         self.used: set[str] = set()
-        self.scopes = Scopes(tree)
-        references = References(self.scopes)
+        self.scopes = scopes
+        references = References(scopes)
         # Worked out now, since rewriting changes the assignments that they are followed through.
-        self.full_names = {node: references.name_of(node) for node in self.scopes.nodes}
-        self.generic_classes = {node for node in self.scopes.nodes if _has_type_parameters(node)}
+        self.full_names = {node: references.name_of(node) for node in scopes.all_nodes}
+        self.generic_classes = {node for node in scopes.all_nodes if _has_type_parameters(node)}
         # The names of decorated methods, which the prelude's `_getattr` has to look up.
         self.decorated = {
             member.name
-            for node in self.scopes.nodes
+            for node in scopes.all_nodes
             if isinstance(node, ast.ClassDef)
             for member in node.body
             if isinstance(member, Function) and member.decorator_list
         }
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        self.used = set()
+        return self.generic_visit(node)
 
     def visit(self, node: ast.AST) -> Any:
         """Rewrites a node. Whatever takes its place keeps its line."""
@@ -192,10 +199,10 @@ class Rewriter(ast.NodeTransformer):
     def _is_generic(self, node: ast.expr) -> bool:
         if self.full_names.get(node) in ("re.Pattern", "re.Match"):
             return True
-        if not isinstance(node, ast.Name) or node not in self.scopes.scope_of:
+        if node not in self.scopes.scope_of:
             return False
-        variable = self.scopes.variable(node)
-        return variable is not None and all(each in self.generic_classes for each in variable.bindings)
+        definitions = self.scopes.definitions(node)
+        return bool(definitions) and self.generic_classes.issuperset(definitions)
 
     def visit_Slice(self, node: ast.Slice) -> ast.AST:
         # Monty overlooks the names that a lambda captures inside `[a:b]`, and then crashes.

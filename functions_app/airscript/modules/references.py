@@ -4,9 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
+from functions_app.airscript.linking import Linked
 from functions_app.airscript.modules import MODULES
 from functions_app.airscript.modules.members import in_cpython, module_members
-from functions_app.airscript.scopes import Scopes, Symbol
+from functions_app.airscript.scopes import Scope, Symbol
 
 # How many variables a value is followed through, and how many assignments each may have.
 _MOST_HOPS = 8
@@ -26,14 +27,16 @@ _RESULTS = {
 
 
 class References:
-    """Gives the full names of one file's expressions, as members.py spells them."""
+    """Gives the full names of expressions, as members.py spells them. It follows them into libraries."""
 
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Linked) -> None:
         self._scopes = scopes
         self._known: dict[Symbol | ast.AST, str | None] = {}
         self._hops = 0
-        # The names that `from module import *` brings, each with its full name.
-        self.starred = dict(self._starred_names())
+        # For each file, the names that `from module import *` brings, each with its full name.
+        files = [scopes.module, *scopes.libraries.values()]
+        self._starred_in = {file: dict(self._starred_names(file)) for file in files}
+        self.starred = self._starred_in[scopes.module]
 
     def name_of(self, node: ast.AST) -> str | None:
         """Gives `re.compile` for that expression however it was imported, and None for the author's own."""
@@ -46,6 +49,8 @@ class References:
             case ast.Name() if node in self._scopes.scope_of:
                 return self._of_name(node)
             case ast.Attribute(value=owner, attr=attribute):
+                if variable := self._scopes.library_variable(node):
+                    return self._of_variable(variable)
                 if owner_name := self.name_of(owner):
                     return f"{owner_name}.{attribute}"
             case ast.Call(func=function):
@@ -58,15 +63,18 @@ class References:
         if variable is None:
             if node.id == "json":
                 return "json"
-            return self.starred.get(node.id)
+            *_, file = self._scopes.scope_of[node].visible()
+            return self._starred_in[file].get(node.id)
+        return self._of_variable(variable)
+
+    def _of_variable(self, variable: Symbol) -> str | None:
         if variable not in self._known:
             # Set first, in case its value is made from itself.
             self._known[variable] = None
-            self._known[variable] = self._of_variable(variable)
+            self._known[variable] = self._of_bindings(variable.bindings)
         return self._known[variable]
 
-    def _of_variable(self, variable: Symbol) -> str | None:
-        bindings = variable.bindings
+    def _of_bindings(self, bindings: list[ast.AST]) -> str | None:
         if self._hops == _MOST_HOPS:
             return None
         if not all(isinstance(binding, ast.alias) for binding in bindings) and len(bindings) > _MOST_BINDINGS:
@@ -79,6 +87,8 @@ class References:
         return names.pop()
 
     def _of_binding(self, binding: ast.AST) -> str | None:
+        if variable := self._scopes.library_variable(binding):
+            return self._of_variable(variable)
         statement = self._scopes.parent[binding]
         if isinstance(binding, ast.alias):
             return _imported_as(statement, binding)
@@ -86,8 +96,8 @@ class References:
             return self.name_of(statement.value)
         return None
 
-    def _starred_names(self) -> Iterator[tuple[str, str]]:
-        star = self._scopes.module.variables.get("*")
+    def _starred_names(self, file: Scope) -> Iterator[tuple[str, str]]:
+        star = file.variables.get("*")
         if star is None:
             return
         statements = [self._scopes.parent[each] for each in star.bindings]
