@@ -15,7 +15,11 @@ _HARMLESS = {"strip", "lstrip", "rstrip", "encode"}
 _LOOKING = {"len", "list", "tuple", "set", "sorted", "reversed", "enumerate", "zip", "map", "int", "float"}
 _LOOKING_METHODS = {"find_all", "join", "loads"}
 # Nor can a call tell at run time that these have turned a placeholder into something else.
-_RECODERS = {"b32encode", "b32hexencode", "b85encode", "a85encode", "b64decode", "urlsafe_b64decode", "crc32"}
+_RECODERS = {
+    *("b32encode", "b32hexencode", "b85encode", "a85encode", "crc32"),
+    *("b64decode", "standard_b64decode", "urlsafe_b64decode", "decodebytes", "a2b_base64"),
+    *("b32decode", "b16decode", "fromhex", "unhexlify", "a2b_hex"),
+}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ The host answers each reading of the clock, so that a run records exactly what i
 ask the host from a special method or a callback, so code that has those gets a clock inside the sandbox.
 """
 
-import re
+import ast
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timezone
 from typing import Any
@@ -16,21 +16,43 @@ from functions_app.airscript.trees import parse_module
 from functions_app.runtime.call import Call
 
 _CLOCK_MODULES = {"datetime", "time"}
-# Signs of code that Monty's own modules call, such as a special method.
-_CALLBACK = re.compile(
-    r"defaultdict\((?!(?:list|dict|set|int|float|str)\))"
-    r"|\bdumps\(.*\bdefault=(?!str\b)"
-    r"|def __(?!(?:init|post_init|enter|exit)__)"
-)
+# The special methods in which the sandbox can ask the host.
+_ORDINARY_METHODS = {"__init__", "__post_init__", "__enter__", "__exit__"}
+# The functions of Monty's own modules that call what they are given.
+_CALLING_BACK = {"accumulate", "dropwhile", "filterfalse", "groupby", "starmap", "takewhile", "defaultdict"}
+# And those that call only what they are given by keyword.
+_CALLING_BACK_BY_KEYWORD = ("bisect", "insort", "dump", "loads")
+_CALLBACK_KEYWORDS = {"key", "default", "parse_float", "parse_int"}
+_BUILT_IN_CALLBACKS = {"list", "dict", "set", "int", "float", "str"}
 # The functions of `time` whose values mean nothing but the time between them.
 _STOPWATCHES = ("time.monotonic", "time.perf_counter")
 
 
 def needs_own_clock(files: Sequence[str]) -> bool:
     """Says whether a program may read the clock where it cannot ask the host."""
-    if not any(map(_CALLBACK.search, files)):
+    trees = [parse_module(code) for code in files]
+    if not any(_CLOCK_MODULES.intersection(imported_modules(tree)) for tree in trees):
         return False
-    return any(_CLOCK_MODULES.intersection(imported_modules(parse_module(code))) for code in files)
+    return any(_is_called_by_monty(node) for tree in trees for node in ast.walk(tree))
+
+
+def _is_called_by_monty(node: ast.AST) -> bool:
+    """Says whether the node defines a special method, or hands a built-in module a callback."""
+    match node:
+        case ast.FunctionDef(name=name):
+            return name.startswith("__") and name.endswith("__") and name not in _ORDINARY_METHODS
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            callbacks = _possible_callbacks(name, node)
+            return any(getattr(each, "id", None) not in _BUILT_IN_CALLBACKS for each in callbacks)
+    return False
+
+
+def _possible_callbacks(name: str, call: ast.Call) -> list[ast.expr]:
+    if name in _CALLING_BACK:
+        return [*call.args, *(keyword.value for keyword in call.keywords)]
+    if name.startswith(_CALLING_BACK_BY_KEYWORD):
+        return [keyword.value for keyword in call.keywords if keyword.arg in _CALLBACK_KEYWORDS]
+    return []
 
 
 class Clock:

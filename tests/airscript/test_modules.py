@@ -67,6 +67,7 @@ def test_no_name_is_bound_unless_imported(name):
         ("from bs4 import BeautifulSoup", "air.html_to_text"),
         ("from html.parser import HTMLParser", "air.html_to_text"),
         ("from enum import Enum", "constants"),
+        ("from json.decoder import JSONDecodeError", "from json import"),
         ("import logging", "`print`"),
         ("from zoneinfo import ZoneInfo", "time_zone="),
         ("from .crm import find", "from lib.crm import"),
@@ -110,6 +111,12 @@ def test_one_click_mends_an_import(top, result, mended_top):
 @pytest.mark.parametrize(("module", "code"), [("re", "unknown_member"), ("collections", "import")])
 def test_abc_is_refused_once_from_any_module(module, code):
     assert [problem.code for problem in errors_in(function(f"from {module} import abc"))] == [code]
+
+
+@pytest.mark.parametrize(("encoding", "advice"), [("utf-8-sig", "\\ufeff"), ("cp1252", "`encoding=`")])
+def test_the_encodings_of_spreadsheets_get_advice_that_fits(encoding, advice):
+    [problem] = errors_in(function("", f"b'a'.decode({encoding!r})"))
+    assert advice in problem.message
 
 
 def test_a_forgotten_variable_is_not_taken_for_a_module():

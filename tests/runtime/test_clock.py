@@ -99,6 +99,21 @@ def test_the_clock_can_be_read_in_a_dataclass_and_a_special_method():
     assert json.loads(live.reply)[0] >= datetime.fromisoformat(live.inputs["now"]).timestamp()
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "list(itertools.takewhile(read, [1]))",
+        "list(itertools.groupby([1], key=read))",
+        "bisect.bisect_left([1], 1, key=read)",
+        "json.dumps(\n    {1},\n    default=read,\n)",
+        "json.loads('1.5', parse_float=read)",
+    ],
+)
+def test_the_clock_can_be_read_in_a_modules_callback(use):
+    read = "import bisect, itertools\ndef read(_):\n    times.append(time.time())\n    return 1\n"
+    assert in_saved_test(f"times = []\n{read}{use}\nair.reply_to_llm(times[0])") == str(NOW.timestamp())
+
+
 def test_where_the_host_cannot_be_asked_the_author_is_told_what_to_do():
     error = call("import hmac, json\njson.dumps({1}, default=lambda _: hmac.compare_digest('a', 'a'))").error
     assert "Work the value out beforehand" in error.message and error.line == 3

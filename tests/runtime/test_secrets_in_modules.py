@@ -99,7 +99,15 @@ def test_basic_authentication_and_a_query_may_be_put_together_by_hand(run, serve
     assert by_query.query == {"k": SECRET}
 
 
-@pytest.mark.parametrize("use", ["base64.b32encode(key.encode())", "base64.b64decode(key + '==')"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        "base64.b32encode(key.encode())",
+        "base64.b64decode(key + '==')",
+        "bytes.fromhex(key)",
+        "base64.b32decode(key)",
+    ],
+)
 def test_a_rarer_encoding_gets_a_warning(run, use):
     assert "Line 6 looks into the text of api_key" in entries(run(use), "warning")[0]["text"]
 

@@ -323,7 +323,13 @@ def _encoding(call: ast.Call, positional: list[ast.expr]) -> Gaps:
     by_keyword = [keyword.value for keyword in call.keywords if keyword.arg == "encoding"]
     for given in positional + by_keyword:
         if isinstance(given, ast.Constant) and isinstance(given.value, str) and not _is_known(given.value):
-            yield given, f"The encoding {given.value!r} is not available. Use `utf-8`, `ascii` or `utf-16`."
+            yield given, f"The encoding {given.value!r} is not available. {_instead_of_encoding(given.value)}"
+
+
+def _instead_of_encoding(encoding: str) -> str:
+    if encoding.lower().endswith("sig"):
+        return 'Use `utf-8`. The byte order mark is "\\ufeff": add it, or drop it with `removeprefix`.'
+    return "Use `utf-8`, `ascii` or `utf-16`. For a response in another, pass `encoding=` to the request."
 
 
 def _is_known(encoding: str) -> bool:

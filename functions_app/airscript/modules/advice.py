@@ -46,6 +46,7 @@ _FOR_MODULES = {
     "html": "Use `air.escape_html(text)`.",
     "math": "Use `round`, `abs`, `//` and `**`.",
     "typing __future__": "Remove this line. Annotations work without it.",
+    "json.decoder": "Write `from json import JSONDecodeError`.",
     "json simplejson ujson": "`json` is always there: write `json.loads(text)` and `json.dumps(value)`.",
 }
 # The advice for each of the members, or keywords, that a key lists.
