@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functions_app.airscript.checks.arguments import check_argument_names, check_urls
 from functions_app.airscript.checks.awaiting import check_awaiting
 from functions_app.airscript.checks.entry import check_entry, check_replies
+from functions_app.airscript.checks.imports import check_stars
 from functions_app.airscript.checks.libraries import check_library_imports, check_library_uses, check_no_run
 from functions_app.airscript.checks.members import check_members
 from functions_app.airscript.checks.names import check_names
@@ -16,6 +17,7 @@ from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, library_f
 from functions_app.problems import Problem
 
 _CHECKS = (
+    check_stars,
     check_names,
     check_library_uses,
     check_members,

@@ -4,6 +4,7 @@ import pytest
 
 from console.cli import main
 from functions_app.airscript.checker import check_code, check_library
+from functions_app.airscript.checks.imports import MOST_STARS
 from functions_app.airscript.modules import allowed_modules
 from functions_app.limits import SettingError
 from tests.support.fixes import apply_fix
@@ -39,6 +40,12 @@ def reply(code):
 )
 def test_a_module_is_imported_in_every_usual_form(top, result):
     assert reply(function(top, result)) == "2"
+
+
+def test_a_file_has_only_so_many_stars():
+    assert errors_in(function("from typing import *\n" * MOST_STARS)) == []
+    [problem] = errors_in(function("from typing import *\n" * 100))
+    assert (problem.code, problem.line) == ("too_big", MOST_STARS + 1)
 
 
 def test_a_star_brings_only_the_modules_own_names():

@@ -76,9 +76,11 @@ def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
                 named.add(variable)
                 pending += [binding for binding in variable.bindings if isinstance(binding, Definition)]
         if isinstance(node, ast.alias | ast.Attribute):
-            unseen = [binding for binding in program.imported(node) if binding not in imported]
-            imported.update(unseen)
-            pending += unseen
+            bindings = program.imported(node)
+            # The first stands for them all, which keeps this linear.
+            if bindings and bindings[0] not in imported:
+                imported.add(bindings[0])
+                pending += bindings
         for child in _live_children(node):
             # A function waits until it is named, but a method comes with its class.
             if not isinstance(child, Definition) or isinstance(node, ast.ClassDef):

@@ -13,6 +13,8 @@ from functions_app.problems import Fix
 
 Import = ast.Import | ast.ImportFrom
 
+# Lowering spells out each `*`, which multiplies the size of the code.
+MOST_STARS = 64
 _LIKE_TYPING = ("collections.abc", "typing_extensions")
 # The names that are commonly imported on their own, by module.
 _WELL_KNOWN = {
@@ -35,6 +37,13 @@ def check_import(program: Program, report: Report, node: Import) -> None:
     fix = _mend_import(program, report, node, refused)
     for module in refused:
         report.error(node, "import", refusal_of(module), fix)
+
+
+def check_stars(program: Program, report: Report) -> None:
+    stars = [node for node in program.nodes if isinstance(node, ast.alias) and node.name == "*"]
+    if len(stars) > MOST_STARS:
+        message = f"One file may have {MOST_STARS} imports with `*`. Name what you import."
+        report.error(program.parent[stars[MOST_STARS]], "too_big", message)
 
 
 def _is_allowed(module: str) -> bool:
