@@ -1,8 +1,8 @@
 """Turns checked AirScript into a program that Monty, the sandbox's interpreter, runs as CPython would.
 
-imports.py finds the program's files. exceptions.py and rewriting.py change their syntax trees, printing.py
-writes them out, and prelude.py picks the helpers that they need. gaps.py tells the checker what none of this
-makes work.
+imports.py finds the program's files. exceptions.py, erasing.py and rewriting.py change their syntax trees,
+printing.py writes them out, and prelude.py picks the helpers that they need. gaps.py tells the checker what
+none of this makes work.
 """
 
 import ast

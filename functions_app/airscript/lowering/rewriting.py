@@ -4,6 +4,7 @@ import ast
 from typing import Any
 
 from functions_app.airscript.linking import Linked
+from functions_app.airscript.lowering.erasing import TypeEraser
 from functions_app.airscript.lowering.exceptions import EXCEPTIONS
 from functions_app.airscript.lowering.methods import (
     HOLDING_FUNCTIONS,
@@ -15,7 +16,6 @@ from functions_app.airscript.lowering.methods import (
 )
 from functions_app.airscript.modules import MODULES, allowed_modules
 from functions_app.airscript.modules.advice import refusal_of
-from functions_app.airscript.modules.annotations import MARKER_BASES, without_arguments
 from functions_app.airscript.modules.members import in_cpython, module_members
 from functions_app.airscript.modules.references import (
     References,
@@ -45,7 +45,7 @@ class Rewriter(ast.NodeTransformer):
         references = References(scopes)
         # Worked out now, since rewriting changes the assignments that they are followed through.
         self.full_names = {node: references.name_of(node) for node in scopes.all_nodes}
-        self.generic_classes = {node for node in scopes.all_nodes if _has_type_parameters(node)}
+        self._eraser = TypeEraser(scopes, self.full_names)
         # The names of decorated methods, which the prelude's `_getattr` has to look up.
         self.decorated = {
             member.name
@@ -57,7 +57,7 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
         self.used = set()
-        return self.generic_visit(node)
+        return self.generic_visit(self._eraser.visit(node))
 
     def visit(self, node: ast.AST) -> Any:
         """Rewrites a node. Whatever takes its place keeps its line."""
@@ -95,49 +95,12 @@ class Rewriter(ast.NodeTransformer):
             node.names = [ast.alias(name) for name in module_members(module)]
         return self.visit_Import(node)
 
-    # Annotations, which are never evaluated
-
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        node.annotation = None
-        return node
-
-    def visit_FunctionDef(self, node: Function) -> ast.AST:
-        node.returns = None
-        return self.generic_visit(node)
-
-    def visit_AsyncFunctionDef(self, node: Function) -> ast.AST:
-        return self.visit_FunctionDef(node)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        # Kept as text, from which a dataclass learns its fields.
-        if not isinstance(node.annotation, ast.Constant) or not isinstance(node.annotation.value, str):
-            node.annotation = ast.Constant(ast.unparse(node.annotation))
-        return self.generic_visit(node)
-
-    def visit_If(self, node: ast.If) -> ast.AST:
-        # Monty refuses some syntax even where it never runs, and the checks do not look here.
-        if self.full_names.get(node.test) == "typing.TYPE_CHECKING":
-            node.body = [ast.Pass()]
-        return self.generic_visit(node)
-
     # Classes
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        self._drop_typing_bases(node)
         self.generic_visit(node)
         node.body = [statement for member in node.body for statement in _undecorated(member)]
         return node
-
-    def _drop_typing_bases(self, node: ast.ClassDef) -> None:
-        """Leaves only the bases that are classes. `NamedTuple` becomes a decorator."""
-        written, node.bases = node.bases, []
-        node.keywords = [keyword for keyword in node.keywords if keyword.arg != "total"]
-        for base in written:
-            base = _generic_class(base, self.scopes) or base
-            if self.full_names.get(base) == "typing.NamedTuple":
-                node.decorator_list.append(base)
-            elif self.full_names.get(without_arguments(base)) not in MARKER_BASES:
-                node.bases.append(base)
 
     def _inherited(self, node: ast.Attribute) -> ast.expr | None:
         """Rewrites `super().name`, in a method of a class with at most one base."""
@@ -189,20 +152,6 @@ class Rewriter(ast.NodeTransformer):
         return block.body
 
     # Expressions
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        # Monty's classes take no type arguments, as in `Page[int](rows)`.
-        if isinstance(node.ctx, ast.Load) and self._is_generic(node.value):
-            return self.generic_visit(node.value)
-        return self.generic_visit(node)
-
-    def _is_generic(self, node: ast.expr) -> bool:
-        if self.full_names.get(node) in ("re.Pattern", "re.Match"):
-            return True
-        if node not in self.scopes.scope_of:
-            return False
-        definitions = self.scopes.definitions(node)
-        return bool(definitions) and self.generic_classes.issuperset(definitions)
 
     def visit_Slice(self, node: ast.Slice) -> ast.AST:
         # Monty overlooks the names that a lambda captures inside `[a:b]`, and then crashes.
@@ -348,20 +297,6 @@ class Rewriter(ast.NodeTransformer):
 
 def _may_pass_several(call: ast.Call) -> bool:
     return len(call.args) > 1 or any(isinstance(given, ast.Starred) for given in call.args)
-
-
-def _has_type_parameters(node: ast.AST) -> bool:
-    return isinstance(node, ast.ClassDef) and any(isinstance(base, ast.Subscript) for base in node.bases)
-
-
-def _generic_class(base: ast.expr, scopes: Scopes) -> ast.expr | None:
-    """Gives `Page` for the base `Page[int]`, if `Page` is a class or an import, and so no list of classes."""
-    if not isinstance(base, ast.Subscript) or not isinstance(base.value, ast.Name):
-        return None
-    variable = scopes.variable(base.value)
-    if variable and all(isinstance(binding, ast.ClassDef | ast.alias) for binding in variable.bindings):
-        return base.value
-    return None
 
 
 def _is_exception(full_name: str) -> bool:
