@@ -137,8 +137,12 @@ def test_html_becomes_markdown(padding):
         ("<table><td>" * (markup.FEW_TAGS // 2) + "deep", "| deep |"),
         ("<div>" * 1000 + "deep", "deep"),
         ("<table><td>S|M<td>4</table>a|b", "| S\\|M | 4 |\n\na|b"),
+        (
+            "10<sup>2</sup> m on the 1<sup>st</sup>: <del>£20</del>£15<s> </s>",
+            "10^2 m on the 1st: ~~£20~~£15",
+        ),
     ],
-    ids=["empty", "plain", "bytes", "deepest in a thread", "deep", "bar in a cell"],
+    ids=["empty", "plain", "bytes", "deepest in a thread", "deep", "bar in a cell", "raised and struck out"],
 )
 def test_unusual_html_is_read(given, text):
     assert value_of(f"air.html_to_text({given!r})") == text

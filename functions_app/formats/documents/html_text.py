@@ -21,6 +21,8 @@ BLOCKS = {
     "footer", "form", "header", "hr", "main", "ol", "p", "section", "summary", "ul",
 }  # fmt: skip
 KEPT = STRUCTURE | BLOCKS | {"title"}
+# Their plain text would mislead: 10<sup>2</sup> is not 102, and a price that is struck out no longer holds.
+MARKED = {"sup", "del", "s", "strike"}
 # Left out with all that they hold. Any other element leaves its text behind.
 DROPPED = {
     "iframe", "nav", "noembed", "noframes", "noscript", "script", "select", "style", "svg", "template",
@@ -34,6 +36,7 @@ _TAG_WITH_DROPPED_ROLE = re.compile(
 # XHTML's <script/>, which nh3 would take for an opening tag, and so drop the rest of the page with it.
 _SELF_CLOSED = re.compile(rf"<(?:title|{'|'.join(DROPPED)})(?:\s[^<>]*)?/>", re.IGNORECASE)
 _HEADING_OR_FENCE = re.compile(r"#+ |```|~~~")
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?\d")
 _BLANK_LINES = re.compile(r"\n(?: *\n)+")
 # All of a URL's punctuation but the brackets, which would end a link in Markdown.
 _URL_MARKS = "%/:?#@!$&'*+,;=[]"
@@ -80,9 +83,9 @@ def read_html(html: str, *, links: bool = False) -> tuple[str, str]:
 
 def _blocks_of(html: str, *, links: bool) -> BeautifulSoup:
     """Parses a page into the elements of KEPT alone, so that each piece of its text is a whole line."""
-    # nh3 has to leave two more kinds at first: it cannot drop by role, and it would drop a formula's text.
+    # nh3 has to leave more at first: it cannot drop by role or add marks, and it would drop a formula's text.
     with_dropped_role = {tag.lower() for tag in _TAG_WITH_DROPPED_ROLE.findall(html)}
-    spared = {*with_dropped_role, "math"} - KEPT - DROPPED
+    spared = {*with_dropped_role, "math", *MARKED} - KEPT - DROPPED
     if links:
         spared.add("a")
     page = _parse(html, KEPT | spared)
@@ -93,6 +96,8 @@ def _blocks_of(html: str, *, links: bool) -> BeautifulSoup:
     if links:
         for link in page.find_all("a", href=True):
             _write_link(link)
+    for element in page.find_all(MARKED):
+        _write_marks(element)
     for formula in page.find_all("math"):
         formula.name = "span"
     # Unwrapping them one by one would take quadratic time.
@@ -119,6 +124,16 @@ def _write_link(link: Tag) -> None:
     else:
         first.replace_with(f"[{first.lstrip()}")
         last.replace_with(f"{last.rstrip()}{ending}")
+
+
+def _write_marks(element: Tag) -> None:
+    """Writes a raised number as ^2, and what is struck out as ~~old~~."""
+    words = next(element.stripped_strings, "")
+    if element.name != "sup" and words:
+        element.insert(0, "~~")
+        element.append("~~")
+    elif _NUMBER.match(words):
+        element.insert(0, "^")
 
 
 def _parse(html: str, tags: set[str]) -> BeautifulSoup:
