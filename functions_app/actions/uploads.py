@@ -1,6 +1,5 @@
 """Turning uploaded files, loose or zipped, into the saves that they ask for."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
@@ -15,20 +14,16 @@ from functions_app.formats.service.archive import unzip_functions
 from functions_app.formats.service.folder_paths import is_hidden
 from functions_app.formats.text import decode_file
 
-# Not parsed, so that a file with a syntax error is told apart too, and its check can show the line.
-_DEFINES_RUN = re.compile(r"^(?:async\s+)?def\s+run\b", re.MULTILINE)
-
 
 def saves_in(uploads: Iterable[tuple[str, bytes]]) -> list[Save]:
     """Gives a save for each function among these names and contents. The case of a name does not matter.
 
-    A .py file without a .function file is a library: in a zip's folder lib, or loose if it defines no `run`.
+    A library comes only in a zip's folder lib. A loose .py file may be a function whose `run` is misspelt.
     """
-    chosen = [(name, data) for name, data in uploads if not is_hidden(name)]
-    names = {name.lower() for name, _data in chosen}
     files = []
-    for name, data in chosen:
-        files += _files_in(name, data, names)
+    for name, data in uploads:
+        if not is_hidden(name):
+            files += _files_in(name, data)
     if not files:
         raise Invalid("Choose the .py and .function files of a function, or a zip of them.")
     _require_distinct([file for file, _ in files])
@@ -58,12 +53,11 @@ def _by_function(files: list[tuple[str, str]]) -> dict[str, dict[str, str]]:
     return functions
 
 
-def _files_in(name: str, data: bytes, chosen: Collection[str]) -> list[tuple[str, str]]:
+def _files_in(name: str, data: bytes) -> list[tuple[str, str]]:
     """Gives the name and text of an uploaded file or, for a zip, of each file in it."""
     file = with_usual_suffix(name)
     if split_name(file):
-        text = decode_file(data, file=name)
-        return [(_loose_name(file, text, chosen), text)]
+        return [(file, decode_file(data, file=name))]
     if not name.lower().endswith(".zip"):
         raise Invalid(f"Choose only .py, .function and .tests.yaml files, or a zip of them, not {name}.")
     files, problems = unzip_functions(data, file=name)
@@ -72,16 +66,6 @@ def _files_in(name: str, data: bytes, chosen: Collection[str]) -> list[tuple[str
     if not files:
         raise Invalid(f"{name} is an empty zip.")
     return [(_name_in_zip(path, files), text) for path, text in files.items()]
-
-
-def _loose_name(file: str, text: str, chosen: Collection[str]) -> str:
-    """Gives a library's name as lib/NAME.py. `chosen` are all the files' names, in lower case."""
-    definition = file.lower().removesuffix(".py") + PARTS["definition"]
-    if not file.endswith(".py") or definition in chosen:
-        return file
-    if _DEFINES_RUN.search(text) or not text.strip():
-        return file
-    return LIBRARY.folder + file
 
 
 def _name_in_zip(path: str, paths: Collection[str]) -> str:

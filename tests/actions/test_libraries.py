@@ -299,10 +299,8 @@ def test_an_upload_tells_functions_from_libraries():
     in_lib = zip_files({f"lib/{file}": text for file, text in make_pair().files.items()})
     assert [each.pair for each in saves_in([("old.zip", in_lib)])] == [make_pair()]
     refused(Invalid, saves_in, [("lib.crm.py", b"A = 1\n"), ("lib.crm.function", b"")])
-    loose = [(file, text.encode()) for file, text in {**importer().files, "crm.py": library().code}.items()]
-    assert [each.pair for each in saves_in(loose)] == [library(), importer()]
-    assert "greet.function" in str(refused(Invalid, saves_in, loose[:1]))
-    assert [each.pair.name for each in saves_in([("crm.py", b"def word(:\n")])] == ["lib.crm"]
+    misspelt = make_pair().code.replace("def run", "def rnu").encode()
+    assert "Choose greet.function too" in str(refused(Invalid, saves_in, [("greet.py", misspelt)]))
 
 
 @pytest.mark.parametrize("description", ['Says "hi"', 'A \\ and """ and \\n', "Ünï 😀", ""])
