@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from functions_app.actions.errors import Forbidden, NotFound, Unavailable
 from functions_app.database import lock_platform
+from functions_app.formats.function.kinds import KINDS
 from functions_app.json_types import Json
 from functions_app.models import AuditEntry, Role, Service, User
 from functions_app.queries.audit import entries_of_a_predecessor, find_subject_id
@@ -93,7 +94,7 @@ class Actor:
             service=self.scope, actor=self.label, action=action, subject=subject, detail=detail
         )
         entry.subject_id = find_subject_id(entry)
-        if entry.action in ("function.save", "library.save"):
+        if any(action == f"{kind.noun}.save" for kind in KINDS):
             # A new function may take over a deleted one's row, but must not inherit its entries.
             entries_of_a_predecessor(entry).update(subject_id=None)
         entry.save()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import F, Model, Q, QuerySet
 
+from functions_app.formats.function.kinds import KINDS
 from functions_app.json_types import Json
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
 
@@ -24,8 +25,7 @@ AGENTS = Table(Agent, "name")
 SERVICES = Table(Service, "name")
 # By kind of entry, the table that `AuditEntry.subject_id` points into.
 TABLES = {
-    "function": Table(Function, "name"),
-    "library": Table(Function, "name"),
+    **{kind.noun: Table(Function, "name") for kind in KINDS},
     "agent": AGENTS,
     "variable": AGENTS,
     "connection": AGENTS,

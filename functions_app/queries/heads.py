@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from functions_app.airscript.libraries import Libraries
 from functions_app.airscript.scanner import VariableUse, scan_variables
-from functions_app.formats.function.kinds import LIBRARY, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.text import clean_text
 from functions_app.models import Revision
@@ -57,7 +57,7 @@ def linked_heads(rows: Iterable[HeadRow]) -> dict[str, Head]:
             imports_of[LIBRARY.bare(head.name)] = imports
     heads = {}
     for key, (head, imports) in winners.items():
-        if kind_of(head.name) is not LIBRARY:
+        if kind_of(head.name) is FUNCTION:
             reached = tuple(libraries[name] for name in reached_names(imports, imports_of))
             heads[key] = head._replace(libraries=reached)
     return heads

@@ -10,7 +10,7 @@ from django.db.models import Q
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.function.definition import Definition, read_definition
-from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.function.starter import is_starter
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
@@ -140,7 +140,7 @@ def impact_on(
         return None
     impact = _impact_of_code(scope, reaches, agents)
     if pair.kind is LIBRARY:
-        importers = [reach for reach in reaches if reach.after.pair.kind is not LIBRARY]
+        importers = [reach for reach in reaches if reach.after.pair.kind is FUNCTION]
         labels = [label_of(reach.after.pair.name, reach.services) for reach in importers]
         impact = replace(impact, functions=labels, agents=agents)
     if report.definition and pair.definition != function.pair.definition:

@@ -55,9 +55,13 @@ LIBRARY = Kind(
     parts={"code": ".py"},
     name_rule=library_name_problem,
 )
+# The kinds that agents do not call. Each has a prefix that ends in a dot.
+PREFIXED_KINDS = (LIBRARY,)
+KINDS = (FUNCTION, *PREFIXED_KINDS)
 
 
 def kind_of(name: str) -> Kind:
-    if name.startswith(LIBRARY.prefix):
-        return LIBRARY
+    for kind in PREFIXED_KINDS:
+        if name.startswith(kind.prefix):
+            return kind
     return FUNCTION
