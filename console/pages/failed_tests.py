@@ -129,7 +129,7 @@ class Review:
             return
         pairs = [Plan(save, self._stored.get(save.pair.name.lower())).pair for save in self._saves]
         trials = try_importers(self._actor, Change(pairs))
-        if any(trial.failed for trial in trials):
+        if any(trial.objection for trial in trials):
             raise FailedTests([], trials)
 
     def settled_saves(self) -> list[Save]:

@@ -14,13 +14,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
-from functions_app.actions.importers import (
-    Trial,
-    audit_ignored_tests,
-    require_unbroken,
-    still_hold,
-    try_importers,
-)
+from functions_app.actions.importers import Bench, Trial, audit_ignored_tests, still_hold
 from functions_app.actions.inputs import UNSTORABLE, note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import (
@@ -155,6 +149,7 @@ def carry_out(
     A service that saves a global gets its own copy. No change writes nothing.
     """
     actor.require(Role.EDITOR)
+    bench = Bench(actor)
     for _ in range(MOST_TRIES):
         changes = _fresh_changes(plans)
         if not changes:
@@ -162,7 +157,7 @@ def carry_out(
         # The checks and tests take long, so they run before the lock.
         libraries = libraries_with(actor.scope, [plan.pair for plan in changes])
         reports = {plan.pair: plan.under(libraries).report for plan in changes}
-        vetted, trials = vet(actor, reports, ignore_failed_tests=ignore_failed_tests)
+        vetted, trials = vet(actor, reports, bench, ignore_failed_tests=ignore_failed_tests)
         with actor.writing():
             # Someone may have saved meanwhile. If that alters what was vetted, it is vetted again.
             plans = [_plan(actor, plan.save) for plan in plans]
@@ -276,7 +271,6 @@ def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
         original = get_function(actor, name)
         require_free_name(actor, new_name, original.kind)
         vetted = checked(renamed(original.pair, new_name), actor.scope)
-        require_unbroken(try_importers(actor, Change([vetted.pair]), with_tests=False))
         return store_function(actor, vetted, note=f"Cloned from {name}")
 
 

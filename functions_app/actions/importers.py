@@ -1,5 +1,11 @@
-"""Checking and testing what a change reaches through imports. Only what it newly breaks counts against it."""
+"""Checking and testing what a change reaches through imports. Only what it newly breaks counts against it.
 
+No service can veto a change to a global, or hold it up for long: the platform may go past its errors,
+and its tests have a limited time.
+"""
+
+import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +13,8 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 from functions_app.database import free_connection
 from functions_app.formats.function.pair import PairReport, check_pair
-from functions_app.models import Function
+from functions_app.limits import limits
+from functions_app.models import Function, Service
 from functions_app.problems import Problem, has_errors
 from functions_app.queries.dependants import Change, Dependant, Source, dependants_of, services_text
 from functions_app.queries.heads import prepare_variables
@@ -20,12 +27,30 @@ class Trial:
 
     dependant: Dependant
     report: PairReport
-    # Of all its saved tests.
+    # Of all its saved tests that ran.
     outcomes: Sequence[Outcome]
     # The errors that it did not have before the change.
     errors: Sequence[Problem]
     # The tests that fail, and did not before the change.
     failed: Sequence[Outcome]
+    # How many tests did not run, since its services' time was up.
+    not_run: int = 0
+
+    @property
+    def is_refusal(self) -> bool:
+        """Says whether it has new errors in the scope of the change itself, which nobody can go past."""
+        return bool(self.errors) and not self.dependant.services
+
+    @property
+    def objection(self) -> str:
+        """Says what it has against the change, to follow its name. It is blank if there is nothing."""
+        if self.errors:
+            return f"would have an error on line {self.errors[0].line}"
+        if self.failed:
+            return f"would fail {len(self.failed)} of its saved tests"
+        if self.not_run:
+            return f"had no time for {self.not_run} of its saved tests"
+        return ""
 
     @property
     def problems(self) -> list[Problem]:
@@ -47,45 +72,63 @@ class BrokenImporters(Invalid):
         super().__init__(f"This would break {', '.join(places)}.", problems)
 
 
-class _Bench:
-    """Checks and tests each text once, however many services have it."""
+class Bench:
+    """Tries importers for one action. It checks and tests each text once, for all services and tries."""
 
-    def __init__(self, tenant: str, *, with_tests: bool) -> None:
-        self._tenant = tenant
-        self._with_tests = with_tests
+    def __init__(self, actor: Actor) -> None:
+        self._actor = actor
         self._reports: dict[Source, PairReport] = {}
-        self._outcomes: dict[Source, list[Outcome]] = {}
+        self._outcomes: dict[Source, list[Outcome]] = defaultdict(list)
+        self._seconds_used: dict[Service, float] = defaultdict(float)
 
-    def trial(self, dependant: Dependant) -> Trial:
+    def trials(self, change: Change, *, with_tests: bool = True) -> list[Trial]:
+        """Checks and tests all that the change reaches, refusing nothing. Run tests outside a transaction."""
+        dependants = dependants_of(self._actor.scope, change)
+        return [self._trial(dependant, with_tests=with_tests) for dependant in dependants]
+
+    def _trial(self, dependant: Dependant, *, with_tests: bool) -> Trial:
         before, after = dependant.shift
         report = self._report(after)
-        outcomes = self._test(after)
-        errors = _errors_in(report)
         prepare_variables(after.pair, report)
+        errors = _errors_in(report)
+        if errors and before:
+            errors = _new_among(errors, _errors_in(self._report(before)))
+        if has_errors(report.problems) or not with_tests:
+            return Trial(dependant, report, outcomes=(), errors=errors, failed=())
+        outcomes = self._test(after, dependant.services)
+        failed = self._newly_failed(dependant, outcomes)
+        return Trial(dependant, report, outcomes, errors, failed, not_run=len(report.tests) - len(outcomes))
+
+    def _newly_failed(self, dependant: Dependant, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        before = dependant.shift.before
         failed = [outcome for outcome in outcomes if outcome.differences]
-        if before is None or not (errors or failed):
-            return Trial(dependant, report, outcomes, errors, failed)
-        if old_errors := _errors_in(self._report(before)):
+        if before is None or not failed:
+            return failed
+        if has_errors(self._report(before).problems):
             # Its tests could not run before, so none of them counts as newly failed.
-            return Trial(dependant, report, outcomes, _new_among(errors, old_errors), failed=())
-        if failed:
-            failed_before = {outcome.test.name for outcome in self._test(before) if outcome.differences}
-            failed = [outcome for outcome in failed if outcome.test.name not in failed_before]
-        return Trial(dependant, report, outcomes, errors, failed)
+            return []
+        earlier = self._test(before, dependant.services)
+        failed_before = {outcome.test.name for outcome in earlier if outcome.differences}
+        return [outcome for outcome in failed if outcome.test.name not in failed_before]
 
     def _report(self, source: Source) -> PairReport:
         if source not in self._reports:
             self._reports[source] = check_pair(source.pair, source.libraries)
         return self._reports[source]
 
-    def _test(self, source: Source) -> list[Outcome]:
+    def _test(self, source: Source, services: Sequence[Service]) -> list[Outcome]:
+        """Runs the tests that have not run yet, for as long as one of the services has time left."""
         report = self._report(source)
-        if not self._with_tests or not report.tests or has_errors(report.problems):
-            return []
-        if source not in self._outcomes:
+        outcomes = self._outcomes[source]
+        for test in report.tests[len(outcomes) :]:
+            if services and all(self._seconds_used[each] >= limits().call_seconds for each in services):
+                break
             free_connection()
-            self._outcomes[source] = run_tests(source.pair, report, tenant=self._tenant)
-        return self._outcomes[source]
+            started = time.monotonic()
+            outcomes += run_tests(source.pair, replace(report, tests=[test]), tenant=self._actor.tenant)
+            for service in services:
+                self._seconds_used[service] += time.monotonic() - started
+        return list(outcomes)
 
 
 def _errors_in(report: PairReport) -> list[Problem]:
@@ -103,14 +146,13 @@ def _new_among(errors: Sequence[Problem], old_errors: Sequence[Problem]) -> list
 
 
 def try_importers(actor: Actor, change: Change, *, with_tests: bool = True) -> list[Trial]:
-    """Checks and tests all that the change reaches, and refuses nothing. Run tests outside a transaction."""
-    bench = _Bench(actor.tenant, with_tests=with_tests)
-    return [bench.trial(dependant) for dependant in dependants_of(actor.scope, change)]
+    """Gives `Bench.trials`, for a caller that tries only once."""
+    return Bench(actor).trials(change, with_tests=with_tests)
 
 
 def require_unbroken(trials: Sequence[Trial]) -> None:
-    """Refuses a change that would give an importer errors."""
-    broken = [trial for trial in trials if trial.errors]
+    """Refuses a change that would give errors to an importer in its own scope."""
+    broken = [trial for trial in trials if trial.is_refusal]
     if broken:
         raise BrokenImporters(broken)
 
@@ -121,8 +163,26 @@ def still_hold(actor: Actor, change: Change, trials: Sequence[Trial]) -> bool:
 
 
 def audit_ignored_tests(actor: Actor, function: Function, trials: Sequence[Trial]) -> None:
-    """Records the importers' failed tests, if any, that a change to this function or library went past."""
-    tests = [f"{trial.dependant.label}: {outcome.test.name}" for trial in trials for outcome in trial.failed]
-    if tests:
-        action = f"{function.kind.noun}.ignore_failed_tests"
-        actor.audit(action, function.name, revision=function.current.number, tests=tests)
+    """Records what a change to this function or library went past. Each service's log gets its own part."""
+    action = f"{function.kind.noun}.ignore_failed_tests"
+    revision = function.current.number
+    everywhere = []
+    by_service = defaultdict(list)
+    for trial in trials:
+        for finding in _findings(trial):
+            everywhere.append(f"{trial.dependant.label}: {finding}")
+            for service in trial.dependant.services:
+                by_service[service].append(f"{trial.dependant.pair.name}: {finding}")
+    if everywhere:
+        actor.audit(action, function.name, revision=revision, tests=everywhere)
+    for service, tests in by_service.items():
+        replace(actor, scope=service).audit(
+            action, function.name, revision=revision, tests=tests, is_global=True
+        )
+
+
+def _findings(trial: Trial) -> list[str]:
+    """Names the newly failed tests, or else says what other objection there is."""
+    if trial.objection and not trial.failed:
+        return [trial.objection]
+    return [outcome.test.name for outcome in trial.failed]

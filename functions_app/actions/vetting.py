@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.importers import Trial, require_unbroken, still_hold, try_importers
+from functions_app.actions.importers import Bench, Trial, require_unbroken, still_hold
 from functions_app.airscript.libraries import Libraries, reached_libraries
 from functions_app.database import free_connection
 from functions_app.formats.function.pair import Pair, PairReport
@@ -40,16 +40,16 @@ class Vetted:
 
 
 class FailedTests(Invalid):
-    """The refusal of a change that has nothing against it but failed saved tests."""
+    """The refusal that `ignore_failed_tests` lifts: for failed tests, or a global's harm to services."""
 
     def __init__(self, failing: Sequence[Vetted], importers: Sequence[Trial] = ()) -> None:
         # Those of the pairs that were to be saved.
         self.outcomes = [outcome for each in failing for outcome in each.failed]
-        self.importers = [trial for trial in importers if trial.failed]
+        self.importers = [trial for trial in importers if trial.objection]
         sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
         problems = [outcome.as_problem() for outcome in self.outcomes]
         for trial in self.importers:
-            sentences.append(f"{trial.dependant.label} would fail {len(trial.failed)} of its saved tests.")
+            sentences.append(f"{trial.dependant.label} {trial.objection}.")
             problems += trial.problems
         super().__init__(" ".join(sentences), problems)
 
@@ -62,11 +62,11 @@ class KeptChanging(Conflict):
 
 
 def vet(
-    actor: Actor, reports: Mapping[Pair, PairReport], *, ignore_failed_tests: bool
+    actor: Actor, reports: Mapping[Pair, PairReport], bench: Bench, *, ignore_failed_tests: bool
 ) -> tuple[dict[Pair, Vetted], list[Trial]]:
     """Refuses the pairs if they or their importers would have an error, and then if a test would fail."""
     require_no_errors(reports)
-    trials = try_importers(actor, Change(list(reports)))
+    trials = bench.trials(Change(list(reports)))
     require_unbroken(trials)
     vetted = {pair: tested(actor, pair, report) for pair, report in reports.items()}
     if not ignore_failed_tests:
@@ -89,9 +89,10 @@ def writing_past_importers(
     `describe` is asked before the lock and again under it, and may refuse. Only a library's change is tested.
     """
     actor.require(Role.EDITOR)
+    bench = Bench(actor)
     for _ in range(MOST_TRIES):
         change = describe()
-        trials = try_importers(actor, change, with_tests=change.has_library)
+        trials = bench.trials(change, with_tests=change.has_library)
         require_unbroken(trials)
         if not ignore_failed_tests:
             _require_passing([], trials)
@@ -164,5 +165,5 @@ def require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
 
 def _require_passing(vetted: Sequence[Vetted], trials: Sequence[Trial]) -> None:
     failing = [each for each in vetted if each.failed]
-    if failing or any(trial.failed for trial in trials):
+    if failing or any(trial.objection for trial in trials):
         raise FailedTests(failing, trials)

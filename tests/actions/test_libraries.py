@@ -1,7 +1,9 @@
 """What a change to a library, or to a function that imports one, must pass. And all else that it shares."""
 
+import itertools
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from asgiref.sync import async_to_sync
@@ -31,6 +33,7 @@ from functions_app.actions.vetting import FailedTests
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.archive import zip_files
+from functions_app.limits import limits
 from functions_app.models import AuditEntry, Function, Revision, Run
 from functions_app.problems import has_errors
 from functions_app.queries import heads
@@ -130,9 +133,59 @@ def test_a_global_library_is_tried_in_each_service_that_it_reaches(platform, acm
     save(platform, library())
     save(acme, importer("ours"))
     save(globex, library("copy"), importer("theirs"))
-    refusal = refused(Invalid, save, platform, library(defines="other"))
-    assert str(refusal) == "This would break ours in Acme (line 1)."
+    refusal = refused(FailedTests, save, platform, library(defines="other"))
+    assert str(refusal) == "ours in Acme would have an error on line 1."
     assert refusal.problems[0].message.startswith("In Acme: `lib.crm` has no `word`.")
+
+
+def ignored_in(scope):
+    entries = AuditEntry.objects.filter(service=scope, action="library.ignore_failed_tests")
+    return [test for entry in entries for test in entry.detail["tests"]]
+
+
+def test_the_platform_can_go_past_services_errors_and_each_hears_of_its_own(platform, acme, globex):
+    save(platform, library())
+    save(acme, importer("ours"))
+    save(globex, importer("ours"), importer("theirs"))
+    save(platform, library(defines="other"), ignore_failed_tests=True)
+    error = "would have an error on line 1"
+    assert ignored_in(None) == [f"ours in Acme and Globex: {error}", f"theirs in Globex: {error}"]
+    assert ignored_in(acme.scope) == [f"ours: {error}"]
+
+    save(platform, importer("global_one", uses="other"))
+    refused(Invalid, save, platform, library(), ignore_failed_tests=True)
+
+
+def test_a_services_slow_tests_use_up_only_its_own_time(platform, acme, globex, monkeypatch):
+    def with_tests(name, count):
+        tests = "".join(f"- name: test {number}\n  expect: {{reply: hello}}\n" for number in range(count))
+        return replace(importer(name), tests=tests)
+
+    save(platform, library(), with_tests("global_one", 3))
+    save(acme, with_tests("ours", 5))
+    save(globex, with_tests("theirs", 2))
+    # Each test takes two thirds of a service's time.
+    clock = itertools.count(step=limits().call_seconds * 2 / 3)
+    monkeypatch.setattr(importers, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    commented = replace(library(), code=library().code + "# More\n")
+    refusal = refused(FailedTests, save, platform, commented)
+    assert str(refusal) == "ours in Acme had no time for 3 of its saved tests."
+    assert save(acme, commented).service == acme.scope
+
+
+def test_a_save_that_is_overtaken_tests_only_what_has_changed(platform, acme, monkeypatch):
+    save(platform, library(), importer(expects="hello"))
+    ran, run_tests = [], importers.run_tests
+
+    def overtaken(pair, *arguments, **options):
+        ran.append(pair.name)
+        if len(ran) == 1:
+            save(acme, importer("newcomer", expects="hello"))
+        return run_tests(pair, *arguments, **options)
+
+    monkeypatch.setattr(importers, "run_tests", overtaken)
+    save(platform, replace(library(), code=library().code + "# More\n"))
+    assert ran == ["greet", "newcomer"]
 
 
 def test_a_service_hears_nothing_of_anothers_importers(platform, acme, globex):
@@ -161,27 +214,28 @@ def test_the_same_text_is_tested_once_for_all_services(platform, acme, globex, m
     assert [trial.dependant.label for trial in refusal.importers] == ["greet", "own in Acme and Globex"]
 
 
-def test_a_cycle_that_only_a_services_copy_closes_is_refused(platform, acme):
+def test_a_cycle_that_only_a_services_copy_closes_is_found(platform, acme):
     save(platform, library(name="a"), library(name="b"))
     save(acme, relaying_library("b", "a"))
-    refusal = refused(Invalid, save, platform, relaying_library("a", "b"))
+    refusal = refused(FailedTests, save, platform, relaying_library("a", "b"))
     assert "lib.a in Acme" in str(refusal)
     assert {problem.code for problem in refusal.problems} == {"import_cycle"}
 
 
-def test_a_global_function_cannot_need_what_a_services_copy_lacks(platform, acme):
+def test_a_global_function_that_needs_what_a_services_copy_lacks_is_stopped(platform, acme):
     save(platform, library(), importer())
     save(acme, library("copy"))
     save(platform, BOTH_NAMES)
     needing = importer(uses="extra")
-    assert str(refused(Invalid, save, platform, needing)) == "This would break greet in Acme (line 1)."
+    assert (
+        str(refused(FailedTests, save, platform, needing)) == "greet in Acme would have an error on line 1."
+    )
 
-    # Acme's own function hides the global one, which then cannot come to light in any way.
+    # Acme's own function hides the global one, which Acme cannot then bring to light.
     save(acme, make_pair())
     save(platform, needing)
     refused(Invalid, delete_function, acme, name="greet")
     refused(Invalid, rename_function, acme, name="greet", new_name="welcome")
-    refused(Invalid, clone_function, platform, name="greet", new_name="welcome")
 
     merge_global(acme, name="lib.crm")
     merged = usual_edit(acme, find_function(acme.scope, "lib.crm"))
@@ -196,8 +250,8 @@ def test_a_global_functions_test_that_a_copy_fails_asks_only_once(platform, acme
     pair = importer(expects="hello")
     assert str(refused(FailedTests, save, platform, pair)) == "greet in Acme would fail 1 of its saved tests."
     save(platform, pair, ignore_failed_tests=True)
-    entry = AuditEntry.objects.get(action="function.ignore_failed_tests")
-    assert (entry.service, entry.detail["tests"]) == (None, ["greet in Acme: replies"])
+    entry = AuditEntry.objects.get(action="function.ignore_failed_tests", service=None)
+    assert entry.detail["tests"] == ["greet in Acme: replies"]
     assert save(platform, replace(pair, code=pair.code + "# More\n")).current.number == 2
 
 
@@ -278,7 +332,8 @@ def test_two_saves_at_once_leave_no_broken_pair(platform, acme, monkeypatch, is_
         return run_tests(*arguments, **options)
 
     monkeypatch.setattr(module, "run_tests", overtaken)
-    assert refused(Invalid, save, saver(slow), slow).problems[0].code == "unknown_member"
+    kind = FailedTests if saver(slow) is platform else Invalid
+    assert refused(kind, save, saver(slow), slow).problems[0].code == "unknown_member"
     assert find_function(acme.scope, quick.name).pair == quick
     for function in Function.objects.filter(service=acme.scope):
         assert not has_errors(check_in(acme.scope, function.pair).problems)

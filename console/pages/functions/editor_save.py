@@ -113,10 +113,14 @@ def _require_possible(actor: Actor, plan: Plan) -> None:
 
 
 def _ask_about_tests(request: HttpRequest, name: str, failure: FailedTests) -> HttpResponse:
-    count = len(failure.outcomes) + sum(len(trial.failed) for trial in failure.importers)
-    return workbench.ask(
-        request, "tests", outcomes=failure.outcomes, trials=failure.importers, failed_count=count, name=name
-    )
+    context = {
+        "name": name,
+        "outcomes": failure.outcomes,
+        "trials": failure.importers,
+        "failed_count": len(failure.outcomes) + sum(len(trial.failed) for trial in failure.importers),
+        "breaks_services": any(trial.errors for trial in failure.importers),
+    }
+    return workbench.ask(request, "tests", **context)
 
 
 def _fill_in_values(request: HttpRequest, actor: Actor, plan: Plan) -> str:

@@ -24,7 +24,7 @@ def direct_importers_of(actor: Actor, function: Function) -> list[Dependant]:
 def trials_with(actor: Actor, library: Pair) -> list[Trial]:
     """Checks and tests the importers against this text, saved or not. Those that it harms come first."""
     trials = try_importers(actor, _as_change(library))
-    return sorted(trials, key=lambda trial: (not trial.errors, not trial.failed))
+    return sorted(trials, key=lambda trial: (not trial.errors, not trial.objection))
 
 
 def _as_change(library: Pair) -> Change:

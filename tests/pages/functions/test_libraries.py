@@ -115,8 +115,13 @@ def test_a_save_asks_about_its_reach_and_then_about_failed_tests(editor):
 def test_on_the_platform_an_importer_is_linked_in_its_service(cast, platform):
     tab = Tab(cast.owner, EDITOR, home="/platform")
     assert "You are editing the global library" in tab.html and GREET in tab.html
-    assert "greet in Acme" in tab.fill(RENAMED).save()
     assert GREET in cast.owner.get(f"/platform{EDITOR}delete/").text
+    question = tab.fill(RENAMED).save()
+    assert "breaks code in a service" in question and "greet in Acme 1 error" in question
+    assert code_of(cast.editor) == CRM
+    tab.save(confirm="tests")
+    assert code_of(cast.editor) == RENAMED
+    assert "greet: would have an error on line 1" in cast.admin.page("/settings/audit/")
 
 
 def test_a_global_function_that_fails_with_a_services_library_says_so(cast, platform):
