@@ -8,6 +8,7 @@ from console.api.functions import FunctionSummary, summary_of
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import functions
+from functions_app.actions.deleting import delete_function
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Function
@@ -66,9 +67,7 @@ def save_library(request: KeyedRequest, name: str, body: LibraryChange) -> Libra
 @router.delete("/libraries/{name}", response={204: None})
 def delete_library(request: KeyedRequest, name: str, ignore_failed_tests: bool = False) -> None:
     """Deletes the service's own library. Its importers go back to the global, or else prevent it."""
-    functions.delete_function(
-        request.auth, name=LIBRARY.qualified(name), ignore_failed_tests=ignore_failed_tests
-    )
+    delete_function(request.auth, name=LIBRARY.qualified(name), ignore_failed_tests=ignore_failed_tests)
 
 
 def _summary(library: Function) -> LibrarySummary:

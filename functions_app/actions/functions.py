@@ -1,4 +1,4 @@
-"""Saving, creating, cloning and deleting functions and libraries, of a service or global.
+"""Saving, creating and cloning functions and libraries, of a service or global.
 
 Every save is a `Save` (what is asked for), then a `Plan` (what that would change), then `carry_out`.
 """
@@ -7,11 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from django.db.models import Max, Q
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.importers import Bench, Trial, audit_ignored_tests, still_hold
@@ -25,16 +23,15 @@ from functions_app.actions.vetting import (
     cleaned,
     still_reach,
     vet,
-    writing_past_importers,
 )
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.definition import with_name
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, description_of
 from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role
-from functions_app.queries.catalogue import find_function, hidden_global, visible_revisions
-from functions_app.queries.dependants import Change, agents_reached, users_of
+from functions_app.queries.catalogue import find_function, visible_revisions
+from functions_app.queries.dependants import Change, agents_reached
 from functions_app.queries.libraries import libraries_with
 
 # A `base_id` that matches no revision, so that the save is refused as stale.
@@ -272,43 +269,6 @@ def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
         require_free_name(actor, new_name, original.kind)
         vetted = checked(renamed(original.pair, new_name), actor.scope)
         return store_function(actor, vetted, note=f"Cloned from {name}")
-
-
-def delete_function(actor: Actor, *, name: str, ignore_failed_tests: bool = False) -> None:
-    """Deletes a function. Its agents go back to the global of that name, or lose it if there is none.
-
-    A library's importers go back to the global too. If there is none, they keep it from being deleted.
-    """
-
-    def deletion() -> Change:
-        function = get_own_function(actor, name)
-        if function.kind is LIBRARY and hidden_global(function) is None:
-            require_unused(function)
-        return Change(removed=[function.name])
-
-    with writing_past_importers(actor, deletion, ignore_failed_tests=ignore_failed_tests) as trials:
-        function = get_own_function(actor, name)
-        audit_ignored_tests(actor, function, trials)
-        discard_function(actor, function)
-
-
-def discard_function(actor: Actor, function: Function) -> None:
-    """Deletes a function for an action that has seen to its importers. Call it within `actor.writing`."""
-    users = agents_reached(function)
-    if function.kind is FUNCTION and hidden_global(function) is None:
-        function.detached = detach(function, users)
-    function.deleted_at = timezone.now()
-    function.save()
-    create_missing_variables(users)
-    action = f"{function.kind.noun}.delete"
-    actor.audit(action, function.name, agents=[agent.slug for agent in users])
-    audit_in_services(actor, action, function, users)
-
-
-def require_unused(function: Function) -> None:
-    """Refuses a library that anything imports."""
-    if users := users_of(function):
-        raise Conflict(f"{function.name} is imported by {', '.join(users)}. Remove those imports first.")
 
 
 def with_saved_tests(actor: Actor, pair: Pair) -> Pair:

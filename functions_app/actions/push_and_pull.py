@@ -9,14 +9,9 @@ from django.db import transaction
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import delete_agent, get_agent, replace_agent
+from functions_app.actions.deleting import discard_function
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import (
-    Save,
-    discard_function,
-    get_function,
-    require_fresh,
-    store_function,
-)
+from functions_app.actions.functions import Save, get_function, require_fresh, store_function
 from functions_app.actions.importers import Trial, audit_ignored_tests
 from functions_app.actions.pushed_code import PushedCode, pulled_global, vet_code, without_globals
 from functions_app.actions.pushed_variables import VariableWriter

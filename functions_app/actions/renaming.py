@@ -5,14 +5,9 @@ from functools import partial
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import follow_rename
+from functions_app.actions.deleting import require_unused
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import (
-    add_revision,
-    get_own_function,
-    renamed,
-    require_free_name,
-    require_unused,
-)
+from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
 from functions_app.actions.importers import audit_ignored_tests
 from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.formats.service.agent_checks import check_agent

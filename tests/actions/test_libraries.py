@@ -13,6 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from functions_app.actions import importers, vetting
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import save_agent
+from functions_app.actions.deleting import delete_function
 from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.edits import Edit, keep_edit, rehome_draft, usual_edit
 from functions_app.actions.errors import Conflict, Forbidden, Invalid
@@ -20,7 +21,6 @@ from functions_app.actions.functions import (
     Save,
     clone_function,
     create_function,
-    delete_function,
     save_function,
     save_functions,
 )

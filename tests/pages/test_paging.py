@@ -10,7 +10,8 @@ from console.pages.functions import deleted as deleted_functions
 from console.pages.functions import history
 from console.pages.functions import listing as function_list
 from console.pages.platform import users
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.actions.knowledge import add_document
 from tests.support.cast import make_pair
 

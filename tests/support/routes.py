@@ -9,7 +9,8 @@ from django.urls import get_resolver
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import save_agent
 from functions_app.actions.connections import save_connection
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.actions.invitations import invite
 from functions_app.actions.keys import create_key
 from functions_app.actions.knowledge import add_document

@@ -12,6 +12,7 @@ from console.pages.functions.importers import direct_importers_of
 from console.pages.variables.needed import save_and_tell
 from functions_app.actions import functions
 from functions_app.actions.actors import Actor
+from functions_app.actions.deleting import delete_function
 from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
@@ -153,7 +154,7 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         with refusals_on(form):
             _require_as_shown(request, function)
             save_and_tell(request, actor, impacts.values())
-            functions.delete_function(actor, name=name, ignore_failed_tests=goes_past_importers(request))
+            delete_function(actor, name=name, ignore_failed_tests=goes_past_importers(request))
             messages.success(request, _deleted_news(function, is_copy=is_copy))
             return redirect(link(actor, "functions"))
     importers = direct_importers_of(actor, function)

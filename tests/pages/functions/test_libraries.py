@@ -7,7 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import strip_tags
 
 from functions_app.actions.actors import platform_actor
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.archive import zip_files
 from functions_app.models import AuditEntry, Run

@@ -8,7 +8,8 @@ import pytest
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import create_agent
 from functions_app.actions.bundled_functions import BUNDLED, load_bundled_functions
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.models import Draft, Revision
 from functions_app.queries.catalogue import find_function, functions_of
 from tests.support.cast import make_pair

@@ -10,7 +10,8 @@ from django.core.management import call_command
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import create_agent, delete_agent, save_agent, save_yaml
 from functions_app.actions.connections import save_connection
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.actions.history import bring_back_function
 from functions_app.actions.knowledge import NewDocument, add_document, add_documents, delete_document
 from functions_app.actions.renaming import rename_function

@@ -6,7 +6,8 @@ import pytest
 
 from functions_app.actions.actors import platform_actor
 from functions_app.actions.agents import create_agent, delete_agent, save_agent
-from functions_app.actions.functions import delete_function, save_function
+from functions_app.actions.deleting import delete_function
+from functions_app.actions.functions import save_function
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.queries.variable_values import variable_values
 from tests.support.cast import reading
