@@ -6,8 +6,7 @@ from pydantic import BaseModel, Field
 from console.api.bodies import BaseRevision, Body
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
-from functions_app.actions import functions
-from functions_app.actions.deleting import delete_function
+from functions_app.actions import deleting, functions
 from functions_app.actions.errors import Invalid, NotFound
 from functions_app.formats.function.kinds import FUNCTION, kind_of
 from functions_app.formats.function.pair import Pair
@@ -72,7 +71,7 @@ def save_function(request: KeyedRequest, name: str, body: FunctionChange) -> Fun
 @router.delete("/functions/{name}", response={204: None})
 def delete_function(request: KeyedRequest, name: str) -> None:
     """Deletes the service's own function. Agents go back to the global of that name, if any."""
-    delete_function(request.auth, name=_functions_own(name))
+    deleting.delete_function(request.auth, name=_functions_own(name))
 
 
 def _functions_own(name: str) -> str:
