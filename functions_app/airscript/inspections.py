@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, library_file, library_imports
-from functions_app.airscript.program import UNPARSABLE, Program, read_program
+from functions_app.airscript.program import Program, read_program
 from functions_app.airscript.scanner import config_reads
+from functions_app.airscript.trees import UNPARSABLE
 from functions_app.problems import Problem
 
 # These methods leave a locked secret's placeholder whole.

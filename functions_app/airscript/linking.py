@@ -20,8 +20,7 @@ class Linked(Scopes):
 
     def is_own(self, node: ast.AST) -> bool:
         """Says whether the node is in the file itself, and not in a library."""
-        *_, outermost = self.scope_of[node].visible()
-        return outermost is self.module
+        return self.scope_of[node].file is self.module
 
     def library_of(self, node: ast.AST) -> str | None:
         """Gives `crm` for an expression that is that library as a whole, as `lib.crm` is."""

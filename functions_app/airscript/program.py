@@ -8,11 +8,10 @@ from functools import lru_cache
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_libraries
 from functions_app.airscript.linking import Linked
-from functions_app.airscript.scopes import Function, Symbol
+from functions_app.airscript.scopes import Definition, Function, Symbol
 from functions_app.airscript.stars import spell_out_stars
 from functions_app.airscript.surface import MEMBERS
-from functions_app.airscript.trees import UNPARSABLE as UNPARSABLE
-from functions_app.airscript.trees import parse_module
+from functions_app.airscript.trees import UNPARSABLE, parse_module
 
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
 _MOST_STEPS = 300
@@ -20,8 +19,6 @@ _MOST_HOPS = 24
 # Likewise for a string that has more spellings, or a longer one.
 _MOST_TEXTS = 16
 _LONGEST_TEXT = 1000
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Program(Linked):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from functions_app.airscript.credentials import starts_as_secret
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
-from functions_app.airscript.program import UNPARSABLE, Program, argument, is_none, read_program
+from functions_app.airscript.program import Program, argument, is_none, read_program
+from functions_app.airscript.trees import UNPARSABLE
 
 LONGEST_NAME = 128
 

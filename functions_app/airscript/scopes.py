@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Definition | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
@@ -35,6 +36,12 @@ class Scope:
                 yield scope
             scope = scope.outer
 
+    @property
+    def file(self) -> "Scope":
+        """The top-level scope of the file that it is in."""
+        *_, outermost = self.visible()
+        return outermost
+
     def visible_names(self) -> Iterator[str]:
         for scope in self.visible():
             yield from scope.variables
@@ -42,8 +49,7 @@ class Scope:
     def find(self, name: str) -> Symbol | None:
         for scope in self.visible():
             if name in scope.declared_global:
-                *_, module = self.visible()
-                return module.variables.get(name)
+                return self.file.variables.get(name)
             if name in scope.variables:
                 return scope.variables[name]
         return None
@@ -67,7 +73,7 @@ class Scopes:
         nodes = list(self.scope_of)[known:]
         for node in nodes:
             if name := bound_name(node):
-                self._bind(name, node, module)
+                self._bind(name, node)
         for node in nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 variable = self.variable(node)
@@ -111,13 +117,13 @@ class Scopes:
                     self.parent[child] = node
                     pending.append((child, scope))
 
-    def _bind(self, name: str, node: ast.AST, module: Scope) -> None:
+    def _bind(self, name: str, node: ast.AST) -> None:
         scope = self.scope_of[node]
         if isinstance(self.parent[node], ast.NamedExpr):
             # `:=` in a comprehension assigns outside it.
             scope = next(outer for outer in scope.visible() if not isinstance(outer.node, Comprehension))
         if name in scope.declared_global:
-            scope = module
+            scope = scope.file
         while name in scope.declared_nonlocal and scope.outer:
             scope = scope.outer
         scope.variables.setdefault(name, Symbol()).bindings.append(node)

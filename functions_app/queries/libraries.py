@@ -15,7 +15,7 @@ from functions_app.queries.heads import linked_heads, scanned_uses
 
 
 @dataclass(frozen=True)
-class Linked:
+class LinkedFunction:
     """A function as it runs in one scope."""
 
     function: Function
@@ -27,7 +27,7 @@ class Linked:
         return any(use.name == name for use in self.uses)
 
 
-def linked_functions(scope: Service | None) -> list[Linked]:
+def linked_functions(scope: Service | None) -> list[LinkedFunction]:
     """Lists the winning functions, each with its libraries and the variables that they read together."""
     winners = resolve(scope, kind=None)
     revisions = {each.current.pk: each.current for each in winners.values()}
@@ -40,7 +40,7 @@ def linked_functions(scope: Service | None) -> list[Linked]:
         uses = winners[key].current.variable_uses
         if head.libraries:
             uses = list(scanned_uses(head))
-        linked.append(Linked(winners[key], head.libraries_in(revisions), uses))
+        linked.append(LinkedFunction(winners[key], head.libraries_in(revisions), uses))
     return linked
 
 

@@ -6,7 +6,7 @@ from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.models import Agent, Function, Service, Variable
 from functions_app.outbound.locks import Lock
 from functions_app.queries.catalogue import readers_by_agent
-from functions_app.queries.libraries import Linked, linked_functions
+from functions_app.queries.libraries import LinkedFunction, linked_functions
 from functions_app.queries.readers import Reader
 from functions_app.queries.variable_values import winning
 from functions_app.queries.variables import variables_throughout
@@ -52,7 +52,7 @@ def _is_among(function: Function, readers: list[Reader]) -> bool:
     return any(reader.step is None and reader.name == function.name for reader in readers)
 
 
-def _hosts_in(linked: Linked, scope: Service | None, agent_ids: list[int | None]) -> Iterator[str]:
+def _hosts_in(linked: LinkedFunction, scope: Service | None, agent_ids: list[int | None]) -> Iterator[str]:
     """Gives the hosts in its code and its libraries', and in the values that these agents give it."""
     yield from hosts_in_code(linked.function.current.code, linked.libraries)
     rows = list(variables_throughout(scope).filter(name__in=[use.name for use in linked.uses]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functions_app.formats.oauth.marks import read_mark
 from functions_app.formats.oauth.prefill import Prefill
 from functions_app.models import Agent, Attachment, Service
-from functions_app.queries.libraries import Linked, linked_functions
+from functions_app.queries.libraries import LinkedFunction, linked_functions
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _marks(scope: Service | None, agent: Agent | None, name: str) -> dict[str, P
     return _marks_in(in_use, name) or _marks_in(functions, name)
 
 
-def _marks_in(functions: list[Linked], name: str) -> dict[str, Prefill]:
+def _marks_in(functions: list[LinkedFunction], name: str) -> dict[str, Prefill]:
     """Gives the mark of each function that reads the variable: its own, or else one of its libraries'."""
     marks: dict[str, Prefill] = {}
     for linked in functions:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from functions_app.airscript.checks.report import Range, Report
-from functions_app.airscript.program import Definition, Program, positional
+from functions_app.airscript.program import Program, positional
+from functions_app.airscript.scopes import Definition
 
 _SPEAKING = {"reply_to_llm", "send_message_to_user", "send_interim_message_to_user"}
 

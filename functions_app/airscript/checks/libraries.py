@@ -16,7 +16,8 @@ from functions_app.airscript.libraries import (
     library_imports,
     most_library_code,
 )
-from functions_app.airscript.program import Definition, Program, is_spread, positional
+from functions_app.airscript.program import Program, is_spread, positional
+from functions_app.airscript.scopes import Definition
 from functions_app.limits import size_text
 
 _Parameter = inspect.Parameter

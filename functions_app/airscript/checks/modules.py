@@ -12,7 +12,6 @@ from functions_app.airscript.modules.advice import advice_for
 from functions_app.airscript.modules.annotations import MARKER_BASES, without_arguments
 from functions_app.airscript.modules.members import (
     ABSENT,
-    Definition,
     definition_of,
     in_cpython,
     members_of,
@@ -20,6 +19,7 @@ from functions_app.airscript.modules.members import (
 )
 from functions_app.airscript.modules.references import References, imported_module, module_named_in
 from functions_app.airscript.program import Program, argument, positional
+from functions_app.airscript.scopes import Definition
 
 _EXTENDABLE = (*MARKER_BASES, "typing.NamedTuple", "typing.TypedDict")
 _NAMED_TUPLES = ("typing.NamedTuple", "collections.namedtuple")

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 from functions_app.airscript.linking import Linked
 from functions_app.airscript.modules.annotations import MARKER_BASES, without_arguments
-from functions_app.airscript.scopes import Scopes
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from functions_app.airscript.scopes import Definition, Scopes
 
 
 class TypeEraser(ast.NodeTransformer):
@@ -22,11 +20,11 @@ class TypeEraser(ast.NodeTransformer):
         node.annotation = None
         return node
 
-    def visit_FunctionDef(self, node: Function) -> ast.AST:
+    def visit_FunctionDef(self, node: Definition) -> ast.AST:
         node.returns = None
         return self.generic_visit(node)
 
-    def visit_AsyncFunctionDef(self, node: Function) -> ast.AST:
+    def visit_AsyncFunctionDef(self, node: Definition) -> ast.AST:
         return self.visit_FunctionDef(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from functions_app.airscript.libraries import PACKAGE, Libraries, reached_libraries
 from functions_app.airscript.stars import spell_out_stars
-from functions_app.airscript.supplied import supplied_sources
+from functions_app.airscript.supplied import SANDBOX_PREFIX, supplied_sources
 from functions_app.airscript.trees import parse_module
 
 
@@ -69,10 +69,10 @@ def imported_modules(tree: ast.Module) -> Iterator[str]:
 
 
 def _module_for(name: str) -> str:
-    """Gives a supplied module's name in the sandbox, where a built-in one of the same name would win."""
+    """Gives a supplied module's name in the sandbox."""
     if "." in name:
         return name
-    return f"_supplied_{name}"
+    return SANDBOX_PREFIX + name
 
 
 def _redirect_imports(unit: Unit) -> list[str]:

@@ -23,10 +23,8 @@ from functions_app.airscript.modules.references import (
     imported_module,
     module_named_in,
 )
-from functions_app.airscript.scopes import Scopes
+from functions_app.airscript.scopes import Definition, Scopes
 from functions_app.airscript.trees import parse_expression
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 # Builtins that stop at the first item that settles their answer.
 SEARCHES = ("any", "all", "next")
@@ -52,7 +50,7 @@ class Rewriter(ast.NodeTransformer):
             for node in scopes.all_nodes
             if isinstance(node, ast.ClassDef)
             for member in node.body
-            if isinstance(member, Function) and member.decorator_list
+            if isinstance(member, Definition) and member.decorator_list
         }
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
@@ -331,7 +329,7 @@ def _method_call(owner: ast.expr, name: str, argument: ast.expr) -> ast.Call:
 def enclosing_method(node: ast.AST, scopes: Scopes) -> tuple[ast.ClassDef, str] | None:
     """Gives the class and the name of `self`, if the node stands directly in a method."""
     scope = scopes.scope_of[node]
-    if not isinstance(scope.node, Function) or scope.outer is None:
+    if not isinstance(scope.node, Definition) or scope.outer is None:
         return None
     owner = scope.outer.node
     parameters = [*scope.node.args.posonlyargs, *scope.node.args.args]
@@ -350,7 +348,7 @@ def _unplaced(original: ast.expr) -> ast.expr:
 
 def _undecorated(member: ast.stmt) -> list[ast.stmt]:
     """Rewrites `@decorator` in a class, which Monty refuses, as `method = decorator(method)`."""
-    if not isinstance(member, Function) or not member.decorator_list:
+    if not isinstance(member, Definition) or not member.decorator_list:
         return [member]
     value: ast.expr = ast.Name(member.name, ast.Load())
     for decorator in reversed(member.decorator_list):

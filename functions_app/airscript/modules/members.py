@@ -12,11 +12,10 @@ from functools import cache
 from importlib import import_module
 
 from functions_app.airscript.modules import MODULES, allowed_modules, engine
-from functions_app.airscript.scopes import Scopes
+from functions_app.airscript.scopes import Definition, Scopes
 from functions_app.airscript.supplied import supplied_sources
 from functions_app.airscript.trees import parse_module
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
 # Each name, with the node that defines it where that is in `supplied/`.
 Members = Mapping[str, ast.AST | None]
 ABSENT = object()

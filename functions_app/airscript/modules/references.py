@@ -8,6 +8,7 @@ from functions_app.airscript.linking import Linked
 from functions_app.airscript.modules import MODULES
 from functions_app.airscript.modules.members import in_cpython, module_members
 from functions_app.airscript.scopes import Scope, Symbol
+from functions_app.airscript.supplied import SANDBOX_PREFIX
 
 # How many variables a value is followed through, and how many assignments each may have.
 _MOST_HOPS = 8
@@ -63,7 +64,7 @@ class References:
         if variable is None:
             if node.id == "json":
                 return "json"
-            *_, file = self._scopes.scope_of[node].visible()
+            file = self._scopes.scope_of[node].file
             return self._starred_in[file].get(node.id)
         return self._of_variable(variable)
 
@@ -108,7 +109,7 @@ class References:
 
 def as_written(module: str) -> str:
     """Gives a module's name without what lowering puts before that of a supplied one."""
-    return module.removeprefix("_supplied_")
+    return module.removeprefix(SANDBOX_PREFIX)
 
 
 def module_named_in(statement: ast.AST) -> str:

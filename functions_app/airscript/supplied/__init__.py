@@ -9,6 +9,8 @@ from functools import cache
 from importlib.resources import files
 
 HOST_MODULE = "_host"
+# Goes before a supplied module's name in the sandbox, where a built-in one of the same name would win.
+SANDBOX_PREFIX = "_supplied_"
 _SUFFIX = ".monty"
 
 
