@@ -128,9 +128,9 @@ class Review:
         if self._goes_past_importers or not self.ignore_failed_tests:
             return
         pairs = [Plan(save, self._stored.get(save.pair.name.lower())).pair for save in self._saves]
-        trials = try_importers(self._actor, Change(pairs))
-        if any(trial.objection for trial in trials):
-            raise FailedTests([], trials)
+        forecasts = try_importers(self._actor, Change(pairs))
+        if any(forecast.objection for forecast in forecasts):
+            raise FailedTests([], forecasts)
 
     def settled_saves(self) -> list[Save]:
         """Gives the saves with their tests as the answers want them. Raises Invalid if one cannot be met."""

@@ -109,7 +109,7 @@ class ImportersError(forms.ValidationError):
 
     def __init__(self, refusal: BrokenImporters | FailedTests) -> None:
         super().__init__(str(refusal))
-        self.trials = refusal.importers
+        self.forecasts = refusal.importers
         self.can_be_overridden = isinstance(refusal, FailedTests)
 
 

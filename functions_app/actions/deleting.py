@@ -29,9 +29,9 @@ def delete_function(actor: Actor, *, name: str, ignore_failed_tests: bool = Fals
             require_unused(function)
         return Change(removed=[function.name])
 
-    with writing_past_importers(actor, deletion, ignore_failed_tests=ignore_failed_tests) as trials:
+    with writing_past_importers(actor, deletion, ignore_failed_tests=ignore_failed_tests) as forecasts:
         function = get_own_function(actor, name)
-        audit_ignored_tests(actor, function, trials)
+        audit_ignored_tests(actor, function, forecasts)
         discard_function(actor, function)
 
 

@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
-from functions_app.actions.importers import Bench, Trial, audit_ignored_tests, still_hold
+from functions_app.actions.importers import Bench, Forecast, audit_ignored_tests, still_hold
 from functions_app.actions.inputs import UNSTORABLE, note_text
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import (
@@ -154,22 +154,22 @@ def carry_out(
         # The checks and tests take long, so they run before the lock.
         libraries = libraries_with(actor.scope, [plan.pair for plan in changes])
         reports = {plan.pair: plan.under(libraries).report for plan in changes}
-        vetted, trials = vet(actor, reports, bench, ignore_failed_tests=ignore_failed_tests)
+        vetted, forecasts = vet(actor, reports, bench, ignore_failed_tests=ignore_failed_tests)
         with actor.writing():
             # Someone may have saved meanwhile. If that alters what was vetted, it is vetted again.
             plans = [_plan(actor, plan.save) for plan in plans]
             changes = _fresh_changes(plans)
-            if _is_as_vetted(actor, changes, vetted, trials):
-                return _store_plans(actor, plans, changes, vetted, trials, note=note)
+            if _is_as_vetted(actor, changes, vetted, forecasts):
+                return _store_plans(actor, plans, changes, vetted, forecasts, note=note)
     raise KeptChanging
 
 
 def _is_as_vetted(
-    actor: Actor, changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], trials: Sequence[Trial]
+    actor: Actor, changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], forecasts: Sequence[Forecast]
 ) -> bool:
     if {plan.pair for plan in changes} != vetted.keys():
         return False
-    return still_reach(actor.scope, vetted.values()) and still_hold(actor, Change(list(vetted)), trials)
+    return still_reach(actor.scope, vetted.values()) and still_hold(actor, Change(list(vetted)), forecasts)
 
 
 def _plan(actor: Actor, save: Save) -> Plan:
@@ -189,7 +189,7 @@ def _store_plans(
     plans: Sequence[Plan],
     changes: Sequence[Plan],
     vetted: Mapping[Pair, Vetted],
-    trials: Sequence[Trial],
+    forecasts: Sequence[Forecast],
     *,
     note: str,
 ) -> list[Function]:
@@ -199,7 +199,9 @@ def _store_plans(
     for plan in changes:
         existing = functions.get(plan.key)
         functions[plan.key] = _store(actor, vetted[plan.pair], existing, note=note, source=plan.save.source)
-        its_own = [trial for trial in trials if trial.dependant.shift.after.involves(plan.pair.name)]
+        its_own = [
+            forecast for forecast in forecasts if forecast.dependant.shift.after.involves(plan.pair.name)
+        ]
         audit_ignored_tests(actor, functions[plan.key], its_own)
     return [functions[plan.key] for plan in plans]
 

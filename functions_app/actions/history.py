@@ -95,7 +95,7 @@ def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = Fa
     def coming_back() -> Change:
         return Change([_returning(actor, id).pair])
 
-    with writing_past_importers(actor, coming_back, ignore_failed_tests=ignore_failed_tests) as trials:
+    with writing_past_importers(actor, coming_back, ignore_failed_tests=ignore_failed_tests) as forecasts:
         function = _returning(actor, id)
         function.deleted_at = None
         add_revision(function, checked(function.pair, actor.scope), author=actor.label, note="Brought back")
@@ -106,7 +106,7 @@ def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = Fa
         action = f"{function.kind.noun}.bring_back"
         actor.audit(action, function.name, revision=function.current.number, agents=slugs)
         audit_in_services(actor, action, function, regained)
-        audit_ignored_tests(actor, function, trials)
+        audit_ignored_tests(actor, function, forecasts)
         return Return(function, agents_reached(function), misses)
 
 

@@ -22,7 +22,7 @@ from functions_app.runtime.saved_tests import Outcome, run_tests
 
 
 @dataclass(frozen=True)
-class Trial:
+class Forecast:
     """How an importer would fare after a change."""
 
     dependant: Dependant
@@ -65,10 +65,10 @@ class Trial:
 class BrokenImporters(Invalid):
     """The refusal of a change that would give importers errors."""
 
-    def __init__(self, importers: Sequence[Trial]) -> None:
+    def __init__(self, importers: Sequence[Forecast]) -> None:
         self.importers = importers
-        places = [f"{trial.dependant.label} (line {trial.errors[0].line})" for trial in importers]
-        problems = [problem for trial in importers for problem in trial.problems]
+        places = [f"{forecast.dependant.label} (line {forecast.errors[0].line})" for forecast in importers]
+        problems = [problem for forecast in importers for problem in forecast.problems]
         super().__init__(f"This would break {', '.join(places)}.", problems)
 
 
@@ -81,12 +81,12 @@ class Bench:
         self._outcomes: dict[Source, list[Outcome]] = defaultdict(list)
         self._seconds_used: dict[Service, float] = defaultdict(float)
 
-    def trials(self, change: Change, *, with_tests: bool = True) -> list[Trial]:
+    def forecasts(self, change: Change, *, with_tests: bool = True) -> list[Forecast]:
         """Checks and tests all that the change reaches, refusing nothing. Run tests outside a transaction."""
         dependants = dependants_of(self._actor.scope, change)
-        return [self._trial(dependant, with_tests=with_tests) for dependant in dependants]
+        return [self._forecast(dependant, with_tests=with_tests) for dependant in dependants]
 
-    def _trial(self, dependant: Dependant, *, with_tests: bool) -> Trial:
+    def _forecast(self, dependant: Dependant, *, with_tests: bool) -> Forecast:
         before, after = dependant.shift
         report = self._report(after)
         prepare_variables(after.pair, report)
@@ -94,10 +94,12 @@ class Bench:
         if errors and before:
             errors = _new_among(errors, _errors_in(self._report(before)))
         if has_errors(report.problems) or not with_tests:
-            return Trial(dependant, report, outcomes=(), errors=errors, failed=())
+            return Forecast(dependant, report, outcomes=(), errors=errors, failed=())
         outcomes = self._test(after, dependant.services)
         failed = self._newly_failed(dependant, outcomes)
-        return Trial(dependant, report, outcomes, errors, failed, not_run=len(report.tests) - len(outcomes))
+        return Forecast(
+            dependant, report, outcomes, errors, failed, not_run=len(report.tests) - len(outcomes)
+        )
 
     def _newly_failed(self, dependant: Dependant, outcomes: Sequence[Outcome]) -> list[Outcome]:
         before = dependant.shift.before
@@ -145,34 +147,34 @@ def _new_among(errors: Sequence[Problem], old_errors: Sequence[Problem]) -> list
     return [error for error in elsewhere if error.message not in old_messages]
 
 
-def try_importers(actor: Actor, change: Change, *, with_tests: bool = True) -> list[Trial]:
-    """Gives `Bench.trials`, for a caller that tries only once."""
-    return Bench(actor).trials(change, with_tests=with_tests)
+def try_importers(actor: Actor, change: Change, *, with_tests: bool = True) -> list[Forecast]:
+    """Gives `Bench.forecasts`, for a caller that tries only once."""
+    return Bench(actor).forecasts(change, with_tests=with_tests)
 
 
-def require_unbroken(trials: Sequence[Trial]) -> None:
+def require_unbroken(forecasts: Sequence[Forecast]) -> None:
     """Refuses a change that would give errors to an importer in its own scope."""
-    broken = [trial for trial in trials if trial.is_refusal]
+    broken = [forecast for forecast in forecasts if forecast.is_refusal]
     if broken:
         raise BrokenImporters(broken)
 
 
-def still_hold(actor: Actor, change: Change, trials: Sequence[Trial]) -> bool:
+def still_hold(actor: Actor, change: Change, forecasts: Sequence[Forecast]) -> bool:
     """Says whether the change still reaches just what was tried. Ask under the lock."""
-    return dependants_of(actor.scope, change) == [trial.dependant for trial in trials]
+    return dependants_of(actor.scope, change) == [forecast.dependant for forecast in forecasts]
 
 
-def audit_ignored_tests(actor: Actor, function: Function, trials: Sequence[Trial]) -> None:
+def audit_ignored_tests(actor: Actor, function: Function, forecasts: Sequence[Forecast]) -> None:
     """Records what a change to this function or library went past. Each service's log gets its own part."""
     action = f"{function.kind.noun}.ignore_failed_tests"
     revision = function.current.number
     everywhere = []
     by_service = defaultdict(list)
-    for trial in trials:
-        for finding in _findings(trial):
-            everywhere.append(f"{trial.dependant.label}: {finding}")
-            for service in trial.dependant.services:
-                by_service[service].append(f"{trial.dependant.pair.name}: {finding}")
+    for forecast in forecasts:
+        for finding in _findings(forecast):
+            everywhere.append(f"{forecast.dependant.label}: {finding}")
+            for service in forecast.dependant.services:
+                by_service[service].append(f"{forecast.dependant.pair.name}: {finding}")
     if everywhere:
         actor.audit(action, function.name, revision=revision, tests=everywhere)
     for service, tests in by_service.items():
@@ -181,8 +183,8 @@ def audit_ignored_tests(actor: Actor, function: Function, trials: Sequence[Trial
         )
 
 
-def _findings(trial: Trial) -> list[str]:
+def _findings(forecast: Forecast) -> list[str]:
     """Names the newly failed tests, or else says what other objection there is."""
-    if trial.objection and not trial.failed:
-        return [trial.objection]
-    return [outcome.test.name for outcome in trial.failed]
+    if forecast.objection and not forecast.failed:
+        return [forecast.objection]
+    return [outcome.test.name for outcome in forecast.failed]

@@ -12,7 +12,7 @@ from functions_app.actions.agents import delete_agent, get_agent, replace_agent
 from functions_app.actions.deleting import discard_function
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save, get_function, require_fresh, store_function
-from functions_app.actions.importers import Trial, audit_ignored_tests
+from functions_app.actions.importers import Forecast, audit_ignored_tests
 from functions_app.actions.pushed_code import PushedCode, pulled_global, vet_code, without_globals
 from functions_app.actions.pushed_variables import VariableWriter
 from functions_app.actions.syncing import note_pulled, note_shared, settle_push
@@ -76,7 +76,7 @@ class Pushed:
     # The functions that went through although a saved test of theirs fails.
     failing: Sequence[Pair] = ()
     # The unchanged functions of which a saved test now fails, because a library changed.
-    failing_importers: Sequence[Trial] = ()
+    failing_importers: Sequence[Forecast] = ()
     # All that count after the push.
     libraries: Libraries = field(default_factory=dict)
 
@@ -191,7 +191,7 @@ def push(
             actor.audit(action, actor.service.slug, files=len(changes), prune=prune, force=force)
         transaction.set_rollback(dry_run)
     failing = [each.pair for each in code.vetted if each.failed]
-    failing_importers = [trial for trial in code.trials if trial.failed]
+    failing_importers = [forecast for forecast in code.forecasts if forecast.failed]
     return Pushed(changes, kept, warnings, failing, failing_importers, code.libraries)
 
 
@@ -307,8 +307,10 @@ class _FolderWriter:
                 self._audit_failing_importers(function, code)
 
     def _audit_failing_importers(self, function: Function, code: PushedCode) -> None:
-        trials = [trial for trial in code.trials if trial.dependant.shift.after.involves(function.name)]
-        audit_ignored_tests(self.actor, function, trials)
+        forecasts = [
+            forecast for forecast in code.forecasts if forecast.dependant.shift.after.involves(function.name)
+        ]
+        audit_ignored_tests(self.actor, function, forecasts)
 
     def _warn_of_loss(self, slug: str) -> None:
         agent = get_agent(self.actor, slug)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.importers import Trial, still_hold, try_importers
+from functions_app.actions.importers import Forecast, still_hold, try_importers
 from functions_app.actions.vetting import Vetted, tested
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.kinds import LIBRARY, kind_of
@@ -64,7 +64,7 @@ class PushedCode:
     # The changed pairs, libraries first.
     vetted: Sequence[Vetted]
     # What it reaches through imports, and does not itself change.
-    trials: Sequence[Trial]
+    forecasts: Sequence[Forecast]
     # All that would count afterwards.
     libraries: Libraries
     # What keeps it from being stored.
@@ -74,7 +74,7 @@ class PushedCode:
         """Says whether no global has changed under it. Ask under the lock."""
         if self.libraries != _libraries_after(actor.service, self.change):
             return False
-        return still_hold(actor, self.change, self.trials)
+        return still_hold(actor, self.change, self.forecasts)
 
 
 def _libraries_after(service: Service, change: Change) -> Libraries:
@@ -101,13 +101,13 @@ def vet_code(
             vetted.append(tested(actor, pair, report))
         else:
             vetted.append(Vetted(pair, report))
-    trials = try_importers(actor, change, with_tests=change.has_library and not faulty)
+    forecasts = try_importers(actor, change, with_tests=change.has_library and not faulty)
     stoppers = list(_still_imported(removed, wanted, libraries))
     for each in vetted:
         stoppers += in_service_folder(each.pair, each.stoppers(ignore_failed_tests=ignore_failed_tests))
-    for trial in trials:
-        stoppers += _importer_stoppers(trial, wanted, ignore_failed_tests=ignore_failed_tests)
-    return PushedCode(change, vetted, trials, libraries, stoppers)
+    for forecast in forecasts:
+        stoppers += _importer_stoppers(forecast, wanted, ignore_failed_tests=ignore_failed_tests)
+    return PushedCode(change, vetted, forecasts, libraries, stoppers)
 
 
 def _still_imported(removed: Sequence[str], wanted: Folder, libraries: Libraries) -> Iterator[Problem]:
@@ -122,9 +122,9 @@ def _still_imported(removed: Sequence[str], wanted: Folder, libraries: Libraries
             yield file_problem(path_of(name), "library_in_use", message)
 
 
-def _importer_stoppers(trial: Trial, wanted: Folder, *, ignore_failed_tests: bool) -> list[Problem]:
-    pair = trial.dependant.pair
-    problems = trial.errors if ignore_failed_tests else trial.problems
+def _importer_stoppers(forecast: Forecast, wanted: Folder, *, ignore_failed_tests: bool) -> list[Problem]:
+    pair = forecast.dependant.pair
+    problems = forecast.errors if ignore_failed_tests else forecast.problems
     problems = in_service_folder(pair, problems)
     if pair in wanted.pairs:
         return problems

@@ -23,7 +23,7 @@ def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tes
     Imports do not follow, so a library that is in use keeps its name.
     """
     describe = partial(_renaming, actor, name, new_name)
-    with writing_past_importers(actor, describe, ignore_failed_tests=ignore_failed_tests) as trials:
+    with writing_past_importers(actor, describe, ignore_failed_tests=ignore_failed_tests) as forecasts:
         function = get_own_function(actor, name)
         if new_name == function.name:
             return function
@@ -35,7 +35,7 @@ def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tes
         add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
         _require_undeclared(users, new_name)
         actor.audit(f"{function.kind.noun}.rename", name, new_name=new_name)
-        audit_ignored_tests(actor, function, trials)
+        audit_ignored_tests(actor, function, forecasts)
         return function
 
 

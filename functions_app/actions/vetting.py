@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.importers import Bench, Trial, require_unbroken, still_hold
+from functions_app.actions.importers import Bench, Forecast, require_unbroken, still_hold
 from functions_app.airscript.libraries import Libraries, reached_libraries
 from functions_app.database import free_connection
 from functions_app.formats.function.pair import Pair, PairReport
@@ -42,15 +42,15 @@ class Vetted:
 class FailedTests(Invalid):
     """The refusal that `ignore_failed_tests` lifts: for failed tests, or a global's harm to services."""
 
-    def __init__(self, failing: Sequence[Vetted], importers: Sequence[Trial] = ()) -> None:
+    def __init__(self, failing: Sequence[Vetted], importers: Sequence[Forecast] = ()) -> None:
         # Those of the pairs that were to be saved.
         self.outcomes = [outcome for each in failing for outcome in each.failed]
-        self.importers = [trial for trial in importers if trial.objection]
+        self.importers = [forecast for forecast in importers if forecast.objection]
         sentences = [f"{each.pair.name} fails {len(each.failed)} of its saved tests." for each in failing]
         problems = [outcome.as_problem() for outcome in self.outcomes]
-        for trial in self.importers:
-            sentences.append(f"{trial.dependant.label} {trial.objection}.")
-            problems += trial.problems
+        for forecast in self.importers:
+            sentences.append(f"{forecast.dependant.label} {forecast.objection}.")
+            problems += forecast.problems
         super().__init__(" ".join(sentences), problems)
 
 
@@ -63,15 +63,15 @@ class KeptChanging(Conflict):
 
 def vet(
     actor: Actor, reports: Mapping[Pair, PairReport], bench: Bench, *, ignore_failed_tests: bool
-) -> tuple[dict[Pair, Vetted], list[Trial]]:
+) -> tuple[dict[Pair, Vetted], list[Forecast]]:
     """Refuses the pairs if they or their importers would have an error, and then if a test would fail."""
     require_no_errors(reports)
-    trials = bench.trials(Change(list(reports)))
-    require_unbroken(trials)
+    forecasts = bench.forecasts(Change(list(reports)))
+    require_unbroken(forecasts)
     vetted = {pair: tested(actor, pair, report) for pair, report in reports.items()}
     if not ignore_failed_tests:
-        _require_passing(list(vetted.values()), trials)
-    return vetted, trials
+        _require_passing(list(vetted.values()), forecasts)
+    return vetted, forecasts
 
 
 def still_reach(scope: Service | None, vetted: Collection[Vetted]) -> bool:
@@ -83,7 +83,7 @@ def still_reach(scope: Service | None, vetted: Collection[Vetted]) -> bool:
 @contextmanager
 def writing_past_importers(
     actor: Actor, describe: Callable[[], Change], *, ignore_failed_tests: bool
-) -> Iterator[list[Trial]]:
+) -> Iterator[list[Forecast]]:
     """Opens `actor.writing` for a change that is no save, once what it reaches through imports has passed.
 
     `describe` is asked before the lock and again under it, and may refuse. Only a library's change is tested.
@@ -92,13 +92,13 @@ def writing_past_importers(
     bench = Bench(actor)
     for _ in range(MOST_TRIES):
         change = describe()
-        trials = bench.trials(change, with_tests=change.has_library)
-        require_unbroken(trials)
+        forecasts = bench.forecasts(change, with_tests=change.has_library)
+        require_unbroken(forecasts)
         if not ignore_failed_tests:
-            _require_passing([], trials)
+            _require_passing([], forecasts)
         with actor.writing():
-            if still_hold(actor, describe(), trials):
-                yield trials
+            if still_hold(actor, describe(), forecasts):
+                yield forecasts
                 return
     raise KeptChanging
 
@@ -163,7 +163,7 @@ def require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
     raise Invalid(f"{names} {verb} errors to mend first.", problems)
 
 
-def _require_passing(vetted: Sequence[Vetted], trials: Sequence[Trial]) -> None:
+def _require_passing(vetted: Sequence[Vetted], forecasts: Sequence[Forecast]) -> None:
     failing = [each for each in vetted if each.failed]
-    if failing or any(trial.objection for trial in trials):
-        raise FailedTests(failing, trials)
+    if failing or any(forecast.objection for forecast in forecasts):
+        raise FailedTests(failing, forecasts)

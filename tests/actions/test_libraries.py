@@ -90,7 +90,7 @@ def test_a_save_that_would_break_an_importer_names_it_and_its_line(acme):
 def test_an_indirect_importers_tests_run(acme):
     save(acme, library(name="base"), relaying_library("crm", "base"), importer(expects="hello"))
     refusal = refused(FailedTests, save, acme, library("other", "base"))
-    assert [trial.dependant.label for trial in refusal.importers] == ["greet"]
+    assert [forecast.dependant.label for forecast in refusal.importers] == ["greet"]
 
 
 def test_a_test_that_failed_already_does_not_ask_again(acme):
@@ -211,7 +211,7 @@ def test_the_same_text_is_tested_once_for_all_services(platform, acme, globex, m
     save(platform, replace(library(), code=library().code + "# More\n"))
     assert ran == [("greet", False), ("own", False)]
     refusal = refused(FailedTests, save, platform, library("other"))
-    assert [trial.dependant.label for trial in refusal.importers] == ["greet", "own in Acme and Globex"]
+    assert [forecast.dependant.label for forecast in refusal.importers] == ["greet", "own in Acme and Globex"]
 
 
 def test_a_cycle_that_only_a_services_copy_closes_is_found(platform, acme):

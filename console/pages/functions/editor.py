@@ -100,7 +100,7 @@ def discard(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 
 def _agent_choices(actor: Actor, function: Function) -> dict[str, Any]:
-    """Gives the agents that a trial run can be made as, and picks one that uses the function."""
+    """Gives the agents that a rehearsal can be run as, and picks one that uses the function."""
     if actor.scope is None:
         return {}
     chosen = agents_using(function).filter(service=actor.scope).first()

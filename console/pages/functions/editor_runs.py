@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from console.links import link
 from console.pages import workbench
 from console.pages.functions.editor_context import posted_pair, refused
-from console.pages.functions.importers import trials_with
+from console.pages.functions.importers import forecasts_with
 from console.pages.run_form import typed_values
 from console.pages.runs.blanked import blanked_in
 from functions_app.actions.actors import Actor
@@ -152,7 +152,9 @@ def _show_tests(request: HttpRequest, actor: Actor, pair: Pair, **fields: object
         return refused(request, actor, pair, report, "The tests cannot run until the errors are mended.")
     if pair.kind is LIBRARY:
         panels = {"tests": "editor/importers.html#tests"}
-        return workbench.panels_response(request, panels, {"trials": trials_with(actor, pair)}, show="tests")
+        return workbench.panels_response(
+            request, panels, {"forecasts": forecasts_with(actor, pair)}, show="tests"
+        )
     context = {"outcomes": outcomes_of(actor, pair, report), "name": pair.name}
     return workbench.panels_response(request, TEST_PANELS, context, show="tests", **fields)
 

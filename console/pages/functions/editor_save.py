@@ -67,7 +67,7 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return _ask_about_tests(request, name, failure)
     except BrokenImporters as refusal:
         panels = {"dialog": "editor/importers.html#broken"}
-        return workbench.panels_response(request, panels, {"trials": refusal.importers}, show="dialog")
+        return workbench.panels_response(request, panels, {"forecasts": refusal.importers}, show="dialog")
     except Invalid as refusal:
         return refused(request, actor, plan.pair, plan.report, f"Not saved. {refusal}")
     discard_draft(actor, tab=workbench.posted_tab(request, edit.subject))
@@ -116,9 +116,9 @@ def _ask_about_tests(request: HttpRequest, name: str, failure: FailedTests) -> H
     context = {
         "name": name,
         "outcomes": failure.outcomes,
-        "trials": failure.importers,
-        "failed_count": len(failure.outcomes) + sum(len(trial.failed) for trial in failure.importers),
-        "breaks_services": any(trial.errors for trial in failure.importers),
+        "forecasts": failure.importers,
+        "failed_count": len(failure.outcomes) + sum(len(forecast.failed) for forecast in failure.importers),
+        "breaks_services": any(forecast.errors for forecast in failure.importers),
     }
     return workbench.ask(request, "tests", **context)
 

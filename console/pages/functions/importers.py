@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.importers import Trial, try_importers
+from functions_app.actions.importers import Forecast, try_importers
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Function
@@ -21,10 +21,10 @@ def direct_importers_of(actor: Actor, function: Function) -> list[Dependant]:
     return [each for each in importers_of(actor, function) if function.bare_name in each.pair.imports]
 
 
-def trials_with(actor: Actor, library: Pair) -> list[Trial]:
+def forecasts_with(actor: Actor, library: Pair) -> list[Forecast]:
     """Checks and tests the importers against this text, saved or not. Those that it harms come first."""
-    trials = try_importers(actor, _as_change(library))
-    return sorted(trials, key=lambda trial: (not trial.errors, not trial.objection))
+    forecasts = try_importers(actor, _as_change(library))
+    return sorted(forecasts, key=lambda forecast: (not forecast.errors, not forecast.objection))
 
 
 def _as_change(library: Pair) -> Change:

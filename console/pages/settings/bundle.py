@@ -140,7 +140,7 @@ def _import(actor: Actor, review: Review, options: PushOptions) -> str:
 def _preview(pushed: push_and_pull.Pushed) -> dict[str, Any]:
     # A new service.yaml is shown too, since its values reach every agent.
     shown = [change for change in pushed.changes if change.kind == "updated" or change.path == SERVICE_FILE]
-    broken_tests = [outcome.key for trial in pushed.failing_importers for outcome in trial.failed]
+    broken_tests = [outcome.key for forecast in pushed.failing_importers for outcome in forecast.failed]
     return {
         "pushed": pushed,
         "diffs": [
