@@ -4,7 +4,16 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from console.pages import knowledge, layout, run_form
 from console.pages.accounts import first_run, invitation, sign_in, single_sign_on, two_factor
-from console.pages.agents import connect, integrations, overview, playground, steps, yaml_editor
+from console.pages.agents import (
+    connect,
+    duplicating,
+    integrations,
+    overview,
+    playground,
+    prompt_field,
+    steps,
+    yaml_editor,
+)
 from console.pages.functions import (
     completion,
     convert,
@@ -19,9 +28,11 @@ from console.pages.functions import (
     listing,
     overrides,
     parameters,
+    replays,
     restoring,
+    trials,
 )
-from console.pages.platform import playground_model, services, users, vault
+from console.pages.platform import new_service, playground_model, services, users, vault
 from console.pages.runs import log
 from console.pages.settings import audit, bundle, keys, members
 from console.pages.variables import adding, locks, sharing, sign_in_callback
@@ -45,9 +56,12 @@ function_pages = [
     *restoring.routes,
     *deleted.routes,
     *overrides.routes,
+    *replays.routes,
 ]
 agent_pages = [
     *overview.routes,
+    *duplicating.routes,
+    *prompt_field.routes,
     *steps.routes,
     *yaml_editor.routes,
     *history.agent_routes,
@@ -78,12 +92,13 @@ service_pages: list[URLPattern | URLResolver] = [
 
 platform_pages: list[URLPattern | URLResolver] = [
     *services.routes,
+    *new_service.routes,
     *users.routes,
     *audit.routes,
     *playground_model.routes,
     *vault.routes,
     path("variables/", include(variable_pages)),
-    path("functions/", include(function_pages)),
+    path("functions/", include([*function_pages, *trials.routes])),
 ]
 
 account_pages: list[URLPattern | URLResolver] = [

@@ -11,7 +11,10 @@ from console.api import (
     functions,
     knowledge,
     libraries,
+    prompts,
+    replays,
     runs,
+    trials,
     variables,
 )
 from console.api.bodies import BodyParser
@@ -29,6 +32,9 @@ SUBJECTS = (
     conversations,
     functions,
     libraries,
+    prompts,
+    replays,
+    trials,
     agents,
     variables,
     connections,

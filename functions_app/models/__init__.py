@@ -1,6 +1,6 @@
 """The stored data, one module for each subject."""
 
-from functions_app.models.agents import Agent, Attachment, DeletedAgent, Step, YamlRevision
+from functions_app.models.agents import Agent, Attachment, DeletedAgent, PromptRevision, Step, YamlRevision
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
 from functions_app.models.drafts import Draft
@@ -32,6 +32,7 @@ __all__ = [
     "Membership",
     "Passage",
     "PlaygroundModel",
+    "PromptRevision",
     "Retry",
     "Revision",
     "Role",

@@ -86,6 +86,18 @@ class YamlRevision(BaseRevision):
         constraints = [models.UniqueConstraint(fields=["agent", "step", "number"], name="one_yaml_number")]
 
 
+class PromptRevision(BaseRevision):
+    """One saved text of an agent's or a step's own prompt. It outlives the step, as a YamlRevision does."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="prompt_revisions")
+    # Blank for the agent's own prompt.
+    step = models.CharField(max_length=64, blank=True)
+    text = models.TextField(blank=True)
+
+    class Meta(BaseRevision.Meta):
+        constraints = [models.UniqueConstraint(fields=["agent", "step", "number"], name="one_prompt_number")]
+
+
 class Attachment(models.Model):
     """An AirScript function that an agent or one of its steps offers.
 

@@ -9,8 +9,10 @@ class ApiKey(models.Model):
     class Scope(models.TextChoices):
         CALL = "call", "Call"
         MANAGE = "manage", "Manage"
+        PLATFORM = "platform", "Platform"
 
-    service = models.ForeignKey(Service, models.CASCADE, related_name="keys")
+    # None for a platform key.
+    service = models.ForeignKey(Service, models.CASCADE, null=True, related_name="keys")
     name = models.CharField(max_length=100)
     scope = models.CharField(max_length=10, choices=Scope.choices)
     # SHA-256. A key is long and random, so a slow hash would add nothing.
@@ -21,6 +23,8 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     # To the minute, so that calls seldom write it.
     last_used_at = models.DateTimeField(null=True)
+    # The ids of the only agents that a call key may use. None for all of them.
+    agent_ids = models.JSONField(null=True)
 
     class Meta:
         ordering = ["-id"]

@@ -10,7 +10,7 @@ from django.urls import path
 from console.links import link
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
-from functions_app.actions.services import create_service, delete_service, get_service, rename_service
+from functions_app.actions.services import delete_service, get_service, rename_service
 from functions_app.models import Service
 from functions_app.models.names import labelled
 
@@ -36,23 +36,6 @@ class DeleteForm(forms.Form):
 def services(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = labelled(Service.objects.annotate(agent_count=Count("agents")).order_by("name", "slug"))
     return render(request, "platform/services.html", {"services": rows})
-
-
-def new_service(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = ServiceForm(posted(request))
-    if form.is_valid():
-        with refusals_on(form):
-            service = create_service(actor, **form.cleaned_data)
-            messages.success(request, f"Created {service.label}.")
-            return redirect("service:functions", service.slug)
-    return form_page(
-        request,
-        form,
-        title="New service",
-        intro="A service has its own functions, agents and knowledge, and shares only the global functions.",
-        submit="Create service",
-        cancel=link(actor, "services"),
-    )
 
 
 def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -93,7 +76,6 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 routes = [
     path("", services, name="services"),
-    path("services/new/", new_service, name="new_service"),
     path("services/<slug:slug>/rename/", rename, name="rename_service"),
     path("services/<slug:slug>/delete/", delete, name="delete_service"),
 ]

@@ -1,0 +1,5 @@
+"""Prompts."""
+
+from ninja import Router
+
+router = Router(tags=["Prompts"])

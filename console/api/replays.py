@@ -1,0 +1,5 @@
+"""Replay."""
+
+from ninja import Router
+
+router = Router(tags=["Replay"])

@@ -1,0 +1,5 @@
+"""Trials."""
+
+from ninja import Router
+
+router = Router(tags=["Trials"])
