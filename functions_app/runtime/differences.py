@@ -12,7 +12,7 @@ from functions_app.outbound.mail import Mail
 from functions_app.runtime.bodies import readable
 from functions_app.runtime.values import CallResult, Message
 
-Topic = Literal["reply", "request", "mail", "message", "failure", "result"]
+Topic = Literal["reply", "request", "mail", "message", "failure", "result", "saved", "event"]
 
 # These error codes tell of the moment, not of the function, so no test is made to expect them.
 _PASSING_TROUBLES = ("timeout", "limit_exceeded", "cancelled", "sandbox_error", "internal_error")
