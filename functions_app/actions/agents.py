@@ -12,15 +12,16 @@ from functions_app.actions.agent_changes import changes_between
 from functions_app.actions.drafts import set_aside_everyones, yaml_subject
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
+from functions_app.actions.prompt_revisions import add_prompt_revisions
 from functions_app.actions.sign_in_rows import erase_sign_ins
 from functions_app.actions.variables import create_missing_variables
 from functions_app.formats.service.agent import AgentSpec, StepSpec, with_yaml
 from functions_app.formats.service.agent_checks import SLUG
 from functions_app.formats.service.transfer import Transfer
 from functions_app.formats.text import clean_text
-from functions_app.models import Agent, Attachment, YamlRevision
+from functions_app.models import Agent, Attachment, PromptRevision, YamlRevision
 from functions_app.problems import has_errors
-from functions_app.queries.agents import agent_problems, spec_of, yaml_heads
+from functions_app.queries.agents import agent_problems, spec_of, with_prompt, yaml_heads
 from functions_app.queries.catalogue import visible_functions
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.toolbox import Toolbox, find_toolbox
@@ -108,8 +109,36 @@ def save_yaml(
         return yaml_heads(saved).get(step)
 
 
-def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
-    """Makes the stored agent exactly `spec`, creating it if absent. If it is so already, writes nothing."""
+def get_prompt_revision(actor: Actor, *, slug: str, step: str, number: int) -> PromptRevision:
+    """Gives a revision of the agent's own prompt, or of its step's."""
+    revision = get_agent(actor, slug, step=step).prompt_revisions.filter(step=step, number=number).first()
+    if revision is None:
+        raise NotFound("There is no such revision.")
+    return revision
+
+
+def restore_prompt(actor: Actor, *, revision: PromptRevision, base_revision: int) -> None:
+    """Saves an old revision of an agent's or a step's own prompt as a new one.
+
+    `base_revision` is the prompt's own, so that a change to the rest of the agent is no conflict.
+    """
+    with actor.writing():
+        agent = get_agent(actor, revision.agent.slug, step=revision.step)
+        if agent != revision.agent:
+            raise _replaced_meanwhile(agent)
+        latest = agent.prompt_revisions.filter(step=revision.step)[0]
+        # Restoring the very text that someone else saved overwrites nothing.
+        if latest.number != base_revision and latest.text != revision.text:
+            raise Conflict(f"This prompt has changed since you opened it, and is now at {latest}.")
+        spec = with_prompt(spec_of(agent), revision.step, revision.text)
+        replace_agent(actor, spec=spec, note=f"Restored {revision}")
+
+
+def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "", checked: bool = True) -> Agent:
+    """Makes the stored agent exactly `spec`, creating it if absent. If it is so already, writes nothing.
+
+    `checked` is False for a copy of a stored agent, which lacks the connections that its files need.
+    """
     with actor.writing():
         agent = _get_or_create(actor, spec.slug)
         spec = _cleaned(agent, spec)
@@ -117,10 +146,11 @@ def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "") -> Agent:
         is_new = not agent.revision
         if spec == before and not is_new:
             return agent
-        problems = agent_problems(spec, agent)
-        if has_errors(problems):
-            raise Invalid(f"{spec.name} has errors to mend first.", problems)
-        _write(actor, agent, spec, note_text(note))
+        if checked:
+            _require_no_errors(spec, agent)
+        note = note_text(note)
+        _write(actor, agent, spec, note)
+        add_prompt_revisions(actor, agent, before=before, after=spec, note=note)
         create_missing_variables([agent])
         detail = changes_between(before, spec)
         if is_new:
@@ -156,6 +186,12 @@ def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
         return None
     removed = get_text_list([*guarded], "and")
     return f"Only a service admin can delete {agent.label}, because that removes {removed}."
+
+
+def _require_no_errors(spec: AgentSpec, agent: Agent) -> None:
+    problems = agent_problems(spec, agent)
+    if has_errors(problems):
+        raise Invalid(f"{spec.name} has errors to mend first.", problems)
 
 
 def _require_fresh(agent: Agent, base_revision: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from functions_app.airscript.step_targets import steps_named
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
@@ -85,6 +86,18 @@ def yaml_files(spec: AgentSpec) -> dict[str, str]:
     """Returns the text of each of the agent's functions.yaml files, by its path in a service's folder."""
     steps = {yaml_path(spec.slug, step.slug): step.functions_yaml for step in spec.steps}
     return {yaml_path(spec.slug): spec.functions_yaml, **steps}
+
+
+def own_prompts(spec: AgentSpec) -> dict[str, str]:
+    """Returns the prompts of an agent and its steps, by step. The agent's is under ""."""
+    return {"": spec.prompt, **{step.slug: step.prompt for step in spec.steps}}
+
+
+def with_prompt(spec: AgentSpec, step: str, text: str) -> AgentSpec:
+    """Gives a copy with another prompt for that step or, if `step` is blank, for the agent."""
+    prompts = {**own_prompts(spec), step: text}
+    steps = tuple(replace(each, prompt=prompts[each.slug]) for each in spec.steps)
+    return replace(spec, prompt=prompts[""], steps=steps)
 
 
 def functions_proceeding_to(agent: Agent) -> dict[str, list[str]]:

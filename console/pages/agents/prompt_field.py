@@ -1,5 +1,5 @@
-"""Routes."""
+"""The prompt field of an agent or a step."""
 
-from django.urls import URLPattern
+from console.pages.agents import prompt_history
 
-routes: list[URLPattern] = []
+routes = [*prompt_history.routes]
