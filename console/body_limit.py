@@ -14,7 +14,7 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 # A service's pages and the platform's. Nothing else takes files.
 UPLOAD_PAGES = ("/s/", "/platform/")
-PUSH = "/api/v1/bundle"
+PUSHES = ("/api/v1/bundle", "/api/v1/platform/bundle")
 
 
 def limit_bodies(application: Application) -> Application:
@@ -35,7 +35,7 @@ def limit_bodies(application: Application) -> Application:
 
 def _limit(path: str, content_type: bytes) -> int:
     is_upload = path.startswith(UPLOAD_PAGES) and content_type.startswith(b"multipart/")
-    if is_upload or path == PUSH:
+    if is_upload or path in PUSHES:
         return limits().upload_bytes
     return limits().request_bytes
 

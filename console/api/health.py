@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 
 from console.api.errors import error_response
-from functions_app.actions import keys, ledger
+from functions_app.actions import key_actors, ledger
 from functions_app.actions.errors import Unavailable
 from functions_app.limits import MB
 
@@ -22,7 +22,9 @@ async def health(request: HttpRequest) -> HttpResponse:
     if _is_disk_full():
         return error_response(503, "The disk that holds the database is full.")
     try:
-        await asyncio.gather(keys.probe(seconds=PATIENCE_SECONDS), ledger.probe(seconds=PATIENCE_SECONDS))
+        await asyncio.gather(
+            key_actors.probe(seconds=PATIENCE_SECONDS), ledger.probe(seconds=PATIENCE_SECONDS)
+        )
     except Unavailable:
         return error_response(503, "The database does not answer, or cannot be written.")
     return JsonResponse({"ok": True})

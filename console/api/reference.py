@@ -13,17 +13,27 @@ from ninja.operation import Operation
 from pydantic import BaseModel, Field
 
 from console.api.errors import CODES
+from console.api.keys import PlatformKey
 from console.middleware import POLICY
+from functions_app.actions.key_actors import SERVICE_HEADER
 from functions_app.json_types import JsonObject
 
 ERRORS = {
     401: "The key is missing, wrong or revoked.",
     403: "The key may not do this.",
-    404: "There is no such thing in the key's service.",
+    404: "There is no such service, or no such thing in it.",
     409: "It has changed, or the Idempotency-Key was used for another call.",
     413: "The body is too large.",
     422: "The request needs correcting.",
 }
+SERVICE_PARAMETER = {
+    "in": "header",
+    "name": SERVICE_HEADER,
+    "required": False,
+    "schema": {"type": "string", "description": "The service's slug. A platform key must send it."},
+}
+# Most of the platform's routes are a service's too, and their descriptions are written for a service.
+ON_THE_PLATFORM = "Here it acts on the platform's own, which all services share, in place of a service's."
 
 
 class Reason(BaseModel):
@@ -48,19 +58,40 @@ class _Row:
 
 class DocumentedApi(NinjaAPI):
     def get_openapi_operation_id(self, operation: Operation) -> str:
-        return operation.view_func.__name__
+        name = operation.view_func.__name__
+        if isinstance(operation.auth_callbacks[0], PlatformKey):
+            return f"platform_{name}"
+        return name
 
     def document(self) -> JsonObject:
-        """Builds the OpenAPI document, with the error answers that every route shares."""
+        """Builds the OpenAPI document, with what ninja cannot know: the header, and the errors."""
         # A copy in plain JSON, where ninja's own has numbers as the keys of `responses`.
         document: JsonObject = json.loads(json.dumps(self.get_openapi_schema(path_prefix="/api/v1/")))
         error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
         document["components"]["schemas"] |= {**error.pop("$defs"), "Error": error}
         content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
-        for _, _, operation in _operations(document):
+        for path, _, operation in _operations(document):
+            if _key_of(operation) == "PlatformKey":
+                _mark_as_the_platforms(
+                    operation, shared=path.replace("/platform", "", 1) in document["paths"]
+                )
+            else:
+                operation["parameters"].append(SERVICE_PARAMETER)
             for status, meaning in ERRORS.items():
                 operation["responses"][str(status)] = {"description": meaning, "content": content}
         return document
+
+
+def _key_of(operation: JsonObject) -> str:
+    """Gives the name of the class in keys.py that guards a route."""
+    [name] = operation["security"][0]
+    return str(name)
+
+
+def _mark_as_the_platforms(operation: JsonObject, *, shared: bool) -> None:
+    operation["tags"] = [f"Platform: {tag.lower()}" for tag in operation["tags"]]
+    if shared:
+        operation["description"] += f"\n\n{ON_THE_PLATFORM}"
 
 
 @require_safe
@@ -98,7 +129,7 @@ def _describe(operation: JsonObject, document: JsonObject) -> dict[str, object]:
     answer = _json_schema(operation["responses"][success])
     return {
         "description": operation["description"],
-        "needs_manage": "ManageKey" in operation["security"][0],
+        "key": _key_of(operation),
         "tables": {
             "Parameters": parameters,
             "Body": _field_rows(body, document),

@@ -53,7 +53,7 @@ def sign_in_change(body: OAuthSetting) -> SignInChange:
 
 
 def present_sign_in(variable: Variable) -> OAuth | None:
-    if variable.sign_in is None or variable.source == "platform":
+    if variable.sign_in is None:
         return None
     settings = variable.sign_in.settings.as_json()
     blanks = {name: None for name, value in settings.items() if value == ""}

@@ -14,36 +14,50 @@ from console.api import (
     prompts,
     replays,
     runs,
+    services,
     trials,
     variables,
 )
 from console.api.bodies import BodyParser
 from console.api.errors import REFUSALS, refusal
 from console.api.health import health
-from console.api.keys import ManageKey
+from console.api.keys import ManageKey, PlatformKey
 from console.api.reference import DocumentedApi, openapi, reference
 
 # A router needs a `manage` key unless it says otherwise.
 api = DocumentedApi(
     title="AirScript Console", version="1", auth=ManageKey(), parser=BodyParser(), openapi_url=None
 )
-SUBJECTS = (
-    calls,
-    conversations,
-    functions,
-    libraries,
-    prompts,
-    replays,
-    trials,
-    agents,
-    variables,
-    connections,
-    bundle,
-    runs,
-    knowledge,
+SERVICE_ROUTERS = (
+    calls.router,
+    conversations.router,
+    functions.router,
+    libraries.router,
+    prompts.router,
+    replays.router,
+    agents.router,
+    variables.agent_router,
+    variables.router,
+    connections.router,
+    bundle.router,
+    runs.router,
+    knowledge.router,
 )
-for subject in SUBJECTS:
-    api.add_router("", subject.router)
+# Here the actor has no service, so a router that is in both lists acts on the globals.
+PLATFORM_ROUTERS = (
+    services.router,
+    functions.router,
+    libraries.router,
+    prompts.router,
+    replays.router,
+    trials.router,
+    variables.router,
+    bundle.router,
+)
+for router in SERVICE_ROUTERS:
+    api.add_router("", router)
+for router in PLATFORM_ROUTERS:
+    api.add_router("platform", router, auth=PlatformKey(), url_name_prefix="platform")
 for kind in REFUSALS:
     api.add_exception_handler(kind, lambda request, error: refusal(error))
 

@@ -1,4 +1,4 @@
-"""The routes that list and set an agent's variables and the service's. A secret never comes out."""
+"""Listing and setting the variables of an agent, a service or the platform. A secret never comes out."""
 
 from datetime import datetime
 from typing import Any
@@ -19,6 +19,7 @@ from functions_app.models.variables import Source
 from functions_app.queries.variable_copies import Copies
 from functions_app.queries.variables import SharedState, VariableState, shared_states, variable_states
 
+agent_router = Router(tags=["Variables"])
 router = Router(tags=["Variables"])
 
 
@@ -39,7 +40,7 @@ class VariableAnswer(BaseModel):
     place: str | None
     source: Source | None = Field(description="Whose value counts. The other fields describe that value.")
     unlocked_copies: list[str] = Field(description="The variables that hold this locked value with no lock.")
-    oauth: OAuth | None = Field(description="A sign-in's settings. The platform's are not shown.")
+    oauth: OAuth | None = Field(description="A sign-in's settings. A service is not shown the platform's.")
     status: Status | None = Field(description="Null unless it is a sign-in.")
 
 
@@ -79,24 +80,24 @@ class Share(Body):
     drop_copies: bool = Field(False, description="Also drops the other agents' values that are equal.")
 
 
-@router.get("/agents/{agent}/variables", response=Variables)
+@agent_router.get("/agents/{agent}/variables", response=Variables)
 def list_variables(request: KeyedRequest, agent: str) -> Variables:
     """What the agent's functions read, missing ones first."""
     states = variable_states(get_agent(request.auth, agent))
     copies = Copies(request.auth.service)
-    return Variables(items=[_present(state, copies) for state in states])
+    return Variables(items=[_present(state, copies, request.auth.scope) for state in states])
 
 
-@router.put("/agents/{agent}/variables/{path:name}", response=VariableAnswer)
+@agent_router.put("/agents/{agent}/variables/{path:name}", response=VariableAnswer)
 def set_variable(request: KeyedRequest, agent: str, name: str, body: VariableSetting) -> VariableAnswer:
     """Creates the variable if it is absent. Omitted fields stay as they are."""
     owner = get_agent(request.auth, agent)
     change_variables(request.auth, agent=owner, changes=[_change(name, body)])
     state = next(state for state in variable_states(owner) if state.variable.name == name)
-    return _present(state, Copies(request.auth.service))
+    return _present(state, Copies(request.auth.service), request.auth.scope)
 
 
-@router.post("/agents/{agent}/share-variable", response=ServiceVariable)
+@agent_router.post("/agents/{agent}/share-variable", response=ServiceVariable)
 def share_variable(request: KeyedRequest, agent: str, body: Share) -> ServiceVariable:
     """Moves the agent's value, with its lock, to the service, in place of any that is there."""
     owner = get_agent(request.auth, agent)
@@ -107,22 +108,22 @@ def share_variable(request: KeyedRequest, agent: str, body: Share) -> ServiceVar
 @router.get("/variables", response=ServiceVariables)
 def list_service_variables(request: KeyedRequest) -> ServiceVariables:
     """The service's own variables and every name that its agents read, missing ones first."""
-    states = shared_states(request.auth.service)
-    copies = Copies(request.auth.service)
-    return ServiceVariables(items=[_present_shared(state, copies) for state in states])
+    scope = request.auth.scope
+    copies = Copies(scope)
+    return ServiceVariables(items=[_present_shared(state, copies, scope) for state in shared_states(scope)])
 
 
 @router.put("/variables/{path:name}", response=ServiceVariable)
 def set_service_variable(request: KeyedRequest, name: str, body: VariableSetting) -> ServiceVariable:
     """Sets a value for all agents that have none of their own. Omitted fields stay as they are."""
     change_variables(request.auth, agent=None, changes=[_change(name, body)])
-    return _service_variable(request.auth.service, name)
+    return _service_variable(request.auth.scope, name)
 
 
 @router.delete("/variables/{path:name}", response={204: None})
 def delete_service_variable(request: KeyedRequest, name: str) -> None:
     """Removes the service's value, with its lock. The agents' own values stay."""
-    if name not in [state.variable.name for state in shared_states(request.auth.service)]:
+    if name not in [state.variable.name for state in shared_states(request.auth.scope)]:
         raise NotFound("There is no such variable.")
     remove_variable(request.auth, agent=None, name=name)
 
@@ -138,23 +139,25 @@ def _change(name: str, body: VariableSetting) -> VariableChange:
     return VariableChange(name, secret=body.secret, **given)
 
 
-def _service_variable(service: Service, name: str) -> ServiceVariable:
-    state = next(state for state in shared_states(service) if state.variable.name == name)
-    return _present_shared(state, Copies(service))
+def _service_variable(scope: Service | None, name: str) -> ServiceVariable:
+    state = next(state for state in shared_states(scope) if state.variable.name == name)
+    return _present_shared(state, Copies(scope), scope)
 
 
-def _present(state: VariableState, copies: Copies) -> VariableAnswer:
+def _present(state: VariableState, copies: Copies, scope: Service | None) -> VariableAnswer:
     variable = state.effective
+    is_lent_by_platform = scope is not None and state.source == "platform"
     set_by = variable.set_by or None
-    if state.source == "platform":
-        # A service is not told who runs the platform.
-        set_by = None
+    oauth = present_sign_in(variable)
+    if is_lent_by_platform:
+        # A service is not told who runs the platform, nor how that signs in.
+        set_by = oauth = None
     status: Any = None
     if variable.sign_in:
         status = variable.sign_in.status
     unlocked = []
     # Whether a guess equals the platform's secret is not a service's to know.
-    if variable.lock and state.source != "platform":
+    if variable.lock and not is_lent_by_platform:
         unlocked = copies.unlocked(variable)
     return VariableAnswer(
         name=variable.name,
@@ -169,14 +172,14 @@ def _present(state: VariableState, copies: Copies) -> VariableAnswer:
         place=variable.place or None,
         source=state.source,
         unlocked_copies=[audit_subject(copy) for copy in unlocked],
-        oauth=present_sign_in(variable),
+        oauth=oauth,
         status=status,
     )
 
 
-def _present_shared(state: SharedState, copies: Copies) -> ServiceVariable:
+def _present_shared(state: SharedState, copies: Copies, scope: Service | None) -> ServiceVariable:
     return ServiceVariable(
-        **dict(_present(state, copies)),
+        **dict(_present(state, copies, scope)),
         read_by=state.read_by,
         overridden_by=[agent.slug for agent in state.overridden_by],
         missing_for=[agent.slug for agent in state.lacking],

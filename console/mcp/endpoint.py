@@ -10,9 +10,10 @@ from starlette.types import Message, Receive, Scope, Send
 from console.api.errors import CODES, RETRY_AFTER_SECONDS
 from console.disconnects import until_client_leaves
 from console.mcp.server import Visitor, server
+from console.pages.errors import status_of
 from functions_app.actions.calls import find_agent
-from functions_app.actions.errors import NotFound, Unavailable
-from functions_app.actions.keys import calling_actor
+from functions_app.actions.errors import ActionError, Unavailable
+from functions_app.actions.key_actors import SERVICE_HEADER, calling_actor
 from functions_app.limits import limits
 from functions_app.runtime.heavy_work import make_way_for_json
 
@@ -27,10 +28,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
             return await _refusal(401, _NO_KEY, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         # Read here, since the SDK's task group would wrap the error of an oversized body.
         body = await request.body()
-    except NotFound as error:
-        return await _refusal(404, str(error))(scope, receive, send)
     except Unavailable:
         return await _unavailable()(scope, receive, send)
+    except ActionError as error:
+        return await _refusal(status_of(error), str(error))(scope, receive, send)
     except ClientDisconnect:
         return None
     # The SDK parses it on the event loop.
@@ -40,12 +41,12 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def _admit(request: Request) -> Visitor | None:
-    """Gives None for a request without a valid key. Raises NotFound for an unknown agent."""
+    """Gives None for a request without a valid key. Refuses one for a service or agent that it lacks."""
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
     agent = request.scope["path"].removeprefix("/mcp/").removesuffix("/")
     if scheme.lower() != "bearer":
         return None
-    actor = await calling_actor(key.strip())
+    actor = await calling_actor(key.strip(), service=request.headers.get(SERVICE_HEADER, "").strip())
     if actor is None:
         return None
     if actor.confirmed:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import uuid4
 
 from django.db import transaction
@@ -16,6 +17,14 @@ from functions_app.models import AuditEntry, Role, Service, User
 from functions_app.queries.audit import entries_of_a_predecessor, find_subject_id
 
 
+class PresentedKey(NamedTuple):
+    """An API key as a request sends it."""
+
+    digest: str
+    # The slug of the service that the request names. Blank if it names none.
+    service: str = ""
+
+
 @dataclass(frozen=True)
 class Actor:
     """A person, an API key or the operator, with the role that they have where they are acting."""
@@ -26,8 +35,10 @@ class Actor:
     # The service that every look-up starts from; None when acting on the platform itself.
     scope: Service | None
     user: User | None = None
-    # The digest of the API key that this actor stands for.
-    key_digest: str = ""
+    # The API key that this actor stands for.
+    key: PresentedKey | None = None
+    # The only agents that a limited call key may use. None for everyone else.
+    agent_ids: frozenset[int] | None = None
     # False for a key that the database could not be asked about. It may only fetch its unrecorded results.
     confirmed: bool = True
 
@@ -56,6 +67,9 @@ class Actor:
     @property
     def can_administer(self) -> bool:
         return self.role >= Role.ADMIN
+
+    def may_use_agent(self, id: int) -> bool:
+        return self.agent_ids is None or id in self.agent_ids
 
     def require_calling(self) -> None:
         """Raises Forbidden unless they may call functions, which a call key may and a viewer may not."""

@@ -98,7 +98,7 @@ async def call_function(
     try:
         return await _call_once(actor, request, key, deliver)
     except Unavailable:
-        unrecorded = key and ledger.unrecorded_result(key)
+        unrecorded = key and ledger.unrecorded_result(actor, key)
         if not unrecorded:
             raise
         return unrecorded.as_json()
@@ -113,7 +113,7 @@ async def find_agent(actor: Actor, agent: str, *, waited: bool = False) -> Toolb
     toolbox = kept_toolbox(service, agent)
     if toolbox is None:
         toolbox = await within(_loading_seconds(), load_toolbox(service, agent))
-    if toolbox is None:
+    if toolbox is None or not actor.may_use_agent(toolbox.agent.pk):
         raise NotFound(NO_SUCH_AGENT)
     return toolbox
 

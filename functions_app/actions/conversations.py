@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import get_toolbox
+from functions_app.actions.agents import NO_SUCH_AGENT, get_toolbox
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import storable_text
@@ -74,8 +74,7 @@ Rows = Mapping[Key, Row]
 
 
 def get_conversation(actor: Actor, *, agent: str, id: str) -> values.Conversation:
-    actor.require_calling()
-    toolbox = get_toolbox(actor, agent)
+    toolbox = _toolbox_to_call(actor, agent)
     found = None
     if values.is_name(id):
         unexpired = toolbox.agent.conversations.filter(used_at__gte=oldest_kept_conversation())
@@ -94,8 +93,7 @@ def save_conversation(
     variables: Mapping[str, Json] | None = None,
 ) -> values.Conversation:
     """Creates or changes a conversation. `variables` join its saved values, and None removes one."""
-    actor.require_calling()
-    toolbox = get_toolbox(actor, agent)
+    toolbox = _toolbox_to_call(actor, agent)
     _require_name(id, "A conversation's id")
     require_names(id, caller)
     changes = variables or {}
@@ -111,6 +109,14 @@ def save_conversation(
             raise Invalid(f"The set of saved values is larger than the limit of {most}.")
         row.variables = kept | added
     return row.as_value(toolbox)
+
+
+def _toolbox_to_call(actor: Actor, agent: str) -> Toolbox:
+    actor.require_calling()
+    toolbox = get_toolbox(actor, agent)
+    if not actor.may_use_agent(toolbox.agent.pk):
+        raise NotFound(NO_SUCH_AGENT)
+    return toolbox
 
 
 def require_names(id: str | None, caller: str | None) -> None:

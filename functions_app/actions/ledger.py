@@ -8,7 +8,7 @@ import logging
 import time
 
 from functions_app.actions import conversations, retries
-from functions_app.actions.actors import Actor
+from functions_app.actions.actors import Actor, PresentedKey
 from functions_app.actions.batches import Batches
 from functions_app.actions.errors import Unavailable
 from functions_app.actions.ledger_entries import Ending, Entry, KeyUse, Opened, Opening, Probe, Release, write
@@ -77,18 +77,20 @@ def note_key_use(digest: str) -> None:
         _ledger.leave(KeyUse(digest))
 
 
-def unrecorded_result(key: retries.Key) -> CallResult | None:
+def unrecorded_result(actor: Actor, key: retries.Key) -> CallResult | None:
     """Gives the result of the call with this key, if its record is waiting in this process."""
     for ending in _waiting_endings():
-        if ending.claim and ending.claim.key == key and key.is_spent_by(ending.result):
+        if ending.claim is None or ending.claim.key != key:
+            continue
+        if actor.may_use_agent(ending.claim.agent_id) and key.is_spent_by(ending.result):
             return _unrecorded(ending)
     return None
 
 
-def actor_awaiting_record(key_digest: str) -> Actor | None:
+def actor_awaiting_record(key: PresentedKey) -> Actor | None:
     """Gives whom an API key stood for when it made a call whose record is waiting in this process."""
     for ending in _waiting_endings():
-        if ending.claim and ending.claim.actor.key_digest == key_digest:
+        if ending.claim and ending.claim.actor.key == key:
             return ending.claim.actor
     return None
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django.test import Client
 
-from functions_app.actions.actors import OPERATOR, service_actor
+from functions_app.actions.actors import OPERATOR, platform_actor, service_actor
 from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.keys import create_key
 from functions_app.actions.members import set_role
@@ -88,6 +88,7 @@ def cast(transactional_db):
         call_key=key(acme, "call"),
         manage_key=key(acme, "manage"),
         stranger_key=key(globex, "manage"),
+        platform_key=create_key(platform_actor(owner), name="deploy", scope="platform"),
         owner=Person(owner, acme),
         admin=member("admin", acme, Role.ADMIN),
         editor=member("editor", acme, Role.EDITOR),

@@ -117,10 +117,11 @@ def start_console(tmp_path):
 class Served:
     """The real application on uvicorn, in a thread of this process and on the test database."""
 
-    def __init__(self, key, lifespan="off"):
+    def __init__(self, key, lifespan="off", platform_key=None):
         """With `lifespan="on"` it keeps house, which changes the database behind a test's back."""
         from console.asgi import application
 
+        self.platform_key = platform_key
         self.key, listener = key, socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -137,6 +138,14 @@ class Served:
         bearer = {"Authorization": f"Bearer {key}"} if key else {}
         return self.client.request(method, path, headers={**bearer, **(headers or {})}, **options)
 
+    def platform(self, method, path, **options):
+        """Asks a route under /platform, with the platform key."""
+        return self.api(method, f"/platform{path}", self.platform_key, **options)
+
+    def in_service(self, slug, method, path, headers=None, **options):
+        """Asks a route of any service, with the platform key."""
+        return self.api(method, path, self.platform_key, {"X-Service": slug, **(headers or {})}, **options)
+
     def stop(self):
         self.client.close()
         self.server.should_exit = True
@@ -145,7 +154,7 @@ class Served:
 
 @pytest.fixture
 def served(cast):
-    server = Served(cast.manage_key)
+    server = Served(cast.manage_key, platform_key=cast.platform_key)
     yield server
     server.stop()
 

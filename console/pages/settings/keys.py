@@ -27,7 +27,7 @@ class KeyForm(forms.Form):
         widget=forms.TextInput({"autofocus": True}),
         help_text="Where it will be used, such as Website chat.",
     )
-    scope = forms.ChoiceField(choices=ApiKey.Scope.choices, initial=ApiKey.Scope.CALL)
+    scope = forms.ChoiceField(choices=[(scope, scope.label) for scope in SCOPES], initial=ApiKey.Scope.CALL)
 
 
 def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
