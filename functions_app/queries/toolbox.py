@@ -18,6 +18,7 @@ from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import attached_heads
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.offered import Offered, Parsed, parse_functions
+from functions_app.queries.prompts import expanded_prompts
 from functions_app.queries.shelf import Shelf, Slot
 from functions_app.queries.turns import in_turn
 from functions_app.queries.variable_values import variable_values
@@ -37,6 +38,8 @@ class Toolbox:
     spec: AgentSpec
     # By step; the agent's own are under "".
     functions: Mapping[str, Sequence[Offered]]
+    # By step too, with their includes expanded.
+    prompts: Mapping[str, str]
     variables: Mapping[str, VariableValue]
     accounts: Sequence[Account]
 
@@ -72,8 +75,10 @@ class Toolbox:
 
     def instructions(self, conversation: Conversation) -> str:
         """Writes the model's instructions, from the prompts of the agent and the conversation's step."""
-        step_prompts = [step.prompt for step in self.spec.steps if step.slug == conversation.step]
-        return write_instructions([self.spec.prompt, *step_prompts], conversation, self.spec.time_zone, now())
+        prompts = [self.prompts[""]]
+        if conversation.step:
+            prompts.append(self.prompts.get(conversation.step, ""))
+        return write_instructions(prompts, conversation, self.spec.time_zone, now())
 
     def call_input(
         self, arguments: Json, conversation: Conversation, history: Sequence[Mapping[str, str]] = ()
@@ -174,14 +179,14 @@ def _load(agent: Agent, version: object, slot: Slot[Toolbox]) -> Toolbox:
     functions = {
         step: slot.parsed.offered(attached[step], files.get(step), accounts, variables) for step in steps
     }
-    toolbox = Toolbox(agent, spec, functions, variables, accounts)
+    toolbox = Toolbox(agent, spec, functions, expanded_prompts(agent.service, spec), variables, accounts)
     slot.weight = _weight(toolbox, slot.parsed)
     slot.loaded = (version, toolbox)
     return toolbox
 
 
 def _weight(toolbox: Toolbox, parsed: Parsed) -> int:
-    texts = [toolbox.spec.prompt]
+    texts = [toolbox.spec.prompt, *toolbox.prompts.values()]
     texts += [step.prompt for step in toolbox.spec.steps]
     texts += [variable.value for variable in toolbox.variables.values()]
     return AGENT_BYTES + parsed.weight + sum(len(text) for text in texts)

@@ -1,6 +1,7 @@
 """The kinds of text that are stored as a function is: with revisions, drafts and a service's own copies.
 
-A name tells its kind. The library `crm` is named `lib.crm`, and no function's name holds a dot.
+A name tells its kind. The library `crm` is named `lib.crm` and the prompt `Tone` is named `prompt.Tone`.
+No function's name holds a dot.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functions_app.airscript.libraries import PACKAGE, library_name_problem
 from functions_app.formats.function import saved_tests
 from functions_app.formats.function.definition import name_problem
+from functions_app.formats.prompts.names import PREFIX, prompt_name_problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,15 @@ LIBRARY = Kind(
     parts={"code": ".py"},
     name_rule=library_name_problem,
 )
+PROMPT = Kind(
+    noun="prompt",
+    prefix=PREFIX,
+    folder="prompts/",
+    parts={"code": ".md"},
+    name_rule=prompt_name_problem,
+)
 # The kinds that agents do not call. Each has a prefix that ends in a dot.
-PREFIXED_KINDS = (LIBRARY,)
+PREFIXED_KINDS = (LIBRARY, PROMPT)
 KINDS = (FUNCTION, *PREFIXED_KINDS)
 
 

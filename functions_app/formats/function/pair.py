@@ -1,6 +1,6 @@
 """A function's files, NAME.py, NAME.function and the optional NAME.tests.yaml, checked together.
 
-A library is a pair that has only code.
+A library is a pair that has only code. So is a prompt, whose code is its text.
 """
 
 import ast
@@ -13,15 +13,17 @@ from functions_app.airscript.scanner import VariableUse, scan_variables
 from functions_app.airscript.trees import parse_module
 from functions_app.formats.function import saved_tests
 from functions_app.formats.function.definition import Definition, name_problem, read_definition
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT, Kind, kind_of
 from functions_app.formats.function.merging import conflict_problems
 from functions_app.formats.function.saved_tests import SavedTest, read_tests
+from functions_app.formats.prompts.checks import character_problems
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
 from functions_app.limits import limits
 from functions_app.problems import Problem
 
 SUFFIXES = (".py", ".function")
 PARTS = FUNCTION.parts
+_PROMPT_BEGINNING = 200
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Pair:
     @property
     def imports(self) -> tuple[str, ...]:
         """The libraries that its code itself imports, without `lib.`."""
+        if self.kind is PROMPT:
+            return ()
         return imported_libraries(clean_text(self.code))
 
     @property
@@ -60,7 +64,7 @@ class PairReport:
     """What checking a pair found: its problems, and whatever could be read from it."""
 
     problems: list[Problem]
-    # None for a library, and when the .function file has an error.
+    # None for a library or a prompt, and when the .function file has an error.
     definition: Definition | None
     variables: list[VariableUse]
     tests: list[SavedTest] = field(default_factory=list)
@@ -93,8 +97,8 @@ def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
     if conflicts:
         return PairReport(conflicts, None, [])
     # With a function's other files, it is a function that has a bad name.
-    if pair.kind is LIBRARY and not pair.definition and not pair.tests:
-        return _check_library(pair, libraries)
+    if pair.kind is not FUNCTION and not pair.definition and not pair.tests:
+        return _check_single_file(pair, libraries)
     definition, definition_problems = _check_definition(pair)
     tests, test_problems = _check_tests(pair, definition)
     variables, code_problems = _check_code(pair, definition, libraries)
@@ -105,19 +109,31 @@ def check_pair(pair: Pair, libraries: Libraries = NO_LIBRARIES) -> PairReport:
 
 
 def description_of(pair: Pair, report: PairReport) -> str:
-    """Says what a pair that passed its check is for. A library says so in its docstring's first line."""
+    """Says what a pair that passed its check is for.
+
+    A library says so in its docstring's first line, and a prompt's beginning must do.
+    """
+    if pair.kind is PROMPT:
+        return " ".join(pair.code.split())[:_PROMPT_BEGINNING]
     if report.definition:
         return report.definition.description
     docstring = ast.get_docstring(parse_module(clean_text(pair.code))) or ""
     return docstring.partition("\n")[0]
 
 
-def _check_library(pair: Pair, libraries: Libraries) -> PairReport:
-    file = LIBRARY.file(pair.name)
-    if bad_name := LIBRARY.name_problem(pair.name):
+def _check_single_file(pair: Pair, libraries: Libraries) -> PairReport:
+    file = pair.kind.file(pair.name)
+    if bad_name := pair.kind.name_problem(pair.name):
         return PairReport([Problem(file, 1, 1, "error", "bad_name", bad_name)], None, [])
     if too_big := _size_problem(pair.code, file):
         return PairReport([too_big], None, [])
+    if pair.kind is PROMPT:
+        # Its includes are checked together with the other prompts: see `formats/prompts/checks.py`.
+        return PairReport(character_problems(clean_text(pair.code), file=file), None, [])
+    return _check_library(pair, libraries)
+
+
+def _check_library(pair: Pair, libraries: Libraries) -> PairReport:
     name = LIBRARY.bare(pair.name)
     code = clean_text(pair.code)
     libraries = {**libraries, name: code}

@@ -1,8 +1,8 @@
-"""The pair that a new function or library starts as."""
+"""The pair that a new function, library or prompt starts as."""
 
 import json
 
-from functions_app.formats.function.kinds import LIBRARY, kind_of
+from functions_app.formats.function.kinds import LIBRARY, PROMPT, kind_of
 from functions_app.formats.function.pair import Pair
 
 STARTER_CODE = """\
@@ -19,7 +19,9 @@ def greeting(name):
 
 
 def starter_pair(name: str, description: str) -> Pair:
-    """Makes a small working function or library, for its author to rewrite."""
+    """Makes a small working function or library, for its author to rewrite. A prompt is its description."""
+    if kind_of(name) is PROMPT:
+        return Pair(name, description)
     if kind_of(name) is LIBRARY:
         return Pair(name, _docstring(description) + _STARTER_LIBRARY.format(name=name))
     definition = {

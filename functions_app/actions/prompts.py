@@ -1,0 +1,13 @@
+"""What a change to prompts must pass. They are saved, renamed and deleted as functions are."""
+
+from functions_app.actions.errors import Invalid
+from functions_app.models import Service
+from functions_app.queries.dependants import Change
+from functions_app.queries.includers import change_problems
+
+
+def require_expandable(scope: Service | None, change: Change) -> None:
+    """Refuses a change that makes a cycle or too large a text in its own scope. Ask under the lock."""
+    errors = [problem for problem in change_problems(scope, change) if problem.severity == "error"]
+    if errors:
+        raise Invalid(f"This would break {errors[0].file}. {errors[0].message}", errors)

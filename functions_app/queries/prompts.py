@@ -1,0 +1,47 @@
+"""The prompts that count in a service or on the platform, and the instructions that they make."""
+
+from functions_app.formats.function.kinds import PROMPT
+from functions_app.formats.prompts.checks import check_includes
+from functions_app.formats.prompts.includes import OPENING, Prompts
+from functions_app.formats.prompts.names import tidy_name
+from functions_app.formats.service.agent import AgentSpec
+from functions_app.models import Service
+from functions_app.problems import Problem
+from functions_app.queries.catalogue import find_function, resolve
+
+
+def prompts_of(scope: Service | None) -> Prompts:
+    """Gives the text of each winning prompt."""
+    return Prompts({each.bare_name: each.current.code for each in resolve(scope, kind=PROMPT).values()})
+
+
+def prompts_for(scope: Service | None, *texts: str) -> Prompts:
+    """Gives the prompts to expand these texts with. Texts that include none cost no query."""
+    if any(OPENING in text for text in texts):
+        return prompts_of(scope)
+    return Prompts({})
+
+
+def expanded_prompts(service: Service, spec: AgentSpec) -> dict[str, str]:
+    """Gives the prompts of an agent's steps as the model gets them, by slug. The agent's own is under ""."""
+    typed = {"": spec.prompt, **{step.slug: step.prompt for step in spec.steps}}
+    prompts = prompts_for(service, *typed.values())
+    return {step: prompts.expand(text) for step, text in typed.items()}
+
+
+def include_problems(service: Service, text: str, *, file: str) -> list[Problem]:
+    """Checks the includes of an agent's or a step's prompt."""
+    if "{{" not in text:
+        return []
+    return check_includes(text, prompts_of(service), file=file)
+
+
+def stored_name(scope: Service | None, typed: str) -> str:
+    """Gives the full name that a typed one means: that of the prompt which has it, in its letter case."""
+    name = PROMPT.qualified(tidy_name(typed))
+    if PROMPT.name_problem(name):
+        return name
+    prompt = find_function(scope, name)
+    if prompt is None:
+        return name
+    return prompt.name
