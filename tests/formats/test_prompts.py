@@ -25,10 +25,14 @@ def test_a_good_name_is_included_in_any_letter_case(name: str) -> None:
 
 @pytest.mark.parametrize(
     "name",
-    ["", " ", "-", " a", "a ", "a  b", "a\tb", "a\u00a0b", "a.b", "a/b", "a\n", "e\u0301", "NUL", "\ud800"]
-    + ["x" * 57, "İ" * 29],
+    ["", " ", "-", " a", "a ", "a  b", "a\tb", "a\u00a0b", "a.b", "a/b", "a\n", "e\u0301", "NUL", "\ud800"],
 )
 def test_a_bad_name_is_refused(name: str) -> None:
+    assert prompt_name_problem(name)
+
+
+@pytest.mark.parametrize("name", ["x" * 57, "İ" * 29])
+def test_a_name_must_fit_its_column_in_lower_case_too(name: str) -> None:
     assert prompt_name_problem(name)
 
 
