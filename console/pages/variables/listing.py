@@ -23,6 +23,8 @@ from functions_app.actions.variable_sharing import fill_in_for_all_agents
 from functions_app.actions.variables import VariableChange, change_variables, remove_variable
 from functions_app.airscript.scanner import is_usable_name
 from functions_app.models import Agent
+from functions_app.models.names import labelled
+from functions_app.queries.unconnected import unmet_needs
 from functions_app.queries.variables import states_at
 
 MOST_AWAITED = 50
@@ -35,20 +37,35 @@ BUTTONS = {
 
 
 def variables(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
-    """Shows an agent's, the service's or the platform's. `?needs=NAME` adds a row for unsaved code."""
+    """Shows an agent's, the service's or the platform's.
+
+    `?needs=NAME` adds a row for unsaved code, and `?copied` what else a new copy lacks.
+    """
     agent = agent_of(actor, slug)
+    is_copy = "copied" in request.GET and actor.scope is not None
     awaited = [name for name in request.GET.getlist("needs")[:MOST_AWAITED] if is_usable_name(name)]
     form = VariablesForm(request, states_at(actor.scope, agent, awaited=awaited))
     if form.is_valid():
         with refusals_on(form):
             _save(request, actor, agent, form)
+            if is_copy:
+                return redirect(f"{variables_link(actor, agent)}?copied")
             return redirect(variables_link(actor, agent))
     context: dict[str, Any] = {"form": form, "rows": list(rows_of(form, actor, agent))}
+    if is_copy:
+        context |= {"is_copy": True, "unmet_needs": _unmet_needs(actor, agent)}
     if agent is None:
         context["missing_count"] = sum(state.missing for state in form.states)
         return render(request, "variables/shared.html", context)
     context["has_empty_rows"] = any(state.source is None for state in form.states)
     return render(request, "variables/agent.html", context | agent_context(agent))
+
+
+def _unmet_needs(actor: Actor, agent: Agent | None) -> list[tuple[Agent, str]]:
+    agents = labelled(actor.service.agents.all())
+    if agent:
+        agents = [agent]
+    return [(each, sentence) for each in agents for sentence in unmet_needs(each)]
 
 
 def _save(request: HttpRequest, actor: Actor, agent: Agent | None, form: VariablesForm) -> None:

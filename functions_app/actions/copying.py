@@ -1,0 +1,98 @@
+"""Starting a service as a copy of another, and duplicating an agent. No secret is ever copied."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from functions_app.actions.actors import Actor
+from functions_app.actions.agents import get_agent, replace_agent
+from functions_app.actions.functions import store_function
+from functions_app.actions.inputs import free_slug
+from functions_app.actions.services import create_service, get_service
+from functions_app.actions.variable_locks import write_lock
+from functions_app.actions.variables import VariableChange, change_variables
+from functions_app.actions.vetting import Vetted
+from functions_app.formats.function.pair import check_pair
+from functions_app.formats.service.agent import AgentSpec
+from functions_app.models import Agent, Function, Service, Variable
+from functions_app.queries.agents import spec_of
+from functions_app.queries.catalogue import visible_functions
+from functions_app.queries.libraries import libraries_of
+
+
+def copy_service(actor: Actor, *, original: str, name: str, slug: str | None = None) -> Service:
+    """Creates a service with another's functions, libraries, prompts and agents, and none of its values.
+
+    What is stored is copied as it is, even if it would no longer pass its checks or its tests.
+    """
+    source = get_service(actor, original)
+    functions = _own_functions(source)
+    with actor.writing():
+        service = create_service(actor, name=name, slug=slug)
+        inside = replace(actor, scope=service)
+        # Without the original's name, which the new service's members may not know.
+        note = "Copied from another service"
+        for function, vetted in functions:
+            _copy_function(inside, function, vetted, note)
+        for row in source.variables.all():
+            _make_like(inside, Variable(service=service, name=row.name), row)
+        for agent in source.agents.order_by("pk"):
+            _copy_agent(inside, agent, _without_number(spec_of(agent)), note)
+        actor.audit("service.copy", service.slug, original=source.slug)
+        return service
+
+
+def duplicate_agent(actor: Actor, *, slug: str, name: str, with_values: bool = False) -> Agent:
+    """Creates an agent like another of its service. `with_values` copies its own plain values too."""
+    with actor.writing():
+        original = get_agent(actor, slug)
+        new_slug = free_slug(name, actor.service.agents.all(), fallback="agent")
+        spec = replace(spec_of(original), slug=new_slug, name=name)
+        agent = _copy_agent(actor, original, spec, f"Duplicated from {original.slug}")
+        if with_values:
+            changes = [VariableChange(row.name, row.value, secret=False) for row in plain_values(original)]
+            change_variables(actor, agent=agent, changes=changes)
+        actor.audit("agent.duplicate", agent.slug, original=original.slug)
+        return agent
+
+
+def plain_values(agent: Agent) -> Iterable[Variable]:
+    return agent.variables.exclude(value="")
+
+
+def _own_functions(service: Service) -> list[tuple[Function, Vetted]]:
+    """Reads and checks a service's own functions of every kind. That is slow, so it precedes the lock."""
+    libraries = libraries_of(service)
+    functions = visible_functions(service, kind=None).filter(service=service)
+    return [(each, Vetted(each.pair, check_pair(each.pair, libraries))) for each in functions]
+
+
+def _copy_function(actor: Actor, original: Function, vetted: Vetted, note: str) -> None:
+    """Stores the text, which stands to its global as the original does: as far behind, or no copy at all."""
+    function = store_function(actor, vetted, note=note, source=original.current)
+    if original.dismissed_id:
+        function.dismissed_id = original.dismissed_id
+        function.save(update_fields=["dismissed"])
+
+
+def _copy_agent(actor: Actor, original: Agent, spec: AgentSpec, note: str) -> Agent:
+    # Unchecked, since its integration functions lack their connections for now.
+    agent = replace_agent(actor, spec=spec, note=note, checked=False)
+    rows = {row.name: row for row in original.variables.all()}
+    for variable in agent.variables.filter(name__in=rows):
+        _make_like(actor, variable, rows[variable.name])
+    return agent
+
+
+def _make_like(actor: Actor, variable: Variable, original: Variable) -> None:
+    """Saves an empty variable as plain or secret like the original, and with its lock."""
+    variable.is_secret = original.is_secret
+    variable.save()
+    if original.lock:
+        write_lock(actor, variable, original.lock)
+
+
+def _without_number(spec: AgentSpec) -> AgentSpec:
+    """Turns transfers off, or the new service's callers would be put through to the original's staff."""
+    if spec.transfer is None:
+        return spec
+    return replace(spec, transfer=replace(spec.transfer, enabled=False, to=""))
