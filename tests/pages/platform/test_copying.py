@@ -35,7 +35,9 @@ def acme(cast, served):
     save_function(admin, pair=Pair("prompt.Our tone", "Be brief."))
     save_function(admin, pair=replace(make_pair("lookup", LOOKUP), tests=TESTS))
     steps = [StepSpec("greet", prompt="Greet.")]
-    save_agent(admin, slug="shop", name="Shop", prompt="{{prompt:Our tone}}", functions=["lookup"], steps=steps)
+    save_agent(
+        admin, slug="shop", name="Shop", prompt="{{prompt:Our tone}}", functions=["lookup"], steps=steps
+    )
     put(served, "/agents/shop/variables/city", value="Oslo")
     put(served, "/agents/shop/variables/door", value="s3cret-door", secret=True)
     put(served, "/variables/api_key", value="s3cret-key", secret=True, hosts=["api.example.com"])
