@@ -94,6 +94,7 @@ platform_pages: list[URLPattern | URLResolver] = [
     *services.routes,
     *new_service.routes,
     *users.routes,
+    *keys.routes,
     *audit.routes,
     *playground_model.routes,
     *vault.routes,

@@ -15,10 +15,15 @@ PASSWORD_SETTING = "AIRSCRIPT_ADMIN_PASSWORD"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--email", required=True, help=f"the platform admin; set {PASSWORD_SETTING} too")
-    parser.add_argument("--service", required=True, metavar="SLUG", help="the service that the key is for")
+    parser.add_argument("--service", metavar="SLUG", help="the service that the key is for, made if need be")
+    parser.add_argument(
+        "--platform-key", action="store_true", help="print a key for all services in place of the service's"
+    )
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.service is None and not options.platform_key:
+        raise UsageError("Give --service SLUG, --platform-key or both.")
     start_django()
     prepare_data()
 
@@ -28,10 +33,15 @@ def main(options: argparse.Namespace) -> int:
         with transaction.atomic():
             if password_hash:
                 _ensure_admin(email, password_hash)
-            key = _new_key(options.service)
+            if options.service is not None:
+                _ensure_service(options.service)
+            if options.platform_key:
+                what, key = "platform key", _new_platform_key()
+            else:
+                what, key = f"manage key for {options.service}", _new_manage_key(options.service)
     except ActionError as error:
         raise UsageError(str(error)) from None
-    print(f"A new manage key for {options.service}. It is shown only this once:\n{key}")
+    print(f"A new {what}. It is shown only this once:\n{key}")
     return 0
 
 
@@ -59,13 +69,28 @@ def _ensure_admin(email: str, password_hash: str) -> None:
             create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=True)
 
 
-def _new_key(slug: str) -> str:
+def _ensure_service(slug: str) -> None:
     from functions_app.actions.actors import OPERATOR
     from functions_app.actions.inputs import require_slug
-    from functions_app.actions.keys import create_key
     from functions_app.actions.services import create_service
-    from functions_app.models import ApiKey, Service
+    from functions_app.models import Service
 
     require_slug(slug)
-    service = Service.objects.filter(slug=slug).first() or create_service(OPERATOR, name=slug, slug=slug)
-    return create_key(replace(OPERATOR, scope=service), name="bootstrap", scope=ApiKey.Scope.MANAGE)
+    if not Service.objects.filter(slug=slug).exists():
+        create_service(OPERATOR, name=slug, slug=slug)
+
+
+def _new_manage_key(slug: str) -> str:
+    from functions_app.actions.actors import OPERATOR
+    from functions_app.actions.keys import create_key
+    from functions_app.actions.services import get_service
+
+    in_service = replace(OPERATOR, scope=get_service(OPERATOR, slug))
+    return create_key(in_service, name="bootstrap", scope="manage")
+
+
+def _new_platform_key() -> str:
+    from functions_app.actions.actors import OPERATOR
+    from functions_app.actions.keys import create_key
+
+    return create_key(OPERATOR, name="bootstrap", scope="platform")

@@ -22,7 +22,7 @@ def keys_of(actor: Actor) -> QuerySet[ApiKey]:
     return ApiKey.objects.filter(service=actor.scope)
 
 
-def scopes_for(actor: Actor) -> list[ApiKey.Scope]:
+def _scopes_for(actor: Actor) -> list[ApiKey.Scope]:
     """Gives the scopes that a key can have where the actor is."""
     if actor.scope is None:
         return [ApiKey.Scope.PLATFORM]
@@ -35,8 +35,8 @@ def create_key(actor: Actor, *, name: str, scope: str, agents: Sequence[str] | N
     `agents` limits a call key to the agents that have these slugs now.
     """
     with actor.writing(Role.ADMIN):
-        if scope not in scopes_for(actor):
-            raise Invalid(f"A key's scope is {' or '.join(scopes_for(actor))}.")
+        if scope not in _scopes_for(actor):
+            raise Invalid(f"A key's scope is {' or '.join(_scopes_for(actor))}.")
         name = one_line(name, what="The key's name", max_length=100)
         text = PREFIX + secrets.token_hex(24)
         key = ApiKey(service=actor.scope, name=name, scope=scope, created_by=actor.label)

@@ -36,3 +36,17 @@ def test_its_key_saves_a_function_that_every_process_runs_at_the_next_call(start
                 api.put("/agents/desk", json={"functions": ["greet"]})
             with ThreadPoolExecutor(8) as pool:
                 assert set(pool.map(reply, range(32))) == {word}
+
+
+def test_a_platform_key_is_printed_in_place_of_the_services(start_console):
+    console = start_console()
+    assert console.run("bootstrap", "--email", EMAIL, AIRSCRIPT_ADMIN_PASSWORD=PASSWORD).returncode == 2
+
+    def services_seen_after(*arguments):
+        key = console.run(*arguments, AIRSCRIPT_ADMIN_PASSWORD=PASSWORD).stdout.splitlines()[-1]
+        url = f"{console.url}/api/v1/platform/services"
+        answer = httpx2.get(url, headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False)
+        return [service["slug"] for service in answer.json()["items"]]
+
+    assert services_seen_after("bootstrap", "--email", EMAIL, "--platform-key") == []
+    assert services_seen_after(*BOOTSTRAP, "--platform-key") == ["acme"]
