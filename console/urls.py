@@ -33,6 +33,8 @@ from console.pages.functions import (
     trials,
 )
 from console.pages.platform import new_service, playground_model, services, users, vault
+from console.pages.prompts import for_prompts
+from console.pages.prompts import listing as prompts
 from console.pages.runs import log
 from console.pages.settings import audit, bundle, keys, members
 from console.pages.variables import adding, locks, sharing, sign_in_callback
@@ -57,6 +59,17 @@ function_pages = [
     *deleted.routes,
     *overrides.routes,
     *replays.routes,
+]
+prompt_pages = [
+    *prompts.routes,
+    *for_prompts(
+        *lifecycle.routes,
+        *editor.routes,
+        *editor_save.routes,
+        *history.routes,
+        *restoring.routes,
+        *overrides.routes,
+    ),
 ]
 agent_pages = [
     *overview.routes,
@@ -83,6 +96,7 @@ service_pages: list[URLPattern | URLResolver] = [
     path("", layout.service_home, name="home"),
     path("functions/", include(function_pages)),
     path("agents/", include(agent_pages)),
+    path("prompts/", include(prompt_pages)),
     path("variables/", include(variable_pages)),
     path("knowledge/", include(knowledge.routes)),
     path("runs/", include(log.routes)),
@@ -100,6 +114,7 @@ platform_pages: list[URLPattern | URLResolver] = [
     *vault.routes,
     path("variables/", include(variable_pages)),
     path("functions/", include([*function_pages, *trials.routes])),
+    path("prompts/", include([*prompt_pages, *for_prompts(*trials.routes)])),
 ]
 
 account_pages: list[URLPattern | URLResolver] = [

@@ -16,6 +16,7 @@ from functions_app.models.names import labelled
 SECTIONS = [
     ("functions", "Functions", "code-bracket"),
     ("agents", "Agents", "chat-bubble-left-right"),
+    ("prompts", "Prompts", "document-text"),
     ("shared_variables", "Variables", "variable"),
     ("knowledge", "Knowledge", "book-open"),
     ("runs", "Runs", "queue-list"),

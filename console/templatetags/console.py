@@ -10,9 +10,11 @@ from django.utils.timesince import timesince
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from console import links
+from functions_app.formats.function.kinds import shown_name
 from functions_app.json_types import Json
 
 register = template.Library()
+register.filter("shown", shown_name)
 
 
 @register.simple_tag(takes_context=True)

@@ -10,4 +10,4 @@ def require_expandable(scope: Service | None, change: Change) -> None:
     """Refuses a change that makes a cycle or too large a text in its own scope. Ask under the lock."""
     errors = [problem for problem in change_problems(scope, change) if problem.severity == "error"]
     if errors:
-        raise Invalid(f"This would break {errors[0].file}. {errors[0].message}", errors)
+        raise Invalid(errors[0].message, errors)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from functions_app.formats.function.kinds import PROMPT, kind_of
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.prompts.checks import check_prompt, new_faults
 from functions_app.formats.prompts.includes import OPENING, Prompts, includes_in
 from functions_app.formats.prompts.names import key_of
 from functions_app.formats.service.folder import prompt_path
 from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Function, Service, Step
-from functions_app.problems import Problem
+from functions_app.problems import Problem, has_errors
 from functions_app.queries.catalogue import of_kind, resolve
 from functions_app.queries.dependants import Change
 from functions_app.queries.prompts import prompts_of
@@ -39,10 +40,10 @@ class Includer:
     @property
     def label(self) -> str:
         if self.prompt:
-            return f"the prompt {self.prompt.bare_name}"
+            return self.prompt.bare_name
         if self.step:
-            return f"the step {self.step} of {self.agent}"
-        return f"the agent {self.agent}"
+            return f"{self.agent}, step {self.step}"
+        return str(self.agent)
 
 
 def includers_by_key(scope: Service | None) -> dict[str, list[Includer]]:
@@ -92,10 +93,11 @@ def change_problems(scope: Service | None, change: Change) -> list[Problem]:
 
 
 def services_problems(change: Change) -> list[Problem]:
-    """Warns of what a change to global prompts newly breaks in the services, none of which can veto it."""
+    """Warns of what these global prompts break in the services, none of which can veto them."""
     if not _has_prompt(change):
         return []
-    before, after = prompts_of(None), prompts_after(None, change)
+    without = prompts_after(None, Change(removed=change.names))
+    after = without.with_texts(_texts_in(change))
     own_prompts: dict[Service | None, dict[str, str]] = defaultdict(dict)
     for prompt in _services_prompts():
         own_prompts[prompt.service][prompt.bare_name] = prompt.current.code
@@ -105,8 +107,17 @@ def services_problems(change: Change) -> list[Problem]:
     problems = []
     for service in dict.fromkeys([*own_prompts, *texts]):
         own = own_prompts[service]
-        for fault in new_faults(before.with_texts(own), after.with_texts(own), texts[service])[:1]:
+        for fault in new_faults(without.with_texts(own), after.with_texts(own), texts[service])[:1]:
             problems.append(replace(fault, severity="warning", message=f"In {service}: {fault.message}"))
+    return problems
+
+
+def prompt_problems(scope: Service | None, pair: Pair) -> list[Problem]:
+    """Lists all that saving this prompt would meet, or that it meets as it is saved."""
+    change = Change([pair])
+    problems = change_problems(scope, change)
+    if scope is None and not has_errors(problems):
+        problems += services_problems(change)
     return problems
 
 

@@ -5,15 +5,16 @@ import re
 from django.urls import register_converter
 from django.urls.converters import SlugConverter
 
-from functions_app.formats.function.kinds import PREFIXED_KINDS
-
-_ANY_PREFIX = "|".join(re.escape(kind.prefix) for kind in PREFIXED_KINDS)
+from functions_app.formats.function.kinds import LIBRARY
 
 
 class NameConverter(SlugConverter):
-    """Matches the name of a function, or of a library such as `lib.crm`, as `<any_kind:name>`."""
+    """Matches the name of a function, or of a library such as `lib.crm`, as `<any_kind:name>`.
 
-    regex = f"(?:{_ANY_PREFIX})?{SlugConverter.regex}"
+    Such a route can serve prompts too: see `for_prompts` in console/pages/prompts.
+    """
+
+    regex = f"(?:{re.escape(LIBRARY.prefix)})?{SlugConverter.regex}"
 
 
 register_converter(NameConverter, "any_kind")

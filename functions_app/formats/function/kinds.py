@@ -26,6 +26,10 @@ class Kind:
     parts: Mapping[str, str]
     # Says what is wrong with a name that is given without the prefix.
     name_rule: Callable[[str], str | None]
+    # The part of the console that lists it.
+    section: str = "functions"
+    # Users write its name with the prefix, as an import does.
+    shows_prefix: bool = True
 
     def qualified(self, bare_name: str) -> str:
         return self.prefix + bare_name
@@ -63,6 +67,8 @@ PROMPT = Kind(
     folder="prompts/",
     parts={"code": ".md"},
     name_rule=prompt_name_problem,
+    section="prompts",
+    shows_prefix=False,
 )
 # The kinds that agents do not call. Each has a prefix that ends in a dot.
 PREFIXED_KINDS = (LIBRARY, PROMPT)
@@ -74,3 +80,11 @@ def kind_of(name: str) -> Kind:
         if name.startswith(kind.prefix):
             return kind
     return FUNCTION
+
+
+def shown_name(name: str) -> str:
+    """Gives a full name as users know it: `lib.crm` stays, and `prompt.Tone` is `Tone`."""
+    kind = kind_of(name)
+    if kind.shows_prefix:
+        return name
+    return kind.bare(name)

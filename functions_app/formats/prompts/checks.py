@@ -75,7 +75,7 @@ def _faults(text: str, prompts: Prompts, file: str, cycle: Severity) -> Iterator
         size += prompts.sizes.get(include.key, 0)
         if include.key in prompts.sizes and size > limits().file_bytes:
             limit = size_text(limits().file_bytes)
-            message = f"With {include.name}, the text grows past the limit of {limit}. Include less."
+            message = f"With {include.name}, {file} grows past the limit of {limit}. Include less."
             yield _problem(text, file, _span(include), "error", "prompt_too_big", message)
             break
 

@@ -1,0 +1,32 @@
+"""What a prompt's editor shows beside the text: its problems, and the text as the model gets it."""
+
+from typing import Any
+
+from console.pages import workbench
+from functions_app.actions.actors import Actor
+from functions_app.formats.function.pair import Pair, PairReport
+from functions_app.formats.prompts.includes import include_of, includes_in
+from functions_app.problems import has_errors
+from functions_app.queries.dependants import Change
+from functions_app.queries.includers import prompt_problems, prompts_after
+
+PROMPT_PANELS = {**workbench.PROBLEM_PANELS, "expanded": "prompts/editor.html#expanded"}
+
+
+def prompt_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, Any]:
+    """Gives what PROMPT_PANELS show of a checked prompt, and the names that the editor completes."""
+    name = pair.kind.bare(pair.name)
+    problems = report.problems or prompt_problems(actor.scope, pair)
+    prompts = prompts_after(actor.scope, Change([pair]))
+    keys = dict.fromkeys(include.key for include in includes_in(pair.code))
+    included = [prompts.by_key[key].name for key in keys if key in prompts.by_key]
+    context = {
+        **workbench.problem_context(problems),
+        "noun": pair.kind.noun,
+        "include": include_of(name),
+        "included": [pair.kind.qualified(each) for each in included],
+        "words": {"prompts": [each for each in prompts.names if each != name]},
+    }
+    if not has_errors(problems):
+        context["expanded"] = prompts.expand(pair.code).strip()
+    return context
