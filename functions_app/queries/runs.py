@@ -1,10 +1,11 @@
 """Reading the run log. No query's work grows with the number of runs."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from functions_app.limits import limits
@@ -12,6 +13,8 @@ from functions_app.models import Run, RunTotal, Service
 
 # A conversation has no totals, so it is filtered and counted from this many of its newest runs.
 CONVERSATION_RUNS = 2000
+HOUR = timedelta(hours=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # A run's place in the log: its start and its id.
 Cursor = tuple[datetime, int]
@@ -68,6 +71,16 @@ class Tally:
             return 0
         return round(self.total_ms / self.calls)
 
+    @property
+    def failure_rate(self) -> float:
+        if not self.calls:
+            return 0
+        return self.failures / self.calls
+
+
+def round_up(moment: datetime, step: timedelta) -> datetime:
+    return moment.astimezone(UTC) + (EPOCH - moment) % step
+
 
 def oldest_kept_run() -> datetime:
     """Gives the moment before which runs have expired."""
@@ -109,6 +122,26 @@ def tally_runs(service: Service, wanted: RunFilter, step: timedelta) -> tuple[Ta
         whole.add(figures)
         steps[index].add(figures)
     return whole, steps
+
+
+def last_day_by_service() -> defaultdict[int, Tally]:
+    """Gives each service's tally of the hour that is under way and the 23 before it, by its id."""
+    end = round_up(timezone.now(), HOUR)
+    start = end - 24 * HOUR
+    totals = all_services_totals().filter(hour__gte=start, hour__lt=end)
+    sums = totals.values_list("service_id", "outcome").annotate(
+        Sum("calls"), Sum("total_ms"), Max("slowest_ms")
+    )
+    tallies: defaultdict[int, Tally] = defaultdict(lambda: Tally(start))
+    for service_id, *figures in sums:
+        tallies[service_id].add(Figures(start, *figures))
+    return tallies
+
+
+def all_services_totals(function: str = "") -> QuerySet[RunTotal]:
+    """Gives every service's hourly totals: of one function, or of all."""
+    # Naming the services lets the query enter the index that starts with them.
+    return RunTotal.objects.filter(service__in=Service.objects.all(), agent="", function=function)
 
 
 def _figures(service: Service, wanted: RunFilter) -> list[Figures]:

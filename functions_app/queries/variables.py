@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 
 from functions_app.airscript.credentials import starts_as_secret
 from functions_app.models import Agent, Service, Variable
-from functions_app.models.names import labelled
 from functions_app.models.variables import Source
-from functions_app.queries.catalogue import readers_by_agent, variable_readers
+from functions_app.queries.catalogue import variable_readers
 from functions_app.queries.libraries import linked_functions
 from functions_app.queries.readers import Reader
 from functions_app.queries.variable_values import variables_in_reach, winning
+from functions_app.queries.wiring import read_wiring
 
 
 class Reading(NamedTuple):
@@ -137,8 +137,11 @@ def empty_locked_rows(scope: Service | None, agent: Agent | None = None) -> dict
 
 
 def _with_values(scope: Service | None) -> dict[str, Variable]:
-    rows = winning(variables_in_reach(scope).select_related("secret", "sign_in"))
-    return {name: row for name, row in rows.items() if row.has_value}
+    return _winning_values(variables_in_reach(scope).select_related("secret", "sign_in"))
+
+
+def _winning_values(rows: Iterable[Variable]) -> dict[str, Variable]:
+    return {name: row for name, row in winning(rows).items() if row.has_value}
 
 
 def states_at(
@@ -173,13 +176,35 @@ def variable_states(agent: Agent) -> list[VariableState]:
 
 def states_by_agent(service: Service) -> dict[Agent, list[VariableState]]:
     """Gives the states of every agent's variables, in no order. What the agents share is read once."""
-    inherited = _with_values(service)
-    rows = defaultdict(list)
-    for row in Variable.objects.filter(agent__service=service):
-        rows[row.agent_id].append(row)
-    agents = labelled(service.agents.prefetch_related("attachments"))
-    readers = readers_by_agent(service, agents)
-    return {agent: _agent_states(agent, rows[agent.pk], readers[agent], inherited) for agent in agents}
+    values = StoredValues(service)
+    readers = read_wiring(service).readers()
+    return {agent: values.states(agent, its_readers) for agent, its_readers in readers.items()}
+
+
+class StoredValues:
+    """The rows that one service's agents could read, or else all rows. One query, and no secret."""
+
+    def __init__(self, service: Service | None = None) -> None:
+        rows = Variable.objects.all()
+        if service:
+            rows = variables_throughout(service)
+        self._rows: defaultdict[tuple[int | None, int | None], list[Variable]] = defaultdict(list)
+        for row in rows.select_related("sign_in"):
+            self._rows[row.service_id, row.agent_id].append(row)
+
+    def of_service(self, service_id: int) -> list[Variable]:
+        return self._rows[service_id, None]
+
+    def states(self, agent: Agent, readers: list[Reader]) -> list[VariableState]:
+        inherited = _winning_values([*self._rows[None, None], *self.of_service(agent.service_id)])
+        return _agent_states(agent, self._rows[None, agent.pk], readers, inherited)
+
+    def lacked_by(self, agent: Agent, readers: list[Reader]) -> list[str]:
+        """Names what these functions require and the agent lacks. They need not be its functions yet."""
+        rows = [*self._rows[None, None], *self.of_service(agent.service_id), *self._rows[None, agent.pk]]
+        usable = {name for name, row in winning(rows).items() if row.is_set}
+        required = {use.name for reader in readers for use in reader.uses if use.required}
+        return sorted(required - usable)
 
 
 def _agent_states(

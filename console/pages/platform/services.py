@@ -1,18 +1,19 @@
-"""Platform: the services."""
+"""Platform: the overview of the services, and what each needs."""
+
+from typing import NamedTuple
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from console.links import link
+from console.links import link, sign_in_link
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.services import delete_service, get_service, rename_service
 from functions_app.models import Service
-from functions_app.models.names import labelled
+from functions_app.queries.overview import Needs, needs_of, standings
 
 
 class ServiceForm(forms.Form):
@@ -33,9 +34,43 @@ class DeleteForm(forms.Form):
         return self.expected
 
 
+class Reconnect(NamedTuple):
+    """A refused sign-in, with whose it is and its page."""
+
+    name: str
+    owner: str
+    problem: str
+    url: str
+
+
 def services(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows = labelled(Service.objects.annotate(agent_count=Count("agents")).order_by("name", "slug"))
-    return render(request, "platform/services.html", {"services": rows})
+    rows = standings()
+    context = {"rows": rows, "troubled": sum(row.needs_attention for row in rows)}
+    return render(request, "platform/services.html", context)
+
+
+def attention(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    """Lists a service's refused sign-ins and old copies, which its own pages show in several places."""
+    service = get_service(actor, slug)
+    needs = needs_of(service)
+    context = {"service": service, "needs": needs, "sign_ins": _reconnects(service, needs)}
+    return render(request, "platform/attention.html", context)
+
+
+def _reconnects(service: Service, needs: Needs) -> list[Reconnect]:
+    agents = {agent.pk: agent for agent in needs.agents}
+    reconnects = []
+    for variable in needs.sign_ins:
+        assert variable.sign_in is not None
+        if variable.agent_id:
+            agent = agents[variable.agent_id]
+            owner, url = f"Of the agent {agent.label}", sign_in_link(service, agent, variable.name)
+        elif variable.service_id:
+            owner, url = "Of the service", sign_in_link(service, None, variable.name)
+        else:
+            owner, url = "Of the platform, for all services", sign_in_link(None, None, variable.name)
+        reconnects.append(Reconnect(variable.name, owner, variable.sign_in.problem, url))
+    return sorted(reconnects)
 
 
 def rename(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -76,6 +111,7 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 routes = [
     path("", services, name="services"),
+    path("services/<slug:slug>/attention/", attention, name="service_attention"),
     path("services/<slug:slug>/rename/", rename, name="rename_service"),
     path("services/<slug:slug>/delete/", delete, name="delete_service"),
 ]
