@@ -13,7 +13,7 @@ from functions_app.json_types import JsonObject
 from functions_app.models import Agent, Attachment, Function, Revision, Service
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import of_kind
-from functions_app.queries.heads import HEAD_COLUMNS, Head, HeadRow, linked_heads, variables_in
+from functions_app.queries.heads import Head, HeadRow, linked_heads, variables_in
 from functions_app.queries.memo import Memo
 from functions_app.queries.readers import Reader, yaml_readers_by_agent
 
@@ -92,7 +92,7 @@ def read_wiring(service: Service | None = None) -> Wiring:
         functions = functions.filter(Q(service=None) | Q(service=service))
     is_attached = Q(key__in=Attachment.objects.filter(agent__in=agents).values("key"))
     rows = functions.filter(is_attached | of_kind(LIBRARY)).values_list(
-        "service_id", "head__variables", *HEAD_COLUMNS
+        "service_id", "head__variables", "key", "name", "head_id", "head__created_at", "head__imports"
     )
     globals_: _Layer = {}
     own: dict[int, _Layer] = defaultdict(dict)
