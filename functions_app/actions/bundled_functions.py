@@ -20,13 +20,16 @@ def load_bundled_functions(folder: Path = BUNDLED) -> None:
 
 
 def _load(pair: Pair) -> None:
-    """Loads one, unless a platform admin has edited, renamed or deleted it, or has taken its name."""
+    """Loads one, unless a platform admin has edited, renamed or deleted it, or has taken its name.
+
+    One that has a trial waits for the first start after that is withdrawn.
+    """
     function = Function.objects.filter(bundled_as=pair.name).first()
     if function is None:
         if find_function(None, pair.name):
             return
         function = Function.objects.create(name=pair.name, key=pair.name.lower(), bundled_as=pair.name)
-    elif function.deleted_at or function.current.author or function.pair == pair:
+    elif function.deleted_at or function.newest.author or function.pair == pair:
         return
     add_revision(function, checked(pair, None), author="", note="Came with AirScript Console")
     OPERATOR.audit("function.load", pair.name, revision=function.current.number)

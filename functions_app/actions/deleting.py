@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from functions_app.actions import trial_steps
 from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.errors import Conflict
@@ -40,6 +41,8 @@ def discard_function(actor: Actor, function: Function) -> None:
     users = agents_reached(function)
     if function.kind is FUNCTION and hidden_global(function) is None:
         function.detached = detach(function, users)
+    if function.trial:
+        trial_steps.withdraw(actor, function)
     function.deleted_at = timezone.now()
     function.save()
     create_missing_variables(users)

@@ -58,7 +58,7 @@ class Edit:
 
     def changes(self, function: Function) -> bool:
         """Says whether saving it would change the function. A merge does, even with the same text."""
-        return self.pair != function.pair or self.merged is not None
+        return self.pair != function.newest_pair or self.merged is not None
 
 
 def base_of(scope: Service | None, subject: str, number: int) -> Revision | None:
@@ -92,11 +92,11 @@ def moved_to(edit: Edit, function: Function) -> Edit:
     if edit.pair.name != function.name:
         edit = replace(edit, pair=renamed(edit.pair, function.name))
     base = edit.base
-    if base is None or base.function != function or base == function.head:
+    if base is None or base.function != function or base == function.newest:
         return edit
-    if pair_under(function.name, base) != function.pair:
+    if pair_under(function.name, base) != function.newest_pair:
         return edit
-    return replace(edit, base=function.head)
+    return replace(edit, base=function.newest)
 
 
 def edit_of(draft: Draft) -> Edit:
@@ -127,7 +127,7 @@ def function_drafts(actor: Actor, function: Function) -> list[Draft]:
 def opened_edit(function: Function, draft: Draft | None) -> Edit:
     """Gives what the function's editor shows: one of its drafts, or else the saved text."""
     if draft is None:
-        return Edit(function.pair, function.current)
+        return Edit(function.newest_pair, function.newest)
     return moved_to(edit_of(draft), function)
 
 

@@ -9,11 +9,13 @@ from dataclasses import asdict, dataclass, field, replace
 from django.db.models import Max, Q
 from django.utils.functional import cached_property
 
+from functions_app.actions import trial_steps
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.importers import Bench, Forecast, audit_ignored_tests, still_hold
 from functions_app.actions.inputs import UNSTORABLE, note_text
+from functions_app.actions.trial_steps import chosen_services, require_no_trial
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import (
     MOST_TRIES,
@@ -29,8 +31,8 @@ from functions_app.formats.function.definition import with_name
 from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, description_of
 from functions_app.formats.function.starter import starter_pair
-from functions_app.models import Function, Revision, Role
-from functions_app.queries.catalogue import find_function, visible_revisions
+from functions_app.models import Function, Revision, Role, Service
+from functions_app.queries.catalogue import find_function
 from functions_app.queries.dependants import Change, agents_reached
 from functions_app.queries.libraries import libraries_with
 
@@ -65,6 +67,10 @@ class Save:
     # The revision that the text was made from, which tells which of a global's changes it holds.
     # Without one, it counts as made from the text that it replaces.
     source: Revision | None = None
+    # The slugs of the services that are to try a global. With None it is for all, and ends any trial.
+    trial: Sequence[str] | None = None
+    # Whoever asks had no say about a trial, so a global that has one is refused.
+    spares_trial: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class Plan:
         """The text that would be stored."""
         pair = cleaned(self.save.pair)
         if self.existing and self.save.keep_tests:
-            return replace(pair, tests=self.existing.current.tests)
+            return _with_tests_of(self.existing, pair)
         return pair
 
     # Django's, since Python 3.11's own takes one lock for all plans, and saves would wait for each other.
@@ -106,12 +112,30 @@ class Plan:
 
     @property
     def is_change(self) -> bool:
+        if self.existing and self.existing.trial:
+            return self._changes_trial(self.existing)
         if self.existing is None or self.existing.pair != self.pair:
             return True
         if self.existing.is_global or self.save.source is None:
             return False
         # A merge that kept every line of the copy changes no text, and must be saved all the same.
         return self.save.source.global_within != self.existing.based_on
+
+    def _changes_trial(self, function: Function) -> bool:
+        if self.save.spares_trial:
+            return self.pair not in (function.pair, function.newest_pair)
+        if self.save.trial is None or self.pair != function.newest_pair:
+            return True
+        return set(self.save.trial) != {service.slug for service in function.trial_services}
+
+
+def _with_tests_of(function: Function, pair: Pair) -> Pair:
+    """Gives the pair the newest tests, unless it goes back from a trial to the released files."""
+    newest = replace(pair, tests=function.newest.tests)
+    released = replace(pair, tests=function.current.tests)
+    if newest != function.newest_pair and released == function.pair:
+        return released
+    return newest
 
 
 def save_function(
@@ -122,10 +146,11 @@ def save_function(
     keep_tests: bool = False,
     note: str = "",
     ignore_failed_tests: bool = False,
+    trial: Sequence[str] | None = None,
 ) -> Function:
     """Saves one function. `base_revision` is the number that it started from, and 0 for a new name."""
     existing = _holder(actor, pair.name)
-    plan = Plan(Save(pair, id_of_number(existing, base_revision), keep_tests), existing)
+    plan = Plan(Save(pair, id_of_number(existing, base_revision), keep_tests, trial=trial), existing)
     [function] = carry_out(actor, plans=[plan], note=note, ignore_failed_tests=ignore_failed_tests)
     return function
 
@@ -133,8 +158,8 @@ def save_function(
 def save_functions(
     actor: Actor, *, saves: Sequence[Save], note: str = "", ignore_failed_tests: bool = False
 ) -> list[Function]:
-    """Saves several functions together, for a caller that has not looked them up."""
-    plans = [_plan(actor, save) for save in saves]
+    """Saves several functions together, for a caller that has not looked them up. It ends no trial."""
+    plans = [_plan(actor, replace(save, spares_trial=True)) for save in saves]
     return carry_out(actor, plans=plans, note=note, ignore_failed_tests=ignore_failed_tests)
 
 
@@ -144,32 +169,45 @@ def carry_out(
     """Adds a revision to each function or, with every problem listed, to none.
 
     A service that saves a global gets its own copy. No change writes nothing.
+    Plans that are carried out together must have the same `trial`.
     """
     actor.require(Role.EDITOR)
     bench = Bench(actor)
     for _ in range(MOST_TRIES):
+        trial = _trial_of(actor, plans)
         changes = _fresh_changes(plans)
         if not changes:
             return [plan.existing for plan in plans if plan.existing]
         # The checks and tests take long, so they run before the lock.
-        libraries = libraries_with(actor.scope, [plan.pair for plan in changes])
+        libraries = libraries_with(actor.scope, [plan.pair for plan in changes], trial)
         reports = {plan.pair: plan.under(libraries).report for plan in changes}
-        vetted, forecasts = vet(actor, reports, bench, ignore_failed_tests=ignore_failed_tests)
+        vetted, forecasts = vet(actor, reports, bench, ignore_failed_tests=ignore_failed_tests, trial=trial)
         with actor.writing():
             # Someone may have saved meanwhile. If that alters what was vetted, it is vetted again.
             plans = [_plan(actor, plan.save) for plan in plans]
             changes = _fresh_changes(plans)
-            if _is_as_vetted(actor, changes, vetted, forecasts):
-                return _store_plans(actor, plans, changes, vetted, forecasts, note=note)
+            if trial == _trial_of(actor, plans) and _is_as_vetted(actor, changes, vetted, forecasts, trial):
+                return _store_plans(actor, plans, changes, vetted, forecasts, note=note, trial=trial)
     raise KeptChanging
 
 
+def _trial_of(actor: Actor, plans: Sequence[Plan]) -> list[Service] | None:
+    if not plans:
+        return None
+    return chosen_services(actor, plans[0].save.trial)
+
+
 def _is_as_vetted(
-    actor: Actor, changes: Sequence[Plan], vetted: Mapping[Pair, Vetted], forecasts: Sequence[Forecast]
+    actor: Actor,
+    changes: Sequence[Plan],
+    vetted: Mapping[Pair, Vetted],
+    forecasts: Sequence[Forecast],
+    trial: Sequence[Service] | None,
 ) -> bool:
     if {plan.pair for plan in changes} != vetted.keys():
         return False
-    return still_reach(actor.scope, vetted.values()) and still_hold(actor, Change(list(vetted)), forecasts)
+    change = Change(list(vetted), trial=trial)
+    return still_reach(actor.scope, vetted.values(), trial) and still_hold(actor, change, forecasts)
 
 
 def _plan(actor: Actor, save: Save) -> Plan:
@@ -180,6 +218,8 @@ def _fresh_changes(plans: Sequence[Plan]) -> list[Plan]:
     """Gives the plans that change something. Raises Conflict if one of those started from an old revision."""
     changes = [plan for plan in plans if plan.is_change]
     for plan in changes:
+        if plan.save.spares_trial:
+            require_no_trial(plan.existing)
         require_fresh(plan.existing, plan.save.base_id, plan.pair.kind)
     return changes
 
@@ -192,13 +232,16 @@ def _store_plans(
     forecasts: Sequence[Forecast],
     *,
     note: str,
+    trial: Sequence[Service] | None,
 ) -> list[Function]:
     """Stores the changes among the plans, and gives the function of every plan."""
     # Kept up to date, so that of two saves under one name the second meets what the first stored.
     functions = {plan.key: plan.existing for plan in plans if plan.existing}
     for plan in changes:
         existing = functions.get(plan.key)
-        functions[plan.key] = _store(actor, vetted[plan.pair], existing, note=note, source=plan.save.source)
+        functions[plan.key] = _store(
+            actor, vetted[plan.pair], existing, note=note, source=plan.save.source, trial=trial
+        )
         its_own = [
             forecast for forecast in forecasts if forecast.dependant.shift.after.involves(plan.pair.name)
         ]
@@ -209,39 +252,76 @@ def _store_plans(
 def store_function(
     actor: Actor, vetted: Vetted, *, note: str = "", source: Revision | None = None
 ) -> Function:
-    """Stores a pair for an action that has vetted it already. Call it within `actor.writing`."""
-    return _store(actor, vetted, find_function(actor.scope, vetted.pair.name), note=note, source=source)
+    """Stores a pair for an action that has vetted it already. Call it within `actor.writing`.
+
+    It refuses a global that has a trial.
+    """
+    existing = find_function(actor.scope, vetted.pair.name)
+    require_no_trial(existing)
+    return _store(actor, vetted, existing, note=note, source=source)
 
 
 def _store(
-    actor: Actor, vetted: Vetted, existing: Function | None, *, note: str, source: Revision | None = None
+    actor: Actor,
+    vetted: Vetted,
+    existing: Function | None,
+    *,
+    note: str,
+    source: Revision | None = None,
+    trial: Sequence[Service] | None = None,
 ) -> Function:
-    """Adds the revision, and the function or copy if it is new. `existing` was looked up under the lock."""
+    """Stores the pair, and audits the tests that it fails. `existing` was looked up under the lock."""
     name = vetted.pair.name
-    noun = vetted.pair.kind.noun
     if existing and existing.name != name:
+        noun = vetted.pair.kind.noun
         raise Invalid(f"There is already a {noun} named {existing.name}; only the letter case differs.")
+    if existing and trial_steps.take_step_for(actor, existing, vetted.pair, trial):
+        function = existing
+    else:
+        function = _store_new_text(actor, vetted, existing, note=note, source=source, trial=trial)
+    if vetted.failed:
+        failed = [outcome.test.name for outcome in vetted.failed]
+        actor.audit("function.ignore_failed_tests", name, revision=function.newest.number, tests=failed)
+    return function
+
+
+def _store_new_text(
+    actor: Actor,
+    vetted: Vetted,
+    existing: Function | None,
+    *,
+    note: str,
+    source: Revision | None,
+    trial: Sequence[Service] | None,
+) -> Function:
+    """Adds the revision, and the function or copy if it is new."""
     if existing and existing.service == actor.scope:
         function = existing
     else:
-        function = _start(actor, name, copied=existing)
+        function = _start(actor, vetted.pair.name, copied=existing)
     if source and actor.scope:
         function.based_on = source.global_within
     starts_copy = existing is not None and function != existing and function.is_copy_of(existing)
-    add_revision(function, vetted, author=actor.label, note=note, starts_copy=starts_copy)
-    actor.audit(f"{noun}.save", name, revision=function.current.number)
-    if vetted.failed:
-        failed = [outcome.test.name for outcome in vetted.failed]
-        actor.audit("function.ignore_failed_tests", name, revision=function.current.number, tests=failed)
+    trial_steps.give_way(actor, function, trial)
+    add_revision(function, vetted, author=actor.label, note=note, starts_copy=starts_copy, trial=trial)
+    actor.audit(f"{function.kind.noun}.save", function.name, revision=function.newest.number)
+    if trial is not None:
+        trial_steps.audit_step(actor, "try", function, function.newest, trial)
     return function
 
 
 def add_revision(
-    function: Function, vetted: Vetted, *, author: str, note: str = "", starts_copy: bool = False
+    function: Function,
+    vetted: Vetted,
+    *,
+    author: str,
+    note: str = "",
+    starts_copy: bool = False,
+    trial: Sequence[Service] | None = None,
 ) -> None:
-    """Makes the pair the function's latest revision, and gives its agents the variables that it reads."""
+    """Makes the pair the function's newest revision, and gives its agents the variables that it reads."""
     report = vetted.report
-    function.head = function.revisions.create(
+    revision = function.revisions.create(
         number=_next_number(function),
         key=function.key,
         starts_copy=starts_copy,
@@ -252,7 +332,14 @@ def add_revision(
         variables=[asdict(use) for use in report.variables],
         author=author,
         note=note_text(note),
+        is_released=trial is None,
     )
+    if trial is None or not function.is_released:
+        function.head = revision
+    function.trial = None
+    if trial is not None:
+        revision.tried_in.set(trial)
+        function.trial = revision
     function.save()
     create_missing_variables(agents_reached(function))
 
@@ -269,6 +356,8 @@ def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
     with actor.writing():
         original = get_function(actor, name)
         require_free_name(actor, new_name, original.kind)
+        if not (actor.scope or original.is_released):
+            require_no_trial(original)
         vetted = checked(renamed(original.pair, new_name), actor.scope)
         return store_function(actor, vetted, note=f"Cloned from {name}")
 
@@ -278,7 +367,7 @@ def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
     existing = _holder(actor, pair.name)
     if existing is None:
         return pair
-    return replace(pair, tests=existing.current.tests)
+    return _with_tests_of(existing, pair)
 
 
 def renamed(pair: Pair, name: str) -> Pair:
@@ -297,8 +386,8 @@ def require_fresh(existing: Function | None, base_id: int | None, kind: Kind = F
         return
     if existing is None and base_id != 0:
         raise Conflict(f"This {kind.noun} was deleted or renamed since you opened it.")
-    if existing and base_id != existing.head_id:
-        raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.current}.")
+    if existing and base_id != existing.newest.pk:
+        raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.newest}.")
 
 
 def require_free_name(actor: Actor, name: str, kind: Kind = FUNCTION) -> None:
@@ -313,8 +402,8 @@ def id_of_number(existing: Function | None, number: int | None) -> int | None:
     """Turns the number of the revision that someone saw into a `Save`'s `base_id`. 0 and None pass as is."""
     if not number:
         return number
-    if existing and existing.current.number == number:
-        return existing.head_id
+    if existing and existing.newest.number == number:
+        return existing.newest.pk
     return NO_SUCH_REVISION
 
 
@@ -329,12 +418,12 @@ def _next_number(function: Function) -> int:
     """Counts past every revision that the name has meant to anyone who can see this function.
 
     The API names a revision by name and number alone, so that pair must never mean two texts:
-    not after a rename, and not between a global and any service's copy.
+    not after a rename, and not between a global and any service's copy. A trial on other services counts
+    too, since it may be released.
     """
-    if function.is_global:
-        seen = Revision.objects.all()
-    else:
-        seen = visible_revisions(function.service)
+    seen = Revision.objects.all()
+    if not function.is_global:
+        seen = seen.filter(Q(function__service=None) | Q(function__service=function.service))
     earlier = seen.filter(Q(key=function.key) | Q(function=function))
     last: int = earlier.aggregate(last=Max("number", default=0))["last"]
     return last + 1
@@ -349,6 +438,7 @@ def _start(actor: Actor, name: str, *, copied: Function | None) -> Function:
     elif copied is None or not function.is_copy_of(copied):
         set_aside_everyones([function_subject(function.pk)])
     function.name = name
+    function.head = None
     function.deleted_at = None
     function.dismissed = None
     function.detached = []

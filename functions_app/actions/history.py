@@ -19,8 +19,9 @@ from functions_app.actions.functions import (
     pair_under,
 )
 from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.trial_steps import audit_step, require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
-from functions_app.models import Agent, Function, Revision, YamlRevision
+from functions_app.models import Agent, Function, Revision, Service, YamlRevision
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.dependants import Change, agents_reached
 
@@ -39,6 +40,7 @@ class Return:
 
 
 def revision_of(function: Function, number: int) -> Revision:
+    """Finds a revision of one of the actor's own functions, who may see them all."""
     return _numbered(function.revisions.all(), number)
 
 
@@ -61,12 +63,15 @@ def restore_function(
 ) -> Function:
     """Saves an old revision's text as a new one, with `tests` in place of its own if they are given."""
     function = get_own_function(actor, name)
+    require_no_trial(function)
     revision = revision_of(function, number)
     pair = pair_under(function.name, revision)
     if tests is not None:
         pair = replace(pair, tests=tests)
     # The old revision is the source, so that a copy that goes back behind a merge is offered it again.
-    plan = Plan(Save(pair, id_of_number(function, base_revision), source=revision), function)
+    plan = Plan(
+        Save(pair, id_of_number(function, base_revision), source=revision, spares_trial=True), function
+    )
     note = f"Restored {revision}"
     [restored] = carry_out(actor, plans=[plan], note=note, ignore_failed_tests=ignore_failed_tests)
     return restored
@@ -93,12 +98,15 @@ def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = Fa
     """Undoes a deletion: agents and steps that lost the function, or fell back to a global, have it again."""
 
     def coming_back() -> Change:
-        return Change([_returning(actor, id).pair])
+        function = _returning(actor, id)
+        return Change([function.pair], trial=_trial_to_resume(function))
 
     with writing_past_importers(actor, coming_back, ignore_failed_tests=ignore_failed_tests) as forecasts:
         function = _returning(actor, id)
         function.deleted_at = None
-        add_revision(function, checked(function.pair, actor.scope), author=actor.label, note="Brought back")
+        trial = _trial_to_resume(function)
+        vetted = checked(function.pair, actor.scope, trial)
+        add_revision(function, vetted, author=actor.label, note="Brought back", trial=trial)
         regained, misses = reattach(actor, function)
         function.detached = []
         function.save(update_fields=["detached"])
@@ -106,8 +114,17 @@ def bring_back_function(actor: Actor, *, id: int, ignore_failed_tests: bool = Fa
         action = f"{function.kind.noun}.bring_back"
         actor.audit(action, function.name, revision=function.current.number, agents=slugs)
         audit_in_services(actor, action, function, regained)
+        if trial is not None:
+            audit_step(actor, "try", function, function.newest, trial)
         audit_ignored_tests(actor, function, forecasts)
         return Return(function, agents_reached(function), misses)
+
+
+def _trial_to_resume(deleted: Function) -> list[Service] | None:
+    """Gives the services of a global that was never released: it comes back as a trial, for them alone."""
+    if deleted.is_released:
+        return None
+    return list(deleted.current.tried_in.all())
 
 
 def _returning(actor: Actor, id: int) -> Function:

@@ -167,7 +167,7 @@ def still_hold(actor: Actor, change: Change, forecasts: Sequence[Forecast]) -> b
 def audit_ignored_tests(actor: Actor, function: Function, forecasts: Sequence[Forecast]) -> None:
     """Records what a change to this function or library went past. Each service's log gets its own part."""
     action = f"{function.kind.noun}.ignore_failed_tests"
-    revision = function.current.number
+    revision = function.newest.number
     everywhere = []
     by_service = defaultdict(list)
     for forecast in forecasts:

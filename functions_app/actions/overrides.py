@@ -10,6 +10,7 @@ from functions_app.formats.function.kinds import kind_of
 from functions_app.formats.function.merging import has_conflict, merge_text
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Revision
+from functions_app.queries.catalogue import visible_revisions
 from functions_app.queries.overrides import Override, override_of
 
 
@@ -20,9 +21,9 @@ def get_override(actor: Actor, name: str) -> Override:
     return override
 
 
-def global_revision(id: int) -> Revision | None:
-    """Finds a revision by its id, if it is a global function's."""
-    return Revision.objects.filter(pk=id, function__service=None).first()
+def global_revision(actor: Actor, id: int) -> Revision | None:
+    """Finds a revision by its id, if it is a global function's and the actor may see it."""
+    return visible_revisions(actor.scope).filter(pk=id, function__service=None).first()
 
 
 def merge_global(actor: Actor, *, name: str) -> None:

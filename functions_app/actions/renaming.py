@@ -9,6 +9,7 @@ from functions_app.actions.deleting import require_unused
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
 from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.trial_steps import require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.formats.service.agent_checks import check_agent
 from functions_app.models import Agent, Function
@@ -44,6 +45,7 @@ def _renaming(actor: Actor, name: str, new_name: str) -> Change:
     function = get_own_function(actor, name)
     if new_name == function.name:
         return Change()
+    require_no_trial(function)
     _require_available(actor, function, new_name)
     require_unused(function)
     return Change([renamed(function.pair, new_name)], removed=[function.name])

@@ -62,11 +62,16 @@ class KeptChanging(Conflict):
 
 
 def vet(
-    actor: Actor, reports: Mapping[Pair, PairReport], bench: Bench, *, ignore_failed_tests: bool
+    actor: Actor,
+    reports: Mapping[Pair, PairReport],
+    bench: Bench,
+    *,
+    ignore_failed_tests: bool,
+    trial: Sequence[Service] | None = None,
 ) -> tuple[dict[Pair, Vetted], list[Forecast]]:
     """Refuses the pairs if they or their importers would have an error, and then if a test would fail."""
     require_no_errors(reports)
-    forecasts = bench.forecasts(Change(list(reports)))
+    forecasts = bench.forecasts(Change(list(reports), trial=trial))
     require_unbroken(forecasts)
     vetted = {pair: tested(actor, pair, report) for pair, report in reports.items()}
     if not ignore_failed_tests:
@@ -74,9 +79,11 @@ def vet(
     return vetted, forecasts
 
 
-def still_reach(scope: Service | None, vetted: Collection[Vetted]) -> bool:
+def still_reach(
+    scope: Service | None, vetted: Collection[Vetted], trial: Sequence[Service] | None = None
+) -> bool:
     """Says whether the pairs would still get the libraries that they were vetted with. Ask under the lock."""
-    libraries = libraries_with(scope, [each.pair for each in vetted])
+    libraries = libraries_with(scope, [each.pair for each in vetted], trial)
     return all(each.report.libraries == reached_libraries(each.pair.code, libraries) for each in vetted)
 
 
@@ -103,9 +110,9 @@ def writing_past_importers(
     raise KeptChanging
 
 
-def checked(pair: Pair, scope: Service | None) -> Vetted:
+def checked(pair: Pair, scope: Service | None, trial: Sequence[Service] | None = None) -> Vetted:
     """Checks the pair, and refuses it if it has an error. It runs no tests."""
-    report = check_in(scope, pair)
+    report = check_in(scope, pair, trial)
     require_no_errors({pair: report})
     return Vetted(pair, report)
 

@@ -1,5 +1,6 @@
 """AirScript functions and libraries, and their immutable revisions."""
 
+from copy import copy
 from typing import Any
 
 from django.db import models
@@ -18,8 +19,11 @@ class Function(models.Model):
     name = models.CharField(max_length=64)
     # The name in lower case: names are unique, and override each other, whatever their case.
     key = models.CharField(max_length=64)
-    # None only while the first revision is being written.
+    # None only while the first revision is being written. A global's is its released revision or, if it
+    # has never had one, its trial.
     head = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    # A global's later revision, which the services in its `tried_in` run in place of `head`.
+    trial = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # The global revision whose changes its text holds, if it was copied from a global.
     based_on = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # For a customised copy, a later global revision that its service chose not to take.
@@ -30,6 +34,9 @@ class Function(models.Model):
     deleted_at = models.DateTimeField(null=True)
     # Where agents had it when it was deleted: a list of {agent, step, position}.
     detached = models.JSONField(default=list)
+
+    # Set by `as_run`.
+    _is_a_services_view = False
 
     class Meta:
         ordering = ["key"]
@@ -44,6 +51,22 @@ class Function(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        if self._is_a_services_view:
+            raise TypeError(
+                "This is a global as one service runs it. Look it up on the platform to change it."
+            )
+        super().save(**options)
+
+    def as_run(self, *, is_in_trial: bool) -> "Function":
+        """Gives a global as a service has it: `head` is what runs there, and there is no `trial`."""
+        view = copy(self)
+        if is_in_trial:
+            view.head = self.trial
+        view.trial = None
+        view._is_a_services_view = True
+        return view
 
     @property
     def kind(self) -> Kind:
@@ -60,9 +83,29 @@ class Function(models.Model):
 
     @property
     def current(self) -> "Revision":
-        """The newest revision: `head`, which a stored function always has."""
+        """The revision that runs: `head`, which a stored function always has."""
         assert self.head is not None
         return self.head
+
+    @property
+    def newest(self) -> "Revision":
+        """The revision that an edit starts from: on the platform a global's trial, and otherwise `head`."""
+        return self.trial or self.current
+
+    @property
+    def newest_pair(self) -> Pair:
+        return self.newest.as_pair(self.name)
+
+    @property
+    def is_released(self) -> bool:
+        """Says whether `head` is more than a trial."""
+        return self.head is not None and self.head.is_released
+
+    @property
+    def trial_services(self) -> list[Service]:
+        if self.trial is None:
+            return []
+        return list(self.trial.tried_in.all())
 
     @property
     def pair(self) -> Pair:
@@ -74,7 +117,7 @@ class Function(models.Model):
 
 
 class BaseRevision(models.Model):
-    """What the revisions of functions and of functions.yaml files share. None ever changes."""
+    """What the revisions of functions and of functions.yaml files share. No text ever changes."""
 
     number = models.PositiveIntegerField()
     # Blank when the revision came with the product.
@@ -115,6 +158,10 @@ class Revision(BaseRevision):
     variables = models.JSONField(default=list)
     # The libraries that its code itself imports, with spaces between: `crm dates`.
     imports = models.TextField(blank=True, default="", db_default="")
+    # False for a global's trial until it is released, and for good if it is withdrawn or replaced.
+    is_released = models.BooleanField(default=True, db_default=True)
+    # The services that were given it as a trial. Unless it is released, no other may see it.
+    tried_in = models.ManyToManyField(Service, related_name="tried_revisions")
 
     class Meta(BaseRevision.Meta):
         constraints = [models.UniqueConstraint(fields=["function", "number"], name="one_revision_number")]

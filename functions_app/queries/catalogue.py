@@ -1,17 +1,20 @@
-"""Which function a name means: a service's own wins over the global of the same name."""
+"""Which function a name means: a service's own wins over the global of the same name.
+
+A service that is in a global's trial gets the trial as that global's `head`. No other sees a sign of it.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
 from functions_app.formats.functions_yaml.function import combined_uses
 from functions_app.json_types import JsonObject
 from functions_app.models import Agent, Function, Revision, Service
-from functions_app.queries.heads import HEAD_COLUMNS, Head, linked_heads, scanned_uses
+from functions_app.queries.heads import HEAD_FIELDS, Head, linked_heads, scanned_uses
 from functions_app.queries.readers import Reader, yaml_readers
 
 Origin = Literal["global", "service", "override"]
@@ -26,35 +29,92 @@ def of_kind(kind: Kind | None) -> Q:
     return Q(key__startswith=kind.prefix)
 
 
-def visible_functions(scope: Service | None, *, kind: Kind | None = FUNCTION) -> QuerySet[Function]:
-    """Lists the globals, then the service's own functions."""
-    return (
-        Function.objects.filter(Q(service=None) | Q(service=scope), of_kind(kind), deleted_at=None)
-        .select_related("head")
-        .order_by(F("service_id").asc(nulls_first=True), "key")
-    )
+def visible_functions(
+    scope: Service | None, *, kind: Kind | None = FUNCTION, with_unreleased: bool = False
+) -> QuerySet[Function]:
+    """Lists the globals, then the service's own functions. Read their text with `as_run` or `head_field`.
+
+    A global that is only a trial is there for its services, and for the platform `with_unreleased`.
+    """
+    functions = Function.objects.filter(Q(service=None) | Q(service=scope), of_kind(kind), deleted_at=None)
+    tried_here = Revision.tried_in.through.objects.filter(revision=OuterRef("trial"), service=scope)
+    functions = functions.annotate(is_in_trial=Exists(tried_here))
+    if scope or not with_unreleased:
+        functions = functions.filter(Q(head__is_released=True) | Q(is_in_trial=True))
+    return functions.select_related("head", "trial").order_by(F("service_id").asc(nulls_first=True), "key")
+
+
+def as_run(scope: Service | None, functions: Iterable[Any]) -> list[Function]:
+    """Gives rows of `visible_functions` with the `head` that runs in the scope."""
+    found = []
+    for function in functions:
+        if scope and function.is_global:
+            found.append(function.as_run(is_in_trial=function.is_in_trial))
+        else:
+            found.append(function)
+    return found
+
+
+def head_field(field: str) -> Case:
+    """Selects, in a query of `visible_functions`, a field of the revision that runs in its scope."""
+    return Case(When(is_in_trial=True, then=F(f"trial__{field}")), default=F(f"head__{field}"))
 
 
 def resolve(
-    scope: Service | None, keys: Iterable[str] | None = None, *, kind: Kind | None = FUNCTION
+    scope: Service | None,
+    keys: Iterable[str] | None = None,
+    *,
+    kind: Kind | None = FUNCTION,
+    with_unreleased: bool = False,
 ) -> dict[str, Function]:
     """Gives the winning functions by key: all of them, or those of `keys` that exist."""
-    functions = visible_functions(scope, kind=kind)
+    functions = visible_functions(scope, kind=kind, with_unreleased=with_unreleased)
     if keys is not None:
         functions = functions.filter(key__in=list(keys))
-    return {function.key: function for function in functions}
+    return {function.key: function for function in as_run(scope, functions)}
+
+
+def globals_in(scope: Service | None, *, kind: Kind | None = FUNCTION) -> dict[str, Function]:
+    """Gives by key the globals as the scope would run them if it had nothing of its own."""
+    functions = visible_functions(scope, kind=kind).filter(service=None)
+    return {function.key: function for function in as_run(scope, functions)}
 
 
 def find_function(scope: Service | None, name: str) -> Function | None:
-    """Finds the function or library that a name means, in any letter case."""
-    return (
-        visible_functions(scope, kind=kind_of(name)).filter(key=name.lower()).select_related("service").last()
-    )
+    """Finds what a name means, in any letter case. The platform finds a global that is only a trial too."""
+    return _winner(scope, _named(scope, name).select_related("service"))
+
+
+def find_global(scope: Service | None, name: str) -> Function | None:
+    """Finds the global of that name as the scope has it, even if the service's own wins over it."""
+    return _winner(scope, _named(scope, name).filter(service=None))
+
+
+def _named(scope: Service | None, name: str) -> QuerySet[Function]:
+    return visible_functions(scope, kind=kind_of(name), with_unreleased=True).filter(key=name.lower())
+
+
+def _winner(scope: Service | None, namesakes: QuerySet[Function]) -> Function | None:
+    found = as_run(scope, namesakes)
+    if not found:
+        return None
+    return found[-1]
 
 
 def visible_revisions(scope: Service | None) -> QuerySet[Revision]:
-    """Lists the revisions of the globals and of the service's own functions, deleted ones too."""
-    return Revision.objects.filter(Q(function__service=None) | Q(function__service=scope))
+    """Lists the revisions of the globals and of the service's own functions, deleted ones too.
+
+    A service does not get those that were only ever tried on others.
+    """
+    revisions = Revision.objects.filter(Q(function__service=None) | Q(function__service=scope))
+    if scope is None:
+        return revisions
+    return revisions.filter(Q(is_released=True) | Q(pk__in=scope.tried_revisions.values("pk")))
+
+
+def revisions_seen(scope: Service | None, function: Function) -> QuerySet[Revision]:
+    """Lists the function's revisions that the scope may see, newest first."""
+    return visible_revisions(scope).filter(function=function)
 
 
 def formerly_named(scope: Service | None, name: str) -> Function | None:
@@ -72,7 +132,7 @@ def hidden_global(function: Function) -> Function | None:
     """Finds the global that a service's function wins over, whether or not it was copied from it."""
     if function.is_global:
         return None
-    return find_function(None, function.name)
+    return find_global(function.service, function.name)
 
 
 def origin_of(function: Function) -> Origin:
@@ -101,7 +161,7 @@ def attached_heads(agent: Agent) -> defaultdict[str, list[Head]]:
 
     It costs a fraction of `functions_of`, since it reads no text and builds no model.
     """
-    heads = linked_heads(_attached_to(agent).values_list(*HEAD_COLUMNS))
+    heads = linked_heads(_head_rows(_attached_to(agent)))
     attached = defaultdict(list)
     for step, key in agent.attachments.values_list("step", "key"):
         if key in heads:
@@ -132,10 +192,16 @@ class _Script(NamedTuple):
 
 
 def _scripts(functions: QuerySet[Function]) -> dict[str, _Script]:
-    rows = list(functions.values_list(*HEAD_COLUMNS, "head__variables"))
+    rows = _head_rows(functions, "variables")
     stored_uses = {row[0]: row[-1] for row in rows}
     heads = linked_heads(row[:-1] for row in rows)
     return {key: _Script(head, stored_uses[key]) for key, head in heads.items()}
+
+
+def _head_rows(functions: QuerySet[Function], *more_fields: str) -> list[Any]:
+    """Reads `visible_functions` as the rows that `linked_heads` takes, with these fields of each head."""
+    columns = [head_field(field) for field in (*HEAD_FIELDS, *more_fields)]
+    return list(functions.values_list("key", "name", *columns))
 
 
 def _readers_of(agent: Agent, scripts: dict[str, _Script]) -> list[Reader]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -10,7 +10,7 @@ from django.db.models import Q
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.kinds import LIBRARY, kind_of
 from functions_app.formats.function.pair import Pair
-from functions_app.models import Agent, Attachment, Function, Service
+from functions_app.models import Agent, Attachment, Function, Revision, Service
 from functions_app.queries.catalogue import agents_using, of_kind
 from functions_app.queries.heads import reached_names
 
@@ -22,6 +22,8 @@ class Change:
     pairs: Sequence[Pair] = ()
     # Full names, such as `lib.crm`.
     removed: Sequence[str] = ()
+    # The services that are to try the platform's pairs. With None they are for all, and end their trials.
+    trial: Sequence[Service] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -90,37 +92,84 @@ class _Entry(NamedTuple):
 _Layer = dict[str, _Entry]
 
 
+@dataclass(frozen=True)
+class _Layers:
+    """What names mean everywhere: a service's own wins over what it tries, and that over what is released."""
+
+    released: _Layer
+    tried: dict[Service, _Layer]
+    own: dict[Service, _Layer]
+
+    def over_released(self, scope: Service | None) -> _Layer:
+        if scope is None:
+            return {}
+        return {**self.tried.get(scope, {}), **self.own.get(scope, {})}
+
+    def winners(self, scope: Service | None) -> _Layer:
+        return {**self.released, **self.over_released(scope)}
+
+    def shared_by(self, services: Sequence[Service]) -> _Layer:
+        """Gives the globals, each as its trial if all of these services are in that."""
+        trials = [self.tried.get(service, {}) for service in services]
+        shared = {key: entry for key, entry in trials[0].items() if all(key in each for each in trials)}
+        return {**self.released, **shared}
+
+    def after(self, scope: Service | None, change: Change) -> "_Layers":
+        entries = {pair.name.lower(): _Entry(pair, pair.imports) for pair in change.pairs}
+        if scope:
+            return replace(self, own={scope: _without(self.own.get(scope, {}), change.removed) | entries})
+        released = _without(self.released, change.removed)
+        tried = {service: _without(layer, change.names) for service, layer in self.tried.items()}
+        if change.trial is None:
+            released |= entries
+        for service in change.trial or ():
+            tried[service] = tried.get(service, {}) | entries
+        return _Layers(released, tried, self.own)
+
+
 def dependants_of(scope: Service | None, change: Change) -> list[Dependant]:
     """Lists what must be checked beside the change's own pairs. Services that fare alike share an item.
 
     A global that is saved is among them, for the services whose libraries differ from the platform's.
     """
-    is_global_importer = scope is None and any(pair.imports for pair in change.pairs)
-    if not (change.has_library or change.removed or is_global_importer):
+    if scope and not (change.has_library or change.removed):
         return []
-    shifts = shifts_of(scope, change)
+    before = _layers(scope, change.names)
+    after = before.after(scope, change)
+    shifts = _shifts(scope, before, after)
     at_home = shifts.pop(scope)
-    own = {shift.after for shift in at_home if shift.after.pair in change.pairs}
     dependants = {shift: Dependant(shift) for shift in at_home}
     for service, in_service in shifts.items():
         assert service is not None
         for shift in set(in_service).difference(at_home):
             dependants.setdefault(shift, Dependant(shift)).services.append(service)
+    own = _own_sources(scope, change, after)
     importing = [each for each in dependants.values() if each.shift.after not in own and each.pair.imports]
     return sorted(importing, key=lambda each: (each.pair.name, [service.pk for service in each.services]))
+
+
+def _own_sources(scope: Service | None, change: Change, after: _Layers) -> set[Source]:
+    """Gives the change's own pairs, with the libraries that their own check goes by."""
+    winners = after.winners(scope)
+    if change.trial:
+        winners = after.shared_by(change.trial)
+    return {source for source in _sources(winners).values() if source.pair in change.pairs}
 
 
 def shifts_of(scope: Service | None, change: Change) -> dict[Service | None, list[Shift]]:
     """Gives the names whose meaning the change alters, for the scope and each service below it.
 
-    A service that is not listed fares as the platform does.
+    A service that is not listed fares as the platform does, which a trial leaves as it is.
     """
     before = _layers(scope, change.names)
-    after = {**before, scope: _changed(before[scope], change)}
+    return _shifts(scope, before, before.after(scope, change))
+
+
+def _shifts(scope: Service | None, before: _Layers, after: _Layers) -> dict[Service | None, list[Shift]]:
     shifts = {}
-    for each in _scopes_reached(scope, before):
-        old = _sources({**before[None], **before[each]})
-        new = _sources({**after[None], **after[each]})
+    for each in _scopes_reached(scope, after):
+        old = _sources(before.winners(each))
+        new = _sources(after.winners(each))
         shifts[each] = [Shift(old.get(key), new[key]) for key in sorted(new) if old.get(key) != new[key]]
     return shifts
 
@@ -133,10 +182,10 @@ def users_of(library: Function) -> list[str]:
     users = []
     for scope in _scopes_using(library, layers):
         if scope == library.service:
-            entries, services = {**layers[None], **layers[scope]}, []
+            entries, services = layers.winners(scope), []
         else:
             assert scope is not None
-            entries, services = layers[scope], [scope]
+            entries, services = layers.over_released(scope), [scope]
         names = [entry.pair.name for entry in entries.values() if library.bare_name in entry.imports]
         users += [label_of(name, services) for name in sorted(names)]
     return users
@@ -149,7 +198,7 @@ def agents_reached(function: Function) -> list[Agent]:
     layers = _layers(function.service, [function.name])
     keys: dict[Service | None, list[str]] = {scope: [] for scope in _scopes_reached(function.service, layers)}
     for scope in _scopes_using(function, layers):
-        sources = _sources({**layers[None], **layers[scope]})
+        sources = _sources(layers.winners(scope))
         keys[scope] = [key for key, source in sources.items() if source.involves(function.name)]
     callers = agents_calling(keys).values()
     return list(dict.fromkeys(agent for agents in callers for agent in agents))
@@ -181,39 +230,51 @@ def services_text(services: Sequence[Service]) -> str:
     return " and ".join(service.label for service in services)
 
 
-def _layers(scope: Service | None, names: Sequence[str]) -> dict[Service | None, _Layer]:
-    """Reads, by owner, the libraries, what imports any, these names, and whatever shares a name with them.
+def _layers(scope: Service | None, names: Sequence[str]) -> _Layers:
+    """Reads the libraries, what imports any, these names, and whatever shares a name with them.
 
-    It is one query, so that no save comes between a function and its libraries.
+    All their text comes in one query, so that no save comes between a function and its libraries.
     """
     functions = Function.objects.filter(deleted_at=None)
     if scope:
         functions = functions.filter(Q(service=None) | Q(service=scope))
-    importing = functions.filter(head__imports__gt="").values("key")
+    importing = functions.filter(Q(head__imports__gt="") | Q(trial__imports__gt="")).values("key")
     wanted = of_kind(LIBRARY) | Q(key__in=importing) | Q(key__in=[name.lower() for name in names])
-    layers: dict[Service | None, _Layer] = {None: {}, scope: {}}
-    for function in functions.filter(wanted).select_related("head", "service").order_by("service_id"):
-        layer = layers.setdefault(function.service, {})
-        layer[function.key] = _Entry(function.pair, function.current.imports.split())
+    rows = functions.filter(wanted).select_related("head", "trial", "service")
+    layers = _Layers(released={}, tried={}, own={})
+    for function in rows.prefetch_related("trial__tried_in"):
+        entry = _entry(function, function.current)
+        if function.service:
+            layers.own.setdefault(function.service, {})[function.key] = entry
+        elif function.is_released:
+            layers.released[function.key] = entry
+        for service in function.trial_services:
+            layers.tried.setdefault(service, {})[function.key] = _entry(function, function.newest)
     return layers
 
 
-def _scopes_reached(scope: Service | None, layers: Mapping[Service | None, _Layer]) -> list[Service | None]:
+def _entry(function: Function, revision: Revision) -> _Entry:
+    return _Entry(revision.as_pair(function.name), revision.imports.split())
+
+
+def _scopes_reached(scope: Service | None, layers: _Layers) -> list[Service | None]:
     if scope:
         return [scope]
-    return list(layers)
+    return [None, *sorted({*layers.tried, *layers.own}, key=lambda service: service.pk)]
 
 
-def _scopes_using(library: Function, layers: Mapping[Service | None, _Layer]) -> list[Service | None]:
+def _scopes_using(library: Function, layers: _Layers) -> list[Service | None]:
     """Lists the scopes in which the library wins."""
-    scopes = _scopes_reached(library.service, layers)
-    return [scope for scope in scopes if scope == library.service or library.key not in layers[scope]]
+    if library.service:
+        return [library.service]
+    hidden_in = {service for service, own in layers.own.items() if library.key in own}
+    scopes = [scope for scope in _scopes_reached(None, layers) if scope not in hidden_in]
+    return [scope for scope in scopes if library.key in layers.winners(scope)]
 
 
-def _changed(layer: _Layer, change: Change) -> _Layer:
-    removed = {name.lower() for name in change.removed}
-    kept = {key: entry for key, entry in layer.items() if key not in removed}
-    return kept | {pair.name.lower(): _Entry(pair, pair.imports) for pair in change.pairs}
+def _without(layer: _Layer, names: Sequence[str]) -> _Layer:
+    keys = {name.lower() for name in names}
+    return {key: entry for key, entry in layer.items() if key not in keys}
 
 
 def _sources(winners: _Layer) -> dict[str, Source]:

@@ -18,7 +18,7 @@ _REMEMBERED_TEXTS = 512
 
 
 class Head(NamedTuple):
-    """Names a function's newest revision, without any of its text."""
+    """Names the revision of a function that runs, without any of its text."""
 
     name: str
     revision_id: int
@@ -41,8 +41,8 @@ class Head(NamedTuple):
         return {name: revisions[id].code for name, id in self.library_ids.items()}
 
 
-# A `Function` row's values for `linked_heads`.
-HEAD_COLUMNS = ("key", "name", "head_id", "head__created_at", "head__imports")
+# `linked_heads` takes a function's key and name, and then these fields of its head.
+HEAD_FIELDS = ("id", "created_at", "imports")
 HeadRow = tuple[str, str, int, datetime, str]
 
 

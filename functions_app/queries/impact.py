@@ -16,7 +16,7 @@ from functions_app.formats.function.starter import is_starter
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.schema.arguments import InvalidArguments, check_arguments
 from functions_app.json_types import Json
-from functions_app.models import Agent, Function, Run, Service, Variable
+from functions_app.models import Agent, Function, Revision, Run, Service, Variable
 from functions_app.outbound.locks import Lock
 from functions_app.problems import has_errors
 from functions_app.queries.catalogue import agents_using, find_function
@@ -122,16 +122,24 @@ def _function_named(scope: Service | None, pair: Pair) -> Function | None:
 
 
 def impact_on(
-    scope: Service | None, function: Function, pair: Pair, report: PairReport, *, beside: Sequence[Pair] = ()
+    scope: Service | None,
+    function: Function,
+    pair: Pair,
+    report: PairReport,
+    *,
+    beside: Sequence[Pair] = (),
+    trial: Sequence[Service] | None = None,
 ) -> Impact | None:
     """Works out what saving the pair over this function would bring about, and not what is so already.
 
-    For a global that is saved on the platform, it looks across services. `beside` is saved with it.
+    For a global that is saved on the platform, it looks across services: with `trial`, across those that
+    are to try it and those that would leave its trial. `beside` is saved with it.
     """
     if has_errors(report.problems):
         return None
-    if pair.kind is LIBRARY or pair.imports or function.current.imports:
-        reaches = _reaches_through_libraries(scope, pair, beside)
+    differs_by_service = trial is not None or function.trial is not None
+    if differs_by_service or pair.kind is LIBRARY or pair.imports or function.current.imports:
+        reaches = _reaches_by_service(scope, pair, beside, trial)
     else:
         reaches = [_plain_reach(scope, function, pair, report)]
     agents = list(dict.fromkeys(agent for reach in reaches for agent in reach.agents))
@@ -143,8 +151,11 @@ def impact_on(
         importers = [reach for reach in reaches if reach.after.pair.kind is FUNCTION]
         labels = [label_of(reach.after.pair.name, reach.services) for reach in importers]
         impact = replace(impact, functions=labels, agents=agents)
-    if report.definition and pair.definition != function.pair.definition:
-        verdicts = list(_replay(function, report.definition, _affected_services(scope, agents)))
+    if report.definition:
+        services = _affected_services(scope, agents)
+        if trial is not None:
+            services &= set(trial)
+        verdicts = list(_replay(function, report.definition, services))
         rejections = Counter(reason for reason in verdicts if reason).most_common()
         impact = replace(impact, replayed=len(verdicts), rejections=rejections)
     return impact or None
@@ -156,11 +167,13 @@ def _plain_reach(scope: Service | None, function: Function, pair: Pair, report: 
     return _Reach(Source(function.pair), Source(pair), old_uses, report.variables, agents)
 
 
-def _reaches_through_libraries(scope: Service | None, pair: Pair, beside: Sequence[Pair]) -> list[_Reach]:
-    """Gives the pair and what imports it, once for each way in which the services' libraries make it read."""
+def _reaches_by_service(
+    scope: Service | None, pair: Pair, beside: Sequence[Pair], trial: Sequence[Service] | None
+) -> list[_Reach]:
+    """Gives the pair and what imports it, once for each way in which libraries and trials make it read."""
     others = [other for other in beside if other.name != pair.name]
     told_apart = {other.name for other in others}
-    shifts = shifts_of(scope, Change([*others, pair]))
+    shifts = shifts_of(scope, Change([*others, pair], trial=trial))
     at_home = set(shifts[scope])
     callers = agents_calling({each: [shift.key for shift in found] for each, found in shifts.items()})
     agents: dict[Shift, list[Agent]] = defaultdict(list)
@@ -307,7 +320,17 @@ def _secrets_among(uses: list[VariableUse], values: Values) -> list[str]:
 
 def _replay(function: Function, new: Definition, services: set[Service]) -> Iterator[str | None]:
     """Gives a verdict on each recent real call that the saved schema takes: why the new one would not."""
-    saved, _ = read_definition(function.pair.definition, name=function.name)
+    trying = services & set(function.trial_services)
+    yield from _replay_since(function.current, function, new, services - trying)
+    yield from _replay_since(function.newest, function, new, trying)
+
+
+def _replay_since(
+    running: Revision, function: Function, new: Definition, services: set[Service]
+) -> Iterator[str | None]:
+    if not services:
+        return
+    saved, _ = read_definition(running.definition, name=function.name)
     if saved is None or saved.parameters == new.parameters:
         return
     for service in services:

@@ -1,7 +1,7 @@
 """The libraries that count in a service or on the platform, and what imports them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, imported_libraries
@@ -44,38 +44,52 @@ def linked_functions(scope: Service | None) -> list[LinkedFunction]:
     return linked
 
 
-def libraries_of(scope: Service | None) -> Libraries:
-    """Gives the code of each winning library."""
-    libraries = resolve(scope, kind=LIBRARY).values()
-    return {library.bare_name: library.current.code for library in libraries}
+def libraries_of(scope: Service | None, trial: Sequence[Service] | None = None) -> Libraries:
+    """Gives the code of each winning library. See `_library_revisions` for `trial`."""
+    return {name: revision.code for name, revision in _library_revisions(scope, trial).items()}
 
 
-def libraries_for(scope: Service | None, code: str) -> Libraries:
+def _library_revisions(scope: Service | None, trial: Sequence[Service] | None) -> dict[str, Revision]:
+    """Gives the winning libraries. A global that is tried on services gets the trials that they all run."""
+    revisions = {}
+    for library in resolve(scope, kind=LIBRARY, with_unreleased=True).values():
+        if trial and set(trial) <= set(library.trial_services):
+            revisions[library.bare_name] = library.newest
+        elif scope or library.is_released:
+            revisions[library.bare_name] = library.current
+    return revisions
+
+
+def libraries_for(scope: Service | None, code: str, trial: Sequence[Service] | None = None) -> Libraries:
     """Gives the libraries to check or run the code with. Code that imports none costs no query."""
     if not imported_libraries(clean_text(code)):
         return NO_LIBRARIES
-    return libraries_of(scope)
+    return libraries_of(scope, trial)
 
 
-def libraries_with(scope: Service | None, pairs: Iterable[Pair]) -> Libraries:
-    """Gives the libraries to check these pairs with, if they are to be saved together."""
+def libraries_with(
+    scope: Service | None, pairs: Iterable[Pair], trial: Sequence[Service] | None = None
+) -> Libraries:
+    """Gives the libraries to check these pairs with, if they are to be saved or tried together."""
     pairs = list(pairs)
     if not any(pair.imports for pair in pairs):
         return NO_LIBRARIES
     unsaved = {LIBRARY.bare(pair.name): clean_text(pair.code) for pair in pairs if pair.kind is LIBRARY}
-    return {**libraries_of(scope), **unsaved}
+    return {**libraries_of(scope, trial), **unsaved}
 
 
-def library_revisions_for(scope: Service | None, pair: Pair) -> dict[str, Revision]:
+def library_revisions_for(
+    scope: Service | None, pair: Pair, trial: Sequence[Service] | None = None
+) -> dict[str, Revision]:
     """Gives what `libraries_for` would, as revisions."""
     if not pair.imports:
         return {}
-    return {library.bare_name: library.current for library in resolve(scope, kind=LIBRARY).values()}
+    return _library_revisions(scope, trial)
 
 
-def check_in(scope: Service | None, pair: Pair) -> PairReport:
+def check_in(scope: Service | None, pair: Pair, trial: Sequence[Service] | None = None) -> PairReport:
     """Checks a function or a library with the libraries that count in this scope."""
-    return check_pair(pair, libraries_for(scope, pair.code))
+    return check_pair(pair, libraries_for(scope, pair.code, trial))
 
 
 def importers(scope: Service | None, name: str) -> list[Function]:

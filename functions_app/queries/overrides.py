@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q, prefetch_related_objects
+
 from functions_app.models import Function, Revision, Service
-from functions_app.queries.catalogue import hidden_global
+from functions_app.queries.catalogue import hidden_global, revisions_seen
 
 
 @dataclass(frozen=True)
 class Override:
-    """A service's customised copy, and the global that it hides."""
+    """A service's customised copy, and the global that it hides, as that service would run it."""
 
     copy: Function
     original: Function
@@ -37,8 +39,9 @@ class Override:
         return self.behind and not self.dismissed
 
     def missed(self) -> list[Revision]:
-        """Lists the global's revisions since `base`."""
-        return list(self.original.revisions.filter(number__gt=self.base.number))
+        """Lists the global's revisions since `base`, without the trials that came to nothing."""
+        later = revisions_seen(self.copy.service, self.original).filter(number__gt=self.base.number)
+        return list(later.filter(Q(is_released=True) | Q(pk=self.original.current.pk)))
 
 
 def override_of(function: Function) -> Override | None:
@@ -65,9 +68,20 @@ def namesakes_of(originals: list[Function], *, scope: Service | None = None) -> 
 def overrides_of(originals: list[Function], *, scope: Service | None = None) -> list[Override]:
     """Lists the customised copies of these globals: in one service, or in all."""
     by_key = {original.key: original for original in originals}
+    prefetch_related_objects([original for original in originals if original.trial_id], "trial__tried_in")
     overrides = []
     for namesake in namesakes_of(originals, scope=scope):
-        override = override_given_global(namesake, by_key[namesake.key])
+        override = override_given_global(namesake, _hidden_by(namesake, by_key[namesake.key]))
         if override:
             overrides.append(override)
     return overrides
+
+
+def _hidden_by(namesake: Function, original: Function) -> Function | None:
+    """Gives the global as the namesake's service has it. One that was looked up there is that already."""
+    if original.trial is None:
+        return original
+    is_in_trial = namesake.service in original.trial_services
+    if not (is_in_trial or original.is_released):
+        return None
+    return original.as_run(is_in_trial=is_in_trial)

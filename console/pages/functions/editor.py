@@ -37,19 +37,19 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     function = get_function(actor, name)
     drafts = function_drafts(actor, function)
     edit = opened_edit(function, workbench.asked_draft(request, drafts))
-    report = check_in(actor.scope, edit.pair)
+    report = check_in(actor.scope, edit.pair, function.trial_services)
     context = {**saved_context(function), **checked_context(actor, edit.pair, report)}
     context |= {
         "draft": edit.draft,
         "other_drafts": workbench.other_drafts(drafts, edit.draft),
         "pair": edit.pair,
-        "is_behind": edit.base != function.head,
+        "is_behind": edit.base != function.newest,
         "was_reset": edit.was_reset_to(function),
-        "saved_revision": function.current.number,
+        "saved_revision": function.newest.number,
         "base_revision": edit.base_number,
         "state": {
             **workbench.editor_state(context),
-            "saved": function.pair.parts,
+            "saved": function.newest_pair.parts,
             "draft": workbench.tab_state(actor, edit.subject, edit.draft),
         },
         "members": MEMBERS.values(),
@@ -82,8 +82,10 @@ def _elsewhere(request: HttpRequest, actor: Actor, name: str) -> str | None:
 def check(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     """Keeps the text that is being typed as a draft, and answers with its check."""
     edit = posted_edit(request, actor, name)
-    keep_typed(request, actor, edit, home_of(actor.scope, edit.base))
-    context = checked_context(actor, edit.pair, check_in(actor.scope, edit.pair))
+    home = home_of(actor.scope, edit.base)
+    keep_typed(request, actor, edit, home)
+    trial = home.trial_services if home else None
+    context = checked_context(actor, edit.pair, check_in(actor.scope, edit.pair, trial))
     return workbench.panels_response(request, CHECK_PANELS[edit.pair.kind], context)
 
 

@@ -50,7 +50,7 @@ def posted_pair(request: HttpRequest, actor: Actor, name: str) -> Pair:
 def posted_edit(request: HttpRequest, actor: Actor, name: str) -> Edit:
     """Reads the text with what it started from. The address may name another function by now, or none."""
     base = _posted_base(request, actor, name)
-    merged = _posted_merge(request)
+    merged = _posted_merge(request, actor)
     return Edit(posted_pair(request, actor, name[:64]), base, merged)
 
 
@@ -63,7 +63,7 @@ def _posted_base(request: HttpRequest, actor: Actor, name: str) -> Revision | No
     return visible_revisions(actor.scope).filter(key=name.lower(), number=number).order_by("pk").first()
 
 
-def _posted_merge(request: HttpRequest) -> Revision | None:
+def _posted_merge(request: HttpRequest, actor: Actor) -> Revision | None:
     """Finds the global revision that was merged into the text.
 
     Its id travels with the text, so that another tab's older text is never taken for merged.
@@ -71,7 +71,7 @@ def _posted_merge(request: HttpRequest) -> Revision | None:
     merged_id = workbench.posted_number(request, "merged")
     if not merged_id:
         return None
-    return global_revision(merged_id)
+    return global_revision(actor, merged_id)
 
 
 def keep_typed(request: HttpRequest, actor: Actor, edit: Edit, home: Function | None) -> Edit:

@@ -1,0 +1,82 @@
+"""Widening, releasing and withdrawing a global's trial. A save with `trial` starts or replaces one.
+
+Each takes the number of the `revision` that someone was shown, and is refused if another is on trial now.
+"""
+
+from collections.abc import Sequence
+
+from functions_app.actions import trial_steps
+from functions_app.actions.actors import Actor
+from functions_app.actions.deleting import discard_function
+from functions_app.actions.errors import Conflict, Forbidden
+from functions_app.actions.functions import Plan, Save, carry_out, get_function
+from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.vetting import writing_past_importers
+from functions_app.models import Function
+from functions_app.queries.dependants import Change
+
+
+def get_tried(actor: Actor, name: str, revision: int | None = None) -> Function:
+    """Gives a global that has a trial: of that revision, if one is given."""
+    if actor.scope:
+        raise Forbidden("Only the platform can change a trial.")
+    function = get_function(actor, name)
+    if function.trial is None:
+        raise Conflict(f"{function.name} has no trial. It may have been released or withdrawn already.")
+    if revision not in (None, function.trial.number):
+        raise Conflict(f"The trial of {function.name} is {function.trial} now. Look at that first.")
+    return function
+
+
+def add_to_trial(
+    actor: Actor,
+    *,
+    name: str,
+    services: Sequence[str],
+    revision: int | None = None,
+    ignore_failed_tests: bool = False,
+) -> Function:
+    """Gives the trial to the services of these slugs too."""
+    function = get_tried(actor, name, revision)
+    trial_steps.chosen_services(actor, services)
+    slugs = [*(service.slug for service in function.trial_services), *services]
+    return _save_again(actor, function, trial=slugs, ignore_failed_tests=ignore_failed_tests)
+
+
+def release_trial(
+    actor: Actor, *, name: str, revision: int | None = None, ignore_failed_tests: bool = False
+) -> Function:
+    """Makes the trial the revision that all services run."""
+    function = get_tried(actor, name, revision)
+    return _save_again(actor, function, trial=None, ignore_failed_tests=ignore_failed_tests)
+
+
+def _save_again(
+    actor: Actor, function: Function, *, trial: Sequence[str] | None, ignore_failed_tests: bool
+) -> Function:
+    """Saves the trial's own text for more services, which vets it for them as any save would."""
+    plan = Plan(Save(function.newest_pair, function.newest.pk, trial=trial), function)
+    [saved] = carry_out(actor, plans=[plan], ignore_failed_tests=ignore_failed_tests)
+    return saved
+
+
+def withdraw_trial(
+    actor: Actor, *, name: str, revision: int | None = None, ignore_failed_tests: bool = False
+) -> Function:
+    """Puts the trial's services back on the released revision. A global that has none is deleted."""
+    shown = get_tried(actor, name, revision).newest.number
+
+    def withdrawal() -> Change:
+        function = get_tried(actor, name, shown)
+        if function.is_released:
+            return Change([function.pair])
+        return Change(removed=[function.name])
+
+    with writing_past_importers(actor, withdrawal, ignore_failed_tests=ignore_failed_tests) as forecasts:
+        function = get_tried(actor, name, shown)
+        audit_ignored_tests(actor, function, forecasts)
+        if function.is_released:
+            trial_steps.withdraw(actor, function)
+        else:
+            discard_function(actor, function)
+        return function
