@@ -6,7 +6,7 @@ ask the host from a special method or a callback, so code that has those gets a 
 
 import ast
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any
 
 from pydantic_monty import OSPolicy
@@ -53,6 +53,22 @@ def _possible_callbacks(name: str, call: ast.Call) -> list[ast.expr]:
     if name.startswith(_CALLING_BACK_BY_KEYWORD):
         return [keyword.value for keyword in call.keywords if keyword.arg in _CALLBACK_KEYWORDS]
     return []
+
+
+class StoppedClock:
+    """The time of a saved test or a replay. Only sleeping moves it, and that takes no time."""
+
+    def __init__(self, start: datetime | None) -> None:
+        """Without a start, it follows the real time."""
+        self._start = start
+        self.slept = timedelta()
+
+    def now(self) -> datetime:
+        return (self._start or datetime.now(UTC)) + self.slept
+
+    async def sleep(self, seconds: float) -> None:
+        """Moves the clock on in place of waiting, so that a loop which waits for a deadline ends."""
+        self.slept += timedelta(seconds=seconds)
 
 
 class Clock:

@@ -15,12 +15,12 @@ from functions_app.runtime.values import CallResult, Message
 Topic = Literal["reply", "request", "mail", "message", "failure", "result", "saved", "event"]
 
 # These error codes tell of the moment, not of the function, so no test is made to expect them.
-_PASSING_TROUBLES = ("timeout", "limit_exceeded", "cancelled", "sandbox_error", "internal_error")
+PASSING_TROUBLES = ("timeout", "limit_exceeded", "cancelled", "sandbox_error", "internal_error")
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One way in which a call is not what its test expects."""
+    """One way in which a call is not what its test expects, or in a replay, what it was before."""
 
     topic: Topic
     # A sentence for an admin.
@@ -92,7 +92,7 @@ def _expects_giving_up(expect: Expectation, error: CallError | None) -> bool:
 
 
 def _edits_to_expect(error: CallError) -> list[Edit]:
-    if error.code in _PASSING_TROUBLES:
+    if error.code in PASSING_TROUBLES:
         return []
     return [Edit(("expect",), {"ok": False, "error": error.code})]
 

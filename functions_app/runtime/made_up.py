@@ -1,4 +1,4 @@
-"""Makes up the values that a saved test has where its run has markers."""
+"""Makes up the values that a saved test or a replay has where its run has markers."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -67,7 +67,12 @@ def _slug(name: str) -> str:
 
 def _secret(name: str, run: Recorded) -> str:
     """Makes up a value for the secret of that name: a URL, if the run used it as the start of one."""
-    if any(entry.get("url", "").startswith(marker_for(name)) for entry in run.trace):
+    is_url = any(entry.get("url", "").startswith(marker_for(name)) for entry in run.trace)
+    return made_up_secret(name, is_url=is_url)
+
+
+def made_up_secret(name: str, *, is_url: bool) -> str:
+    if is_url:
         return f"https://{_slug(name)}.example.com/made-up"
     return f"made-up-{_slug(name)}"
 

@@ -31,7 +31,7 @@ from functions_app.runtime.made_up import (
     with_values,
 )
 from functions_app.runtime.outputs import byte_size
-from functions_app.runtime.records import MARKER, Recorded
+from functions_app.runtime.records import Recorded, cookies_in
 from functions_app.runtime.saved_tests import run_tests
 
 _LONGEST_REQUIRED_BODY = 1000
@@ -46,15 +46,11 @@ _URL_FORMS = (
 )
 # A URL that could be sent starts with its scheme, or with the marker of a secret that held the scheme.
 _SENDABLE_URL = re.compile(r"https?://|\[", re.IGNORECASE)
-# The fields of a trace entry that a test needs whole. The run log may have cut them short.
-_NEEDED_WHOLE = {"url", "response_body", "response_base64", "results"}
 # Headers that nearly every server sends and few functions read.
 _ROUTINE_HEADERS = re.compile(
     r"date|server|connection|keep-alive|vary|via|expires|alt-svc|cache-control|set-cookie|transfer-encoding"
     r"|content-(?:length|encoding|security-policy)|strict-transport-security|(?:access-control|cf)-.*"
 )
-# Where one cookie ends in a header that joins several. The comma in a date has no name and = after it.
-_BETWEEN_COOKIES = re.compile(r", (?=[^=;,\s]+=)")
 
 
 class NotRecordable(Exception):
@@ -156,15 +152,13 @@ def _closest_passing_test(
 
 
 def _require_whole_answers(run: Recorded) -> None:
-    for entry in run.trace:
-        if _NEEDED_WHOLE.intersection(entry.get("cut", ())):
-            raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
-        kept = entry.get("response_base64", "")
-        if kept is None or MARKER.search(kept):
-            raise NotRecordable(
-                f"A binary answer in this run was not kept, as it is over {size_text(LONGEST_KEPT)} or holds "
-                "a credential. Keep a run with a small file, or write the test by hand."
-            )
+    if run.has_cut_answer:
+        raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
+    if run.lacks_binary_answer:
+        raise NotRecordable(
+            f"A binary answer in this run was not kept, as it is over {size_text(LONGEST_KEPT)} or holds "
+            "a credential. Keep a run with a small file, or write the test by hand."
+        )
 
 
 def _require_same_behaviour(exact: JsonObject, pair: Pair, libraries: Libraries) -> None:
@@ -221,7 +215,7 @@ def _has_unknown_credential(value: Json) -> bool:
 def _surroundings(run: Recorded, code: str, fit: _Fit, made_up: MadeUp) -> JsonObject:
     """Builds the fields of a test that stand in for the agent, the conversation and the world outside."""
     # Any other request was refused before it could leave.
-    requests = [entry for entry in _entries(run, "request") if _SENDABLE_URL.match(entry["url"])]
+    requests = [entry for entry in run.entries("request") if _SENDABLE_URL.match(entry["url"])]
     secrets = {name: made_up[name] for name in secrets_read_by(run)}
     fields = {
         **run.inputs,
@@ -230,18 +224,14 @@ def _surroundings(run: Recorded, code: str, fit: _Fit, made_up: MadeUp) -> JsonO
             _exchange(with_values(_without_masked_host(request), made_up), code, fit) for request in requests
         ],
         "search": _first_search_results(run),
-        "mail_fails": any(mail["error"] for mail in _entries(run, "mail")),
+        "mail_fails": any(mail["error"] for mail in run.entries("mail")),
     }
     surroundings: JsonObject = with_values(_without_blanks(fields), made_up)
     return surroundings
 
 
-def _entries(run: Recorded, kind: str) -> list[Mapping[str, Json]]:
-    return [entry for entry in run.trace if entry["kind"] == kind]
-
-
 def _first_search_results(run: Recorded) -> list[JsonObject]:
-    searches = _entries(run, "search")
+    searches = run.entries("search")
     if not searches:
         return []
     results: list[JsonObject] = searches[0]["results"]
@@ -329,7 +319,7 @@ def _headers_worth_keeping(headers: Mapping[str, str], code: str) -> JsonObject:
         for name, value in headers.items()
         if name in needed or not _ROUTINE_HEADERS.fullmatch(name)
     }
-    cookies = _BETWEEN_COOKIES.split(kept.get("set-cookie", ""))
+    cookies = cookies_in(kept)
     if len(cookies) > 1:
         kept["set-cookie"] = cookies
     return kept
@@ -342,7 +332,7 @@ def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
         return {"ok": False, "error": result["error"]["code"]}
     if not fit.same_reply:
         return {"ok": True}
-    mail_parts = [part for mail in _entries(run, "mail") for part in _mail_parts(mail)]
+    mail_parts = [part for mail in run.entries("mail") for part in _mail_parts(mail)]
     texts = [message["text"] for message in result["messages"] if message["kind"] == "message"]
     contains = _without_blanks({"mail_contains": mail_parts, "message_contains": texts})
     return {"ok": True, "reply": result["reply"], **contains}

@@ -20,6 +20,10 @@ _OWN_FIELDS = frozenset(
 _NESTED_FIELDS = frozenset(
     {"error", "messages", "message", "events", "event", "conversation", "history", "results", "result"}
 )
+# The fields of a trace entry without which its answer cannot be given again. The log may have cut them short.
+_NEEDED_WHOLE = {"url", "response_body", "response_base64", "results"}
+# Where one cookie ends in a header that joins several. The comma in a date has no name and = after it.
+_BETWEEN_COOKIES = re.compile(r", (?=[^=;,\s]+=)")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,25 @@ class Recorded:
     inputs: Mapping[str, Json]
     result: Mapping[str, Json]
     trace: Sequence[Mapping[str, Json]]
+
+    def entries(self, kind: str) -> list[Mapping[str, Json]]:
+        return [entry for entry in self.trace if entry["kind"] == kind]
+
+    @property
+    def has_cut_answer(self) -> bool:
+        return any(_NEEDED_WHOLE.intersection(entry.get("cut", ())) for entry in self.trace)
+
+    @property
+    def lacks_binary_answer(self) -> bool:
+        kept = [entry.get("response_base64", "") for entry in self.trace]
+        return any(each is None or MARKER.search(each) for each in kept)
+
+
+def cookies_in(headers: Mapping[str, str]) -> list[str]:
+    """Gives each Set-Cookie header of a response, which a record has joined into one."""
+    if "set-cookie" not in headers:
+        return []
+    return _BETWEEN_COOKIES.split(headers["set-cookie"])
 
 
 class Mask(Protocol):

@@ -1,11 +1,13 @@
 """What came of replaying runs: each one's outcome, and their summary."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from functions_app.formats.schema.structure import shorten
 from functions_app.json_types import JsonObject
 from functions_app.runtime.differences import Difference
 
@@ -36,6 +38,8 @@ _PREDICATES = {
     Verdict.SUCCEEDS: ("would now succeed", "would now succeed"),
     Verdict.NOT_REPLAYABLE: ("cannot be replayed", "cannot be replayed"),
 }
+# Where a title has a call's own data: after an exception's name, in quotes, and in a URL's path.
+_PARTICULARS = re.compile(r"""(?<=Error): .*|'[^']*'|"[^"]*"|(?<=\w)/\S*""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -80,20 +84,46 @@ class Replayed:
 
     @property
     def title(self) -> str:
-        """Says what became of it, in words that runs which fare alike share."""
-        return self.reason or " ".join(dict.fromkeys(each.what for each in self.differences))
+        """Says what became of it, without what only follows from a failure."""
+        if self.after and self.verdict in (Verdict.FAILS, Verdict.OTHER_FAILURE):
+            error = self.after["error"]
+            where = f" on line {error['line']}" if error["line"] else ""
+            return f"Fails{where}: {shorten(error['message'], 300)}"
+        whats = list(dict.fromkeys(each.what for each in self.differences))
+        return self.reason or shorten(" ".join(whats), 300)
+
+    @property
+    def likeness(self) -> tuple[object, ...]:
+        """What the runs of one group share."""
+        return self.verdict, self.run.function, self.as_saved, _PARTICULARS.sub("", self.title)
 
 
 @dataclass(frozen=True)
 class Group:
     """Runs of one function that differ alike, or that cannot be replayed for one reason."""
 
-    verdict: Verdict
-    function: str
-    title: str
-    as_saved: bool
     # The newest first.
     outcomes: Sequence[Replayed]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.outcomes[0].verdict
+
+    @property
+    def function(self) -> str:
+        return self.outcomes[0].run.function
+
+    @property
+    def as_saved(self) -> bool:
+        return self.outcomes[0].as_saved
+
+    @property
+    def title(self) -> str:
+        """The newest one's title. It says so if the others' have other particulars."""
+        newest = self.outcomes[0].title
+        if all(each.title == newest for each in self.outcomes):
+            return newest
+        return f"{newest} (and the like)"
 
     @property
     def count_text(self) -> str:
@@ -132,8 +162,8 @@ class Summary:
         alike = defaultdict(list)
         for each in self._newest_first():
             if each.verdict is not Verdict.SAME:
-                alike[each.verdict, each.run.function, each.title, each.as_saved].append(each)
-        groups = [Group(*shared, outcomes) for shared, outcomes in alike.items()]
+                alike[each.likeness].append(each)
+        groups = [Group(outcomes) for outcomes in alike.values()]
         worst_first = list(Verdict)
         groups.sort(
             key=lambda group: (worst_first.index(group.verdict), group.as_saved, -len(group.outcomes))

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from urllib.parse import unquote, unquote_plus
 
@@ -18,6 +17,7 @@ from functions_app.outbound.mail import Mail, MailFailure
 from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.problems import Problem
 from functions_app.runtime.bodies import readable_request
+from functions_app.runtime.clock import StoppedClock
 from functions_app.runtime.differences import Difference, Topic, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
@@ -108,17 +108,10 @@ class _World:
         self._changed: list[Difference] = []
         # Requests that no entry answered.
         self._unanswered: list[Difference] = []
-        self._slept = timedelta()
 
     def effects(self, seed: int) -> Effects:
-        return Effects(self._request, self._mail, self._search, now=self._now, sleep=self._sleep, seed=seed)
-
-    def _now(self) -> datetime:
-        return (self._test.now or datetime.now(UTC)) + self._slept
-
-    async def _sleep(self, seconds: float) -> None:
-        """Moves the clock on in place of waiting, so that a loop which waits for a deadline ends."""
-        self._slept += timedelta(seconds=seconds)
+        clock = StoppedClock(self._test.now)
+        return Effects(self._request, self._mail, self._search, now=clock.now, sleep=clock.sleep, seed=seed)
 
     def differences(self, result: CallResult) -> list[Difference]:
         """Gives the ways in which the call differed from the test.
@@ -167,7 +160,7 @@ class _World:
         for index in same_url:
             if not _parts_not_sent(entries[index], request):
                 return index
-        same_path = [index for index in same_method if matches(_any_query(entries[index].url), request.url)]
+        same_path = [index for index in same_method if matches(any_query(entries[index].url), request.url)]
         for index in same_url + same_path:
             if index in self._unused:
                 return index
@@ -184,7 +177,7 @@ class _World:
 
 def _request_differences(entry: Exchange, index: int, request: HttpRequest) -> Iterator[Difference]:
     """Gives the ways in which a request is not the one that its entry describes."""
-    subject = f"The {request.method} request to {_without_query(request.url)}"
+    subject = f"The {request.method} request to {without_query(request.url)}"
     if not matches(entry.url, request.url):
         edits = [Edit(("http", index, "url"), request.url)]
         yield Difference("request", f"{subject} has another query.", entry.url, request.url, edits=edits)
@@ -230,12 +223,12 @@ def _sent_text(request: HttpRequest) -> str:
     return "\n".join([request.url, *headers, _body(request)]).rstrip("\n")
 
 
-def _without_query(url: str) -> str:
+def without_query(url: str) -> str:
     return url.partition("?")[0]
 
 
-def _any_query(pattern: str) -> str:
-    return f"{_without_query(pattern)}?*"
+def any_query(pattern: str) -> str:
+    return f"{without_query(pattern)}?*"
 
 
 def matches(pattern: str, url: str) -> bool:
