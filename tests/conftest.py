@@ -17,6 +17,7 @@ pytest_plugins = [
     "tests.support.oauth_provider",
     "tests.support.provider_servers",
     "tests.support.syncing",
+    "tests.support.trials",
 ]
 
 

@@ -1,12 +1,13 @@
-"""A service's libraries. Here they go by their names without `lib.`."""
+"""A service's libraries, or the global ones. Here they go by their names without `lib.`."""
 
 from ninja import Router
 from pydantic import Field
 
 from console.api.bodies import BaseRevision, Body
-from console.api.functions import FunctionSummary, summary_of
+from console.api.functions import FunctionSummary, summary_fields
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
+from console.api.trials import TrialSlugs, add_trial_routes
 from functions_app.actions import functions
 from functions_app.actions.deleting import delete_function
 from functions_app.formats.function.kinds import LIBRARY
@@ -35,23 +36,24 @@ class LibraryChange(Body):
     )
     note: str | None = Field(None, description="What changed, for the history.")
     base_revision: BaseRevision = None
+    trial: TrialSlugs = None
 
 
-@router.get("/libraries", response=Page[LibrarySummary])
+@router.get("/libraries", response=Page[LibrarySummary], exclude_unset=True)
 def list_libraries(request: KeyedRequest, after: str = "", limit: Limit = PAGE_SIZE) -> Page[LibrarySummary]:
     """What each name means in this service: its own library or else the global one."""
-    libraries = sorted(resolve(request.auth.service, kind=LIBRARY).items())
+    libraries = sorted(resolve(request.auth.scope, kind=LIBRARY, with_unreleased=True).items())
     rows = [library for key, library in libraries if key > LIBRARY.qualified(after.lower())]
     return page(request, rows, limit, present=_summary, cursor="bare_name")
 
 
-@router.get("/libraries/{name}", response=LibraryFile)
+@router.get("/libraries/{name}", response=LibraryFile, exclude_unset=True)
 def get_library(request: KeyedRequest, name: str) -> LibraryFile:
     """A library's code, and what imports it."""
     return _file(request, functions.get_function(request.auth, LIBRARY.qualified(name)))
 
 
-@router.put("/libraries/{name}", response=LibraryFile)
+@router.put("/libraries/{name}", response=LibraryFile, exclude_unset=True)
 def save_library(request: KeyedRequest, name: str, body: LibraryChange) -> LibraryFile:
     """Saves a library, after checking and testing all that imports it. A global's name makes a copy."""
     library = functions.save_function(
@@ -60,6 +62,7 @@ def save_library(request: KeyedRequest, name: str, body: LibraryChange) -> Libra
         base_revision=body.base_revision,
         note=body.note or "",
         ignore_failed_tests=bool(body.ignore_failed_tests),
+        trial=body.trial,
     )
     return _file(request, library)
 
@@ -71,10 +74,13 @@ def delete_library(request: KeyedRequest, name: str, ignore_failed_tests: bool =
 
 
 def _summary(library: Function) -> LibrarySummary:
-    return LibrarySummary(**dict(summary_of(library)))
+    return LibrarySummary(**summary_fields(library))
 
 
 def _file(request: KeyedRequest, library: Function) -> LibraryFile:
-    names = [each.name for each in importers(request.auth.service, library.name)]
-    head = library.current
-    return LibraryFile(**dict(_summary(library)), code=head.code, note=head.note, imported_by=names)
+    names = [each.name for each in importers(request.auth.scope, library.name)]
+    newest = library.newest
+    return LibraryFile(**summary_fields(library), code=newest.code, note=newest.note, imported_by=names)
+
+
+add_trial_routes("libraries", LibraryFile, full_name=LIBRARY.qualified, present=_file)

@@ -13,12 +13,13 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Plan, Save, save_functions
 from functions_app.actions.importers import try_importers
+from functions_app.actions.trial_steps import require_no_trial
 from functions_app.actions.vetting import FailedTests, tested, with_amended_tests
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
-from functions_app.queries.catalogue import find_function, resolve
+from functions_app.queries.catalogue import find_function, find_global, resolve
 from functions_app.queries.dependants import Change
 from functions_app.queries.libraries import libraries_with
 from functions_app.runtime.saved_tests import Outcome
@@ -36,7 +37,7 @@ def whose_tests(actor: Actor, outcomes: Sequence[Outcome]) -> list[tuple[Outcome
     saved = _tests_of(find_function(actor.scope, pair.name), pair)
     of_the_global = []
     if actor.scope:
-        of_the_global = _tests_of(find_function(None, pair.name), pair)
+        of_the_global = _tests_of(find_global(actor.scope, pair.name), pair)
 
     def whose(test: SavedTest) -> str:
         if test in of_the_global:
@@ -52,7 +53,7 @@ def _tests_of(function: Function | None, pair: Pair) -> list[SavedTest]:
     """Reads a function's stored tests by the pair's schema, as the pair's own were read."""
     if function is None:
         return []
-    return check_pair(replace(pair, tests=function.current.tests)).tests
+    return check_pair(replace(pair, tests=function.newest.tests)).tests
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class Review:
             raise Conflict("Nothing was saved: another test has failed meanwhile. Look again.") from None
 
     def _run_tests(self) -> None:
-        self._stored = resolve(self._actor.scope)
+        self._stored = resolve(self._actor.scope, with_unreleased=True)
         self._libraries = self._libraries_now()
         self._failures = [question for save in self._saves for question in self._questions_on(save)]
 
@@ -161,9 +162,12 @@ class Review:
 
     def _questions_on(self, save: Save) -> list[Question]:
         stored = self._stored.get(save.pair.name.lower())
-        plan = Plan(save, stored, self._libraries)
+        plan = Plan(replace(save, spares_trial=True), stored, self._libraries)
+        if plan.is_change:
+            # Before any question is asked in vain.
+            require_no_trial(stored)
         pair = plan.pair
-        if not pair.tests or (stored and stored.pair == pair):
+        if not pair.tests or (stored and pair in (stored.pair, stored.newest_pair)):
             return []
         failed = tested(self._actor, pair, plan.report).failed
         if save.keep_tests:

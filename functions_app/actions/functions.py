@@ -15,6 +15,7 @@ from functions_app.actions.drafts import function_subject, set_aside_everyones
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.importers import Bench, Forecast, audit_ignored_tests, still_hold
 from functions_app.actions.inputs import UNSTORABLE, note_text
+from functions_app.actions.prompts import require_expandable
 from functions_app.actions.trial_steps import chosen_services, require_no_trial
 from functions_app.actions.variables import create_missing_variables
 from functions_app.actions.vetting import (
@@ -28,7 +29,7 @@ from functions_app.actions.vetting import (
 )
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.definition import with_name
-from functions_app.formats.function.kinds import FUNCTION, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, PROMPT, Kind, kind_of, shown_name
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, description_of
 from functions_app.formats.function.starter import starter_pair
 from functions_app.models import Function, Revision, Role, Service
@@ -69,6 +70,8 @@ class Save:
     source: Revision | None = None
     # The slugs of the services that are to try a global. With None it is for all, and ends any trial.
     trial: Sequence[str] | None = None
+    # `trial` names further services, beside whichever have the trial by then.
+    widens_trial: bool = False
     # Whoever asks had no say about a trial, so a global that has one is refused.
     spares_trial: bool = False
 
@@ -94,6 +97,9 @@ class Plan:
     def pair(self) -> Pair:
         """The text that would be stored."""
         pair = cleaned(self.save.pair)
+        if self.existing and pair.kind is PROMPT:
+            # Its name means it in any letter case.
+            return replace(pair, name=self.existing.name)
         if self.existing and self.save.keep_tests:
             return _with_tests_of(self.existing, pair)
         return pair
@@ -121,12 +127,21 @@ class Plan:
         # A merge that kept every line of the copy changes no text, and must be saved all the same.
         return self.save.source.global_within != self.existing.based_on
 
+    @property
+    def trial_slugs(self) -> list[str] | None:
+        """The services that would have the trial. None if the text is for all."""
+        if self.save.trial is None:
+            return None
+        if self.existing and self.save.widens_trial:
+            return [*(service.slug for service in self.existing.trial_services), *self.save.trial]
+        return list(self.save.trial)
+
     def _changes_trial(self, function: Function) -> bool:
         if self.save.spares_trial:
             return self.pair not in (function.pair, function.newest_pair)
         if self.save.trial is None or self.pair != function.newest_pair:
             return True
-        return set(self.save.trial) != {service.slug for service in function.trial_services}
+        return set(self.trial_slugs or ()) != {service.slug for service in function.trial_services}
 
 
 def _with_tests_of(function: Function, pair: Pair) -> Pair:
@@ -194,7 +209,7 @@ def carry_out(
 def _trial_of(actor: Actor, plans: Sequence[Plan]) -> list[Service] | None:
     if not plans:
         return None
-    return chosen_services(actor, plans[0].save.trial)
+    return chosen_services(actor, plans[0].trial_slugs)
 
 
 def _is_as_vetted(
@@ -272,7 +287,7 @@ def _store(
 ) -> Function:
     """Stores the pair, and audits the tests that it fails. `existing` was looked up under the lock."""
     name = vetted.pair.name
-    if existing and existing.name != name:
+    if existing and existing.name != name and existing.kind is not PROMPT:
         noun = vetted.pair.kind.noun
         raise Invalid(f"There is already a {noun} named {existing.name}; only the letter case differs.")
     if existing and trial_steps.take_step_for(actor, existing, vetted.pair, trial):
@@ -359,7 +374,8 @@ def clone_function(actor: Actor, *, name: str, new_name: str) -> Function:
         if not (actor.scope or original.is_released):
             require_no_trial(original)
         vetted = checked(renamed(original.pair, new_name), actor.scope)
-        return store_function(actor, vetted, note=f"Cloned from {name}")
+        require_expandable(actor.scope, Change([vetted.pair]))
+        return store_function(actor, vetted, note=f"Cloned from {shown_name(name)}")
 
 
 def with_saved_tests(actor: Actor, pair: Pair) -> Pair:
@@ -387,7 +403,8 @@ def require_fresh(existing: Function | None, base_id: int | None, kind: Kind = F
     if existing is None and base_id != 0:
         raise Conflict(f"This {kind.noun} was deleted or renamed since you opened it.")
     if existing and base_id != existing.newest.pk:
-        raise Conflict(f"{existing.name} has changed since you opened it, and is now at {existing.newest}.")
+        name = shown_name(existing.name)
+        raise Conflict(f"{name} has changed since you opened it, and is now at {existing.newest}.")
 
 
 def require_free_name(actor: Actor, name: str, kind: Kind = FUNCTION) -> None:
@@ -395,7 +412,7 @@ def require_free_name(actor: Actor, name: str, kind: Kind = FUNCTION) -> None:
         raise Invalid(problem)
     if taken := find_function(actor.scope, name):
         noun = f"global {kind.noun}" if taken.is_global else kind.noun
-        raise Invalid(f"There is already a {noun} named {taken.name}. Choose another name.")
+        raise Invalid(f"There is already a {noun} named {shown_name(taken.name)}. Choose another name.")
 
 
 def id_of_number(existing: Function | None, number: int | None) -> int | None:

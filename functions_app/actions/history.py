@@ -21,6 +21,7 @@ from functions_app.actions.functions import (
 from functions_app.actions.importers import audit_ignored_tests
 from functions_app.actions.trial_steps import audit_step, require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
+from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Agent, Function, Revision, Service, YamlRevision
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.dependants import Change, agents_reached
@@ -131,12 +132,11 @@ def _returning(actor: Actor, id: int) -> Function:
     """Finds a deleted function, and refuses it if its name is taken."""
     function = deleted_functions(actor).filter(pk=id).first()
     if function is None:
-        raise NotFound("There is no such deleted function or library. It may be back already.")
+        raise NotFound("It is not among the deleted. It may be back already.")
     taken = find_function(actor.scope, function.name)
     if taken and (taken.service == actor.scope or taken.name != function.name):
-        raise Invalid(
-            f"There is another {taken.kind.noun} named {taken.name} now. Rename or delete it first."
-        )
+        name = shown_name(taken.name)
+        raise Invalid(f"There is another {taken.kind.noun} named {name} now. Rename or delete it first.")
     return function
 
 

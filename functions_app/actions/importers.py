@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
+from functions_app.actions.prompts import require_expandable
 from functions_app.database import free_connection
 from functions_app.formats.function.pair import PairReport, check_pair
 from functions_app.limits import limits
@@ -160,7 +161,11 @@ def require_unbroken(forecasts: Sequence[Forecast]) -> None:
 
 
 def still_hold(actor: Actor, change: Change, forecasts: Sequence[Forecast]) -> bool:
-    """Says whether the change still reaches just what was tried. Ask under the lock."""
+    """Says whether the change still reaches just what was tried. Ask under the lock.
+
+    It refuses a change that leaves prompts that cannot be expanded.
+    """
+    require_expandable(actor.scope, change)
     return dependants_of(actor.scope, change) == [forecast.dependant for forecast in forecasts]
 
 

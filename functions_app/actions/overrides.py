@@ -6,7 +6,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Conflict, NotFound
 from functions_app.actions.functions import get_function, pair_under
-from functions_app.formats.function.kinds import kind_of
+from functions_app.formats.function.kinds import kind_of, shown_name
 from functions_app.formats.function.merging import has_conflict, merge_text
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Revision
@@ -17,7 +17,7 @@ from functions_app.queries.overrides import Override, override_of
 def get_override(actor: Actor, name: str) -> Override:
     override = override_of(get_function(actor, name))
     if override is None:
-        raise NotFound(f"{name} is not a customised copy of a global {kind_of(name).noun}.")
+        raise NotFound(f"{shown_name(name)} is not a customised copy of a global {kind_of(name).noun}.")
     return override
 
 

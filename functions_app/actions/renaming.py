@@ -11,6 +11,7 @@ from functions_app.actions.functions import add_revision, get_own_function, rena
 from functions_app.actions.importers import audit_ignored_tests
 from functions_app.actions.trial_steps import require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
+from functions_app.formats.function.kinds import shown_name
 from functions_app.formats.service.agent_checks import check_agent
 from functions_app.models import Agent, Function
 from functions_app.queries.agents import spec_of
@@ -33,7 +34,7 @@ def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tes
         follow_rename(users, old_key=function.key, new_key=new_name.lower())
         function.name = new_name
         function.key = new_name.lower()
-        add_revision(function, vetted, author=actor.label, note=f"Renamed from {name}")
+        add_revision(function, vetted, author=actor.label, note=f"Renamed from {shown_name(name)}")
         _require_undeclared(users, new_name)
         actor.audit(f"{function.kind.noun}.rename", name, new_name=new_name)
         audit_ignored_tests(actor, function, forecasts)
@@ -79,7 +80,9 @@ def _require_no_service_has(original: Function, name: str) -> None:
         labels = sorted(namesake.service.label for namesake in in_the_way if namesake.service)
         services = ", ".join(labels)
         noun = original.kind.noun
-        raise Invalid(f"{name} is taken by a {noun} of {services}. Rename that, or choose another name.")
+        raise Invalid(
+            f"{shown_name(name)} is taken by a {noun} of {services}. Rename that, or choose another name."
+        )
 
 
 def _require_undeclared(agents: Sequence[Agent], name: str) -> None:

@@ -7,6 +7,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import detach
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.variables import create_missing_variables
+from functions_app.formats.function.kinds import shown_name
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Function, Revision, Service
 from functions_app.queries.catalogue import agents_using
@@ -30,7 +31,7 @@ def chosen_services(actor: Actor, slugs: Sequence[str] | None) -> list[Service] 
 def require_no_trial(function: Function | None) -> None:
     """Refuses a change that would release or end a trial without saying so."""
     if function and function.trial:
-        raise Conflict(f"{function.name} is on trial. Release or withdraw the trial first.")
+        raise Conflict(f"{shown_name(function.name)} is on trial. Release or withdraw the trial first.")
 
 
 def take_step_for(actor: Actor, function: Function, pair: Pair, trial: Sequence[Service] | None) -> bool:

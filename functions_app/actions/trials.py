@@ -12,6 +12,7 @@ from functions_app.actions.errors import Conflict, Forbidden
 from functions_app.actions.functions import Plan, Save, carry_out, get_function
 from functions_app.actions.importers import audit_ignored_tests
 from functions_app.actions.vetting import writing_past_importers
+from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Function
 from functions_app.queries.dependants import Change
 
@@ -22,9 +23,9 @@ def get_tried(actor: Actor, name: str, revision: int | None = None) -> Function:
         raise Forbidden("Only the platform can change a trial.")
     function = get_function(actor, name)
     if function.trial is None:
-        raise Conflict(f"{function.name} has no trial. It may have been released or withdrawn already.")
+        raise Conflict(f"{shown_name(name)} has no trial. It may have been released or withdrawn already.")
     if revision not in (None, function.trial.number):
-        raise Conflict(f"The trial of {function.name} is {function.trial} now. Look at that first.")
+        raise Conflict(f"The trial of {shown_name(name)} is {function.trial} now. Look at that first.")
     return function
 
 
@@ -38,26 +39,21 @@ def add_to_trial(
 ) -> Function:
     """Gives the trial to the services of these slugs too."""
     function = get_tried(actor, name, revision)
+    # This refuses an empty choice.
     trial_steps.chosen_services(actor, services)
-    slugs = [*(service.slug for service in function.trial_services), *services]
-    return _save_again(actor, function, trial=slugs, ignore_failed_tests=ignore_failed_tests)
+    save = Save(function.newest_pair, function.newest.pk, trial=services, widens_trial=True)
+    [widened] = carry_out(actor, plans=[Plan(save, function)], ignore_failed_tests=ignore_failed_tests)
+    return widened
 
 
 def release_trial(
     actor: Actor, *, name: str, revision: int | None = None, ignore_failed_tests: bool = False
 ) -> Function:
-    """Makes the trial the revision that all services run."""
+    """Makes the trial the revision that all services run. It is vetted as a save of its text for all."""
     function = get_tried(actor, name, revision)
-    return _save_again(actor, function, trial=None, ignore_failed_tests=ignore_failed_tests)
-
-
-def _save_again(
-    actor: Actor, function: Function, *, trial: Sequence[str] | None, ignore_failed_tests: bool
-) -> Function:
-    """Saves the trial's own text for more services, which vets it for them as any save would."""
-    plan = Plan(Save(function.newest_pair, function.newest.pk, trial=trial), function)
-    [saved] = carry_out(actor, plans=[plan], ignore_failed_tests=ignore_failed_tests)
-    return saved
+    save = Save(function.newest_pair, function.newest.pk)
+    [released] = carry_out(actor, plans=[Plan(save, function)], ignore_failed_tests=ignore_failed_tests)
+    return released
 
 
 def withdraw_trial(

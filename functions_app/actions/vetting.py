@@ -9,6 +9,7 @@ from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.importers import Bench, Forecast, require_unbroken, still_hold
 from functions_app.airscript.libraries import Libraries, reached_libraries
 from functions_app.database import free_connection
+from functions_app.formats.function.kinds import shown_name
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.text import clean_text
 from functions_app.models import Role, Service
@@ -164,7 +165,7 @@ def require_no_errors(reports: Mapping[Pair, PairReport]) -> None:
     faulty = [pair for pair, report in reports.items() if has_errors(report.problems)]
     if not faulty:
         return
-    names = ", ".join(pair.name for pair in faulty)
+    names = ", ".join(shown_name(pair.name) for pair in faulty)
     verb = "has" if len(faulty) == 1 else "have"
     problems = [problem for pair in faulty for problem in reports[pair].problems]
     raise Invalid(f"{names} {verb} errors to mend first.", problems)

@@ -36,7 +36,7 @@ class Function(models.Model):
     detached = models.JSONField(default=list)
 
     # Set by `as_run`.
-    _is_a_services_view = False
+    is_a_services_view = False
 
     class Meta:
         ordering = ["key"]
@@ -53,7 +53,7 @@ class Function(models.Model):
         return self.name
 
     def save(self, **options: Any) -> None:
-        if self._is_a_services_view:
+        if self.is_a_services_view:
             raise TypeError(
                 "This is a global as one service runs it. Look it up on the platform to change it."
             )
@@ -65,7 +65,7 @@ class Function(models.Model):
         if is_in_trial:
             view.head = self.trial
         view.trial = None
-        view._is_a_services_view = True
+        view.is_a_services_view = True
         return view
 
     @property

@@ -100,8 +100,8 @@ def importers(scope: Service | None, name: str) -> list[Function]:
 def importers_by_library(scope: Service | None) -> dict[str, list[Function]]:
     """Gives the `importers` of every library that has any, in one query."""
     found = defaultdict(list)
-    for _key, function in sorted(resolve(scope, kind=None).items()):
-        for bare_name in function.current.imports.split():
+    for _key, function in sorted(resolve(scope, kind=None, with_unreleased=True).items()):
+        for bare_name in {*function.current.imports.split(), *function.newest.imports.split()}:
             found[LIBRARY.qualified(bare_name)].append(function)
     return dict(found)
 

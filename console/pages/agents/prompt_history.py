@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from console.links import link
-from console.pages.functions.history import History, _history
-from console.pages.functions.restoring import RestoreForm, _ask
+from console.pages.functions.history import History, history_page
+from console.pages.functions.restoring import RestoreForm, ask_to_restore
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_prompt_revision, restore_prompt
 from functions_app.models import Role
@@ -27,7 +27,7 @@ def _history_of(actor: Actor, slug: str, step: str) -> History:
 
 
 def history(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
-    return _history(request, _history_of(actor, slug, step))
+    return history_page(request, _history_of(actor, slug, step))
 
 
 def restore(request: HttpRequest, actor: Actor, slug: str, number: int, step: str = "") -> HttpResponse:
@@ -38,7 +38,9 @@ def restore(request: HttpRequest, actor: Actor, slug: str, number: int, step: st
     def confirmed(form: RestoreForm) -> None:
         restore_prompt(actor, revision=revision, base_revision=form.cleaned_data["base_revision"])
 
-    return _ask(request, actor, subject, number, subject.files(revision), drafts=[], restore=confirmed)
+    return ask_to_restore(
+        request, actor, subject, number, subject.files(revision), drafts=[], restore=confirmed
+    )
 
 
 routes = [

@@ -28,7 +28,7 @@ from functions_app.models import Function, Role
 from functions_app.queries.catalogue import resolve
 from functions_app.queries.impact import Impact, impact_of
 
-Effect = Literal["adds", "replaces", "customises", "same", "clashes"]
+Effect = Literal["adds", "replaces", "customises", "same", "clashes", "on_trial"]
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ class Choice:
     @property
     def is_open(self) -> bool:
         """Says whether it can be ticked."""
-        return self.effect not in ("same", "clashes")
+        return self.effect not in ("same", "clashes", "on_trial")
 
     @property
     def replaced_id(self) -> int:
         """The id of the revision that it would replace, or 0."""
         if self.existing is None:
             return 0
-        return self.existing.current.pk
+        return self.existing.newest.pk
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _choices(actor: Actor, source: Source) -> list[Choice]:
-    functions = resolve(actor.scope)
+    functions = resolve(actor.scope, with_unreleased=True)
     return [
         _choice(actor, source, converted, functions.get(converted.pair.name.lower()))
         for converted in source.conversion.converted
@@ -138,7 +138,7 @@ def _choices(actor: Actor, source: Source) -> list[Choice]:
 def _choice(actor: Actor, source: Source, converted: Converted, existing: Function | None) -> Choice:
     pair = converted.pair
     effect = _effect(actor, pair, existing)
-    head_id = existing.head_id if existing else None
+    head_id = existing.newest.pk if existing else None
     digest = sha256(repr((source.digest, head_id)).encode()).hexdigest()[:16]
     impact = None
     if effect in ("replaces", "customises"):
@@ -152,6 +152,8 @@ def _effect(actor: Actor, pair: Pair, existing: Function | None) -> Effect:
     if existing.name != pair.name:
         # The two differ only in letter case.
         return "clashes"
+    if existing.trial:
+        return "on_trial"
     if (existing.pair.code, existing.pair.definition) == (pair.code, pair.definition):
         return "same"
     if existing.is_global and actor.scope:

@@ -27,7 +27,7 @@ class UploadForm(forms.Form):
 
 
 def download(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    pair = get_function(actor, name).pair
+    pair = get_function(actor, name).newest_pair
     return download_response(f"{pair.name}.zip", zip_files(pair.files))
 
 
@@ -41,10 +41,10 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             saves = saves_in((file.name, file.read()) for file in form.cleaned_data["uploads"])
+            review = Review(request, actor, saves, source="From the uploaded file")
             impacts = impacts_of(actor.scope, [save.pair for save in saves])
             if impacts:
                 seen = digest_of(ascii(saves))
-            review = Review(request, actor, saves, source="From the uploaded file")
             is_confirmed = not impacts or request.POST.get("seen") == seen
             if is_confirmed:
                 save_and_tell(request, actor, impacts.values())

@@ -16,10 +16,12 @@ from functions_app.actions import history
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.functions import get_function
-from functions_app.models import Revision
+from functions_app.models import Function, Revision
+from functions_app.queries.catalogue import revisions_seen
 from functions_app.queries.overrides import override_of
 
 PAGE_SIZE = 25
+WITHDRAWN = "Withdrawn"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class History:
     origins: Mapping[int, Revision] = field(default_factory=dict)
     # Where a copy can be reset to its global.
     reset_url: str | None = None
+    # The revision that runs, if it need not be the newest.
+    live: Revision | None = None
+    # By number, what to say of each revision that is or was a trial.
+    trials: Mapping[int, str] = field(default_factory=dict)
+    # On the platform, a global's trial. Nothing can be restored while it lasts.
+    trial: Revision | None = None
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,9 @@ class Version:
 
 def history_of_function(actor: Actor, name: str) -> History:
     function = get_function(actor, name)
-    can_restore = actor.can_edit and function.service == actor.scope
-    copy_starts = function.revisions.filter(starts_copy=True).select_related("based_on")
+    revisions = revisions_seen(actor.scope, function)
+    can_restore = actor.can_edit and function.service == actor.scope and function.trial is None
+    copy_starts = revisions.filter(starts_copy=True).select_related("based_on")
     reset_url = None
     if can_restore and override_of(function):
         reset_url = link(actor, "delete_function", name)
@@ -62,12 +71,26 @@ def history_of_function(actor: Actor, name: str) -> History:
         function.name,
         link(actor, "editor", function.name),
         link(actor, "history", function.name),
-        function.revisions.all(),
+        revisions,
         files=lambda revision: revision.as_pair(function.name).files,
         can_restore=can_restore,
         origins={start.number: start.based_on for start in copy_starts if start.based_on},
         reset_url=reset_url,
+        live=function.current,
+        trials=_trial_marks(actor, function, revisions),
+        trial=function.trial,
     )
+
+
+def _trial_marks(actor: Actor, function: Function, revisions: QuerySet[Revision]) -> dict[int, str]:
+    """Says how each trial ended. Only the platform is told that a released revision was tried first."""
+    marks = dict.fromkeys(revisions.filter(is_released=False).values_list("number", flat=True), WITHDRAWN)
+    if not function.newest.is_released:
+        marks[function.newest.number] = "On trial"
+    if actor.scope is None:
+        tried_first = revisions.filter(is_released=True, tried_in__isnull=False)
+        marks |= dict.fromkeys(tried_first.values_list("number", flat=True), "Tried first")
+    return marks
 
 
 def history_of_yaml(actor: Actor, slug: str, step: str) -> History:
@@ -84,31 +107,34 @@ def history_of_yaml(actor: Actor, slug: str, step: str) -> History:
 
 
 def function_history(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    return _history(request, history_of_function(actor, name))
+    return history_page(request, history_of_function(actor, name))
 
 
 def yaml_history(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> HttpResponse:
-    return _history(request, history_of_yaml(actor, slug, step))
+    return history_page(request, history_of_yaml(actor, slug, step))
 
 
-def _history(request: HttpRequest, subject: History) -> HttpResponse:
+def history_page(request: HttpRequest, subject: History) -> HttpResponse:
     versions = _versions(subject)
     if not versions:
         return render(request, "history/list.html", {"subject": subject})
     new = _chosen(request, "new", versions) or versions[0]
-    old = _chosen(request, "old", versions) or _version_before(new, versions)
+    old = _chosen(request, "old", versions) or _version_before(new, versions, subject)
     listed = subject.revisions.values("number", "author", "note", "created_at")
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "subject": subject,
         "versions": versions,
+        "live_number": (subject.live or versions[0]).number,
         "old": old,
         "new": new,
         "old_label": old.label if old else "Nothing",
         "new_label": new.label,
         "diffs": compare_files(_files(subject, old), _files(subject, new)),
         "page": page,
-        "rows": [(revision, subject.origins.get(revision["number"])) for revision in page],
+        "rows": [
+            (each, subject.origins.get(each["number"]), subject.trials.get(each["number"])) for each in page
+        ],
     }
     return render(request, "history/list.html", context)
 
@@ -129,10 +155,10 @@ def _chosen(request: HttpRequest, side: str, versions: list[Version]) -> Version
     return next((version for version in versions if version.key == key), None)
 
 
-def _version_before(version: Version, versions: list[Version]) -> Version | None:
-    if version == versions[-1]:
-        return None
-    return versions[versions.index(version) + 1]
+def _version_before(version: Version, versions: list[Version], subject: History) -> Version | None:
+    """Finds the version that this one followed on from, which no withdrawn trial is."""
+    earlier = versions[versions.index(version) + 1 :]
+    return next((each for each in earlier if subject.trials.get(each.number) != WITHDRAWN), None)
 
 
 def _files(subject: History, version: Version | None) -> Mapping[str, str]:

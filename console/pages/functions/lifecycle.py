@@ -16,6 +16,7 @@ from functions_app.actions.deleting import delete_function
 from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
+from functions_app.actions.trial_steps import require_no_trial
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import agents_using, hidden_global
@@ -112,6 +113,7 @@ def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
+    require_no_trial(function)
     form = NameForm(posted(request), function.kind, name)
     if form.is_valid():
         with refusals_on(form):
@@ -165,8 +167,8 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         request,
         form,
         title=f"Delete {subject}?",
-        intro=f"{_fate_of_users(function, successor, is_copy=is_copy)}{_fate_of_copies(function)} "
-        "You can bring it back from the Functions screen.",
+        intro=f"{_fate_of_users(function, successor, is_copy=is_copy)}{_fate_of_copies(function)}"
+        f"{_fate_of_trial(function)} You can bring it back from the Functions screen.",
         impacts=impacts,
         agents=agents_using(function),
         importers=importers,
@@ -236,6 +238,12 @@ def _fate_of_agents(successor: Function | None, *, is_copy: bool) -> str:
     if successor:
         return "Agents that use it will call the global function of the same name, which is another function."
     return "Agents that use it will lose it."
+
+
+def _fate_of_trial(function: Function) -> str:
+    if function.trial is None:
+        return ""
+    return " Its trial is withdrawn."
 
 
 def _fate_of_copies(function: Function) -> str:

@@ -20,6 +20,7 @@ from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_dr
 from functions_app.actions.edits import function_drafts
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Save, get_own_function, pair_under
+from functions_app.actions.trial_steps import require_no_trial
 from functions_app.models import Draft, Role
 from functions_app.queries.impact import Impact, impact_of
 
@@ -35,6 +36,7 @@ class RestoreForm(forms.Form):
 def restore_function(request: HttpRequest, actor: Actor, name: str, number: int) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = get_own_function(actor, name)
+    require_no_trial(function)
     pair = pair_under(function.name, history.revision_of(function, number))
     review = Review(request, actor, [Save(pair)], source=f"From revision {number}")
 
@@ -52,7 +54,7 @@ def restore_function(request: HttpRequest, actor: Actor, name: str, number: int)
     subject = history_of_function(actor, name)
     drafts = function_drafts(actor, function)
     impact = impact_of(actor.scope, pair)
-    return _ask(request, actor, subject, number, pair.files, drafts, restore, review, impact)
+    return ask_to_restore(request, actor, subject, number, pair.files, drafts, restore, review, impact)
 
 
 def restore_yaml(request: HttpRequest, actor: Actor, slug: str, number: int, step: str = "") -> HttpResponse:
@@ -66,10 +68,10 @@ def restore_yaml(request: HttpRequest, actor: Actor, slug: str, number: int, ste
 
     draft_subject = yaml_subject(get_agent(actor, slug).pk, step)
     drafts = yaml_drafts(actor, draft_subject, saved=subject.revisions[0].text)
-    return _ask(request, actor, subject, number, files, drafts, restore)
+    return ask_to_restore(request, actor, subject, number, files, drafts, restore)
 
 
-def _ask(
+def ask_to_restore(
     request: HttpRequest,
     actor: Actor,
     subject: History,
@@ -81,7 +83,8 @@ def _ask(
     impact: Impact | None = None,
 ) -> HttpResponse:
     """Shows what restoring would change and, once that is confirmed, does it."""
-    latest = subject.revisions[0]
+    newest = subject.revisions[0]
+    latest = subject.live or newest
     form = RestoreForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
@@ -92,7 +95,7 @@ def _ask(
                 raise Conflict(f"{subject.name} has changed since you opened this page. Look again.")
             restore(form)
             _clear_the_editor(actor, drafts, discard=form.cleaned_data["discard"])
-            if subject.revisions[0] == latest:
+            if subject.revisions[0] == newest:
                 messages.success(request, "That text is live already.")
             else:
                 messages.success(request, f"Restored revision {number} as a new revision.")

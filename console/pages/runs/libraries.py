@@ -26,9 +26,14 @@ class LibraryRun:
     # As it was named then.
     name: str
     revision: Revision
-    # The service's imports still get this library, so that its pages can be linked.
-    is_in_use: bool
+    # Its revision that the service's imports get now. None if they no longer get this library.
+    running: Revision | None
     failed_line: int | None
+
+    @property
+    def is_in_use(self) -> bool:
+        """Says whether its pages can be linked."""
+        return self.running is not None
 
     @property
     def lines(self) -> list[str]:
@@ -40,9 +45,11 @@ class LibraryRun:
         library = self.revision.function
         if library.deleted_at:
             return "Since deleted"
+        if not (self.is_in_use or library.is_released):
+            return "Since withdrawn"
         if not self.is_in_use:
             return "Since replaced by your own"
-        if library.head_id != self.revision.pk:
+        if self.running != self.revision:
             return "Changed since"
         return ""
 
@@ -59,7 +66,7 @@ def libraries_that_ran(actor: Actor, run: Run) -> list[LibraryRun]:
     revisions = revisions_run_by(run)
     if not revisions:
         return []
-    in_use = list(resolve(actor.scope, kind=LIBRARY).values())
+    running = {library.pk: library.current for library in resolve(actor.scope, kind=LIBRARY).values()}
     error = run.result.get("error") or {}
     place = library_place(error.get("message", ""))
     ran = []
@@ -68,5 +75,5 @@ def libraries_that_ran(actor: Actor, run: Run) -> list[LibraryRun]:
         failed_line = None
         if place and place.name == name:
             failed_line = place.line
-        ran.append(LibraryRun(name, revision, revision.function in in_use, failed_line))
+        ran.append(LibraryRun(name, revision, running.get(revision.function_id), failed_line))
     return ran

@@ -1,6 +1,6 @@
 """Runs: the log of calls, and each call's trace."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -22,11 +22,9 @@ from functions_app.actions.recordings import added_test_text, function_of, get_r
 from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
-from functions_app.queries.runs import Cursor, RunFilter, find_runs, tally_runs
+from functions_app.queries.runs import EPOCH, HOUR, Cursor, RunFilter, find_runs, round_up, tally_runs
 
 PAGE_SIZE = 50
-HOUR = timedelta(hours=1)
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Period(NamedTuple):
@@ -90,9 +88,9 @@ def _log_context(
 ) -> dict[str, Any]:
     span = PERIODS[period or "day"]
     if until:
-        end = _round_up(until, HOUR)
+        end = round_up(until, HOUR)
     else:
-        end = _round_up(timezone.now(), span.step)
+        end = round_up(timezone.now(), span.step)
     wanted = RunFilter(end - span.length, end, **fields)
     if until and not before:
         # The list stops at the very minute. The totals know only hours.
@@ -112,10 +110,6 @@ def _log_context(
         "calls": chart(steps, whole="calls", part="failures"),
         "latency": chart(steps, whole="average_ms"),
     }
-
-
-def _round_up(moment: datetime, step: timedelta) -> datetime:
-    return moment.astimezone(UTC) + (EPOCH - moment) % step
 
 
 def _next_page_cursor(found: list[Run]) -> str | None:

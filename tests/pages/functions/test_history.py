@@ -79,7 +79,7 @@ def test_a_steps_file_has_a_history_of_its_own(cast, served):
         served.api("PUT", "/agents/desk", json={"steps": [{"slug": "greet", "functions_yaml": text}]})
     history = "/agents/desk/steps/greet/functions.yaml/history/"
     assert "<del># first</del>" in cast.viewer.page(history)
-    assert "Never saved" in cast.viewer.page("/agents/desk/functions.yaml/history/")
+    assert "No revisions yet" in cast.viewer.page("/agents/desk/functions.yaml/history/")
     cast.editor.send(f"{history}1/", base_revision=2)
     assert served.api("GET", "/agents/desk").json()["steps"][0]["functions_yaml"] == texts[0]
     assert "Restored revision 1" in cast.viewer.page(history)
