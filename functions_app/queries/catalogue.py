@@ -18,6 +18,8 @@ from functions_app.queries.heads import HEAD_FIELDS, Head, linked_heads, scanned
 from functions_app.queries.readers import Reader, yaml_readers
 
 Origin = Literal["global", "service", "override"]
+# What a query of many functions can leave unread.
+TEXT_COLUMNS = [f"{which}__{part}" for which in ("head", "trial") for part in ("code", "definition", "tests")]
 
 
 def of_kind(kind: Kind | None) -> Q:
@@ -171,13 +173,10 @@ def attached_heads(agent: Agent) -> defaultdict[str, list[Head]]:
 
 def variable_readers(agent: Agent) -> list[Reader]:
     """Lists the agent's functions that read a variable: AirScript ones in their order, then YAML ones."""
-    return _readers_of(agent, _scripts(_attached_to(agent)))
-
-
-def readers_by_agent(service: Service, agents: Iterable[Agent]) -> dict[Agent, list[Reader]]:
-    """Gives the `variable_readers` of many agents, and reads the service's functions only once."""
-    scripts = _scripts(visible_functions(service, kind=None))
-    return {agent: _readers_of(agent, scripts) for agent in agents}
+    scripts = _scripts(_attached_to(agent))
+    keys = dict.fromkeys(attachment.key for attachment in agent.attachments.all())
+    readers = [scripts[key].reader() for key in keys if key in scripts]
+    return [reader for reader in readers if reader.uses] + yaml_readers(agent)
 
 
 class _Script(NamedTuple):
@@ -202,12 +201,6 @@ def _head_rows(functions: QuerySet[Function], *more_fields: str) -> list[Any]:
     """Reads `visible_functions` as the rows that `linked_heads` takes, with these fields of each head."""
     columns = [head_field(field) for field in (*HEAD_FIELDS, *more_fields)]
     return list(functions.values_list("key", "name", *columns))
-
-
-def _readers_of(agent: Agent, scripts: dict[str, _Script]) -> list[Reader]:
-    keys = dict.fromkeys(attachment.key for attachment in agent.attachments.all())
-    readers = [scripts[key].reader() for key in keys if key in scripts]
-    return [reader for reader in readers if reader.uses] + yaml_readers(agent)
 
 
 def variables_read_by(agent: Agent) -> list[VariableUse]:

@@ -11,8 +11,9 @@ from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.text import clean_text
 from functions_app.models import Revision
+from functions_app.queries.memo import Memo
 
-_REMEMBERED_SCANS = 4096
+_REMEMBERED_SCANS = 8192
 # Fewer, since these are remembered with their text.
 _REMEMBERED_TEXTS = 512
 
@@ -83,16 +84,27 @@ def revisions_of(head: Head) -> dict[int, Revision] | None:
     return revisions
 
 
-@lru_cache(maxsize=_REMEMBERED_SCANS)
 def scanned_uses(head: Head) -> tuple[VariableUse, ...]:
     """Finds the variables that a function reads together with its libraries.
 
     They cannot be stored with its revision: a library may change, and a service may have its own copy.
     """
-    revisions = revisions_of(head)
-    if revisions is None:
-        return ()
-    return variables_in(revisions[head.revision_id].code, head.libraries_in(revisions))
+    return scanned_uses_of([head]).get(head, ())
+
+
+def _scan(heads: list[Head]) -> dict[Head, tuple[VariableUse, ...]]:
+    ids = {id for head in heads for id in head.revision_ids}
+    revisions = {revision.pk: revision for revision in Revision.objects.filter(pk__in=ids).only("code")}
+    scanned = {}
+    for head in heads:
+        # A service that has just been deleted takes its revisions with it.
+        if all(id in revisions for id in head.revision_ids):
+            scanned[head] = variables_in(revisions[head.revision_id].code, head.libraries_in(revisions))
+    return scanned
+
+
+# Gives the `scanned_uses` of any number of heads, in one query at most.
+scanned_uses_of = Memo(_scan, size=_REMEMBERED_SCANS)
 
 
 def variables_in(code: str, libraries: Libraries) -> tuple[VariableUse, ...]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functions_app.airscript.hosts import UNKNOWN, hosts_in_code, hosts_in_text
 from functions_app.models import Agent, Function, Service, Variable
 from functions_app.outbound.locks import Lock
-from functions_app.queries.catalogue import readers_by_agent
 from functions_app.queries.libraries import LinkedFunction, linked_functions
 from functions_app.queries.readers import Reader
 from functions_app.queries.variable_values import winning
 from functions_app.queries.variables import variables_throughout
+from functions_app.queries.wiring import read_wiring
 
 
 def suggested_lock(scope: Service | None, variable: Variable) -> Lock:
@@ -39,12 +39,10 @@ def _readers_served(scope: Service | None, variable: Variable) -> dict[Agent, li
     """Gives the agents that could get this value, each with its functions that read the name."""
     if scope is None:
         return {}
-    agents = scope.agents.prefetch_related("attachments")
-    if variable.agent_id:
-        agents = agents.filter(pk=variable.agent_id)
     served = {}
-    for agent, readers in readers_by_agent(scope, agents).items():
-        served[agent] = [each for each in readers if any(use.name == variable.name for use in each.uses)]
+    for agent, readers in read_wiring(scope).readers().items():
+        if variable.agent_id in (None, agent.pk):
+            served[agent] = [each for each in readers if any(use.name == variable.name for use in each.uses)]
     return served
 
 

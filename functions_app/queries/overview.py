@@ -75,7 +75,7 @@ def _needs_of(services: list[Service], *, only: Service | None) -> dict[int, Nee
         needs[service.pk].add_sign_ins(values.of_service(service.pk))
     for agent, readers in read_wiring(only).readers().items():
         needs[agent.service_id].add_agent(agent, values.states(agent, readers))
-    for override in overrides_of(list(visible_functions(None, kind=None)), scope=only):
+    for override in overrides_of(list(visible_functions(None, kind=None, with_unreleased=True)), scope=only):
         if override.has_update:
             needs[override.copy.service_id].behind.append(override)
     return needs

@@ -77,6 +77,15 @@ class Tally:
             return 0
         return self.failures / self.calls
 
+    @property
+    def failed_share(self) -> str:
+        """The failure rate as a percentage, which is never rounded to none or to all."""
+        if 0 < self.failure_rate < 0.001:
+            return "under 0.1%"
+        if 0.999 < self.failure_rate < 1:
+            return "over 99.9%"
+        return f"{self.failure_rate:.1%}".replace(".0%", "%")
+
 
 def round_up(moment: datetime, step: timedelta) -> datetime:
     return moment.astimezone(UTC) + (EPOCH - moment) % step

@@ -18,7 +18,7 @@ from functions_app.formats.service.agent import StepSpec
 from functions_app.models import Agent, Run, SignIn, Variable
 from functions_app.oauth.changes import SignInChange
 from functions_app.oauth.settings import CLIENT_CREDENTIALS, SignInSettings
-from functions_app.queries import readers, wiring
+from functions_app.queries import heads, readers
 from tests.support.libraries import importer, reading_library
 from tests.support.yaml_entries import signed_in
 
@@ -73,7 +73,7 @@ def add_busy_service(platform, name):
 def cold_queries(person, url):
     """Counts the queries of a page for a server that has just started."""
     readers._parsed.cache_clear()
-    wiring._scanned.cache_clear()
+    heads.scanned_uses_of.cache_clear()
     with CaptureQueriesContext(connection) as queries:
         assert person.get(url).status_code == 200
     return len(queries)

@@ -16,10 +16,10 @@ from console.pages.workbench import other_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT
 from functions_app.models import Agent, Attachment, Function
 from functions_app.models.names import labelled
-from functions_app.queries.catalogue import of_kind, visible_functions
+from functions_app.queries.catalogue import TEXT_COLUMNS, as_run, head_field, of_kind, visible_functions
 from functions_app.queries.libraries import importers_by_library
 from functions_app.queries.overrides import Override, namesakes_of, overrides_of
 
@@ -52,34 +52,36 @@ def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     listed = list(page)
     if actor.scope:
         listed += found.filter(service=None)
-    listed += matching.filter(of_kind(LIBRARY), Q(service=None) | Q(service=actor.scope))
-    rows = _rows(actor, listed, drafted=edits.keys())
+    listed += matching.filter(of_kind(LIBRARY))
+    rows = _rows(actor, as_run(actor.scope, listed), drafted=edits.keys())
     functions = [row for row in rows if row.function.kind is FUNCTION]
-    strays = other_drafts([edit.draft for edit in edits.get(None, []) if edit.draft])
+    strays = [edit.draft for edit in edits.get(None, []) if edit.draft and edit.pair.kind is not PROMPT]
     context = {
         "query": query,
         "page": page,
         "own": [row for row in functions if not row.function.is_global],
         "globals": [row for row in functions if row.function.is_global],
         "libraries": [row for row in rows if row.function.kind is LIBRARY and not row.is_hidden],
-        "stray_drafts": [*strays, *stray_yaml_drafts(actor)],
+        "stray_drafts": [*other_drafts(strays), *stray_yaml_drafts(actor)],
     }
-    if deleted_functions(actor).exists():
+    if deleted_functions(actor).exclude(of_kind(PROMPT)).exists():
         context["deleted_title"] = deleted_title(actor)
     return render(request, "functions/list.html", context)
 
 
 def _matching(actor: Actor, query: str) -> QuerySet[Function]:
-    """Finds the functions and libraries, of every service, whose name or description holds each word."""
-    functions = Function.objects.filter(deleted_at=None).select_related("head").order_by("key")
+    """Finds what the actor can see whose name or description holds each word."""
+    functions = visible_functions(actor.scope, kind=None, with_unreleased=True).order_by("key")
+    functions = functions.alias(description=head_field("description"))
     for word in query.split()[:MOST_WORDS]:
-        functions = functions.filter(Q(name__icontains=word) | Q(head__description__icontains=word))
-    return functions.defer("head__code", "head__definition", "head__tests", "head__variables")
+        functions = functions.filter(Q(name__icontains=word) | Q(description__icontains=word))
+    return functions.defer(*TEXT_COLUMNS)
 
 
 def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Function | None]) -> list[Row]:
     keys = {function.key for function in functions}
-    originals = list(visible_functions(None, kind=None).filter(key__in=keys))
+    visible = visible_functions(actor.scope, kind=None, with_unreleased=True)
+    originals = as_run(actor.scope, visible.filter(service=None, key__in=keys))
     copies = overrides_of(originals, scope=actor.scope)
     overrides: dict[str, Override] = {}
     hidden_keys: set[str] = set()

@@ -1,4 +1,4 @@
-"""A customised copy beside its global: compare, merge, dismiss. For the platform, who lacks a revision."""
+"""A customised copy beside its global: compare, merge, dismiss."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,19 +8,17 @@ from django.views.decorators.http import require_POST
 
 from console.links import link
 from console.pages.diffs import compare_files
+from console.pages.functions.trials import global_page
 from console.pages.workbench import posted_number
 from functions_app.actions import overrides
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
-from functions_app.actions.functions import get_function
-from functions_app.models import Function
-from functions_app.queries.overrides import namesakes_of, overrides_of
 
 
 def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
-    """Shows what the global has changed, and how the copy differs. On the platform, lists the copies."""
+    """Shows what the global has changed, and how the copy differs. The platform gets the global's page."""
     if actor.scope is None:
-        return _copies(request, get_function(actor, name))
+        return global_page(request, actor, name)
     override = overrides.get_override(actor, name)
     theirs = override.original.pair.files
     base = override.base.as_pair(override.original.name).files
@@ -32,12 +30,6 @@ def compare(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         "differences": compare_files(theirs, ours),
     }
     return render(request, "history/compare.html", context)
-
-
-def _copies(request: HttpRequest, function: Function) -> HttpResponse:
-    unrelated = [namesake for namesake in namesakes_of([function]) if not namesake.is_copy_of(function)]
-    context = {"function": function, "copies": overrides_of([function]), "unrelated": unrelated}
-    return render(request, "history/copies.html", context)
 
 
 @require_POST
