@@ -251,17 +251,17 @@ def test_withdrawing_says_what_the_released_revision_would_lack(scene):
 
 
 def test_withdrawing_a_global_that_was_never_released_deletes_it(scene):
-    url = "/platform/functions/fresh/services/"
-    save_function(scene.platform, pair=make_pair("fresh"), trial=["acme"])
-    save_agent(scene.acme, slug="desk", functions=["fresh"])
+    url = "/platform/functions/novel/services/"
+    save_function(scene.platform, pair=make_pair("novel"), trial=["acme"])
+    save_agent(scene.acme, slug="desk", functions=["novel"])
     assert figures(scene, url)["Services that use it"] == ["1"]
-    assert "fresh" in scene.owner.get("/platform/functions/").text
-    assert "fresh" not in scene.owner.get("/s/globex/functions/").text
+    assert "novel" in scene.owner.get("/platform/functions/").text
+    assert "novel" not in scene.owner.get("/s/globex/functions/").text
 
     step = Step(scene, "Withdraw", url)
     assert "the function is deleted" in step.says and "lose it, in Acme" in step.says
     assert step.send().redirect_chain == [("/platform/functions/", 302)]
-    assert find_function(None, "fresh") is None
+    assert find_function(None, "novel") is None
 
 
 @pytest.mark.parametrize("button", ["Add services", "Release to all"])
