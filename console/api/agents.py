@@ -6,6 +6,7 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from console.api.bodies import BaseRevision, Body
+from console.api.bundle import Notice
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import agents
@@ -16,6 +17,7 @@ from functions_app.formats.service.transfer import Transfer, read_transfer
 from functions_app.json_types import JsonObject
 from functions_app.models import Agent
 from functions_app.queries.agents import spec_of
+from functions_app.queries.own_prompts import prompt_warnings
 
 router = Router(tags=["Agents"])
 
@@ -47,6 +49,7 @@ class AgentSettings(AgentSummary):
     functions_yaml: str
     steps: list[StepSettings]
     transfer: JsonObject | None
+    problems: list[Notice] = Field([], description="Warnings about what its prompts include, if any.")
 
 
 class StepChange(Body):
@@ -74,13 +77,13 @@ def list_agents(request: KeyedRequest, after: str = "", limit: Limit = PAGE_SIZE
     return page(request, rows, limit, present=_summary, cursor="slug")
 
 
-@router.get("/agents/{agent}", response=AgentSettings)
+@router.get("/agents/{agent}", response=AgentSettings, exclude_unset=True)
 def get_agent(request: KeyedRequest, agent: str) -> AgentSettings:
     """An agent's prompt, functions, steps and transfers."""
     return _settings(agents.get_agent(request.auth, agent))
 
 
-@router.put("/agents/{agent}", response=AgentSettings)
+@router.put("/agents/{agent}", response=AgentSettings, exclude_unset=True)
 def save_agent(request: KeyedRequest, agent: str, body: AgentChange) -> AgentSettings:
     """Creates the agent if it is absent. Omitted fields stay as they are."""
     parts = {
@@ -102,9 +105,13 @@ def _summary(agent: Agent) -> AgentSummary:
 
 
 def _settings(agent: Agent) -> AgentSettings:
-    fields = asdict(spec_of(agent))
+    spec = spec_of(agent)
+    fields = asdict(spec)
     fields["revision"] = agent.revision
     fields["transfer"] = agent.transfer or None
+    warnings = prompt_warnings(agent.service, spec)
+    if warnings:
+        fields["problems"] = [warning.as_json() for warning in warnings]
     return AgentSettings(**fields)
 
 

@@ -12,6 +12,7 @@ from functions_app.actions.agent_changes import changes_between
 from functions_app.actions.drafts import set_aside_everyones, yaml_subject
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
 from functions_app.actions.inputs import free_slug, note_text, one_line, require_slug, storable_text
+from functions_app.actions.keys import drop_from_keys
 from functions_app.actions.prompt_revisions import add_prompt_revisions
 from functions_app.actions.sign_in_rows import erase_sign_ins
 from functions_app.actions.variables import create_missing_variables
@@ -24,6 +25,7 @@ from functions_app.problems import has_errors
 from functions_app.queries.agents import agent_problems, spec_of, with_prompt, yaml_heads
 from functions_app.queries.catalogue import visible_functions
 from functions_app.queries.connections import connected_providers
+from functions_app.queries.own_prompts import prompt_problems
 from functions_app.queries.toolbox import Toolbox, find_toolbox
 from functions_app.time_zones import zone_problem
 from vault.store import discard
@@ -147,7 +149,7 @@ def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "", checked: boo
         if spec == before and not is_new:
             return agent
         if checked:
-            _require_no_errors(spec, agent)
+            _require_no_errors(agent, spec, before)
         note = note_text(note)
         _write(actor, agent, spec, note)
         add_prompt_revisions(actor, agent, before=before, after=spec, note=note)
@@ -168,6 +170,7 @@ def delete_agent(actor: Actor, *, slug: str) -> None:
             raise Forbidden(refusal)
         discard(agent.vault_owner)
         erase_sign_ins(agent.variables.all())
+        drop_from_keys(agent)
         agent.delete()
         actor.service.deleted_agents.update_or_create(slug=slug, defaults={"revision": agent.revision})
         actor.audit("agent.delete", slug, name=agent.name)
@@ -188,8 +191,8 @@ def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
     return f"Only a service admin can delete {agent.label}, because that removes {removed}."
 
 
-def _require_no_errors(spec: AgentSpec, agent: Agent) -> None:
-    problems = agent_problems(spec, agent)
+def _require_no_errors(agent: Agent, spec: AgentSpec, stored: AgentSpec) -> None:
+    problems = agent_problems(spec, agent) + prompt_problems(agent.service, spec, stored=stored)
     if has_errors(problems):
         raise Invalid(f"{spec.name} has errors to mend first.", problems)
 

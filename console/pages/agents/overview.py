@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from console.links import link
+from console.pages.agents.prompt_field import agent_field
 from console.pages.forms import posted, refusals_on
 from console.pages.functions.provider_fit import step_fits
 from functions_app.actions.actors import Actor
@@ -24,9 +25,11 @@ from functions_app.actions.agents import (
     save_agent,
 )
 from functions_app.actions.errors import Conflict
+from functions_app.formats.function.kinds import PROMPT
 from functions_app.models import Agent, Role
-from functions_app.queries.catalogue import resolve
+from functions_app.queries.catalogue import resolve, visible_functions
 from functions_app.queries.connections import connected_providers
+from functions_app.queries.prompts import include_problems
 from functions_app.queries.variables import states_by_agent, variable_states
 from functions_app.time_zones import zone_names
 
@@ -34,12 +37,9 @@ from functions_app.time_zones import zone_names
 class PromptForm(forms.Form):
     """The fields that an agent and a step both have."""
 
-    prompt = forms.CharField(
-        required=False,
-        strip=False,
-        help_text="The model's instructions: who it is, and when to use its functions.",
-        widget=forms.Textarea({"rows": 8}),
-    )
+    prompt_help = "The model's instructions: who it is, and when to use its functions."
+
+    prompt = forms.CharField(required=False, strip=False, widget=forms.Textarea({"rows": 8}))
     functions = forms.MultipleChoiceField(
         required=False, error_messages={"invalid_choice": "%(value)s was deleted while this page was open."}
     )
@@ -49,6 +49,9 @@ class PromptForm(forms.Form):
         super().__init__(posted(request), initial=initial)
         self.available = resolve(actor.service)
         self.fields["functions"].choices = [(key, key) for key in self.available]  # type: ignore[attr-defined]
+        self.fields["prompt"].help_text = self.prompt_help
+        if actor.can_edit and visible_functions(actor.service, kind=PROMPT).exists():
+            self.fields["prompt"].help_text += " Type {{ to include a named prompt."
 
     def function_choices(self) -> list[dict[str, Any]]:
         """Lists the functions to tick, the attached ones first and in their order, which a save keeps."""
@@ -122,8 +125,8 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
         with refusals_on(form):
             fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "time_zone", "functions")}
             agent = create_agent(actor, **fields)
-            return saved_response(request, actor, agent)
-    return render(request, "agents/new.html", {"form": form})
+            return saved_response(request, actor, agent, form)
+    return render(request, "agents/new.html", {"form": form, **agent_field(actor, form, None)})
 
 
 def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -133,16 +136,22 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     if form.is_valid():
         with form.saving(agent):
             saved = save_agent(actor, slug=slug, **form.cleaned_data)
-            return saved_response(request, actor, saved)
+            return saved_response(request, actor, saved, form)
     toolbox = get_toolbox(actor, slug)
     declared = [each.definition.name for each in toolbox.functions[""] if each.execution]
     context = {"form": form, "declared": declared, "step_fits": step_fits(toolbox), **agent_context(agent)}
-    return render(request, "agents/edit.html", context)
+    return render(request, "agents/edit.html", context | agent_field(actor, form, agent))
 
 
-def saved_response(request: HttpRequest, actor: Actor, agent: Agent, *, then: str = "agent") -> HttpResponse:
+def saved_response(
+    request: HttpRequest, actor: Actor, agent: Agent, form: PromptForm, *, then: str = "agent"
+) -> HttpResponse:
     """Says that the agent was saved, and leads to the page `then`, or to its variables if any is missing."""
     messages.success(request, f"Saved {agent.label}.")
+    # The next page may not be the one that lists them.
+    warnings = include_problems(actor.service, form.cleaned_data["prompt"], file="the prompt")
+    if warnings:
+        messages.warning(request, warnings[0].message)
     if any(state.missing for state in variable_states(agent)):
         return redirect(link(actor, "variables", agent.slug))
     return redirect(link(actor, then, agent.slug))

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from console.links import link
 from console.pages.agents.overview import PromptForm, agent_context, initial_of, saved_response
+from console.pages.agents.prompt_field import step_field
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import steps
 from functions_app.actions.actors import Actor
@@ -17,10 +18,10 @@ from functions_app.actions.errors import Invalid
 from functions_app.models import Agent, Role
 from functions_app.queries.agents import functions_proceeding_to
 
-PROMPT_HELP = "Added to the agent's own prompt while a conversation is in this step."
-
 
 class StepForm(PromptForm):
+    prompt_help = "Added to the agent's own prompt while a conversation is in this step."
+
     step = forms.CharField(
         label="Name",
         max_length=64,
@@ -37,7 +38,6 @@ class StepForm(PromptForm):
         else:
             super().__init__(request, actor, {})
             del self.fields["base_revision"]
-        self.fields["prompt"].help_text = PROMPT_HELP
         # Every step has the agent's own functions already.
         for key in initial_of(agent)["functions"]:
             self.available.pop(key, None)
@@ -60,8 +60,9 @@ def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             steps.add_step(actor, slug=slug, **form.cleaned_data)
-            return saved_response(request, actor, agent, then="steps")
-    return render(request, "agents/step.html", {"form": form, **agent_context(agent)})
+            return saved_response(request, actor, agent, form, then="steps")
+    context = {"form": form, **agent_context(agent), **step_field(actor, form, agent)}
+    return render(request, "agents/step.html", context)
 
 
 def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpResponse:
@@ -70,8 +71,9 @@ def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpRespon
     if form.is_valid():
         with form.saving(agent):
             steps.change_step(actor, slug=slug, step=step, **form.cleaned_data)
-            return saved_response(request, actor, agent, then="steps")
-    return render(request, "agents/step.html", {"form": form, "step": step, **agent_context(agent)})
+            return saved_response(request, actor, agent, form, then="steps")
+    context = {"form": form, "step": step, **agent_context(agent), **step_field(actor, form, agent, step)}
+    return render(request, "agents/step.html", context)
 
 
 @require_POST
