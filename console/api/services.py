@@ -10,8 +10,10 @@ from console.api.bodies import Body
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import keys, services
-from functions_app.actions.inputs import require_slug
-from functions_app.models import Role, Service
+from functions_app.actions.actors import Actor
+from functions_app.actions.copying import copy_service
+from functions_app.actions.errors import Invalid
+from functions_app.models import Service
 
 router = Router(tags=["Services"])
 
@@ -23,6 +25,9 @@ class ServiceSummary(BaseModel):
 
 class ServiceChange(Body):
     name: str | None = Field(None, description="Omitted, it stays. A new service is then named by its slug.")
+    copy_of: str | None = Field(
+        None, description="The slug of a service to start as a copy of. Ignored if this one exists."
+    )
 
 
 class KeyRequest(Body):
@@ -49,14 +54,16 @@ def list_services(request: KeyedRequest, after: str = "", limit: Limit = PAGE_SI
 def save_service(request: KeyedRequest, slug: str, body: ServiceChange) -> ServiceSummary:
     """Creates the service or renames it. Sent again, it changes nothing."""
     actor = request.auth
-    require_slug(slug)
-    # Under the lock, so that of two requests for a new slug, the second finds what the first has made.
-    with actor.writing(Role.PLATFORM_ADMIN):
-        service = Service.objects.filter(slug=slug).first()
-        if service is None:
-            service = services.create_service(actor, name=slug if body.name is None else body.name, slug=slug)
-        elif body.name is not None:
-            service = services.rename_service(actor, slug=slug, name=body.name)
+    if not _exists(slug):
+        try:
+            return _summary(_create(actor, slug, body))
+        except Invalid:
+            # A request that came at the same time may have created it.
+            if not _exists(slug):
+                raise
+    service = services.get_service(actor, slug)
+    if body.name is not None and body.name != service.name:
+        service = services.rename_service(actor, slug=slug, name=body.name)
     return _summary(service)
 
 
@@ -66,6 +73,21 @@ def create_key(request: KeyedRequest, slug: str, body: KeyRequest) -> Status[New
     in_service = replace(request.auth, scope=services.get_service(request.auth, slug))
     key = keys.create_key(in_service, name=body.name, scope=body.scope, agents=body.agents)
     return Status(201, NewKey(name=body.name, scope=body.scope, agents=body.agents, key=key))
+
+
+def _exists(slug: str) -> bool:
+    return Service.objects.filter(slug=slug).exists()
+
+
+def _create(actor: Actor, slug: str, body: ServiceChange) -> Service:
+    name = body.name
+    if name is None:
+        name = slug
+    if body.copy_of is None:
+        return services.create_service(actor, name=name, slug=slug)
+    if not _exists(body.copy_of):
+        raise Invalid("`copy_of` is not the slug of a service.")
+    return copy_service(actor, original=body.copy_of, name=name, slug=slug)
 
 
 def _summary(service: Service) -> ServiceSummary:

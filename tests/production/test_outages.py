@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from benchmarks import outages
-from functions_app.actions import batches, ledger, ledger_entries
+from functions_app.actions import batches, key_actors, ledger, ledger_entries
+from functions_app.actions.keys import create_key
 from tests.support import postgres
 from tests.support.api_agent import CALLS, call, eventually, offer, refusal
 from tests.support.cast import make_pair
@@ -147,3 +148,33 @@ def test_managing_a_service_is_unavailable_too(failing):
         refused = failing.api("GET", "/functions")
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
     eventually(lambda: failing.api("GET", "/functions").is_success)
+
+
+def test_a_result_that_awaits_its_record_goes_to_no_other_service_or_agents_key(served, cast, monkeypatch):
+    def fail(_):
+        raise OperationalError("The disk is full.")
+
+    def order(key, **headers):
+        return served.api("POST", CALLS, key, {**KEY, **headers}, json={"name": "greet"})
+
+    offer(served)
+    served.api("PUT", "/agents/billing", json={})
+    served.in_service("globex", "PUT", "/agents/desk", json={})
+    limited = create_key(cast.admin.actor, name="Site", scope="call", agents=["billing"])
+    add_runs = ledger_entries.add_runs
+    monkeypatch.setattr(batches, "LEAST_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(batches, "PATIENCE_SECONDS", 0.3)
+    with monkeypatch.context() as outage:
+        outage.setattr(ledger_entries, "add_runs", lambda runs: fail(runs) if runs else add_runs(runs))
+        result = order(cast.platform_key, **{"X-Service": "acme"}).json()
+        assert (result["reply"], result["recorded"]) == ("hello", False)
+        assert order(cast.call_key).json() == result
+        assert order(limited).status_code == 503
+        assert order(cast.platform_key, **{"X-Service": "globex"}).status_code == 503
+
+        # Now keys cannot be looked up either.
+        outage.setattr(key_actors, "execute_for_rows", lambda sql, rows: fail(rows))
+        assert order(cast.platform_key, **{"X-Service": "acme"}).json() == result
+        assert order(cast.platform_key, **{"X-Service": "globex"}).status_code == 503
+        assert order(cast.platform_key).status_code == 503
+    eventually(lambda: health(served) == 200)

@@ -21,3 +21,10 @@ def run_client(command, cast, served, model=None, **options):
     done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8", timeout=120, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def mcp_call(served, key, agent="desk", headers=None):
+    """Calls the agent's `greet` over MCP, and gives the HTTP response."""
+    body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "greet", "arguments": {}}}
+    headers = {"Accept": "application/json, text/event-stream", **(headers or {})}
+    return served.api("POST", f"{served.url}/mcp/{agent}", key, headers, json=body)
