@@ -87,7 +87,7 @@ def test_a_platform_value_reaches_the_services_until_it_is_removed(served):
     [inherited] = served.in_service("acme", "GET", "/variables").json()["items"]
     assert (inherited["source"], inherited["set_by"]) == ("platform", None)
     assert served.platform("DELETE", "/variables/city").status_code == 204
-    assert not call(served)["ok"]
+    assert "Oslo" not in call(served)["reply"]
     assert served.platform("DELETE", "/variables/city").status_code == 404
 
 

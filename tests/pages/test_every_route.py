@@ -7,18 +7,22 @@ from django.apps import apps
 from django.conf import settings
 from django.test import Client
 
+from functions_app.actions.agents import save_agent
+from functions_app.actions.keys import create_key
 from functions_app.models import Service
-from tests.support.route_access import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM
+from tests.support.route_access import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM, PLATFORM_KEY
 from tests.support.routes import CODE, PRIVATE, Scene, routes
 
 PAGE_ROUTES = routes("console.urls")
 # MCP and the metrics are served beside the URLconfs.
 API_PATHS = [*dict.fromkeys(path for _, path in routes("console.api.urls")), "mcp/<agent>", "metrics"]
-SHARED_SECTIONS = ("s/<service>/functions/", "s/<service>/variables/")
+SHARED_SECTIONS = ("s/<service>/functions/", "s/<service>/prompts/", "s/<service>/variables/")
 SHARED_PAGES = {
     path.removeprefix("s/<service>/") for _, path in PAGE_ROUTES if path.startswith(SHARED_SECTIONS)
 }
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+# What a route answers to an empty body once the key has let it in.
+ADMITTED = (200, 201, 204, 400, 409, 422)
 
 
 @pytest.fixture
@@ -46,7 +50,11 @@ def page_requests(*, allowed):
 
 def everything_stored():
     models = [model for app in ("functions_app", "vault") for model in apps.get_app_config(app).get_models()]
-    return {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
+    stored = {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
+    # A request that is refused is still a use of its key.
+    for key in stored["ApiKey"]:
+        del key["last_used_at"]
+    return stored
 
 
 def acmes_stamp():
@@ -60,7 +68,9 @@ def test_every_route_has_an_expectation():
     assert not missing, "Say who may use these, in tests/support/route_access.py:\n" + "\n".join(missing)
     gone = {*PAGES, *API} - {*dict(PAGE_ROUTES), *API_PATHS}
     assert not gone, f"These routes are gone, so remove them from tests/support/route_access.py: {gone}"
-    assert len(dict(PAGE_ROUTES)) == len(PAGE_ROUTES), "Give each page's route a name of its own."
+    # A prompt's pages are a function's, under the same names.
+    names = [name for name, path in PAGE_ROUTES if "prompts/<name>" not in path]
+    assert len(set(names)) == len(names), "Give each page's route a name of its own."
 
 
 def test_pages_refuse_whoever_lacks_the_role(scene, cast):
@@ -106,7 +116,7 @@ def test_a_stranger_reaches_nothing_of_acmes_through_their_own_service(scene, ca
         response = cast.stranger.generic(method, address)
         if path.count("<") == 1:
             fine = PRIVATE.encode() not in response.content
-        elif method == "POST" and "functions/<name>/" in path:
+        elif method == "POST" and ("functions/<name>/" in path or "prompts/<name>/" in path):
             # The editor works on the posted text, under any name that is free in the stranger's service.
             fine = CODE.encode() not in response.content
         else:
@@ -126,9 +136,15 @@ class ApiWalk:
     def __init__(self, scene):
         self.scene, self.served = scene, scene.served
 
-    def send(self, method, path, key=None, **headers):
-        body = PING if path.startswith("mcp/") else {}
-        headers["Accept"] = "application/json, text/event-stream" if body else "application/json"
+    def send(self, method, path, key=None, service=None, **headers):
+        if service:
+            headers["X-Service"] = service
+        body, headers["Accept"] = {}, "application/json"
+        if path.startswith("mcp/"):
+            body, headers["Accept"] = PING, "application/json, text/event-stream"
+        elif path.endswith("/calls"):
+            # Or it would be refused before its agent is looked up.
+            body = {"name": "absent"}
         return self.served.api(method, self.served.url + self.scene.fill(path), key, headers, json=body)
 
     def requests(self, *needed):
@@ -146,7 +162,7 @@ def api(scene):
 def test_the_api_takes_no_session_in_place_of_a_key(api, cast):
     cookie = settings.SESSION_COOKIE_NAME
     sessions = {who: getattr(cast, who).cookies[cookie].value for who in PEOPLE[1:]}
-    for method, path in api.requests(CALL_KEY, MANAGE_KEY):
+    for method, path in api.requests(CALL_KEY, MANAGE_KEY, PLATFORM_KEY):
         for who, session in {"anonymous": "", **sessions}.items():
             assert api.send(method, path, Cookie=f"{cookie}={session}").status_code == 401, (
                 method,
@@ -158,21 +174,72 @@ def test_the_api_takes_no_session_in_place_of_a_key(api, cast):
         assert response.status_code in (200, 404) and PRIVATE not in response.text, (method, path)
 
 
-def test_the_api_admits_only_a_key_with_the_scope(api, cast):
-    fine = (200, 201, 204, 400, 409, 422)
+def test_every_route_under_the_platform_needs_the_platform_key():
+    under_it = {path for path in API if path.startswith("api/v1/platform/")}
+    assert under_it == {path for path, needed in API.items() if needed == PLATFORM_KEY}
+
+
+def test_the_api_refuses_every_key_that_is_not_for_the_route(api, cast):
+    save_agent(cast.admin.actor, slug="other")
+    limited_key = create_key(cast.admin.actor, name="limited", scope="call", agents=["other"])
+    # The key, its X-Service, and what it gets where a call key, a manage key or the platform key is needed.
+    refusals = {
+        "no key": (None, "acme", 401, 401, 401),
+        "a wrong key": ("air_wrong", "acme", 401, 401, 401),
+        "a call key": (cast.call_key, None, None, 403, 403),
+        "a call key that names its service": (cast.call_key, "acme", None, 403, 403),
+        "a call key that names another service": (cast.call_key, "globex", 403, 403, 403),
+        "a key for another agent": (limited_key, None, 404, 403, 403),
+        "a manage key": (cast.manage_key, None, None, None, 403),
+        "a manage key that names its service": (cast.manage_key, "acme", None, None, 403),
+        "a stranger's key that names this service": (cast.stranger_key, "acme", 403, 403, 403),
+        "a platform key that names no service": (cast.platform_key, None, 422, 422, None),
+        "a platform key that names an unknown service": (cast.platform_key, "absent", 404, 404, None),
+    }
+    api.scene.fill("")
+    before, faults = everything_stored(), []
+    for column, needed in enumerate((CALL_KEY, MANAGE_KEY, PLATFORM_KEY)):
+        for (method, path), (who, (key, service, *statuses)) in product(
+            api.requests(needed), refusals.items()
+        ):
+            if statuses[column] is None:
+                continue
+            response = api.send(method, path, key, service)
+            # An empty body alone would get a 422 too.
+            is_explained = key != cast.platform_key or "X-Service" in response.text
+            if response.status_code != statuses[column] or not is_explained or PRIVATE in response.text:
+                faults.append(f"{method} /{path} must refuse {who}, but gave {response.status_code}")
+    assert not faults, "\n".join(faults)
+    assert everything_stored() == before
+
+
+def test_the_api_admits_a_call_key_for_all_agents_or_for_this_one(api, cast):
+    api.scene.fill("")
     for method, path in api.requests(CALL_KEY):
-        assert api.send(method, path, cast.call_key).status_code in fine, (method, path)
-    for method, path in api.requests(MANAGE_KEY):
-        assert api.send(method, path, cast.call_key).status_code == 403, (method, path)
-        assert api.send(method, path, cast.manage_key).status_code in fine, (method, path)
+        for key in (cast.call_key, api.scene.limited_key):
+            assert api.send(method, path, key).status_code == 200, (method, path)
 
 
-def test_a_strangers_key_neither_reads_nor_changes_anything_of_acmes(api, cast):
+def test_a_platform_key_that_names_the_service_gets_what_its_manage_key_gets(api, cast):
+    for method, path in api.requests(CALL_KEY, MANAGE_KEY):
+        status = api.send(method, path, cast.manage_key).status_code
+        assert status in ADMITTED, (method, path)
+        assert api.send(method, path, cast.platform_key, "acme").status_code == status, (method, path)
+
+
+def test_the_platforms_routes_admit_its_key_and_show_nothing_of_a_services_own(api, cast):
+    for method, path in api.requests(PLATFORM_KEY):
+        response = api.send(method, path, cast.platform_key)
+        assert response.status_code in ADMITTED and CODE not in response.text, (method, path)
+
+
+@pytest.mark.parametrize("key", ["stranger_key", "platform_key"])
+def test_a_key_in_another_service_neither_reads_nor_changes_anything_of_acmes(api, cast, key):
     # Lists first, before the stranger has things of the same names.
     for method, path in sorted(api.requests(CALL_KEY, MANAGE_KEY), key=lambda request: "<" in request[1]):
         api.scene.fill(path)
         stamp = acmes_stamp()
-        response = api.send(method, path, cast.stranger_key)
+        response = api.send(method, path, getattr(cast, key), "globex")
         assert acmes_stamp() == stamp, (method, path)
         if "<" not in path:
             assert PRIVATE.encode() not in response.content, (method, path)

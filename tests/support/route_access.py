@@ -88,6 +88,7 @@ PAGES = {
     "service:agent": VIEWER,
     # The walk's agent has a connection. An editor may delete one that has neither that nor a lock.
     "service:delete_agent": Needs("editor", "admin"),
+    "service:duplicate_agent": EDITOR,
     "service:steps": VIEWER,
     "service:new_step": EDITOR,
     "service:step": VIEWER,
@@ -167,6 +168,9 @@ PAGES = {
     "platform:user_deactivate": PLATFORM,
     "platform:user_reactivate": PLATFORM,
     "platform:user_two-factor-off": PLATFORM,
+    "platform:keys": PLATFORM,
+    "platform:new_key": PLATFORM,
+    "platform:revoke_key": PLATFORM,
     "platform:audit": PLATFORM,
     "platform:model": PLATFORM,
     "platform:remove_model": PLATFORM,
@@ -174,7 +178,7 @@ PAGES = {
     "platform:new_vault_key": PLATFORM,
 }
 
-OPEN, CALL_KEY, MANAGE_KEY = "no key", "call key", "manage key"
+OPEN, CALL_KEY, MANAGE_KEY, PLATFORM_KEY = "no key", "call key", "manage key", "platform key"
 
 # By path, for every method that it takes.
 API = {
@@ -203,6 +207,16 @@ API = {
     "api/v1/runs/<id>": MANAGE_KEY,
     "api/v1/knowledge": MANAGE_KEY,
     "api/v1/knowledge/<id>": MANAGE_KEY,
+    "api/v1/platform/services": PLATFORM_KEY,
+    "api/v1/platform/services/<slug>": PLATFORM_KEY,
+    "api/v1/platform/services/<slug>/keys": PLATFORM_KEY,
+    "api/v1/platform/functions": PLATFORM_KEY,
+    "api/v1/platform/functions/<name>": PLATFORM_KEY,
+    "api/v1/platform/libraries": PLATFORM_KEY,
+    "api/v1/platform/libraries/<name>": PLATFORM_KEY,
+    "api/v1/platform/variables": PLATFORM_KEY,
+    "api/v1/platform/variables/<name>": PLATFORM_KEY,
+    "api/v1/platform/bundle": PLATFORM_KEY,
     "mcp/<agent>": CALL_KEY,
     # Not found until the operator sets its token; tests/production/test_serving.py goes on from there.
     "metrics": OPEN,

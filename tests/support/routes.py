@@ -17,7 +17,7 @@ from functions_app.actions.knowledge import add_document
 from functions_app.actions.members import set_role
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.agent import StepSpec
-from functions_app.models import AuditEntry, Role
+from functions_app.models import ApiKey, AuditEntry, Role
 from tests.support.cast import add_user, make_pair
 
 PARAMETER = re.compile(r"<(\w+)>")
@@ -76,22 +76,27 @@ class Scene:
         save_function(admin, pair=make_pair(name, BODY))
         library = name.replace("-", "_")
         save_function(admin, pair=Pair(f"lib.{library}", "LIMIT = 1\n"))
-        step = StepSpec("first", functions_yaml=YAML)
-        save_agent(admin, slug=name, functions=[name], functions_yaml=YAML, steps=[step])
+        shared_library = shared.replace("-", "_")
+        save_function(platform, pair=Pair(f"lib.{shared_library}", "LIMIT = 1\n"))
+        step = StepSpec("first", PRIVATE, functions_yaml=YAML)
+        save_agent(admin, slug=name, prompt=PRIVATE, functions=[name], functions_yaml=YAML, steps=[step])
         self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
         self.served.api("PUT", "/variables/city", json={"value": "Oslo"})
+        self.served.platform("PUT", "/variables/country", json={"value": "Norway"})
         connection = save_connection(admin, agent=name, provider="calcom", values=self.calcom.values())
         run = self.served.api("POST", f"/agents/{name}/calls", json={"name": name, "conversation": name})
         user = add_user(f"{name}@example.com")
         set_role(admin, user=user, role=Role.VIEWER)
         invitation, token = invite(admin, email=f"invited.{name}@example.com", role=Role.VIEWER)
-        create_key(admin, name=name, scope="call")
+        self.limited_key = create_key(admin, name=name, scope="call", agents=[name])
+        create_key(platform, name=shared, scope="platform")
         return {
             "<service>": "acme",
             "services/<slug>": "acme",
             "functions/<name>": name,
             "libraries/<name>": library,
             "platform/functions/<name>": shared,
+            "platform/libraries/<name>": shared_library,
             **{f"functions/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
             "deleted/<id>": _deleted_function(admin, f"{name}_gone"),
             "platform/functions/-/deleted/<id>": _deleted_function(platform, f"{shared}_gone"),
@@ -103,6 +108,7 @@ class Scene:
             "<number>": 1,
             "<provider>": "calcom",
             "variables/<name>": "city",
+            "platform/variables/<name>": "country",
             "variables/<id>": service.agents.get(slug=name).variables.get().pk,
             "conversations/<id>": name,
             "integrations/<id>": connection.id,
@@ -111,6 +117,7 @@ class Scene:
             "runs/<id>": run.json()["run_id"],
             "<run_id>": run.json()["run_id"],
             "keys/<id>": service.keys.get(name=name).pk,
+            "platform/keys/<id>": ApiKey.objects.get(name=shared).pk,
             "members/<id>": service.memberships.get(user=user).pk,
             "invitations/<id>": invitation.pk,
             "users/<id>": user.pk,
