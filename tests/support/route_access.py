@@ -24,7 +24,7 @@ ADMIN = Needs("admin", "admin")
 ADMIN_POSTS = Needs(None, "admin")
 PLATFORM = Needs("owner", "owner")
 
-# By route name. The platform's copies of a service's function and variable pages are PLATFORM.
+# By route name. The platform's copies of a service's function, prompt and variable pages are PLATFORM.
 PAGES = {
     "home": SIGNED_IN,
     "first_run": PUBLIC._replace(answer=404),
@@ -82,6 +82,12 @@ PAGES = {
     "service:compare_function": VIEWER,
     "service:merge_function": EDITOR_POSTS._replace(answer=404),
     "service:dismiss_update": EDITOR_POSTS._replace(answer=404),
+    # Prompts. The pages of a single one are a function's.
+    "service:prompts": VIEWER,
+    "service:new_prompt": EDITOR,
+    "service:deleted_prompts": VIEWER,
+    "service:bring_back_prompt": EDITOR_POSTS,
+    "service:prompt_draft": EDITOR._replace(answer=404),
     # Agents
     "service:agents": VIEWER,
     "service:new_agent": EDITOR,
@@ -89,6 +95,10 @@ PAGES = {
     # The walk's agent has a connection. An editor may delete one that has neither that nor a lock.
     "service:delete_agent": Needs("editor", "admin"),
     "service:duplicate_agent": EDITOR,
+    "service:own_prompt_history": VIEWER,
+    "service:restore_own_prompt": EDITOR,
+    "service:step_prompt_history": VIEWER,
+    "service:restore_step_prompt": EDITOR,
     "service:steps": VIEWER,
     "service:new_step": EDITOR,
     "service:step": VIEWER,
@@ -158,6 +168,7 @@ PAGES = {
     "service:export_bundle": VIEWER,
     # Platform
     "platform:services": PLATFORM,
+    "platform:service_attention": PLATFORM,
     "platform:new_service": PLATFORM,
     "platform:rename_service": PLATFORM,
     "platform:delete_service": PLATFORM,
@@ -191,8 +202,12 @@ API = {
     "api/v1/agents/<agent>/conversations/<id>": CALL_KEY,
     "api/v1/functions": MANAGE_KEY,
     "api/v1/functions/<name>": MANAGE_KEY,
+    "api/v1/functions/<name>/replay": MANAGE_KEY,
     "api/v1/libraries": MANAGE_KEY,
     "api/v1/libraries/<name>": MANAGE_KEY,
+    "api/v1/libraries/<name>/replay": MANAGE_KEY,
+    "api/v1/prompts": MANAGE_KEY,
+    "api/v1/prompts/<name>": MANAGE_KEY,
     "api/v1/agents": MANAGE_KEY,
     "api/v1/agents/<agent>": MANAGE_KEY,
     "api/v1/agents/<agent>/variables": MANAGE_KEY,
@@ -212,8 +227,12 @@ API = {
     "api/v1/platform/services/<slug>/keys": PLATFORM_KEY,
     "api/v1/platform/functions": PLATFORM_KEY,
     "api/v1/platform/functions/<name>": PLATFORM_KEY,
+    "api/v1/platform/functions/<name>/replay": PLATFORM_KEY,
     "api/v1/platform/libraries": PLATFORM_KEY,
     "api/v1/platform/libraries/<name>": PLATFORM_KEY,
+    "api/v1/platform/libraries/<name>/replay": PLATFORM_KEY,
+    "api/v1/platform/prompts": PLATFORM_KEY,
+    "api/v1/platform/prompts/<name>": PLATFORM_KEY,
     "api/v1/platform/variables": PLATFORM_KEY,
     "api/v1/platform/variables/<name>": PLATFORM_KEY,
     "api/v1/platform/bundle": PLATFORM_KEY,

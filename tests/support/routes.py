@@ -98,10 +98,11 @@ class Scene:
             "platform/functions/<name>": shared,
             "platform/libraries/<name>": shared_library,
             **{f"functions/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
-            "deleted/<id>": _deleted_function(admin, f"{name}_gone"),
-            "platform/functions/-/deleted/<id>": _deleted_function(platform, f"{shared}_gone"),
+            "deleted/<id>": _deleted(admin, make_pair(f"{name}_gone")),
+            "platform/functions/-/deleted/<id>": _deleted(platform, make_pair(f"{shared}_gone")),
             # A draft is one person's, and each role must be able to walk the same address.
             "drafts/<id>": 0,
+            **_prompts(admin, platform, own=name, shared=shared),
             "agents/<slug>": name,
             "<agent>": name,
             "<step>": "first",
@@ -127,7 +128,22 @@ class Scene:
         }
 
 
-def _deleted_function(actor, name):
-    function = save_function(actor, pair=make_pair(name))
-    delete_function(actor, name=name)
+def _prompts(admin, platform, *, own, shared):
+    """Makes a prompt of Acme's own and a copy that is behind its global. Gives the values that name them."""
+    save_function(platform, pair=Pair(f"prompt.{shared}", "Be kind."))
+    save_function(admin, pair=Pair(f"prompt.{shared}", CODE))
+    save_function(platform, pair=Pair(f"prompt.{shared}", "Be brief."))
+    save_function(admin, pair=Pair(f"prompt.{own}", CODE))
+    return {
+        "prompts/<name>": own,
+        "platform/prompts/<name>": shared,
+        **{f"prompts/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
+        "prompts/-/deleted/<id>": _deleted(admin, Pair(f"prompt.{own}_gone", CODE)),
+        "platform/prompts/-/deleted/<id>": _deleted(platform, Pair(f"prompt.{shared}_gone", "Gone.")),
+    }
+
+
+def _deleted(actor, pair):
+    function = save_function(actor, pair=pair)
+    delete_function(actor, name=pair.name)
     return function.pk
