@@ -1,11 +1,10 @@
 """What includes a prompt, and what a change to prompts would do to all that."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from functions_app.formats.function.kinds import PROMPT, kind_of
-from functions_app.formats.function.pair import Pair
 from functions_app.formats.prompts.checks import check_prompt, new_faults
 from functions_app.formats.prompts.includes import OPENING, Prompts, includes_in
 from functions_app.formats.prompts.names import key_of
@@ -13,9 +12,9 @@ from functions_app.formats.service.folder import prompt_path
 from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Function, Service, Step
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.catalogue import of_kind, resolve
+from functions_app.queries.catalogue import globals_in, of_kind, resolve, visible_functions
 from functions_app.queries.dependants import Change
-from functions_app.queries.prompts import prompts_of
+from functions_app.queries.prompts import prompts_of, texts_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Includer:
 def includers_by_key(scope: Service | None) -> dict[str, list[Includer]]:
     """Gives what itself includes each name. For the platform, in every service that gets the global."""
     hidden = set()
-    prompts = list(resolve(scope, kind=PROMPT).values())
+    prompts = list(resolve(scope, kind=PROMPT, with_unreleased=True).values())
     if scope is None:
         services_own = list(_services_prompts())
         hidden = {(prompt.service, prompt.key) for prompt in services_own}
@@ -70,55 +69,82 @@ def includers_of(scope: Service | None, name: str) -> list[Includer]:
 
 def prompts_after(scope: Service | None, change: Change) -> Prompts:
     """Gives the prompts that would count in a scope after a change of its own."""
-    removed = {name.lower() for name in change.removed}
-    texts = {name: text for name, text in prompts_of(scope).texts.items() if key_of(name) not in removed}
-    if scope and removed:
-        uncovered = resolve(None, removed, kind=PROMPT).values()
-        texts |= {prompt.bare_name: prompt.current.code for prompt in uncovered}
-    return Prompts(texts).with_texts(_texts_in(change))
+    return _changed(scope, _prompts_before(scope, change), change)
 
 
 def change_problems(scope: Service | None, change: Change) -> list[Problem]:
     """Checks a change's prompts, and finds what it newly breaks in the scope's other prompts and agents."""
     if not _has_prompt(change):
         return []
-    after = prompts_after(scope, change)
+    before = _prompts_before(scope, change)
+    after = _changed(scope, before, change)
     own = [problem for name in _texts_in(change) for problem in check_prompt(name, after)]
     texts = {}
     if scope:
         texts = {includer.file: includer.text for includer in _agents_texts(scope)}
     # What includes a broken prompt is broken too, and need not be told.
     reported = {problem.code for problem in own}
-    return own + [each for each in new_faults(prompts_of(scope), after, texts) if each.code not in reported]
+    return own + [each for each in new_faults(before, after, texts) if each.code not in reported]
 
 
 def services_problems(change: Change) -> list[Problem]:
-    """Warns of what these global prompts break in the services, none of which can veto them."""
+    """Warns of what these global prompts break in the services that get them, none of which has a veto."""
     if not _has_prompt(change):
         return []
-    without = prompts_after(None, Change(removed=change.names))
-    after = without.with_texts(_texts_in(change))
-    own_prompts: dict[Service | None, dict[str, str]] = defaultdict(dict)
+    changed = {name.lower() for name in change.names}
+    others = [prompt for prompt in _global_prompts() if prompt.key not in changed]
+    own_prompts = defaultdict(list)
     for prompt in _services_prompts():
-        own_prompts[prompt.service][prompt.bare_name] = prompt.current.code
+        own_prompts[prompt.service].append(prompt)
     texts: dict[Service | None, dict[str, str]] = defaultdict(dict)
     for includer in _agents_texts(None):
         texts[includer.service][includer.file] = includer.text
     problems = []
-    for service in dict.fromkeys([*own_prompts, *texts]):
-        own = own_prompts[service]
-        for fault in new_faults(without.with_texts(own), after.with_texts(own), texts[service])[:1]:
+    for service in change.trial or Service.objects.all():
+        inherited = _texts_run_by([service], others)
+        own = texts_of(own_prompts[service])
+        without = Prompts({**inherited, **own})
+        after = Prompts(_texts_in(change)).with_texts(without.texts)
+        for fault in new_faults(without, after, texts[service])[:1]:
             problems.append(replace(fault, severity="warning", message=f"In {service}: {fault.message}"))
     return problems
 
 
-def prompt_problems(scope: Service | None, pair: Pair) -> list[Problem]:
-    """Lists all that saving this prompt would meet, or that it meets as it is saved."""
-    change = Change([pair])
+def prompt_problems(scope: Service | None, change: Change) -> list[Problem]:
+    """Lists all that saving these prompts would meet, or that they meet as they are saved."""
     problems = change_problems(scope, change)
     if scope is None and not has_errors(problems):
         problems += services_problems(change)
     return problems
+
+
+def _prompts_before(scope: Service | None, change: Change) -> Prompts:
+    if change.trial:
+        return Prompts(_texts_run_by(change.trial, _global_prompts()))
+    return prompts_of(scope)
+
+
+def _changed(scope: Service | None, before: Prompts, change: Change) -> Prompts:
+    removed = {name.lower() for name in change.removed}
+    texts = {name: text for name, text in before.texts.items() if key_of(name) not in removed}
+    if scope and removed:
+        texts |= texts_of(each for key, each in globals_in(scope, kind=PROMPT).items() if key in removed)
+    return Prompts(texts).with_texts(_texts_in(change))
+
+
+def _global_prompts() -> list[Function]:
+    return list(visible_functions(None, kind=PROMPT, with_unreleased=True).prefetch_related("trial__tried_in"))
+
+
+def _texts_run_by(services: Sequence[Service], prompts: Iterable[Function]) -> dict[str, str]:
+    """Gives the globals' released texts, but a trial's where all these services run it."""
+    texts = {}
+    for prompt in prompts:
+        if set(services) <= set(prompt.trial_services):
+            texts[prompt.bare_name] = prompt.newest.code
+        elif prompt.is_released:
+            texts[prompt.bare_name] = prompt.current.code
+    return texts
 
 
 def _has_prompt(change: Change) -> bool:
@@ -135,7 +161,7 @@ def _services_prompts() -> Iterable[Function]:
 
 
 def _as_includer(prompt: Function) -> Includer:
-    return Includer(prompt.current.code, prompt.service, prompt=prompt)
+    return Includer(prompt.newest.code, prompt.service, prompt=prompt)
 
 
 def _agents_texts(scope: Service | None) -> Iterator[Includer]:

@@ -1,18 +1,24 @@
 """The prompts that count in a service or on the platform, and the instructions that they make."""
 
+from collections.abc import Iterable
+
 from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.prompts.checks import check_includes
 from functions_app.formats.prompts.includes import OPENING, Prompts
 from functions_app.formats.prompts.names import tidy_name
 from functions_app.formats.service.agent import AgentSpec
-from functions_app.models import Service
+from functions_app.models import Function, Service
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import find_function, resolve
 
 
 def prompts_of(scope: Service | None) -> Prompts:
-    """Gives the text of each winning prompt."""
-    return Prompts({each.bare_name: each.current.code for each in resolve(scope, kind=PROMPT).values()})
+    """Gives the text of each winning prompt. The platform's are the released ones."""
+    return Prompts(texts_of(resolve(scope, kind=PROMPT).values()))
+
+
+def texts_of(prompts: Iterable[Function]) -> dict[str, str]:
+    return {prompt.bare_name: prompt.current.code for prompt in prompts}
 
 
 def prompts_for(scope: Service | None, *texts: str) -> Prompts:

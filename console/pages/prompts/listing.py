@@ -38,7 +38,7 @@ class Row:
 
 def prompt_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    prompts = [prompt for _key, prompt in sorted(resolve(actor.scope, kind=PROMPT).items())]
+    prompts = [prompt for _key, prompt in sorted(resolve(actor.scope, kind=PROMPT, with_unreleased=True).items())]
     found = [prompt for prompt in prompts if _matches(prompt, query)]
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     edits = edits_by_function(actor)
@@ -55,7 +55,7 @@ def prompt_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _matches(prompt: Function, query: str) -> bool:
-    text = f"{prompt.bare_name} {prompt.current.code}".casefold()
+    text = f"{prompt.bare_name} {prompt.newest.code}".casefold()
     return all(word in text for word in query.casefold().split())
 
 
@@ -63,7 +63,7 @@ def _rows(actor: Actor, prompts: list[Function], *, drafted: set[Function | None
     if not prompts:
         return []
     includers = includers_by_key(actor.scope)
-    copies = overrides_of(list(resolve(None, kind=PROMPT).values()), scope=actor.scope)
+    copies = overrides_of(list(resolve(None, kind=PROMPT, with_unreleased=True).values()), scope=actor.scope)
     overrides = {override.copy: override for override in copies}
     behind = Counter(override.original for override in copies if override.behind)
 

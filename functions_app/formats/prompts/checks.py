@@ -24,7 +24,7 @@ def character_problems(text: str, *, file: str) -> list[Problem]:
     if found is None:
         return []
     message = "This character is not text (NUL or half a surrogate pair). Remove it."
-    return [_problem(text, file, found.span(), "error", "encoding", message)]
+    return [_report_at(text, file, found.span(), "error", "encoding", message)]
 
 
 def check_includes(text: str, prompts: Prompts, *, file: str, cycle: Severity = "warning") -> list[Problem]:
@@ -68,7 +68,7 @@ def _faults(text: str, prompts: Prompts, file: str, cycle: Severity) -> Iterator
     for include in prompt.includes:
         if prompts.leads_into_cycle(include.key):
             message = _cycle_message(prompts.cycle_from(include.key))
-            yield _problem(text, file, _span(include), cycle, "prompt_cycle", message)
+            yield _report_at(text, file, _span(include), cycle, "prompt_cycle", message)
             break
     size = prompt.size
     for include in prompt.includes:
@@ -76,7 +76,7 @@ def _faults(text: str, prompts: Prompts, file: str, cycle: Severity) -> Iterator
         if include.key in prompts.sizes and size > limits().file_bytes:
             limit = size_text(limits().file_bytes)
             message = f"With {include.name}, {file} grows past the limit of {limit}. Include less."
-            yield _problem(text, file, _span(include), "error", "prompt_too_big", message)
+            yield _report_at(text, file, _span(include), "error", "prompt_too_big", message)
             break
 
 
@@ -91,7 +91,7 @@ def _unknown_names(text: str, prompts: Prompts, file: str) -> Iterator[Problem]:
         if include.key in prompts.by_key:
             continue
         message = f"There is no prompt named {include.name}, so the model gets this as it is typed."
-        problem = _problem(text, file, _span(include), "warning", "unknown_prompt", message)
+        problem = _report_at(text, file, _span(include), "warning", "unknown_prompt", message)
         meant = nearest(include.name, prompts.names)
         # A prompt that included itself would be worse off.
         if meant and prompt_file(meant) != file:
@@ -104,7 +104,7 @@ def _near_misses(text: str, prompts: Prompts, file: str) -> Iterator[Problem]:
         if key_of(found[1]) in prompts.by_key:
             name = tidy_name(found[1])
             message = f"This is just text. To include the prompt, write {include_of(name)}."
-            yield _fixed_as(_problem(text, file, found.span(), "warning", "not_an_include", message), name)
+            yield _fixed_as(_report_at(text, file, found.span(), "warning", "not_an_include", message), name)
 
 
 def _fixed_as(problem: Problem, name: str) -> Problem:
@@ -118,7 +118,7 @@ def _span(include: Include) -> tuple[int, int]:
     return include.start, include.end
 
 
-def _problem(
+def _report_at(
     text: str, file: str, span: tuple[int, int], severity: Severity, code: str, message: str
 ) -> Problem:
     start, end = span

@@ -52,9 +52,9 @@ class Prompts:
     """The prompts that count in one place. Of names that differ only in letter case, the last wins."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
-        # By name, without `prompt.`.
-        self.texts = texts
         self.by_key = {key_of(name): read_prompt(text, name) for name, text in texts.items()}
+        # By name, without `prompt.`.
+        self.texts = {prompt.name: prompt.text for prompt in self.by_key.values()}
         # The bytes of each prompt and of all that it includes. One that leads into a cycle has no entry.
         self.sizes = self._measure()
 
@@ -64,9 +64,7 @@ class Prompts:
 
     def with_texts(self, texts: Mapping[str, str]) -> "Prompts":
         """Gives these prompts with others laid over them."""
-        replaced = {key_of(name) for name in texts}
-        kept = {name: text for name, text in self.texts.items() if key_of(name) not in replaced}
-        return Prompts({**kept, **texts})
+        return Prompts({**self.texts, **texts})
 
     def expand(self, text: str) -> str:
         """Puts each included prompt in its place, without the white space at its ends.
