@@ -20,8 +20,9 @@ def put_global(served, name, text, **fields):
     return served.platform("PUT", f"/prompts/{quote(name)}", json={"text": text, **fields})
 
 
-def give(served, prompt, service="acme", **fields):
-    served.in_service(service, "PUT", "/agents/desk", json={"prompt": prompt, **fields}).raise_for_status()
+def give(served, prompt, service="acme", steps=(), **fields):
+    body = {"prompt": prompt, "steps": [{"functions_yaml": "", **step} for step in steps], **fields}
+    served.in_service(service, "PUT", "/agents/desk", json=body).raise_for_status()
 
 
 def told(served, service="acme"):
@@ -103,6 +104,18 @@ def test_a_trial_reaches_only_its_services_until_it_is_released(served):
     assert served.in_service("globex", "GET", "/prompts/Tone").json()["text"] == "Old"
     served.platform("POST", "/prompts/TONE/release").raise_for_status()
     assert told(served, "globex") == "New"
+
+
+def test_a_global_is_checked_against_the_trials_that_each_service_runs(served):
+    put_global(served, "Rules", "{{prompt:Tone}}", trial=["acme"])
+    assert served.in_service("globex", "GET", "/prompts").json()["items"] == []
+    assert codes(put(served, "Tone", "{{prompt:Rules}}")) == ["prompt_cycle"]
+    assert codes(put_global(served, "Tone", "{{prompt:Rules}}", trial=["acme"])) == ["prompt_cycle"]
+    elsewhere = put_global(served, "Tone", "{{prompt:Rules}}", trial=["globex"]).json()
+    assert [warning["code"] for warning in elsewhere["warnings"]] == ["unknown_prompt"]
+    released = served.platform("POST", "/prompts/Tone/release").json()
+    assert released["warnings"][-1]["message"].startswith("In Acme: ")
+    assert codes(served.platform("POST", "/prompts/Rules/release")) == ["prompt_cycle"]
 
 
 def test_an_unknown_name_stays_as_typed_until_there_is_such_a_prompt(served):
@@ -202,7 +215,7 @@ def test_a_prompt_is_no_function_and_may_share_a_name_with_one(served):
     assert call(served)["reply"] == "hello"
     for path in ("/functions?limit=500", "/libraries", "/agents/desk/tools"):
         assert "prompt" not in served.api("GET", path).text
-    assert "Librar" not in refusal(served.api("GET", "/functions/prompt.greet"))[1]
+    assert served.api("GET", "/functions/prompt.greet").status_code == 404
     assert served.api("DELETE", "/functions/prompt.greet").status_code == 404
     assert served.api("PUT", "/functions/prompt.greet", json=files(make_pair())).status_code == 422
     assert served.api("PUT", "/agents/desk", json={"functions": ["prompt.greet"]}).status_code == 422
