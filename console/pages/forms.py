@@ -152,7 +152,7 @@ def form_page(
     """Renders a page that asks one thing: a small form, or without one a question to confirm.
 
     With a blank `submit`, it only explains why the thing cannot be done.
-    `more` may hold `intro`, `danger`, `agents`, `importers`, `impacts`, `seen` and `review`.
+    `more` may hold `intro`, `danger`, `agents`, `importers`, `includers`, `impacts`, `seen` and `review`.
     """
     context = {"form": form, "title": title, "submit": submit, "cancel": cancel, **more}
     return render(request, "form_page.html", context)

@@ -133,7 +133,9 @@ def _changed(scope: Service | None, before: Prompts, change: Change) -> Prompts:
 
 
 def _global_prompts() -> list[Function]:
-    return list(visible_functions(None, kind=PROMPT, with_unreleased=True).prefetch_related("trial__tried_in"))
+    return list(
+        visible_functions(None, kind=PROMPT, with_unreleased=True).prefetch_related("trial__tried_in")
+    )
 
 
 def _texts_run_by(services: Sequence[Service], prompts: Iterable[Function]) -> dict[str, str]:

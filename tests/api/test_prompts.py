@@ -170,7 +170,7 @@ def test_a_cycle_is_refused_also_through_a_global(served):
     assert codes(put_global(served, "Tone", "{{prompt:Rules}}")) == ["prompt_cycle"]
     assert codes(put_global(served, "Tone", "{{prompt:Rules}}", trial=["acme"])) == ["prompt_cycle"]
     refused = put(served, "Tone", "{{prompt:Rules}}")
-    assert "Rules → Tone → Rules" in refusal(refused)[1]
+    assert "Rules → Tone → Rules" in refused.json()["problems"][0]["message"]
     assert served.api("GET", "/prompts/Tone").json()["origin"] == "global"
 
 
@@ -184,8 +184,9 @@ def test_a_reset_that_would_make_a_cycle_is_refused(served):
 def test_a_global_that_makes_a_cycle_in_a_service_is_saved_with_a_warning_and_calls_go_on(served):
     put(served, "Tone", "Warm. {{prompt:Rules}}")
     give(served, "{{prompt:Tone}}")
-    [warning] = put_global(served, "Rules", "No advice. {{prompt:Tone}}").json()["warnings"]
-    assert warning["message"].startswith("In Acme: ")
+    warnings = put_global(served, "Rules", "No advice. {{prompt:Tone}}").json()["warnings"]
+    assert [warning["code"] for warning in warnings] == ["unknown_prompt", "prompt_cycle"]
+    assert warnings[1]["message"].startswith("In Acme: ")
     assert told(served) == "Warm. No advice. {{prompt:Tone}}"
     assert served.api("GET", "/prompts/Tone").json()["warnings"][0]["code"] == "prompt_cycle"
     assert put(served, "Unrelated", "Text").status_code == 200
@@ -203,7 +204,8 @@ def test_a_doubling_chain_is_refused_from_either_end(served):
 def test_a_prompt_cannot_push_an_agent_over_the_limit(served):
     most = "x" * (limits().file_bytes // 3)
     give(served, "", steps=[{"slug": "pay", "prompt": "{{prompt:Tone}}" * 3}])
-    assert "agents/desk/steps/pay/prompt.md grows past the limit" in refusal(put(served, "Tone", most))[1]
+    [problem] = put(served, "Tone", most).json()["problems"]
+    assert (problem["file"], problem["severity"]) == ("agents/desk/steps/pay/prompt.md", "error")
     [warning] = put_global(served, "Tone", most).json()["warnings"]
     assert warning["code"] == "prompt_too_big"
     assert told(served) == most * 2 + "{{prompt:Tone}}"

@@ -25,7 +25,23 @@ def test_a_good_name_is_included_in_any_letter_case(name: str) -> None:
 
 @pytest.mark.parametrize(
     "name",
-    ["", " ", "-", " a", "a ", "a  b", "a\tb", "a\u00a0b", "a.b", "a/b", "a\n", "e\u0301", "NUL", "\ud800"],
+    [
+        "",
+        " ",
+        "-",
+        " a",
+        "a ",
+        "a  b",
+        "a\tb",
+        "a\u00a0b",
+        "a.b",
+        "a/b",
+        "a\n",
+        "e\u0301",
+        "NUL",
+        "Readme",
+        "\ud800",
+    ],
 )
 def test_a_bad_name_is_refused(name: str) -> None:
     assert prompt_name_problem(name)

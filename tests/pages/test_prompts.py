@@ -91,7 +91,8 @@ def test_the_editor_checks_expands_and_saves(editor):
 
 def test_the_editor_refuses_a_cycle_and_keeps_the_text(editor):
     tab = Tab(editor, TONE).fill("{{prompt:Rules}}")
-    assert tab.save().startswith("Not saved. Rules includes itself: Rules → Tone of voice → Rules.")
+    assert tab.save() == "Not saved. This would make a cycle of prompts."
+    assert "Rules → Tone of voice → Rules" in tab.post("check")["panels"]["problems"]
     assert tab.reload().text == "{{prompt:Rules}}"
     assert texts(editor)["Tone of voice"] == "Be warm.\n"
 

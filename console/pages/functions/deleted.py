@@ -1,8 +1,9 @@
-"""Deleted functions and libraries, and bringing one back."""
+"""Deleted functions, libraries and prompts, and bringing one back."""
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -17,7 +18,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid, NotFound
 from functions_app.actions.importers import BrokenImporters
 from functions_app.actions.vetting import FailedTests
-from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT, shown_name
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import find_function, of_kind
 from functions_app.queries.impact import Impact, impacts_of
@@ -27,8 +28,20 @@ MOST_NAMED = 5
 
 
 def deleted(request: HttpRequest, actor: Actor) -> HttpResponse:
-    page = Paginator(history.deleted_functions(actor), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "history/deleted.html", {"page": page, "title": deleted_title(actor)})
+    functions = history.deleted_functions(actor).exclude(of_kind(PROMPT))
+    return _list(
+        request, functions, kind=FUNCTION, title=deleted_title(actor), bring_back="bring_back_function"
+    )
+
+
+def deleted_prompts(request: HttpRequest, actor: Actor) -> HttpResponse:
+    prompts = history.deleted_functions(actor).filter(of_kind(PROMPT))
+    return _list(request, prompts, kind=PROMPT, title="Deleted prompts", bring_back="bring_back_prompt")
+
+
+def _list(request: HttpRequest, functions: QuerySet[Function], **context: object) -> HttpResponse:
+    page = Paginator(functions, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "history/deleted.html", {"page": page, **context})
 
 
 def deleted_title(actor: Actor) -> str:
@@ -43,7 +56,7 @@ def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = history.deleted_functions(actor).filter(pk=id).first()
     if function is None:
-        raise NotFound("There is no such deleted function or library. It may be back already.")
+        raise NotFound("It is not among the deleted. It may be back already.")
     impacts = {}
     if _would_replace_a_global(actor, function.name):
         impacts = impacts_of(actor.scope, [function.pair])
@@ -58,7 +71,7 @@ def bring_back(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         return _question(request, actor, function, impacts, form)
     except Invalid as refusal:
         messages.error(request, _why_not(function, refusal))
-        return redirect(link(actor, "deleted_functions"))
+        return redirect(link(actor, f"deleted_{function.kind.section}"))
     messages.success(request, _news(returned))
     for miss in returned.misses:
         messages.error(request, miss)
@@ -79,12 +92,12 @@ def _question(
     return form_page(
         request,
         form,
-        title=f"Bring back {function.name}?",
+        title=f"Bring back {shown_name(function.name)}?",
         intro=intro,
         impacts=impacts,
         seen="impact",
         submit="Bring back",
-        cancel=link(actor, "deleted_functions"),
+        cancel=link(actor, f"deleted_{function.kind.section}"),
     )
 
 
@@ -94,7 +107,8 @@ def _why_not(function: Function, refusal: Invalid) -> str:
     if not errors:
         return str(refusal)
     first = errors[0]
-    return f"{function.name} cannot come back yet. {first.file}, line {first.line}: {first.message}"
+    name = shown_name(function.name)
+    return f"{name} cannot come back yet. {first.file}, line {first.line}: {first.message}"
 
 
 def _would_replace_a_global(actor: Actor, name: str) -> bool:
@@ -103,9 +117,9 @@ def _would_replace_a_global(actor: Actor, name: str) -> bool:
 
 
 def _news(returned: history.Return) -> str:
-    name = returned.function.name
+    name = shown_name(returned.function.name)
     count = len(returned.agents)
-    if returned.function.kind is LIBRARY:
+    if returned.function.kind is not FUNCTION:
         return f"{name} is back."
     if not count:
         return f"{name} is back. No agent uses it."

@@ -7,12 +7,12 @@ from django.urls import path
 
 from console.links import link, yaml_link
 from console.pages.forms import posted, refusals_on
-from console.pages.functions.lifecycle import NameForm
+from console.pages.functions.lifecycle import NameForm, name_beside
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, YAML, Tab, discard_draft, drafts_of, get_draft, yaml_place
 from functions_app.actions.edits import edit_of, home_of, rehome_draft
 from functions_app.actions.history import deleted_functions
-from functions_app.formats.function.kinds import kind_of
+from functions_app.formats.function.kinds import PROMPT, kind_of, shown_name
 from functions_app.models import Draft, Role
 from functions_app.queries.catalogue import find_function
 
@@ -22,6 +22,8 @@ def draft_link(actor: Actor, draft: Draft) -> str:
     editor = _editor_link(actor, draft)
     if editor:
         return f"{editor}?draft={draft.token}"
+    if kind_of(draft.name) is PROMPT:
+        return link(actor, "prompt_draft", draft.pk)
     return link(actor, "draft", draft.pk)
 
 
@@ -61,10 +63,10 @@ def stray_draft(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
         return redirect(draft_link(actor, draft))
     if "discard" in request.POST:
         discard_draft(actor, tab=Tab(draft.token))
-        messages.success(request, f"Discarded your draft of {draft.name}.")
-        return redirect(link(actor, "functions"))
+        messages.success(request, f"Discarded your draft of {shown_name(draft.name)}.")
+        return redirect(link(actor, kind_of(draft.name).section))
     if draft.subject.startswith(YAML):
-        context = {"draft": draft, "files": {draft.name: draft.files["text"]}}
+        context = {"draft": draft, "files": {draft.name: draft.files["text"]}, "section": "functions"}
         return render(request, "history/draft.html", context)
     return _stray_function_draft(request, actor, draft)
 
@@ -74,7 +76,7 @@ def _stray_function_draft(request: HttpRequest, actor: Actor, draft: Draft) -> H
     kind = kind_of(draft.name)
     suggestion = draft.name
     if find_function(actor.scope, draft.name):
-        suggestion = f"{draft.name[:58]}_draft"
+        suggestion = name_beside(draft.name, "draft")
     form = NameForm(posted(request), kind, suggestion)
     # Focus on the field would scroll the page past the text.
     del form.fields["name"].widget.attrs["autofocus"]
@@ -87,6 +89,7 @@ def _stray_function_draft(request: HttpRequest, actor: Actor, draft: Draft) -> H
         "files": edit_of(draft).pair.files,
         "form": form,
         "noun": kind.noun,
+        "section": kind.section,
         "way_back": way_back(actor, draft),
     }
     return render(request, "history/draft.html", context)

@@ -1,4 +1,4 @@
-"""The editor: a function's files, or a library's one, checked as they are typed."""
+"""The editor: a function's files, or a library's or a prompt's one, checked as they are typed."""
 
 from typing import Any
 
@@ -24,10 +24,11 @@ from functions_app.actions.edits import edit_of, function_drafts, home_of, opene
 from functions_app.actions.functions import get_function
 from functions_app.airscript.modules import allowed_modules
 from functions_app.airscript.surface import MEMBERS
-from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.kinds import LIBRARY, PROMPT, kind_of
 from functions_app.models import Function
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import agents_using, find_function, formerly_named
+from functions_app.queries.includers import includers_of
 from functions_app.queries.libraries import check_in
 
 
@@ -56,6 +57,9 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         "modules": allowed_modules(),
         "code_file": function.kind.file(function.name),
     }
+    if function.kind is PROMPT:
+        context["includers"] = includers_of(actor.scope, function.name)
+        return render(request, "prompts/editor.html", context)
     if function.kind is LIBRARY:
         context["importers"] = importers_of(actor, function)
     else:
@@ -96,7 +100,7 @@ def discard(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     function_id = function.pk if function else 0
     discard_draft(actor, tab=workbench.posted_tab(request, function_subject(function_id)))
     if function is None:
-        return redirect(link(actor, "functions"))
+        return redirect(link(actor, kind_of(name).section))
     # A blank `draft` keeps the editor from opening on the next draft.
     return redirect(f"{link(actor, 'editor', function.name)}?draft=")
 

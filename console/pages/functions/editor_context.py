@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from console.pages import workbench
 from console.pages.functions.imports import imports_of
 from console.pages.functions.provider_fit import fits
+from console.pages.prompts.panels import PROMPT_PANELS, prompt_context
 from console.pages.run_form import argument_inputs
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft
@@ -16,7 +17,7 @@ from functions_app.actions.edits import Edit, base_of, keep_edit, moved_to
 from functions_app.actions.functions import with_saved_tests
 from functions_app.actions.overrides import global_revision
 from functions_app.airscript.inspections import find_inspections
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT, kind_of
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.models import Function, Revision, Variable
 from functions_app.problems import Problem
@@ -36,7 +37,7 @@ _DEFINITION_PANELS = {
     "run-values": "editor/run.html#values",
 }
 # By kind, the panels that a check of the text fills.
-CHECK_PANELS = {FUNCTION: _CODE_PANELS | _DEFINITION_PANELS, LIBRARY: _CODE_PANELS}
+CHECK_PANELS = {FUNCTION: _CODE_PANELS | _DEFINITION_PANELS, LIBRARY: _CODE_PANELS, PROMPT: PROMPT_PANELS}
 
 
 def posted_pair(request: HttpRequest, actor: Actor, name: str) -> Pair:
@@ -100,6 +101,8 @@ def saved_context(function: Function) -> dict[str, Any]:
 
 def checked_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, Any]:
     """Gives what CHECK_PANELS show of a checked pair, and the words that the editor completes."""
+    if pair.kind is PROMPT:
+        return prompt_context(actor, pair, report)
     inputs = None
     provider_fits = []
     if report.definition:

@@ -16,6 +16,7 @@ from functions_app.actions import history
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
 from functions_app.actions.functions import get_function
+from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Function, Revision
 from functions_app.queries.catalogue import revisions_seen
 from functions_app.queries.overrides import override_of
@@ -68,7 +69,7 @@ def history_of_function(actor: Actor, name: str) -> History:
     if can_restore and override_of(function):
         reset_url = link(actor, "delete_function", name)
     return History(
-        function.name,
+        shown_name(function.name),
         link(actor, "editor", function.name),
         link(actor, "history", function.name),
         revisions,

@@ -1,4 +1,4 @@
-"""Creating, cloning, renaming and deleting a function or a library."""
+"""Creating, cloning, renaming and deleting a function, a library or a prompt."""
 
 from django import forms
 from django.contrib import messages
@@ -17,11 +17,13 @@ from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
 from functions_app.actions.trial_steps import require_no_trial
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT, Kind, kind_of, shown_name
+from functions_app.formats.prompts.includes import include_of
 from functions_app.models import Function, Role
 from functions_app.queries.catalogue import agents_using, hidden_global
 from functions_app.queries.dependants import Dependant
 from functions_app.queries.impact import impacts_of
+from functions_app.queries.includers import includers_of
 from functions_app.queries.overrides import override_given_global, override_of, overrides_of
 
 HINTS = {
@@ -32,6 +34,9 @@ HINTS = {
     LIBRARY: {
         "name": "Letters, digits and _. Code imports the one named crm as lib.crm.",
         "description": "One line for the Functions screen. It becomes the file's docstring.",
+    },
+    PROMPT: {
+        "name": "Letters, digits, spaces, - and _. A prompt includes the one named Tone as {{prompt:Tone}}."
     },
 }
 NO_DELETING = "A library cannot be deleted while anything imports it. Remove those imports first."
@@ -53,9 +58,12 @@ class NameForm(forms.Form):
         super().__init__(data, initial={"name": kind.bare(suggestion)})
         self.kind = kind
         self.fields["name"].help_text = HINTS[kind]["name"]
+        if kind is PROMPT:
+            del self.fields["name"].widget.attrs["class"]
 
     def clean_name(self) -> str:
-        return self.kind.qualified(self.kind.bare(self.cleaned_data["name"]))
+        bare_name = self.kind.bare(self.cleaned_data["name"])
+        return self.kind.qualified(self.kind.tidy(bare_name))
 
 
 class NewForm(NameForm):
@@ -78,16 +86,26 @@ class CloneDraftForm(NameForm):
     )
 
 
+def name_beside(name: str, word: str) -> str:
+    """Suggests a name for something that was made from the one of this name."""
+    if kind_of(name) is PROMPT:
+        return f"{name[:57].rstrip()} {word}"
+    return f"{name[: 63 - len(word)]}_{word}"
+
+
 def new(request: HttpRequest, actor: Actor, kind: Kind = FUNCTION) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form = NewForm(posted(request), kind, request.GET.get("name", ""))
+    form_class = NewForm if "description" in HINTS[kind] else NameForm
+    form = form_class(posted(request), kind, request.GET.get("name", ""))
     if form.is_valid():
         with refusals_on(form):
-            function = functions.create_function(actor, kind=kind, **form.cleaned_data)
+            name = form.cleaned_data["name"]
+            description = form.cleaned_data.get("description", "")
+            function = functions.create_function(actor, name=name, description=description, kind=kind)
             return redirect(link(actor, "editor", function.name))
     title = f"New {kind.noun}" if actor.scope else f"New global {kind.noun}"
     return form_page(
-        request, form, title=title, submit=f"Create {kind.noun}", cancel=link(actor, "functions")
+        request, form, title=title, submit=f"Create {kind.noun}", cancel=link(actor, kind.section)
     )
 
 
@@ -96,7 +114,7 @@ def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     function = functions.get_function(actor, name)
     edit = usual_edit(actor, function)
     form_class = CloneDraftForm if edit.draft else NameForm
-    form = form_class(posted(request), function.kind, f"{name[:59]}_copy")
+    form = form_class(posted(request), function.kind, name_beside(function.name, "copy"))
     if form.is_valid():
         with refusals_on(form):
             _require_as_shown(request, function)
@@ -123,20 +141,31 @@ def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             renamed = rename_function(actor, name=name, new_name=new_name, ignore_failed_tests=ignore)
             if override_of(renamed) and not override_of(function):
                 noun = renamed.kind.noun
-                messages.success(request, f"{renamed.name} is your copy of the global {noun} again.")
+                messages.success(
+                    request, f"{shown_name(renamed.name)} is your copy of the global {noun} again."
+                )
             return redirect(link(actor, "editor", renamed.name))
     if importers := direct_importers_of(actor, function):
         return _in_use_page(request, actor, function, importers, NO_RENAMING)
     intro = _rename_intro(function)
     return _name_page(
-        request, actor, function, form, verb="Rename", intro=intro, agents=agents_using(function)
+        request, actor, function, form, verb="Rename", intro=intro, **_users_of(actor, function)
     )
+
+
+def _users_of(actor: Actor, function: Function) -> dict[str, object]:
+    """Gives the agents that call it, or what includes it, for a page that asks first."""
+    if function.kind is PROMPT:
+        return {"includers": includers_of(actor.scope, function.name)}
+    return {"agents": agents_using(function)}
 
 
 def _rename_intro(function: Function) -> str:
     intro = "Agents that use it will call it by the new name."
     if function.kind is LIBRARY:
         intro = "Nothing imports it, so no code has to change."
+    if function.kind is PROMPT:
+        intro = f"Includes do not follow it. {_fate_of_includes(function, hidden_global(function))}"
     intro += _fate_of_copies(function)
     if override_of(function):
         intro += f" It stops following the global {function.kind.noun} until you rename it back."
@@ -158,24 +187,26 @@ def delete(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
             save_and_tell(request, actor, impacts.values())
             delete_function(actor, name=name, ignore_failed_tests=goes_past_importers(request))
             messages.success(request, _deleted_news(function, is_copy=is_copy))
-            return redirect(link(actor, "functions"))
+            return redirect(link(actor, function.kind.section))
     importers = direct_importers_of(actor, function)
     if importers and successor is None:
         return _in_use_page(request, actor, function, importers, NO_DELETING)
-    subject = f"your copy of {name}" if is_copy else name
+    subject = shown_name(function.name)
+    if is_copy:
+        subject = f"your copy of {subject}"
     return form_page(
         request,
         form,
         title=f"Delete {subject}?",
         intro=f"{_fate_of_users(function, successor, is_copy=is_copy)}{_fate_of_copies(function)}"
-        f"{_fate_of_trial(function)} You can bring it back from the Functions screen.",
+        f"{_fate_of_trial(function)} You can bring it back from the {function.kind.section.title()} screen.",
         impacts=impacts,
-        agents=agents_using(function),
+        **_users_of(actor, function),
         importers=importers,
         seen=function.pk,
         submit="Delete",
         danger=True,
-        cancel=link(actor, "functions"),
+        cancel=link(actor, function.kind.section),
     )
 
 
@@ -197,7 +228,7 @@ def _name_page(
     request: HttpRequest, actor: Actor, function: Function, form: NameForm, *, verb: str, **more: object
 ) -> HttpResponse:
     """Asks for a new name, to clone or rename the function."""
-    title = f"{verb} {function.name}"
+    title = f"{verb} {shown_name(function.name)}"
     cancel = link(actor, "editor", function.name)
     return form_page(request, form, title=title, submit=verb, cancel=cancel, seen=function.pk, **more)
 
@@ -209,19 +240,30 @@ def _require_as_shown(request: HttpRequest, function: Function) -> None:
     """
     if request.POST.get("seen", str(function.pk)) != str(function.pk):
         noun = function.kind.noun
-        raise Conflict(f"{function.name} is another {noun} than when you opened this page. Look at it first.")
+        name = shown_name(function.name)
+        raise Conflict(f"{name} is another {noun} than when you opened this page. Look at it first.")
 
 
 def _deleted_news(function: Function, *, is_copy: bool) -> str:
+    name = shown_name(function.name)
     if is_copy:
-        return f"{function.name} is the global {function.kind.noun} again."
-    return f"Deleted {function.name}."
+        return f"{name} is the global {function.kind.noun} again."
+    return f"Deleted {name}."
 
 
 def _fate_of_users(function: Function, successor: Function | None, *, is_copy: bool) -> str:
     if function.kind is LIBRARY:
         return _fate_of_importers(successor, is_copy=is_copy)
+    if function.kind is PROMPT:
+        return _fate_of_includes(function, successor)
     return _fate_of_agents(successor, is_copy=is_copy)
+
+
+def _fate_of_includes(prompt: Function, successor: Function | None) -> str:
+    include = include_of(prompt.bare_name)
+    if successor:
+        return f"Wherever {include} stands, the model will get the global prompt of that name."
+    return f"Wherever {include} stands, the model will get just those characters, and none of this text."
 
 
 def _fate_of_importers(successor: Function | None, *, is_copy: bool) -> str:

@@ -38,7 +38,9 @@ class Row:
 
 def prompt_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    prompts = [prompt for _key, prompt in sorted(resolve(actor.scope, kind=PROMPT, with_unreleased=True).items())]
+    prompts = [
+        prompt for _key, prompt in sorted(resolve(actor.scope, kind=PROMPT, with_unreleased=True).items())
+    ]
     found = [prompt for prompt in prompts if _matches(prompt, query)]
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     edits = edits_by_function(actor)
@@ -80,7 +82,7 @@ def _rows(actor: Actor, prompts: list[Function], *, drafted: set[Function | None
 routes = [
     path("", prompt_list, name="prompts"),
     path("-/new/", lifecycle.new, {"kind": PROMPT}, name="new_prompt"),
-    path("-/deleted/", deleted.deleted, name="deleted_prompts"),
+    path("-/deleted/", deleted.deleted_prompts, name="deleted_prompts"),
     path("-/deleted/<int:id>/", deleted.bring_back, name="bring_back_prompt"),
     path("-/drafts/<int:id>/", drafts.stray_draft, name="prompt_draft"),
 ]

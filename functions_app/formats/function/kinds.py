@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functions_app.airscript.libraries import PACKAGE, library_name_problem
 from functions_app.formats.function import saved_tests
 from functions_app.formats.function.definition import name_problem
-from functions_app.formats.prompts.names import PREFIX, prompt_name_problem
+from functions_app.formats.prompts.names import PREFIX, prompt_name_problem, tidy_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class Kind:
     parts: Mapping[str, str]
     # Says what is wrong with a name that is given without the prefix.
     name_rule: Callable[[str], str | None]
+    # Turns a name as it was typed into the name that is meant.
+    tidy: Callable[[str], str] = str.strip
     # The part of the console that lists it.
     section: str = "functions"
     # Users write its name with the prefix, as an import does.
@@ -67,6 +69,7 @@ PROMPT = Kind(
     folder="prompts/",
     parts={"code": ".md"},
     name_rule=prompt_name_problem,
+    tidy=tidy_name,
     section="prompts",
     shows_prefix=False,
 )

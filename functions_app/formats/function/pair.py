@@ -23,7 +23,8 @@ from functions_app.problems import Problem
 
 SUFFIXES = (".py", ".function")
 PARTS = FUNCTION.parts
-_PROMPT_BEGINNING = 200
+# More than a list shows of a description.
+_PROMPT_BEGINNING = 400
 
 
 @dataclass(frozen=True)

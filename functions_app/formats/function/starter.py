@@ -19,9 +19,9 @@ def greeting(name):
 
 
 def starter_pair(name: str, description: str) -> Pair:
-    """Makes a small working function or library, for its author to rewrite. A prompt is its description."""
+    """Makes a small working function or library, for its author to rewrite. A prompt starts blank."""
     if kind_of(name) is PROMPT:
-        return Pair(name, description)
+        return Pair(name, "")
     if kind_of(name) is LIBRARY:
         return Pair(name, _docstring(description) + _STARTER_LIBRARY.format(name=name))
     definition = {

@@ -38,6 +38,8 @@ def prompt_name_problem(name: str) -> str | None:
         return f'Write the name as "{tidy_name(name)}": with single spaces, and each accent in its letter.'
     if _DEVICE.fullmatch(name):
         return f"On Windows, no file can be called {name}.md. Choose another name."
+    if name.lower() == "readme":
+        return "A folder's prompts/README.md is no prompt. Choose another name."
     return None
 
 
