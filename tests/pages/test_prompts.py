@@ -28,7 +28,9 @@ def texts(person):
 
 
 def words(html):
-    return " ".join(strip_tags(html.partition("<main")[2].partition(">")[2] or html).split())
+    """What a page's main part says."""
+    main = re.sub(r"<script.*?</script>", "", html[html.index("<main") :])
+    return " ".join(strip_tags(main.replace("<", " <")).split())
 
 
 @pytest.fixture
