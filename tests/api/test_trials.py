@@ -1,7 +1,5 @@
 """Trying a global on some services, through the API: who runs what, and what each step vets."""
 
-from dataclasses import replace
-
 import pytest
 
 from functions_app.actions import functions
@@ -17,7 +15,7 @@ from functions_app.queries.catalogue import find_function
 from functions_app.queries.impact import impact_on
 from functions_app.queries.libraries import check_in
 from tests.support.cast import make_pair, reading
-from tests.support.trials import saying
+from tests.support.trials import importing, saying, words
 
 NEW = saying("new")
 FRESH = saying("fresh", "fresh")
@@ -27,15 +25,6 @@ SAYS_NEW = "- name: says new\n  args: {}\n  expect:\n    reply: new\n"
 
 def state(answer):
     return answer["revision"], answer["trial"], answer["released_revision"]
-
-
-def words(**functions):
-    return "".join(f"def {name}():\n    return {word!r}\n" for name, word in functions.items())
-
-
-def importing(member, name="greet"):
-    pair = make_pair(name, f"air.reply_to_llm({member}())")
-    return replace(pair, code=f"from lib.words import {member}\n\n{pair.code}")
 
 
 def test_a_trial_is_widened_and_released_and_each_step_reaches_the_next_call(fleet):

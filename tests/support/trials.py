@@ -1,5 +1,7 @@
 """Three services that call the global `greet`, and the platform's API to try changes to it with."""
 
+from dataclasses import replace
+
 import pytest
 
 from functions_app.actions.actors import platform_actor, service_actor
@@ -14,6 +16,15 @@ SLUGS = ("acme", "globex", "initech")
 
 def saying(word, name="greet"):
     return make_pair(name, f"air.reply_to_llm({word!r})")
+
+
+def words(**functions):
+    return "".join(f"def {name}():\n    return {word!r}\n" for name, word in functions.items())
+
+
+def importing(member, name="greet"):
+    pair = make_pair(name, f"air.reply_to_llm({member}())")
+    return replace(pair, code=f"from lib.words import {member}\n\n{pair.code}")
 
 
 class Fleet:
