@@ -68,7 +68,9 @@ def withdraw_trial(
             return Change([function.pair])
         return Change(removed=[function.name])
 
-    with writing_past_importers(actor, withdrawal, ignore_failed_tests=ignore_failed_tests) as forecasts:
+    with writing_past_importers(
+        actor, withdrawal, ignore_failed_tests=ignore_failed_tests, with_tests=True
+    ) as forecasts:
         function = get_tried(actor, name, shown)
         audit_ignored_tests(actor, function, forecasts)
         if function.is_released:

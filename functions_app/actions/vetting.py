@@ -90,17 +90,18 @@ def still_reach(
 
 @contextmanager
 def writing_past_importers(
-    actor: Actor, describe: Callable[[], Change], *, ignore_failed_tests: bool
+    actor: Actor, describe: Callable[[], Change], *, ignore_failed_tests: bool, with_tests: bool = False
 ) -> Iterator[list[Forecast]]:
     """Opens `actor.writing` for a change that is no save, once what it reaches through imports has passed.
 
-    `describe` is asked before the lock and again under it, and may refuse. Only a library's change is tested.
+    `describe` is asked before the lock and again under it, and may refuse. Only a library's change is tested,
+    unless it is `with_tests`.
     """
     actor.require(Role.EDITOR)
     bench = Bench(actor)
     for _ in range(MOST_TRIES):
         change = describe()
-        forecasts = bench.forecasts(change, with_tests=change.has_library)
+        forecasts = bench.forecasts(change, with_tests=with_tests or change.has_library)
         require_unbroken(forecasts)
         if not ignore_failed_tests:
             _require_passing([], forecasts)

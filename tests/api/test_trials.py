@@ -272,6 +272,12 @@ class TestALibrary:
         fleet.end("withdraw", WORDS, ignore_failed_tests=True)
         assert fleet.replies() == ["old", "old", "old"]
 
+    def test_of_a_service_is_tested_with_the_function_that_it_would_get_back(self, fleet):
+        fleet.put(importing("word"), tests=SAYS_NEW.replace("new", "old"))
+        fleet.put(NEW, trial=["acme"], tests="")
+        fleet.put_library(words(word="mine"), slug="acme")
+        assert "greet in Acme would fail" in fleet.end("withdraw", status=422)["error"]["message"]
+
     def test_holds_up_a_save_for_all_that_it_would_break(self, fleet):
         fleet.put_library(words(word="new"), trial=["acme"])
         assert "greet in Acme" in fleet.put(importing("spare"), 422)["error"]["message"]
