@@ -17,6 +17,8 @@ async function refreshPreview() {
   const html = await response?.text();
   if (html === undefined || request !== latestRequest) return;
   const answer = new DOMParser().parseFromString(html, "text/html");
+  // The first include is the moment when the instructions stop being what was typed.
+  if (answer.querySelector(".prompt-includes") && !box.querySelector(".prompt-includes")) box.querySelector("details").open = true;
   for (const part of answer.querySelectorAll("[data-refreshed]")) {
     const shown = box.querySelector(`#${part.id}`);
     // A screen reader would read an unchanged warning out again, and a link would lose the focus.

@@ -41,7 +41,6 @@ def test_a_name_is_completed_by_keyboard_and_previewed_before_it_is_saved(desk, 
     field.press_sequentially("\n{{prompt:GUA")
     expect(offered(page)).to_have_text(["Guardrails"])
     field.press("Tab")
-    page.get_by_text("Instructions as the model gets them").click()
     expect(page.get_by_role("region", name="Instructions")).to_contain_text("Be warm.\nNever guess.")
     assert desk.put()["prompt"] == "You book."
 

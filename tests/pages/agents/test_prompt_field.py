@@ -11,6 +11,7 @@ from functions_app.limits import limits
 from functions_app.models import Agent, Step
 from tests.support.cast import HTMX
 from tests.support.named_prompts import save_prompt
+from tests.support.ways_of_saving import every_way
 
 
 @pytest.fixture
@@ -159,3 +160,14 @@ def test_what_an_earlier_release_stored_still_saves_and_runs(cast, desk):
 
     assert cast.editor.send("/agents/desk/", name="Desk", prompt=f"{long}!").status_code == 302
     assert desk.tools()["instructions"].startswith(f"{long}!\n\n{braces}\n")
+
+
+@every_way
+def test_line_ends_and_margins_reach_the_preview_as_they_reach_the_model(
+    cast, desk, prompts, still_clock, saved
+):
+    typed = saved("Rules:\n  {{prompt:Guardrails}}\n  {{prompt:Unknown}}\n")
+    page = preview(cast.editor, typed)
+    desk.put(prompt=typed)
+    assert instructions(page) == desk.tools()["instructions"]
+    assert "?name=Unknown" in page

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from functions_app.models import Agent, AuditEntry, PromptRevision, Step
+from tests.support.importing import exported, fingerprint, send
 
 OWN, GREET = "/agents/desk/prompt/history/", "/agents/desk/steps/greet/prompt/history/"
 
@@ -33,11 +34,13 @@ def restore(person, path):
 def test_each_way_of_changing_a_prompt_adds_one_revision_with_its_author(cast, served, desk):
     cast.editor.send("/agents/-/new/", name="Desk", prompt="By page.")
     desk.put(prompt="By API.")
+    zipped = exported(cast.admin)
     files = served.api("GET", "/bundle").json()["files"] | {"agents/desk/prompt.md": "By push."}
     assert served.api("PUT", "/bundle?dry_run=true", json={"files": files}).is_success
     assert history() == ["By page.", "By API."]
     assert served.api("PUT", "/bundle", json={"files": files}).is_success
     restore(cast.admin, f"{OWN}1/")
+    send(cast.editor, zipped, previewed=fingerprint(send(cast.editor, zipped)))
 
     revisions = PromptRevision.objects.order_by("number").values_list("text", "author", "note")
     key = AuditEntry.objects.get(action="bundle.push").actor
@@ -46,6 +49,7 @@ def test_each_way_of_changing_a_prompt_adds_one_revision_with_its_author(cast, s
         ("By API.", key, ""),
         ("By push.", key, "Pushed"),
         ("By page.", "admin@example.com", "Restored revision 1"),
+        ("By API.", "editor@example.com", "Imported"),
     ]
 
 
