@@ -21,6 +21,7 @@ PARTS = (
     "editor",
     "pages",
     "masking",
+    "replay",
 )
 
 

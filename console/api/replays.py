@@ -78,7 +78,7 @@ def replay_function(request: KeyedRequest, name: str, body: FunctionReplay) -> R
     """Runs new text against the function's recent real calls. Nothing goes out, and nothing is stored."""
     if kind_of(name) is not FUNCTION:
         raise NotFound("There is no function by that name. Libraries are under /libraries.")
-    saved = get_function(request.auth, name).pair
+    saved = get_function(request.auth, name).newest_pair
     definition = saved.definition if body.definition is None else body.definition
     return _replay(request, Pair(saved.name, body.code, definition), body.limit)
 

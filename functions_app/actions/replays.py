@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -28,10 +29,13 @@ from functions_app.queries.dependants import Change, Source
 from functions_app.queries.libraries import libraries_with
 from functions_app.queries.replays import Loaded, Pick, RunReader, own_source, pick_runs, targets_of
 from functions_app.runtime.heavy_work import SMALL, off_loop, size_of
+from functions_app.runtime.pipeline import INTERNAL_ERROR
 from functions_app.runtime.programs import Program, compile_program
 from functions_app.runtime.records import Recorded
 from functions_app.runtime.replay_outcomes import Replayed, RunLabel, Summary, Verdict
 from functions_app.runtime.replaying import NotReplayable, Programs, replay_run
+
+logger = logging.getLogger(__name__)
 
 USUAL_RUNS = 200
 MOST_RUNS = 1000
@@ -53,22 +57,26 @@ def plan_replay(
     actor: Actor,
     change: Change,
     *,
-    services: Iterable[Service] | None = None,
+    services: Sequence[Service] | None = None,
     limit: int = USUAL_RUNS,
     run_id: UUID | None = None,
+    is_checked: bool = False,
 ) -> "Replay":
     """Checks a change, and picks the runs to replay it against: the newest, or only that of `run_id`.
 
-    On the platform, `services` narrows it to those. Raises Invalid if the text has errors.
+    On the platform, a trial or `services` narrows it to those. Raises Invalid if the text has errors, which a
+    caller that has seen to that can spare with `is_checked`.
     """
     actor.require(Role.EDITOR)
     if not 1 <= limit <= MOST_RUNS:
         raise Invalid(f"A replay takes from 1 to {MOST_RUNS:,} runs.")
     # A fault in a tests file does not keep the code from being tried.
     pairs = [cleaned(replace(pair, tests="")) for pair in change.pairs if pair.kind in (FUNCTION, LIBRARY)]
-    libraries = libraries_with(actor.scope, pairs)
-    require_no_errors({pair: check_pair(pair, libraries) for pair in pairs})
-    targets = targets_of(actor.scope, Change(pairs, change.removed), services)
+    change = Change(pairs, change.removed, services or change.trial)
+    if not is_checked:
+        libraries = libraries_with(actor.scope, pairs, change.trial)
+        require_no_errors({pair: check_pair(pair, libraries) for pair in pairs})
+    targets = targets_of(actor.scope, change)
     return Replay(actor.tenant, pick_runs(targets, limit=limit, run_id=run_id))
 
 
@@ -158,6 +166,10 @@ class Replay:
             return await replay_run(label, _record_of(loaded.run), loaded.setting, programs)
         except NotReplayable as refusal:
             return Replayed(label, Verdict.NOT_REPLAYABLE, str(refusal))
+        except Exception:
+            # One odd record must not keep a save from hearing of all the others.
+            logger.exception("Replaying the run %s failed.", label.run_id)
+            return Replayed(label, Verdict.NOT_REPLAYABLE, INTERNAL_ERROR.message)
 
     async def _programs_for(self, loaded: Loaded) -> Programs:
         own = await self._program(loaded.own) if loaded.own else None
@@ -233,7 +245,7 @@ def with_replayed_test(actor: Actor, *, pair: Pair, run_id: UUID) -> Pair:
         raise Invalid(
             f"A {pair.kind.noun} has no tests. Keep the run as a test of the function that made it."
         )
-    picks = pick_runs(targets_of(actor.scope, Change([pair]), None), limit=1, run_id=run_id)
+    picks = pick_runs(targets_of(actor.scope, Change([pair])), limit=1, run_id=run_id)
     run = Run.objects.filter(pk__in=[pick.id for pick in picks]).first()
     own = own_source(run) if run else None
     if run is None or own is None:

@@ -1,6 +1,6 @@
 """Which runs a change is replayed against, and all that replaying them needs. No secret is decrypted."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice, zip_longest
@@ -13,7 +13,7 @@ from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.transfer import read_transfer
 from functions_app.models import Agent, AuditEntry, Function, Revision, Run, Service, Variable
-from functions_app.queries.catalogue import of_kind, resolve
+from functions_app.queries.catalogue import globals_in, of_kind, resolve
 from functions_app.queries.dependants import Change, Source
 from functions_app.queries.heads import reached_names
 from functions_app.queries.runs import kept_runs
@@ -54,17 +54,14 @@ class Loaded(NamedTuple):
     setting: Setting
 
 
-def targets_of(
-    scope: Service | None, change: Change, services: Iterable[Service] | None
-) -> list[list[Target]]:
-    """Lists, service by service, the functions that a change replaces or reaches through an import."""
-    if scope:
-        services = [scope]
-    elif services is None:
-        services = Service.objects.all()
+def targets_of(scope: Service | None, change: Change) -> list[list[Target]]:
+    """Lists, service by service, the functions that a change replaces or reaches through an import.
+
+    Unlike `shifts_of`, it has those whose text stays the same too.
+    """
+    services = [scope] if scope else change.trial or Service.objects.all()
     keys = _keys_involved(change)
-    globals_ = resolve(None, keys, kind=None) if scope and change.removed else {}
-    return [list(_targets_in(service, scope, change, keys, globals_)) for service in services]
+    return [list(_targets_in(service, scope, change, keys)) for service in services]
 
 
 def _keys_involved(change: Change) -> set[str]:
@@ -77,16 +74,15 @@ def _keys_involved(change: Change) -> set[str]:
     )
 
 
-def _targets_in(
-    service: Service, scope: Service | None, change: Change, keys: set[str], globals_: Mapping[str, Function]
-) -> Iterator[Target]:
+def _targets_in(service: Service, scope: Service | None, change: Change, keys: set[str]) -> Iterator[Target]:
     winners = resolve(service, keys, kind=None)
     before = {key: function.pair for key, function in winners.items()}
     # The platform's change passes by whatever the service has of its own.
     hidden = {key for key, function in winners.items() if scope is None and not function.is_global}
     changed = {name.lower() for name in change.names} - hidden
     after = {key: pair for key, pair in before.items() if key not in changed}
-    after |= {key: function.pair for key, function in globals_.items() if key in changed}
+    if scope and change.removed:
+        after |= {key: each.pair for key, each in globals_in(scope, kind=None).items() if key in changed}
     after |= {pair.name.lower(): pair for pair in change.pairs if pair.name.lower() in changed}
     for key, function in winners.items():
         if function.kind is FUNCTION and key in after:

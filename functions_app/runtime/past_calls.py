@@ -10,7 +10,7 @@ from functions_app.json_types import Json, JsonObject
 from functions_app.runtime.behaviour import Behaviour
 from functions_app.runtime.call import Call
 from functions_app.runtime.found_credentials import logged_result
-from functions_app.runtime.heavy_work import is_small, off_loop
+from functions_app.runtime.heavy_work import is_small, off_loop, size_of
 from functions_app.runtime.made_up import arguments_with_values, made_up_secret, made_up_values, with_values
 from functions_app.runtime.outputs import Variables
 from functions_app.runtime.pipeline import run_call
@@ -18,6 +18,7 @@ from functions_app.runtime.playback import Playback
 from functions_app.runtime.programs import Program
 from functions_app.runtime.records import Recorded
 from functions_app.runtime.tool import Tool
+from functions_app.runtime.trace import FIELD_LENGTH
 from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
 
 # What the name of a secret that holds an address ends with.
@@ -67,7 +68,11 @@ class PastCall:
             self._now = datetime.fromisoformat(inputs["now"])
         self._values_read = _values_read(run, inputs, made_up, setting.variables)
         conversation = run.result["conversation"]
-        saved = inputs.get("saved") or with_values(conversation["variables"], made_up)
+        saved = with_values(conversation["variables"], made_up)
+        # Whether the run has the saved values as they were before the call. It drops very large ones.
+        self.knows_saved = "saved" in inputs and size_of(saved, most=FIELD_LENGTH) <= FIELD_LENGTH
+        if self.knows_saved:
+            saved = inputs["saved"]
         self._input = CallInput(
             arguments_with_values(run.arguments, made_up),
             conversation=Conversation(conversation["id"], setting.caller, setting.step, saved),

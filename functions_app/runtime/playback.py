@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
+from urllib.parse import unquote
 
 from functions_app.failures import CallFailure
 from functions_app.json_types import Json, JsonObject
@@ -21,7 +22,7 @@ from functions_app.runtime.clock import StoppedClock
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.heavy_work import SMALL, is_small, off_loop
 from functions_app.runtime.records import cookies_in
-from functions_app.runtime.saved_tests import matches, without_query
+from functions_app.runtime.saved_tests import without_query
 
 NO_ANSWER = "The run has no answer to this request."
 
@@ -73,13 +74,13 @@ class Playback:
 
     def _closest_entry(self, request: HttpRequest, body: str | None) -> Entry | None:
         """Finds the first unused entry that is most like the request. It must have its method and path."""
-        path = without_query(request.url)
+        path, fields = _path(request.url), _fields(request.url)
         same_method = [entry for entry in self._requests if entry["method"] == request.method]
-        same_path = [entry for entry in same_method if _is_same_url(without_query(entry["url"]), path)]
+        same_path = [entry for entry in same_method if _path(entry["url"]) == path]
 
         def likeness(entry: Entry) -> tuple[bool, ...]:
-            same_url = _is_same_url(entry["url"], request.url)
-            return same_url, entry["request_body"] == body, entry["request_headers"] == request.headers
+            same_query = _fields(entry["url"]) == fields
+            return same_query, entry["request_body"] == body, entry["request_headers"] == request.headers
 
         return max(same_path, key=likeness, default=None)
 
@@ -109,9 +110,12 @@ def _has_left(entry: Entry) -> bool:
     return bool(entry["status"]) or "may_have_arrived" in entry
 
 
-def _is_same_url(recorded: str, url: str) -> bool:
-    # A recorded * is just a character.
-    return recorded == url or (not recorded.endswith("*") and matches(recorded, url))
+def _path(url: str) -> str:
+    return unquote(without_query(url))
+
+
+def _fields(url: str) -> set[str]:
+    return set(url.partition("?")[2].split("&"))
 
 
 def _response(entry: Entry) -> HttpResponse:

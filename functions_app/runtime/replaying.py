@@ -83,6 +83,8 @@ class _Comparison:
         after = await self._take(new)
         found = await self._differences(after)
         verdict = self._verdict(after, found)
+        if verdict is Verdict.FAILS:
+            self._require_real_cause(after)
         await self._require_certain(verdict)
         if verdict is Verdict.SAME:
             return Replayed(label, verdict)
@@ -129,8 +131,8 @@ class _Comparison:
 
     def _doubtful_values(self) -> list[str]:
         """Names the values that the run saved, unless it recorded what the conversation held before."""
-        if "saved" in self._run.inputs:
-            return [name for name in self._before.result.saved if name not in self._run.inputs["saved"]]
+        if self._call.knows_saved:
+            return []
         return list(self._before.result.saved)
 
     async def _differences(self, after: Take) -> list[Difference]:
@@ -152,6 +154,18 @@ class _Comparison:
                 return Verdict.OTHER_REPLY
         return Verdict.OTHER_EFFECTS
 
+    def _require_real_cause(self, after: Take) -> None:
+        """Refuses a failure that is about a made-up value, since the real one might have passed."""
+        error = after.record.result["error"]
+        subjects = MARKER.findall(error["message"])
+        if error["code"] == "invalid_arguments" and isinstance(self._run.arguments, dict):
+            masked = [name for name, value in self._run.arguments.items() if MARKER.search(str(value))]
+            subjects += [name for name in masked if name in error["message"]]
+        if subjects:
+            raise NotReplayable(
+                "The new text fails on a value that is made up, as the run log masks the real one."
+            )
+
     async def _require_certain(self, verdict: Verdict) -> None:
         """Refuses a verdict that hangs on what nobody knows. A failure that chance can bring is reported."""
         new = self._programs.new
@@ -159,7 +173,7 @@ class _Comparison:
             for seed in _other_seeds(new):
                 if await self._differences(await self._take(new, seed=seed)):
                     raise NotReplayable("The new text uses random values, which decide what the call does.")
-        if new.reads_context and "saved" not in self._run.inputs and self._doubtful_values():
+        if new.reads_context and self._doubtful_values():
             take = await self._take(new, saved_before=True)
             if self._verdict(take, await self._differences(take)) is not verdict:
                 raise NotReplayable("The new text reads a saved value that this call has overwritten.")

@@ -160,7 +160,7 @@ class _World:
         for index in same_url:
             if not _parts_not_sent(entries[index], request):
                 return index
-        same_path = [index for index in same_method if matches(any_query(entries[index].url), request.url)]
+        same_path = [index for index in same_method if matches(_any_query(entries[index].url), request.url)]
         for index in same_url + same_path:
             if index in self._unused:
                 return index
@@ -227,7 +227,7 @@ def without_query(url: str) -> str:
     return url.partition("?")[0]
 
 
-def any_query(pattern: str) -> str:
+def _any_query(pattern: str) -> str:
     return f"{without_query(pattern)}?*"
 
 

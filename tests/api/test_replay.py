@@ -40,7 +40,7 @@ def test_nothing_goes_out_and_nothing_is_stored(served, desk, web_server, mail_s
     body = (
         f'air.reply_to_llm(await air.http_post("{server.url}/orders", json={{"n": 1}}))\n'
         'await air.send_email("ann@example.com", "Order", "Placed")\n'
-        'await air.save_variable("order", 7)'
+        'air.save_variable("order", 7)'
     )
     install(desk, body)
     desk.call("greet")
@@ -61,8 +61,8 @@ ACTS = """headers = {"X-Shop": "a", "X-Api-Key": "k-12345678"}
 await air.http_post(URL + "/orders?v=1", json={"n": 1}, headers=headers)
 await air.send_message_to_user("Done")
 await air.send_email("ann@example.com", "Order", "Placed", reply_to="bo@example.com")
-await air.save_variable("order", 7)
-await air.proceed()
+air.save_variable("order", 7)
+air.proceed()
 air.reply_to_llm("ok")"""
 UNSEEN = "differs in a part that the run log masks, cuts or leaves out."
 
@@ -85,7 +85,7 @@ def test_every_kind_of_act_makes_a_difference_beside_an_equal_reply(served, desk
         ('"Placed"', '"Sent"', "A mail differs."),
         ("bo@", "cy@", f"A mail {UNSEEN}"),
         ('"order", 7', '"order", 8', "The saved value order differs."),
-        ('await air.save_variable("order", 7)', "", "The saved value order is gone."),
+        ('air.save_variable("order", 7)', "", "The saved value order is gone."),
         ("proceed()", 'proceed("three")', "The step event differs."),
         ("air.reply", "air.loop_back = True\nair.reply", "loop_back differs."),
     ]:
@@ -97,9 +97,9 @@ def test_every_kind_of_act_makes_a_difference_beside_an_equal_reply(served, desk
 
 def test_a_call_has_its_conversation_history_time_and_variables_again(served, desk):
     body = (
-        'air.reply_to_llm([air.context, air.history, air.get_config("city"), str(await air.time())])\n'
-        'await air.save_variable("visits", air.context["variables"].get("visits", 0) + 1)\n'
-        "await air.proceed()"
+        'air.reply_to_llm([air.context, air.history, air.get_config("city"), str(air.time())])\n'
+        'air.save_variable("visits", air.context["variables"].get("visits", 0) + 1)\n'
+        "air.proceed()"
     )
     install(desk, body, agent={"steps": [{"slug": slug, "functions_yaml": ""} for slug in "abc"]})
     set_variable(served, "city", value="Leeds")
@@ -110,16 +110,14 @@ def test_a_call_has_its_conversation_history_time_and_variables_again(served, de
 
 
 def test_new_text_gets_the_surroundings_that_the_old_did_not_read(served, desk):
-    install(
-        desk, "await air.proceed()", agent={"steps": [{"slug": slug, "functions_yaml": ""} for slug in "abc"]}
-    )
+    install(desk, "air.proceed()", agent={"steps": [{"slug": slug, "functions_yaml": ""} for slug in "abc"]})
     served.api("PUT", "/agents/desk/conversations/c1", json={"variables": {"tier": "gold"}})
     for _ in range(2):
         desk.call("greet", caller="Ann")
     Run.objects.update(started_at=F("started_at") - timedelta(days=3))
     new = (
-        "await air.proceed()\nc = air.context\n"
-        'air.reply_to_llm([c["step"], c["caller"], c["variables"]["tier"], str(await air.time())[:10]])'
+        "air.proceed()\nc = air.context\n"
+        'air.reply_to_llm([c["step"], c["caller"], c["variables"]["tier"], str(air.time())[:10]])'
     )
     second, first = replay(served.api, new)["changed"]
     day = str(Run.objects.last().started_at.date())
@@ -129,7 +127,7 @@ def test_new_text_gets_the_surroundings_that_the_old_did_not_read(served, desk):
 
 
 def test_what_a_run_did_not_record_is_not_guessed(served, desk):
-    body = 'await air.save_variable("seen", 1)\nair.reply_to_llm("ok")'
+    body = 'air.save_variable("seen", 1)\nair.reply_to_llm("ok")'
     install(desk, body)
     desk.call("greet", history=[{"role": "user", "content": "Hi"}])
     assert "reads the history" in only_reason(replay(served.api, f"{body}\nprint(air.history)"))
@@ -203,7 +201,7 @@ def test_calls_that_the_saved_text_fails_already_are_not_newly_failing(served, d
 @pytest.mark.parametrize(
     "body",
     [
-        "air.reply_to_llm(await air.uuid())",
+        "air.reply_to_llm(air.uuid())",
         # Nearly every seed repeats this run, by luck.
         'import random\nair.reply_to_llm("rare" if random.random() < 0.001 else "usual")',
         'import random\nair.reply_to_llm("rare" if random.random() > 0.999 else "usual")',
@@ -223,7 +221,7 @@ def test_chance_counts_only_where_it_shows(served, desk):
     assert counts(replay(served.api, f"{body}\npass")) == (1, 0, 0)
     lucky = 'import random\nair.reply_to_llm("rare" if random.random() < 0.01 else "usual")'
     assert "The new text uses random values" in only_reason(replay(served.api, lucky))
-    assert only_change(replay(served.api, "air.reply_to_llm(await air.uuid())"))["verdict"] == "other_reply"
+    assert only_change(replay(served.api, "air.reply_to_llm(air.uuid())"))["verdict"] == "other_reply"
 
 
 def test_waits_take_no_time_but_count_against_the_limit(served, desk):
@@ -252,6 +250,13 @@ def test_a_run_of_a_release_that_kept_no_inputs_is_replayed_if_todays_values_rep
     assert "does not give the same reply again" in only_reason(replay(served.api, body))
 
 
+def test_a_damaged_record_spoils_no_other(served, desk):
+    install(desk, "pass")
+    damaged, _whole = desk.call("greet"), desk.call("greet")
+    Run.objects.filter(run_id=damaged["run_id"]).update(trace=[{"kind": "request"}])
+    assert counts(replay(served.api, "pass")) == (1, 0, 1)
+
+
 def test_a_search_gets_its_recorded_passages_and_no_others(served, desk):
     for title in ("Returns", "Refunds"):
         served.api("POST", "/knowledge", json={"title": title, "text": "Send the parcel back."})
@@ -268,7 +273,7 @@ def test_a_mail_that_failed_and_a_transfer_fare_as_they_did(served, desk, mail_s
     mail_server.unknown.add("gone@example.com")
     body = (
         'sent = [await air.send_email(to, "Hi", "Hello") for to in ("ann@example.com", "gone@example.com")]\n'
-        "air.reply_to_llm([sent, await air.transfer()])"
+        "air.reply_to_llm([sent, air.transfer()])"
     )
     install(desk, body, agent={"transfer": {"enabled": True, "to": "+14155550100"}})
     assert desk.call("greet")["reply"] == "[[true, false], true]"
