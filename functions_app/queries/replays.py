@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.formats.function.pair import Pair
@@ -54,14 +54,28 @@ class Loaded(NamedTuple):
     setting: Setting
 
 
-def targets_of(scope: Service | None, change: Change) -> list[list[Target]]:
-    """Lists, service by service, the functions that a change replaces or reaches through an import.
+def targets_of(
+    scope: Service | None, change: Change, services: Sequence[Service] | None = None
+) -> list[list[Target]]:
+    """Lists the functions that a change replaces or reaches through an import, for each service with runs.
 
-    Unlike `shifts_of`, it has those whose text stays the same too.
+    Unlike `shifts_of`, it has those whose text stays the same too. `services` narrows a platform's change.
     """
-    services = [scope] if scope else change.trial or Service.objects.all()
     keys = _keys_involved(change)
-    return [list(_targets_in(service, scope, change, keys)) for service in services]
+    callers = _services_that_ran(keys)
+    chosen = [scope] if scope else services or change.trial
+    if chosen:
+        callers = callers.filter(pk__in=[service.pk for service in chosen])
+    return [list(_targets_in(service, scope, change, keys)) for service in callers]
+
+
+def _services_that_ran(keys: set[str]) -> QuerySet[Service]:
+    """Lists the services with a run under any name that these keys' functions have had."""
+    functions = Function.objects.filter(key__in=keys, deleted_at=None)
+    renames = Revision.objects.filter(function__in=functions, note__startswith=_RENAMED_FROM)
+    names = {note.removeprefix(_RENAMED_FROM) for note in renames.values_list("note", flat=True)}
+    names.update(functions.values_list("name", flat=True))
+    return Service.objects.filter(Exists(Run.objects.filter(service=OuterRef("pk"), function__in=names)))
 
 
 def _keys_involved(change: Change) -> set[str]:

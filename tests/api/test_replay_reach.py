@@ -10,13 +10,16 @@ from uuid import UUID
 
 import httpx2
 import pytest
+from django.db import connection
 from django.db.models import F
+from django.test.utils import CaptureQueriesContext
 
 from functions_app.actions import replays
-from functions_app.actions.actors import platform_actor
+from functions_app.actions.actors import OPERATOR, platform_actor
 from functions_app.actions.errors import Conflict, Forbidden, NotFound
 from functions_app.actions.renaming import rename_function
 from functions_app.actions.replays import plan_replay, with_replayed_test
+from functions_app.actions.services import create_service
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.models import Run, Service
 from functions_app.queries.dependants import Change
@@ -77,6 +80,16 @@ def test_a_busy_service_does_not_crowd_out_a_quiet_one(served, desk, globex):
     changed = replay(served.platform, BYE, limit=3)["changed"]
     assert [each["service"] for each in changed] == ["acme", "acme", "globex"]
     assert {each["run_id"] for each in changed[:2]} == set(newest)
+
+
+def test_services_without_runs_cost_no_queries(served, desk, cast, django_assert_num_queries):
+    share(served, [desk], HELLO)
+    plan = partial(plan_replay, platform_actor(cast.owner.user), Change([make_pair(body=BYE)]))
+    with CaptureQueriesContext(connection) as queries:
+        plan()
+    create_service(OPERATOR, name="Initech")
+    with django_assert_num_queries(len(queries)):
+        assert plan().total == 1
 
 
 def test_each_service_has_its_own_libraries(served, desk, globex):
