@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.prompts.checks import check_includes
+from functions_app.formats.prompts.expansions import Expansions
 from functions_app.formats.prompts.includes import OPENING, Prompts
 from functions_app.formats.prompts.names import tidy_name
 from functions_app.formats.service.agent import AgentSpec
@@ -21,18 +22,12 @@ def texts_of(prompts: Iterable[Function]) -> dict[str, str]:
     return {prompt.bare_name: prompt.current.code for prompt in prompts}
 
 
-def prompts_for(scope: Service | None, *texts: str) -> Prompts:
-    """Gives the prompts to expand these texts with. Texts that include none cost no query."""
-    if any(OPENING in text for text in texts):
-        return prompts_of(scope)
-    return Prompts({})
-
-
-def expanded_prompts(service: Service, spec: AgentSpec) -> dict[str, str]:
-    """Gives the prompts of an agent's steps as the model gets them, by slug. The agent's own is under ""."""
-    typed = {"": spec.prompt, **{step.slug: step.prompt for step in spec.steps}}
-    prompts = prompts_for(service, *typed.values())
-    return {step: prompts.expand(text) for step, text in typed.items()}
+def expansions_for(service: Service, spec: AgentSpec) -> Expansions:
+    """Expands the prompts of an agent and its steps. If they include none, it costs no query."""
+    texts = [spec.prompt, *(step.prompt for step in spec.steps)]
+    if not any(OPENING in text for text in texts):
+        return Expansions(Prompts({}), ())
+    return Expansions(prompts_of(service), texts)
 
 
 def include_problems(service: Service, text: str, *, file: str) -> list[Problem]:

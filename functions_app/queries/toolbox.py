@@ -8,6 +8,7 @@ from uuid import UUID
 from django.utils.functional import cached_property
 from django.utils.timezone import now
 
+from functions_app.formats.prompts.expansions import Expansions
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.formats.service.agent_checks import SLUG
 from functions_app.integrations import Account
@@ -18,7 +19,7 @@ from functions_app.queries.agents import spec_of, yaml_heads
 from functions_app.queries.catalogue import attached_heads
 from functions_app.queries.connections import accounts_of
 from functions_app.queries.offered import Offered, Parsed, parse_functions
-from functions_app.queries.prompts import expanded_prompts
+from functions_app.queries.prompts import expansions_for
 from functions_app.queries.shelf import Shelf, Slot
 from functions_app.queries.turns import in_turn
 from functions_app.queries.variable_values import variable_values
@@ -38,8 +39,7 @@ class Toolbox:
     spec: AgentSpec
     # By step; the agent's own are under "".
     functions: Mapping[str, Sequence[Offered]]
-    # By step too, with their includes expanded.
-    prompts: Mapping[str, str]
+    expansions: Expansions
     variables: Mapping[str, VariableValue]
     accounts: Sequence[Account]
 
@@ -75,9 +75,8 @@ class Toolbox:
 
     def instructions(self, conversation: Conversation) -> str:
         """Writes the model's instructions, from the prompts of the agent and the conversation's step."""
-        prompts = [self.prompts[""]]
-        if conversation.step:
-            prompts.append(self.prompts.get(conversation.step, ""))
+        step_prompts = [step.prompt for step in self.spec.steps if step.slug == conversation.step]
+        prompts = [self.expansions.of(text) for text in (self.spec.prompt, *step_prompts)]
         return write_instructions(prompts, conversation, self.spec.time_zone, now())
 
     def call_input(
@@ -179,14 +178,14 @@ def _load(agent: Agent, version: object, slot: Slot[Toolbox]) -> Toolbox:
     functions = {
         step: slot.parsed.offered(attached[step], files.get(step), accounts, variables) for step in steps
     }
-    toolbox = Toolbox(agent, spec, functions, expanded_prompts(agent.service, spec), variables, accounts)
+    toolbox = Toolbox(agent, spec, functions, expansions_for(agent.service, spec), variables, accounts)
     slot.weight = _weight(toolbox, slot.parsed)
     slot.loaded = (version, toolbox)
     return toolbox
 
 
 def _weight(toolbox: Toolbox, parsed: Parsed) -> int:
-    texts = [toolbox.spec.prompt, *toolbox.prompts.values()]
+    texts = [toolbox.spec.prompt]
     texts += [step.prompt for step in toolbox.spec.steps]
     texts += [variable.value for variable in toolbox.variables.values()]
-    return AGENT_BYTES + parsed.weight + sum(len(text) for text in texts)
+    return AGENT_BYTES + parsed.weight + toolbox.expansions.weight + sum(len(text) for text in texts)

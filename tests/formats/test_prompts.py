@@ -4,6 +4,7 @@ import pytest
 
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.prompts.checks import check_includes, check_prompt, new_faults
+from functions_app.formats.prompts.expansions import Expansions
 from functions_app.formats.prompts.includes import Prompts, include_of
 from functions_app.formats.prompts.names import key_of, prompt_name_problem
 from functions_app.limits import limits
@@ -136,6 +137,14 @@ def test_a_text_that_includes_nothing_has_no_limit_here() -> None:
     text = "x" * limits().file_bytes + "{{prompt:Unknown}}"
     assert [problem.severity for problem in check_includes(text, Prompts({}), file="f")] == ["warning"]
     assert Prompts({}).expand(text) == text
+
+
+def test_many_steps_that_include_a_large_prompt_all_get_it_without_each_keeping_it() -> None:
+    large = "x" * (limits().file_bytes - 100)
+    texts = [f"{number} {{{{prompt:Large}}}}" for number in range(2000)]
+    expansions = Expansions(Prompts({"Large": large}), texts)
+    assert expansions.weight < 20 * len(large)
+    assert (expansions.of(texts[0]), expansions.of(texts[-1])) == (f"0 {large}", f"1999 {large}")
 
 
 def test_only_what_a_change_newly_breaks_counts() -> None:

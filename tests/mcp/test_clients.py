@@ -11,7 +11,9 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from console.mcp.server import result_content
+from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Run
 from tests.support.cast import make_pair
 from tests.support.clients import support_agent
@@ -116,6 +118,16 @@ def test_headers_name_the_conversation_and_its_caller(cast, talk):
         talk(lambda client: client.call_tool("who"), {**headers, "X-Caller": "+15550199"})
     assert refusal.group_contains(MCPError, match="caller")
     assert Run.objects.count() == 1
+
+
+def test_a_client_gets_instructions_with_their_includes_expanded(cast, talk):
+    save_function(cast.editor.actor, pair=Pair("prompt.Tone", "Be warm."))
+    save_agent(cast.editor.actor, slug="support", prompt="{{prompt:Tone}}")
+
+    async def story(client):
+        return client.instructions
+
+    assert talk(story).startswith("Be warm.")
 
 
 def test_a_step_change_puts_the_new_instructions_into_the_result():

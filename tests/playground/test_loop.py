@@ -1,6 +1,8 @@
 import pytest
 
 from functions_app.actions.agents import save_agent
+from functions_app.actions.functions import save_function
+from functions_app.formats.function.pair import Pair
 from functions_app.models import Chat, Conversation, Run
 from functions_app.playground.entries import INTERRUPTED
 from tests.support.cast import make_pair
@@ -59,6 +61,17 @@ def test_tools_and_instructions_are_fetched_before_every_turn(cast, web_server):
     assert "Done." in say(cast.editor)
     assert model.requests[1].json()["messages"][0]["content"].startswith("Be kind.")
     assert "tools" not in model.requests[1].json()
+
+
+def test_the_model_gets_includes_expanded_but_not_in_a_users_words(cast, web_server):
+    make_agent(cast, make_pair())
+    save_function(cast.editor.actor, pair=Pair("prompt.Tone", "Be warm."))
+    save_agent(cast.editor.actor, slug="support", prompt="{{prompt:Tone}}")
+    model = use_model(cast, web_server(), ["Done."])
+    say(cast.editor, "{{prompt:Tone}}")
+    system, user = model.requests[0].json()["messages"]
+    assert system["content"].startswith("Be warm.")
+    assert user["content"] == "{{prompt:Tone}}"
 
 
 def test_made_up_names_and_broken_json_go_back_to_the_model(cast, web_server):
