@@ -1,19 +1,26 @@
-"""The routes behind `airscript pull` and `push`, which carry a whole service as files."""
+"""The routes behind `airscript pull` and `push`, which carry a service or the globals as files."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from ninja import Router
 from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
+from console.api.replays import RunGroup, report_of
 from functions_app.actions import push_and_pull
+from functions_app.actions.errors import Invalid
+from functions_app.actions.pushed_replays import replay_push
 from functions_app.actions.syncing import shared_digests
-from functions_app.formats.service.folder_paths import is_in_lib, sort_paths
+from functions_app.formats.function.kinds import LIBRARY, PROMPT, Kind
+from functions_app.formats.service.folder_paths import is_in_folder_of, kinds_among, sort_paths
 from functions_app.formats.service.other_code import without_other_code
 from functions_app.formats.text import clean_text
+from functions_app.models import Service
 from functions_app.problems import Problem
-from functions_app.queries.folders import library_paths
+from functions_app.queries.folders import known_paths
+from functions_app.runtime.replay_outcomes import Summary
 
 router = Router(tags=["Bundle"])
 
@@ -40,13 +47,23 @@ class Pulled(Files):
     )
 
 
+class PushReplay(BaseModel):
+    name: str = Field(description="A function's, or a library's with `lib.` before it.")
+    summary: str
+    newly_failing: int = Field(description="The calls that succeeded, and that this push would make fail.")
+    groups: list[RunGroup] = Field(description="The runs that fare alike, the worst first.")
+
+
 class Pushed(BaseModel):
     dry_run: bool
     created: list[str]
     updated: list[str]
     deleted: list[str]
-    kept: list[str] = Field(description="In the service but not in the folder. `prune` deletes them.")
+    kept: list[str] = Field(description="In the console but not in the folder. `prune` deletes them.")
     problems: list[Notice] = Field(description="Warnings.")
+    replays: list[PushReplay] | None = Field(
+        None, description="With `replay`: one for each changed function and library."
+    )
 
 
 @router.get("/bundle", response=Pulled, exclude_none=True)
@@ -56,31 +73,32 @@ def pull(
     shared: bool = False,
     service_file: bool | None = None,
     libraries: bool | None = None,
+    prompts: bool | None = None,
     credentials: push_and_pull.Credentials | None = None,
 ) -> Pulled:
-    """The service's code, agents and plain values. Without `dry_run`, its edits now count as fetched.
+    """The code, prompts, agents and plain values. Without `dry_run`, their edits now count as fetched.
 
     `credentials=leave_out` keeps back the plain values that look like credentials, and names them.
-    `service_file` and `libraries` say whether to give service.yaml and lib/. Each is true unless `shared` is.
+    `service_file`, `libraries` and `prompts` say whether to give service.yaml, lib/ and prompts/.
+    Each is true unless `shared` is.
     """
     # An older `airscript pull` asks for `shared`, and refuses a path that it does not know.
     if service_file is None:
         service_file = not shared
-    if libraries is None:
-        libraries = not shared
+    switches = {LIBRARY: libraries, PROMPT: prompts}
     pulled = push_and_pull.pull(
         request.auth,
         remember=not dry_run,
         credentials=credentials,
         service_file=service_file,
-        with_libraries=libraries,
+        without=_switched_off(switches, by_default=() if shared else switches),
     )
-    digests = shared_digests(request.auth.service) if shared else None
+    digests = shared_digests(request.auth.scope) if shared else None
     problems = [Notice(**warning.as_json()) for warning in pulled.warnings]
     return Pulled(files=pulled.files, shared=digests, problems=problems or None)
 
 
-@router.put("/bundle", response=Pushed)
+@router.put("/bundle", response=Pushed, exclude_none=True)
 def push(
     request: KeyedRequest,
     body: Files,
@@ -88,19 +106,22 @@ def push(
     prune: bool = False,
     force: bool = False,
     ignore_failed_tests: bool = False,
+    replay: bool = False,
     libraries: bool | None = None,
+    prompts: bool | None = None,
 ) -> Pushed:
     """Stores all the files or none. Overwriting an edit that no pull has fetched needs `force`.
 
-    `libraries` says whether to read lib/ and to prune libraries. It is true if the files hold a library.
+    `replay` makes a dry run replay recent real calls against the new code.
+    `libraries` and `prompts` say whether to read and to prune lib/ and prompts/.
+    Each is true if the files hold one of its kind.
     """
-    warnings: list[Problem] = []
-    if libraries is None:
-        # An older `airscript push` sends no lib/, and must prune none.
-        parts, _ = sort_paths(body.files)
-        files = {path: clean_text(body.files[path]) for path in parts}
-        files, warnings = without_other_code(files, [], body.files, library_paths(request.auth.service))
-        libraries = any(map(is_in_lib, files))
+    if replay and not dry_run:
+        raise Invalid("`replay` needs `dry_run`, since a replay comes before a change.")
+    # An older `airscript push` sends nothing of a kind that it does not know, and must prune none.
+    switches = {LIBRARY: libraries, PROMPT: prompts}
+    unsaid = [kind for kind, is_on in switches.items() if is_on is None]
+    held, warnings = _kinds_held(request.auth.scope, body.files, unsaid)
     pushed = push_and_pull.push(
         request.auth,
         files=body.files,
@@ -109,11 +130,14 @@ def push(
         prune=prune,
         force=force,
         ignore_failed_tests=ignore_failed_tests,
-        with_libraries=libraries,
+        without=_switched_off(switches, by_default=held),
     )
     paths: dict[str, list[str]] = defaultdict(list)
     for change in pushed.changes:
         paths[change.kind].append(change.path)
+    replays = None
+    if replay:
+        replays = [_replay(name, summary) for name, summary in replay_push(request.auth, pushed.code)]
     return Pushed(
         dry_run=dry_run,
         created=paths["created"],
@@ -121,4 +145,33 @@ def push(
         deleted=paths["deleted"],
         kept=pushed.kept,
         problems=[Notice(**warning.as_json()) for warning in pushed.warnings],
+        replays=replays,
+    )
+
+
+def _switched_off(switches: Mapping[Kind, bool | None], *, by_default: Collection[Kind]) -> list[Kind]:
+    """Gives the kinds to go without. One whose switch was not given is on only if it is in `by_default`."""
+    return [
+        kind
+        for kind, is_on in switches.items()
+        if is_on is False or (is_on is None and kind not in by_default)
+    ]
+
+
+def _kinds_held(
+    scope: Service | None, files: Mapping[str, str], kinds: Collection[Kind]
+) -> tuple[list[Kind], list[Problem]]:
+    """Says which kinds the files hold, and warns if the folder of one of `kinds` holds something else."""
+    if not kinds:
+        return [], []
+    parts, _ = sort_paths(files)
+    texts = {path: clean_text(files[path]) for path in parts}
+    texts, warnings = without_other_code(texts, [], files, known_paths(scope))
+    return kinds_among(texts), [warning for warning in warnings if is_in_folder_of(warning.file, kinds)]
+
+
+def _replay(name: str, summary: Summary) -> PushReplay:
+    report = report_of(summary)
+    return PushReplay(
+        name=name, summary=report.summary, newly_failing=report.newly_failing, groups=report.groups
     )

@@ -1,4 +1,4 @@
-"""`airscript check`: checks pairs, libraries, functions.yaml files and whole folders, without a database."""
+"""`airscript check`: checks pairs, libraries, prompts, functions.yaml and whole folders, without a database."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="PATH",
-        help="either file of a pair, a library, a functions.yaml, or a folder",
+        help="either file of a pair, a library, a prompt, a functions.yaml, or a folder",
     )
     parser.add_argument("--json", action="store_true", help="print the problems and variables as JSON")
 
@@ -46,7 +46,7 @@ def _find(path: Path) -> list[Target]:
     if not targets:
         raise UsageError(
             f"{path} holds no function. A function is two files, NAME.py and NAME.function, "
-            "or an entry in a functions.yaml. A library is lib/NAME.py."
+            "or an entry in a functions.yaml. A library is lib/NAME.py, and a prompt prompts/NAME.md."
         )
     return targets
 
@@ -110,8 +110,11 @@ def _tally(files: set[Path]) -> str:
     counts = [counted(len(code_files - libraries), "function")]
     if libraries:
         counts.append(counted(len(libraries), "library", "libraries"))
-    if files - code_files:
-        counts.append(counted(len(files - code_files), "YAML file"))
+    prompts = {file for file in files if file.suffix == ".md"}
+    if prompts:
+        counts.append(counted(len(prompts), "prompt"))
+    if yaml_files := files - code_files - prompts:
+        counts.append(counted(len(yaml_files), "YAML file"))
     *first, last = counts
     if not first:
         return last

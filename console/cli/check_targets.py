@@ -1,4 +1,4 @@
-"""What `airscript check` finds at a path: pairs, libraries, functions.yaml files, agents and services."""
+"""What `airscript check` finds at a path: pairs, libraries, prompts, functions.yaml, agents and services."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -6,17 +6,26 @@ from pathlib import Path
 
 from console.cli.local_files import check_function_at, check_library_at, is_library_file, located
 from functions_app.airscript.scanner import VariableUse, scan_variables
+from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.function.pair import split_name
 from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
-from functions_app.formats.service.folder import load_files, read_file, read_folder, with_unread
-from functions_app.formats.service.folder_paths import PACKAGE_FILE, SERVICE_FILE, is_hidden
+from functions_app.formats.service.folder import load_files, parse_folder, read_file, read_folder, with_unread
+from functions_app.formats.service.folder_paths import (
+    PACKAGE_FILE,
+    SERVICE_FILE,
+    folder_name,
+    is_hidden,
+    is_in_folder_of,
+)
+from functions_app.formats.service.other_code import OTHER_CODE
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem
 
 _YAML_NAMES = ("functions.yaml", "functions.yml")
 _AGENT_FILE_NAMES = (*_YAML_NAMES, "config.yaml", "prompt.md")
+_PROMPTS = folder_name(PROMPT)
 
 
 @dataclass
@@ -24,7 +33,7 @@ class Findings:
     """What checking a target found, with each file named as the user would name it."""
 
     problems: list[Problem]
-    # Each pair's .py, each library, and each functions.yaml and service.yaml.
+    # Each pair's .py, each library and prompt, and each functions.yaml and service.yaml.
     files: list[Path]
     variables: list[VariableUse] = field(default_factory=list)
 
@@ -75,11 +84,13 @@ class InFolder:
     root: Path
     # Blank when the root is a service's folder.
     agent: str = ""
+    # The user asked for prompts/ itself, so it is checked even if it seems to be another program's.
+    names_prompts: bool = False
 
     def check(self) -> Findings:
-        files, unread = load_files(self.root, agent=self.agent)
-        folder, problems = read_folder(files)
-        problems = with_unread(problems, unread)
+        files, unread = load_files(self.root, agent=self.agent, known=self._named_prompts())
+        folder, problems = read_folder(files, other_prompts=self._prompts_above())
+        problems = with_unread(problems, list(map(_only_a_warning_if_anothers_prompts, unread)))
         variables = [use for pair in folder.pairs for use in scan_variables(pair.code, folder.libraries)]
         findings = Findings([], [], variables)
         for problem in problems:
@@ -90,10 +101,27 @@ class InFolder:
             shown = self._shown(file)
             if shown and file.endswith((".py", "/functions.yaml", SERVICE_FILE)):
                 findings.files.append(shown)
+            if shown and is_in_folder_of(file, [PROMPT]):
+                findings.files.append(shown)
             if shown and file.endswith("/functions.yaml"):
                 functions, _problems = read_functions_yaml(files[file], file=file)
                 findings.variables += _variables_of(functions)
         return findings
+
+    def _named_prompts(self) -> list[str]:
+        if not self.names_prompts:
+            return []
+        return [f"{_PROMPTS}/{file.name}" for file in self.root.glob(f"{_PROMPTS}/*.md")]
+
+    def _prompts_above(self) -> dict[str, str]:
+        """Gives the prompts of the service's folder that an agent's folder is in."""
+        if not self.agent or self.root.parent.name != "agents":
+            return {}
+        files, _unread = load_files(self.root.parent.parent)
+        service, _problems = parse_folder(
+            {path: files[path] for path in files if is_in_folder_of(path, [PROMPT])}
+        )
+        return service.prompts
 
     def _shown(self, file: str) -> Path | None:
         """Gives the file as the user would name it, or None if it was not asked about."""
@@ -106,6 +134,13 @@ class InFolder:
 
 
 Target = PairFiles | LibraryFile | LooseYaml | InFolder
+
+
+def _only_a_warning_if_anothers_prompts(problem: Problem) -> Problem:
+    """Keeps another program's prompts/ from failing the check of what lies beside it, such as loose pairs."""
+    if problem.code == OTHER_CODE and problem.file == _PROMPTS:
+        return replace(problem, severity="warning")
+    return problem
 
 
 def _variables_of(functions: list[YamlFunction]) -> list[VariableUse]:
@@ -121,7 +156,21 @@ def find_targets(path: Path) -> list[Target]:
     agent_folder = _agent_above(located(path))
     if agent_folder:
         return [_in_agent(path, agent_folder), *_below(path, claimed=True)]
-    return list(_in_folder(path, claimed=False))
+    targets = list(_in_folder(path, claimed=False))
+    return targets + _prompts_at(path, is_all=not targets)
+
+
+def _prompts_at(folder: Path, *, is_all: bool) -> list[Target]:
+    """Gives the prompts that no service's check covers. `is_all` says that the folder has nothing else."""
+    if located(folder).name == _PROMPTS and _holds(folder, "*.md") and is_all:
+        return [InFolder(folder, located(folder).parent, names_prompts=True)]
+    if (
+        _holds(folder, f"{_PROMPTS}/*.md")
+        and not _is_service(folder)
+        and not (folder / _PROMPTS).is_symlink()
+    ):
+        return [InFolder(folder / _PROMPTS, located(folder), names_prompts=is_all)]
+    return []
 
 
 def _target_for_file(path: Path) -> Target | None:
@@ -131,6 +180,8 @@ def _target_for_file(path: Path) -> Target | None:
         return pair
     if path.name == SERVICE_FILE:
         return InFolder(path, located(path).parent)
+    if located(path).parent.name == _PROMPTS and path.suffix == ".md" and not _is_agent(located(path).parent):
+        return InFolder(path, located(path).parent.parent, names_prompts=True)
     if path.name in _AGENT_FILE_NAMES:
         folder = located(path).parent
         agent_folder = _agent_above(folder)

@@ -13,7 +13,9 @@ from console.cli.init_stubs import BUILTINS_STUB, air_stub
 from console.cli.printing import one_line
 from functions_app.airscript.modules import allowed_modules
 from functions_app.airscript.surface import MEMBERS
+from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.service.folder import load_files
+from functions_app.formats.service.folder_paths import is_in_folder_of
 from functions_app.limits import limits, size_text
 
 SETTINGS = "pyproject.toml"
@@ -54,7 +56,9 @@ def _set_up(folder: Path) -> bool:
     """Writes the files, and says whether the folder held no service before."""
     folder.mkdir(parents=True, exist_ok=True)
     service_files, unread = load_files(folder)
-    is_new = not service_files and not unread
+    # Many a repository has a prompts/ folder, which alone makes it no service.
+    found = [*service_files, *(problem.file for problem in unread)]
+    is_new = all(is_in_folder_of(path, [PROMPT]) for path in found)
     # A service that exists would gain the function at its next push.
     if is_new:
         for path in FUNCTION_FILES:

@@ -1,4 +1,4 @@
-"""`airscript pull`: writes a service into a folder."""
+"""`airscript pull`: writes a service, or the platform's globals, into a folder."""
 
 import argparse
 import sys
@@ -6,16 +6,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from console.cli import UsageError
 from console.cli.printing import counted, in_folder, one_line
-from console.cli.remote import Refusal, ask_for_bundle, problems_in
+from console.cli.remote import Refusal, Remote, add_target_arguments, problems_in
+from functions_app.formats.function.kinds import Kind
 from functions_app.formats.service.folder import digest_of, load_files
-from functions_app.formats.service.folder_paths import SERVICE_FILE, is_in_lib, sort_paths
+from functions_app.formats.service.folder_paths import SERVICE_FILE, is_in_folder_of, kinds_among, sort_paths
 from functions_app.formats.service.other_code import OTHER_CODE
+from functions_app.formats.service.spellings import respelled
 from functions_app.problems import Problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="is created if it is absent")
+    add_target_arguments(parser)
     parser.add_argument(
         "--with-credentials",
         dest="credentials",
@@ -27,11 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    remote = Remote(options.service, options.platform)
+    if remote.platform and _has_agents(options.folder):
+        raise UsageError(
+            f"{options.folder} has agents, so it is a service's. The globals need their own folder."
+        )
     try:
         options.folder.mkdir(parents=True, exist_ok=True)
         # The console's edits count as fetched only on the second round, once they are safely on disk.
-        changed = _pull(options.folder, options.credentials, dry_run=True)
-        changed += _pull(options.folder, options.credentials, dry_run=False)
+        changed = _pull(remote, options.folder, options.credentials, dry_run=True)
+        changed += _pull(remote, options.folder, options.credentials, dry_run=False)
     except Refusal as refusal:
         print(one_line(str(refusal)), file=sys.stderr)
         return 1
@@ -42,7 +51,12 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
-def _pull(folder: Path, credentials: str, *, dry_run: bool) -> int:
+def _has_agents(folder: Path) -> bool:
+    files, _problems = load_files(folder)
+    return any(path.startswith("agents/") for path in files)
+
+
+def _pull(remote: Remote, folder: Path, credentials: str, *, dry_run: bool) -> int:
     """Fetches the service into the folder, and gives the number of files changed.
 
     A dry run is dry only for the console: it writes the files too.
@@ -52,9 +66,10 @@ def _pull(folder: Path, credentials: str, *, dry_run: bool) -> int:
         "shared": True,
         "service_file": True,
         "libraries": True,
+        "prompts": True,
         "credentials": credentials,
     }
-    answer = ask_for_bundle("GET", params=params)
+    answer = remote.ask_for_bundle("GET", params=params)
     changed = 0
     for verb, what in _update_folder(folder, answer["files"], answer.get("shared", {})):
         if verb != "kept":
@@ -86,7 +101,9 @@ def _update_folder(
     valid_paths, _ = sort_paths(files)
     if set(valid_paths) != set(files):
         raise Refusal("The answer holds a path that is no part of a service's folder. Nothing was written.")
-    local = _local_files(folder, known=shared.keys(), needs_lib=any(map(is_in_lib, files)))
+    local = _local_files(folder, known=shared.keys(), needed=kinds_among(files))
+    # On Windows and macOS, writing a prompt under one spelling and deleting the other would lose it.
+    files, shared = respelled(files, like=local), respelled(shared, like=local)
     expendable = {path for path, text in local.items() if digest_of(text) in shared.get(path, ())}
     for path, text in files.items():
         if path == SERVICE_FILE and path not in local and (folder / path).exists():
@@ -102,12 +119,12 @@ def _update_folder(
             yield "kept", path
 
 
-def _local_files(folder: Path, *, known: Collection[str], needs_lib: bool) -> dict[str, str]:
+def _local_files(folder: Path, *, known: Collection[str], needed: Collection[Kind]) -> dict[str, str]:
     files, problems = load_files(folder, known=known)
     for problem in problems:
-        if problem.code == OTHER_CODE and needs_lib:
+        if problem.code == OTHER_CODE and is_in_folder_of(problem.file, needed):
             advice = (
-                "Nothing was written, since the service's libraries belong there. Move that code elsewhere."
+                "Nothing was written, since the console has files that belong there. Move yours elsewhere."
             )
             raise Refusal(f"{folder / problem.file}: {problem.message} {advice}")
         # Writing through a link would change a file outside the folder.

@@ -1,39 +1,41 @@
-"""Pulling a service as files, and pushing files into one: all of them or none."""
+"""Pulling a service or the platform as files, and pushing files into one: all of them or none."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from django.db import transaction
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.agents import delete_agent, get_agent, replace_agent
-from functions_app.actions.deleting import discard_function
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import Save, get_function, require_fresh, store_function
-from functions_app.actions.importers import Forecast, audit_ignored_tests
-from functions_app.actions.pushed_code import PushedCode, pulled_global, vet_code, without_globals
-from functions_app.actions.pushed_variables import VariableWriter
+from functions_app.actions.folder_writer import FolderWriter
+from functions_app.actions.functions import Save, require_fresh
+from functions_app.actions.importers import Forecast
+from functions_app.actions.pushed_code import libraries_below, vet_code, without_globals
+from functions_app.actions.pushed_globals import require_no_agents, require_no_trials
+from functions_app.actions.pushed_prompts import check_pushed_prompts
 from functions_app.actions.syncing import note_pulled, note_shared, settle_push
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.airscript.libraries import Libraries
+from functions_app.formats.function.kinds import LIBRARY, Kind
 from functions_app.formats.function.pair import Pair
-from functions_app.formats.service.agent import AgentSpec
 from functions_app.formats.service.agent_checks import check_agent
 from functions_app.formats.service.exposure import Exposed, exposed_lines, exposed_values, leaving_out
-from functions_app.formats.service.folder import Folder, config_path, parse_folder, with_unread, write_folder
+from functions_app.formats.service.folder import Folder, parse_folder, with_unread, write_folder
 from functions_app.formats.service.folder_paths import (
     SERVICE_FILE,
     file_problem,
-    is_in_lib,
-    owner_of,
+    is_in_folder_of,
+    outside_folders_of,
     path_of,
 )
-from functions_app.models import Function, Role
+from functions_app.formats.service.spellings import respelled
+from functions_app.models import Role
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.catalogue import find_function, resolve
-from functions_app.queries.folders import folder_of, keeping_the_rest, with_imported_globals
+from functions_app.queries import dependants
+from functions_app.queries.catalogue import find_function, globals_in, resolve
+from functions_app.queries.folders import folder_of, keeping_the_rest, prompt_paths, with_imported_globals
 from functions_app.queries.libraries import libraries_of
 
 # What a pull does with the plain values that look like credentials.
@@ -79,6 +81,8 @@ class Pushed:
     failing_importers: Sequence[Forecast] = ()
     # All that count after the push.
     libraries: Libraries = field(default_factory=dict)
+    # The functions, libraries and prompts that it stores and deletes.
+    code: dependants.Change = field(default_factory=dependants.Change)
 
 
 def pull(
@@ -87,34 +91,32 @@ def pull(
     remember: bool = True,
     credentials: Credentials | None = None,
     service_file: bool = True,
-    with_libraries: bool = True,
+    without: Collection[Kind] = (),
 ) -> Pulled:
-    """Gives the service's files by path.
+    """Gives the files of the actor's scope by path, but for those of the kinds in `without`.
 
     With `remember`, the console's edits count as fetched, so that a push may overwrite them.
     Without `credentials`, only those that are also named like secrets are left out.
     """
     actor.require(Role.VIEWER)
     with actor.writing() if remember else nullcontext():
-        own = _folder_to_pull(actor, service_file=service_file, with_libraries=with_libraries)
-        folder = own
-        if with_libraries:
-            folder = with_imported_globals(own)
+        own = folder_of(actor.scope).without(without)
+        if not service_file:
+            own = replace(own, service_variables={})
+        folder = with_imported_globals(actor.scope, own).without(without)
         files = _pulled_files(folder, credentials)
         if remember:
-            note_pulled(actor.service, own, with_libraries=with_libraries)
-            note_shared(actor.service, files)
-            actor.audit("bundle.pull", actor.service.slug)
+            note_pulled(actor.scope, own, without=without)
+            note_shared(actor.scope, files)
+            actor.audit("bundle.pull", _subject(actor))
     return Pulled(files, _pull_warnings(folder, credentials))
 
 
-def _folder_to_pull(actor: Actor, *, service_file: bool, with_libraries: bool) -> Folder:
-    folder = folder_of(actor.service)
-    if not service_file:
-        folder = replace(folder, service_variables={})
-    if not with_libraries:
-        folder = replace(folder, pairs=folder.functions)
-    return folder
+def _subject(actor: Actor) -> str:
+    """Names the scope for the audit log. The platform's name has a space, so that it is no service's slug."""
+    if actor.scope is None:
+        return "all globals"
+    return actor.scope.slug
 
 
 def _pulled_files(folder: Folder, credentials: Credentials | None) -> dict[str, str]:
@@ -152,76 +154,81 @@ def push(
     force: bool = False,
     ignore_failed_tests: bool = False,
     from_zip: bool = False,
-    with_libraries: bool = True,
+    without: Collection[Kind] = (),
 ) -> Pushed:
-    """Lays the files over the actor's service: all of them, or none if any has an error.
+    """Lays the files over the actor's service or the platform: all of them, or none if any has an error.
 
     `unread` is what went wrong in getting the files, and `amended` has tests that replace those in them.
-    `prune` deletes what the files lack. `force` overwrites edits that no pull has fetched.
+    `prune` deletes what the files lack. `force` overwrites edits that no pull has fetched, and ends trials.
     With `from_zip`, the push counts as an edit in the console.
-    Without `with_libraries`, lib/ is not read, and the service's libraries stay as they are.
+    The folders of the kinds in `without` are not read, and what is stored of those stays as it is.
     """
     actor.require(Role.EDITOR)
-    seen = folder_of(actor.service)
-    files = _with_amended_tests(actor, files, amended)
-    files = {path: text for path, text in files.items() if with_libraries or not is_in_lib(path)}
-    folder, problems = _read(actor, files, seen, prune=prune, with_libraries=with_libraries)
+    scope = actor.scope
+    seen = folder_of(scope)
+    files = outside_folders_of(_with_amended_tests(actor, files, amended), without)
+    files = respelled(files, like=prompt_paths(scope))
+    require_no_agents(scope, files)
+    folder, problems = _read(actor, files, seen, prune=prune, without=without)
     if prune and not force and not has_errors([*problems, *unread]):
         _require_contents(folder, seen, from_zip=from_zip)
-    removed = _lacking(folder, seen, with_libraries=with_libraries) if prune else []
+    removed = _lacking(folder, seen.without(without)) if prune else []
     wanted = _wanted(folder, seen, files, prune=prune)
     code = vet_code(actor, wanted, seen, removed, ignore_failed_tests=ignore_failed_tests)
     problems = with_unread([*problems, *code.stoppers], unread)
     with actor.writing():
-        # The tests ran outside the lock, so the service is read again.
-        before = folder_of(actor.service)
+        # The tests ran outside the lock, so the scope is read again.
+        before = folder_of(scope)
         if before.pairs != seen.pairs or not code.still_holds(actor):
             raise Conflict("Someone saved a function while the tests ran. Nothing was changed: try again.")
+        problems += require_no_trials(scope, code.change, force=force)
         wanted = _wanted(folder, before, files, prune=prune)
+        problems += check_pushed_prompts(scope, code.change, wanted, before, prune=prune)
         note = "Imported" if from_zip else "Pushed"
-        _FolderWriter(actor, problems, note).write(wanted, before, code, prune=prune)
+        FolderWriter(actor, problems, note).write(wanted, before, code, prune=prune)
         warnings = _require_only_warnings(problems)
-        after = folder_of(actor.service)
+        after = folder_of(scope)
         if not from_zip:
-            settle_push(actor.service, folder, before, after, force=force)
-            note_shared(actor.service, _without_unused_service_file(files, folder))
-        changes, kept = _outcome(before, after, files, with_libraries=with_libraries)
+            settle_push(scope, folder, before, after, force=force)
+            note_shared(scope, _without_unused_service_file(files, folder))
+        changes, kept = _outcome(before, after, files, without)
         if changes:
             action = "bundle.import" if from_zip else "bundle.push"
-            actor.audit(action, actor.service.slug, files=len(changes), prune=prune, force=force)
+            actor.audit(action, _subject(actor), files=len(changes), prune=prune, force=force)
         transaction.set_rollback(dry_run)
     failing = [each.pair for each in code.vetted if each.failed]
     failing_importers = [forecast for forecast in code.forecasts if forecast.failed]
-    return Pushed(changes, kept, warnings, failing, failing_importers, code.libraries)
+    return Pushed(changes, kept, warnings, failing, failing_importers, code.libraries, code.change)
 
 
 def _with_amended_tests(actor: Actor, files: Mapping[str, str], amended: Sequence[Save]) -> dict[str, str]:
     """Gives the files with the tests that the user changed on seeing them fail, if those are still fresh."""
     for save in amended:
-        require_fresh(find_function(actor.service, save.pair.name), save.base_id)
+        require_fresh(find_function(actor.scope, save.pair.name), save.base_id)
     tests = {path_of(save.pair.name, "tests"): save.pair.tests for save in amended}
     return {**files, **tests}
 
 
 def _read(
-    actor: Actor, files: Mapping[str, str], stored: Folder, *, prune: bool, with_libraries: bool
+    actor: Actor, files: Mapping[str, str], stored: Folder, *, prune: bool, without: Collection[Kind]
 ) -> tuple[Folder, list[Problem]]:
     """Parses the files, and checks each agent as it would stand, with the steps and files that it keeps."""
-    files, warnings = without_globals(actor.service, files)
-    # Of what the files lack, pruning leaves only the globals.
-    functions = resolve(None if prune else actor.service)
-    libraries = libraries_of(None if prune and with_libraries else actor.service)
+    files, warnings = without_globals(actor.scope, files)
+    # Of what the files lack, pruning leaves a service only the globals.
+    functions = globals_in(actor.scope) if prune else resolve(actor.scope)
+    libraries = libraries_of(actor.scope)
+    if prune and LIBRARY not in without:
+        libraries = libraries_below(actor.scope)
     folder, problems = parse_folder(files, other_functions=functions.keys(), other_libraries=libraries)
     for spec in _wanted(folder, stored, files, prune=prune).agents:
         problems += check_agent(spec)
     return folder, problems + warnings
 
 
-def _lacking(pushed: Folder, stored: Folder, *, with_libraries: bool) -> list[str]:
-    """Names the functions and libraries that pruning deletes."""
+def _lacking(pushed: Folder, stored: Folder) -> list[str]:
+    """Names the functions, libraries and prompts that pruning deletes."""
     names = {pair.name for pair in pushed.pairs}
-    prunable = stored.pairs if with_libraries else stored.functions
-    return [pair.name for pair in prunable if pair.name not in names]
+    return [pair.name for pair in stored.pairs if pair.name not in names]
 
 
 def _wanted(pushed: Folder, stored: Folder, files: Mapping[str, str], *, prune: bool) -> Folder:
@@ -234,7 +241,7 @@ def _wanted(pushed: Folder, stored: Folder, files: Mapping[str, str], *, prune: 
 def _require_contents(folder: Folder, stored: Folder, *, from_zip: bool) -> None:
     if folder.functions or folder.agents:
         return
-    if folder.libraries and not (stored.functions or stored.agents):
+    if folder.pairs and not (stored.functions or stored.agents):
         return
     message = "No function or agent is in these files, so this would delete them all."
     if from_zip:
@@ -257,94 +264,15 @@ def _require_only_warnings(problems: list[Problem]) -> list[Problem]:
     return ordered
 
 
-@dataclass(frozen=True)
-class _FolderWriter:
-    """Stores a folder's functions, agents and variables, and adds what goes wrong to `problems`.
-
-    It goes on past each refusal, so that every problem is found. The caller rolls back if there is one.
-    """
-
-    actor: Actor
-    problems: list[Problem]
-    note: str
-
-    def write(self, wanted: Folder, stored: Folder, code: PushedCode, *, prune: bool) -> None:
-        faulty = self._faulty_names()
-        variables = VariableWriter(self.actor, self.problems)
-        if prune:
-            self._prune_agents(wanted, stored)
-        self._write_code(code, faulty)
-        with self._refusals_in(SERVICE_FILE):
-            variables.write_service(wanted.service_variables)
-        for spec in wanted.agents:
-            with self._refusals_in(config_path(spec.slug)):
-                agent = replace_agent(self.actor, spec=_without(spec, faulty), note=self.note)
-                variables.write_agent(agent, wanted.variables[spec.slug], prune=prune)
-
-    def _faulty_names(self) -> set[str]:
-        """Gives the names, in lower case, of the functions and libraries that have an error in a file."""
-        owners = [owner_of(problem.file) for problem in self.problems if problem.severity == "error"]
-        return {name.lower() for _kind, name in filter(None, owners)}
-
-    def _prune_agents(self, wanted: Folder, stored: Folder) -> None:
-        for slug in {spec.slug for spec in stored.agents} - {spec.slug for spec in wanted.agents}:
-            self._warn_of_loss(slug)
-            delete_agent(self.actor, slug=slug)
-
-    def _write_code(self, code: PushedCode, faulty: set[str]) -> None:
-        for name in code.change.removed:
-            function = get_function(self.actor, name)
-            self._audit_failing_importers(function, code)
-            discard_function(self.actor, function)
-        for vetted in code.vetted:
-            if vetted.pair.name.lower() in faulty:
-                continue
-            # The file that holds its name.
-            path = path_of(vetted.pair.name, "definition" if vetted.pair.definition else "code")
-            source = pulled_global(self.actor.service, vetted.pair)
-            with self._refusals_in(path):
-                function = store_function(self.actor, vetted, note=self.note, source=source)
-                self._audit_failing_importers(function, code)
-
-    def _audit_failing_importers(self, function: Function, code: PushedCode) -> None:
-        forecasts = [
-            forecast for forecast in code.forecasts if forecast.dependant.shift.after.involves(function.name)
-        ]
-        audit_ignored_tests(self.actor, function, forecasts)
-
-    def _warn_of_loss(self, slug: str) -> None:
-        agent = get_agent(self.actor, slug)
-        if agent.variables.exclude(secret=None, sign_in=None).exists() or agent.connections.exists():
-            message = f"The secrets and connections of {slug} go with it, and no folder can bring them back."
-            self.problems.append(file_problem(config_path(slug), "secrets_deleted", message, "warning"))
-
-    @contextmanager
-    def _refusals_in(self, file: str) -> Iterator[None]:
-        try:
-            yield
-        except Invalid as refusal:
-            self.problems.extend(refusal.problems or [file_problem(file, "refused", str(refusal))])
-
-
-def _without(spec: AgentSpec, faulty: set[str]) -> AgentSpec:
-    """Takes the faulty functions out of an agent, so that they are not also reported as unknown."""
-
-    def sound(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in names if name.lower() not in faulty)
-
-    steps = tuple(replace(step, functions=sound(step.functions)) for step in spec.steps)
-    return replace(spec, functions=sound(spec.functions), steps=steps)
-
-
 def _outcome(
-    before: Folder, after: Folder, files: Mapping[str, str], *, with_libraries: bool
+    before: Folder, after: Folder, files: Mapping[str, str], without: Collection[Kind]
 ) -> tuple[list[Change], list[str]]:
     """Gives the files that changed, and those that only pruning would have deleted."""
     old, new = write_folder(before), write_folder(after)
     changes = []
     kept = []
     for path in sorted(old | new):
-        is_prunable = path != SERVICE_FILE and (with_libraries or not is_in_lib(path))
+        is_prunable = path != SERVICE_FILE and not is_in_folder_of(path, without)
         if old.get(path) != new.get(path):
             changes.append(Change(path, old.get(path), new.get(path)))
         elif is_prunable and path not in files:

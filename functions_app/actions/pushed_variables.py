@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q
-
 from functions_app.actions.actors import Actor
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.airscript.credentials import is_secret_name, names_a_credential, starts_as_secret
@@ -12,7 +10,7 @@ from functions_app.formats.service.folder_paths import SERVICE_FILE, file_proble
 from functions_app.formats.service.variables import Values, Withheld
 from functions_app.models import Agent, Variable
 from functions_app.problems import Problem
-from functions_app.queries.variables import empty_locked_rows
+from functions_app.queries.variables import empty_locked_rows, variables_at
 
 # By a problem's code.
 WARNINGS = {
@@ -26,7 +24,7 @@ WARNINGS = {
 
 
 class VariableWriter:
-    """Lays a folder's variables over the service's and its agents', and adds warnings to `problems`.
+    """Lays a folder's variables over the scope's and its agents', and adds warnings to `problems`.
 
     Make it before the push writes anything, so that it can tell which secrets were there already.
     """
@@ -34,13 +32,15 @@ class VariableWriter:
     def __init__(self, actor: Actor, problems: list[Problem]) -> None:
         self._actor = actor
         self._problems = problems
-        rows = Variable.objects.filter(Q(service=actor.service) | Q(agent__service=actor.service))
+        rows = variables_at(actor.scope)
+        if actor.scope:
+            rows |= Variable.objects.filter(agent__service=actor.scope)
         self._earlier_secrets = set(rows.filter(is_secret=True).values_list("pk", flat=True))
-        self._shared = {row.name: row for row in actor.service.variables.all()}
+        self._shared = {row.name: row for row in variables_at(actor.scope)}
 
     def write_service(self, values: Values) -> None:
-        """Fills in the service's variables that are empty, and leaves the others."""
-        awaiting = empty_locked_rows(self._actor.service)
+        """Fills in the service's or the platform's variables that are empty, and leaves the others."""
+        awaiting = empty_locked_rows(self._actor.scope)
         changes: list[VariableChange] = []
         for name, value in values.items():
             row = self._shared.get(name)
@@ -54,7 +54,7 @@ class VariableWriter:
             elif value not in (row.value, "", Withheld.LEFT_OUT):
                 self._warn(SERVICE_FILE, "value_kept", name)
         self._store(None, changes)
-        self._shared = {row.name: row for row in self._actor.service.variables.all()}
+        self._shared = {row.name: row for row in variables_at(self._actor.scope)}
 
     def write_agent(self, agent: Agent, values: Values, *, prune: bool) -> None:
         """Sets an agent's variables. `prune` clears the plain values that the folder does not name."""

@@ -1,13 +1,14 @@
-"""Keeping track of what a service and its folders have in common, so that neither overwrites the other."""
+"""Keeping track of what a service, or the platform, has in common with its folders, so no edit is lost."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from django.utils import timezone
 
 from functions_app.actions.errors import Conflict
+from functions_app.formats.function.kinds import Kind
 from functions_app.formats.service.folder import Folder, digest_of
-from functions_app.formats.service.folder_paths import SERVICE_FILE, file_problem, is_in_lib, sort_paths
+from functions_app.formats.service.folder_paths import SERVICE_FILE, file_problem, is_in_folder_of, sort_paths
 from functions_app.formats.text import clean_text
 from functions_app.models import Service, SharedText, SyncedFile
 from functions_app.problems import Problem
@@ -16,53 +17,53 @@ from functions_app.queries.folders import digests_of
 EDITED = "This was changed in the console, and no pull has fetched that. Pull first, or push with force."
 
 
-def shared_digests(service: Service) -> dict[str, list[str]]:
+def shared_digests(scope: Service | None) -> dict[str, list[str]]:
     """Gives, by path, the digest of each text that a pull or a push has carried, and that has not expired."""
     digests = defaultdict(list)
-    for path, digest in service.shared_texts.values_list("path", "digest"):
+    for path, digest in SharedText.objects.filter(service=scope).values_list("path", "digest"):
         digests[path].append(digest)
     return dict(digests)
 
 
-def note_shared(service: Service, files: Mapping[str, str]) -> None:
+def note_shared(scope: Service | None, files: Mapping[str, str]) -> None:
     """Records that a pull or a push carried these texts, so that a later pull may overwrite them.
 
     The texts that they replace start to expire. Call it after `note_synced`, which says what files are left.
     """
     paths, _ = sort_paths(files)
-    carried = {path: digest_of(clean_text(files[path])) for path in paths}
-    left_alone = {SERVICE_FILE, *service.synced_files.values_list("path", flat=True)} - carried.keys()
-    newest = service.shared_texts.filter(replaced_at=None).exclude(path__in=left_alone)
-    newest.update(replaced_at=timezone.now())
+    carried = {(path, digest_of(clean_text(files[path]))) for path in paths}
+    left_alone = {SERVICE_FILE, *_synced(scope)} - set(paths)
+    texts = SharedText.objects.filter(service=scope)
+    texts.filter(replaced_at=None).exclude(path__in=left_alone).update(replaced_at=timezone.now())
+    # A text that is carried again stops expiring. No upsert does that for the platform, whose key is NULL.
+    ids = {(path, digest): id for id, path, digest in texts.values_list("pk", "path", "digest")}
+    texts.filter(pk__in=[ids[text] for text in carried & ids.keys()]).update(replaced_at=None)
     SharedText.objects.bulk_create(
-        (SharedText(service=service, path=path, digest=digest) for path, digest in carried.items()),
-        # A text that is carried again stops expiring.
-        update_conflicts=True,
-        unique_fields=["service", "path", "digest"],
-        update_fields=["replaced_at"],
+        SharedText(service=scope, path=path, digest=digest) for path, digest in carried - ids.keys()
     )
 
 
-def note_synced(service: Service, digests: Mapping[str, str]) -> None:
+def note_synced(scope: Service | None, digests: Mapping[str, str]) -> None:
     """Records the files as a folder last had them. One that differs later was edited in the console."""
-    service.synced_files.all().delete()
+    SyncedFile.objects.filter(service=scope).delete()
     SyncedFile.objects.bulk_create(
-        SyncedFile(service=service, path=path, digest=digest) for path, digest in digests.items()
+        SyncedFile(service=scope, path=path, digest=digest) for path, digest in digests.items()
     )
 
 
-def note_pulled(service: Service, folder: Folder, *, with_libraries: bool) -> None:
-    """Records what a pull fetched. One without libraries leaves their edits protected."""
-    digests = digests_of(folder)
-    if not with_libraries:
-        synced = service.synced_files.values_list("path", "digest")
-        digests |= {path: digest for path, digest in synced if is_in_lib(path)}
-    note_synced(service, digests)
+def _synced(scope: Service | None) -> dict[str, str]:
+    return dict(SyncedFile.objects.filter(service=scope).values_list("path", "digest"))
 
 
-def settle_push(service: Service, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:
-    """Refuses to overwrite what no pull has fetched, and notes what the folder and the service now share."""
-    synced = dict(service.synced_files.values_list("path", "digest"))
+def note_pulled(scope: Service | None, folder: Folder, *, without: Collection[Kind]) -> None:
+    """Records what a pull fetched. Edits to the kinds that it went without stay protected."""
+    unfetched = {path: digest for path, digest in _synced(scope).items() if is_in_folder_of(path, without)}
+    note_synced(scope, digests_of(folder) | unfetched)
+
+
+def settle_push(scope: Service | None, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:
+    """Refuses to overwrite what no pull has fetched, and notes what the folder and the console now share."""
+    synced = _synced(scope)
     old = digests_of(before)
     new = digests_of(after)
     touched = {path for path in old | new if old.get(path) != new.get(path)}
@@ -74,7 +75,7 @@ def settle_push(service: Service, pushed: Folder, before: Folder, after: Folder,
     shared = touched | same_as_pushed
     synced_earlier = {path: digest for path, digest in synced.items() if path not in shared}
     synced_by_this_push = {path: digest for path, digest in new.items() if path in shared}
-    note_synced(service, synced_earlier | synced_by_this_push)
+    note_synced(scope, synced_earlier | synced_by_this_push)
 
 
 def _edited_problem(path: str) -> Problem:

@@ -1,11 +1,11 @@
-"""A stored service as a folder, and what laying another folder over it would leave."""
+"""A stored service, or the platform, as a folder, and what laying another folder over it would leave."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from functions_app.airscript.credentials import is_secret_name
-from functions_app.airscript.libraries import library_file, reached_libraries
-from functions_app.formats.function.kinds import LIBRARY
+from functions_app.airscript.libraries import reached_libraries
+from functions_app.formats.function.kinds import LIBRARY, PROMPT
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.service.folder import Folder, config_path, digest_of, prompt_path, write_folder
@@ -13,33 +13,42 @@ from functions_app.formats.service.folder_paths import path_of
 from functions_app.formats.service.variables import Values, Withheld
 from functions_app.models import Agent, Service, Variable
 from functions_app.queries.agents import spec_of
-from functions_app.queries.catalogue import visible_functions
+from functions_app.queries.catalogue import resolve, visible_functions
 from functions_app.queries.libraries import libraries_of
+from functions_app.queries.variables import variables_at
 
 
-def folder_of(service: Service) -> Folder:
-    """Reads the service's own functions and libraries, its agents, and its and their own variables."""
-    agents = list(service.agents.order_by("slug").prefetch_related("variables"))
-    own_functions = visible_functions(service, kind=None).filter(service=service)
+def folder_of(scope: Service | None) -> Folder:
+    """Reads a service's own texts, agents and variables, or the platform's values and released globals."""
+    agents = []
+    if scope:
+        agents = list(scope.agents.order_by("slug").prefetch_related("variables"))
+    own_functions = visible_functions(scope, kind=None).filter(service=scope)
     return Folder(
         pairs=tuple(function.pair for function in own_functions),
         agents=tuple(spec_of(agent) for agent in agents),
         variables={agent.slug: _agent_values(agent) for agent in agents},
-        service_variables=_values(service.variables.all()),
+        service_variables=_values(variables_at(scope)),
     )
 
 
-def library_paths(service: Service) -> list[str]:
-    """Gives the path in a folder of each library that counts in the service, its own or a global."""
-    return [library_file(name) for name in libraries_of(service)]
+def known_paths(scope: Service | None) -> list[str]:
+    """Gives the path of each library that counts in the scope, and of each prompt that is its own."""
+    own_prompts = visible_functions(scope, kind=PROMPT).filter(service=scope)
+    return [path_of(each.name) for each in (*resolve(scope, kind=LIBRARY).values(), *own_prompts)]
 
 
-def with_imported_globals(folder: Folder) -> Folder:
+def prompt_paths(scope: Service | None) -> list[str]:
+    """Gives the path of each prompt that has a name in the scope, its own or a global."""
+    return [path_of(each.name) for each in resolve(scope, kind=PROMPT, with_unreleased=True).values()]
+
+
+def with_imported_globals(scope: Service | None, folder: Folder) -> Folder:
     """Adds the global libraries that the folder's code reaches, so that it works without a console."""
     if not any(pair.imports for pair in folder.pairs):
         return folder
     own = folder.libraries
-    libraries = {**libraries_of(None), **own}
+    libraries = {**libraries_of(scope), **own}
     reached: dict[str, str] = {}
     for pair in folder.pairs:
         reached |= reached_libraries(pair.code, libraries)

@@ -20,12 +20,13 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.functions import Save
 from functions_app.actions.variables import VariableChange, change_variables
+from functions_app.formats.function.kinds import Kind
 from functions_app.formats.service.archive import unzip_files, zip_files
 from functions_app.formats.service.exposure import Exposed, exposed_lines, exposed_values
 from functions_app.formats.service.folder_paths import SERVICE_FILE, path_of
-from functions_app.formats.service.other_code import holds_other_code
+from functions_app.formats.service.other_code import left_alone
 from functions_app.problems import Problem, has_errors
-from functions_app.queries.folders import folder_of, library_paths, with_imported_globals
+from functions_app.queries.folders import folder_of, known_paths, with_imported_globals
 
 # More differences than anyone reads would only slow the page.
 MOST_DIFFS = 50
@@ -37,10 +38,10 @@ class ImportForm(forms.Form):
         allow_empty_file=True,
         # htmx keeps the chosen file through the preview, so the server need not.
         widget=forms.FileInput({"accept": ".zip", "hx-preserve": "true"}),
-        help_text="An export, or a zipped folder with functions/, lib/ or agents/ in it.",
+        help_text="An export, or a zipped folder with functions/, lib/, prompts/ or agents/ in it.",
     )
     prune = forms.BooleanField(
-        label="Delete the functions, libraries and agents that the zip lacks", required=False
+        label="Delete the functions, libraries, prompts and agents that the zip lacks", required=False
     )
     ignore_failed_tests = forms.BooleanField(label="Import even if a saved test fails", required=False)
 
@@ -52,7 +53,7 @@ class PushOptions(TypedDict):
     unread: list[Problem]
     from_zip: bool
     prune: bool
-    with_libraries: bool
+    without: list[Kind]
 
 
 def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -77,7 +78,7 @@ def bundle(request: HttpRequest, actor: Actor) -> HttpResponse:
             if "previewed" in request.POST and is_answered:
                 messages.success(request, _import(actor, review, options))
                 return redirect(link(actor, "bundle"))
-    folder = with_imported_globals(folder_of(actor.service))
+    folder = with_imported_globals(actor.service, folder_of(actor.service))
     exposure = {"exposed_values": exposed_values(folder), "exposed_lines": exposed_lines(folder)}
     return render(request, "settings/bundle.html", {"form": form, **exposure, **preview})
 
@@ -98,7 +99,7 @@ def _make_secret(request: HttpRequest, actor: Actor, value: Exposed) -> HttpResp
 
 def _options(actor: Actor, data: dict[str, Any]) -> PushOptions:
     upload = data["upload"]
-    files, problems = unzip_files(upload.read(), file=upload.name, known=library_paths(actor.service))
+    files, problems = unzip_files(upload.read(), file=upload.name, known=known_paths(actor.service))
     if has_errors(problems) and not files:
         raise Invalid("Nothing was imported.", problems)
     if not files and not problems:
@@ -108,7 +109,7 @@ def _options(actor: Actor, data: dict[str, Any]) -> PushOptions:
         "unread": problems,
         "from_zip": True,
         "prune": data["prune"],
-        "with_libraries": not holds_other_code(problems),
+        "without": left_alone(problems),
     }
 
 

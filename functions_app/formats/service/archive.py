@@ -4,11 +4,13 @@ import re
 import stat
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from functions_app.formats.function.kinds import PREFIXED_KINDS
 from functions_app.formats.function.pair import split_name, with_usual_suffix
 from functions_app.formats.service.folder_paths import (
     PACKAGE_FILE,
@@ -16,7 +18,7 @@ from functions_app.formats.service.folder_paths import (
     escape_problem,
     file_problem,
     is_hidden,
-    is_in_lib,
+    is_in_folder_of,
     is_like_a_function_file,
     sort_paths,
 )
@@ -33,6 +35,7 @@ Reader = Callable[[ZipFile, Entries, str], Contents]
 
 _AGENT_FILE = re.compile(r"(?:\A|/)agents/[^/]+/(?:.+/)?(?:config\.yaml|prompt\.md|functions\.yaml)\Z")
 _ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
 _UNIX = 3
 _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError)
 
@@ -52,7 +55,7 @@ def zip_files(files: Mapping[str, str]) -> bytes:
 def unzip_files(data: bytes, *, file: str = "zip", known: Collection[str] = ()) -> Contents:
     """Gives a service's files: only the format's own, and none from an archive that is refused.
 
-    `known` has the paths of the console's libraries. A lib/ with one of them is never taken for other code.
+    `known` has the paths of the console's libraries and prompts. A folder with one of them is surely ours.
     """
     return _unzip(data, file, partial(_read_service, known=known))
 
@@ -80,7 +83,7 @@ def _refusals(entries: list[ZipInfo], packed: int, file: str) -> Iterator[Proble
     unpacked = sum(entry.file_size for entry in entries)
     if max(packed, unpacked) > limits().upload_bytes:
         message = f"Unpacked, this zip is larger than the limit of {size_text(limits().upload_bytes)}."
-        yield file_problem(file, "too_big", f"{message} Zip only the folders agents, functions and lib.")
+        yield file_problem(file, "too_big", f"{message} Zip only agents, functions, lib and prompts.")
     seen = set()
     for entry in entries:
         path = _path(entry)
@@ -106,7 +109,12 @@ def _entry_fault(entry: ZipInfo) -> str | None:
 
 def _path(entry: ZipInfo) -> str:
     """Gives an entry's path in our spelling. Some Windows tools write backslashes, or capitals."""
-    return with_usual_suffix(entry.filename.replace("\\", "/").removeprefix("./"))
+    name = entry.filename
+    # macOS and `zip` write UTF-8 without saying so, which zipfile then reads as an old DOS encoding.
+    if not entry.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return with_usual_suffix(name.replace("\\", "/").removeprefix("./"))
 
 
 def _visible_files(archive: ZipFile) -> Entries:
@@ -146,12 +154,12 @@ def _unwrapped(entries: Entries) -> Entries:
     entries = _with_bare_pairs_placed(entries)
     folders = {path.partition("/")[0] for path in entries if "/" in path}
     service_paths, _ = sort_paths(entries)
-    if len(folders) != 1 or not all(map(is_in_lib, service_paths)):
+    if len(folders) != 1 or not all(map(_is_in_lib_or_prompts, service_paths)):
         return entries
     inner = {path.partition("/")[2]: entry for path, entry in entries.items() if "/" in path}
     inner = _with_bare_pairs_placed(inner)
     inner_paths, near_misses = sort_paths(inner)
-    # A folder named lib holds the service only if there is more in it than loose .py files.
+    # A folder named lib or prompts holds the service only if there is more in it than loose .py files.
     if service_paths and all(path.endswith(".py") for path in inner_paths):
         return entries
     if inner_paths or near_misses:
@@ -160,16 +168,20 @@ def _unwrapped(entries: Entries) -> Entries:
 
 
 def _with_bare_pairs_placed(entries: Entries) -> Entries:
-    """Puts loose files into functions/, if a function's file is among them and lib/ is the only folder."""
+    """Puts loose files into functions/, if a function's file is among them beside lib/ and prompts/."""
     loose = [path for path in entries if "/" not in path and path != SERVICE_FILE]
     in_folders = [path for path in entries if "/" in path]
-    if not all(map(is_in_lib, in_folders)) or not any(map(split_name, loose)):
+    if not all(map(_is_in_lib_or_prompts, in_folders)) or not any(map(split_name, loose)):
         return entries
-    # Beside lib/, a lone .py may be any script.
+    # Beside those, a lone .py may be any script.
     if in_folders and not any(path.endswith(".function") for path in loose):
         return entries
     placed = {f"functions/{path}": entries[path] for path in loose}
     return placed | {path: entry for path, entry in entries.items() if path not in loose}
+
+
+def _is_in_lib_or_prompts(path: str) -> bool:
+    return is_in_folder_of(path, PREFIXED_KINDS)
 
 
 def _read_functions(archive: ZipFile, entries: Entries, file: str) -> Contents:

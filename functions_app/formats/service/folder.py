@@ -1,4 +1,4 @@
-"""A service as a folder: its functions and libraries, its agents and its variables, as paths and text."""
+"""A service as a folder: its functions, libraries and prompts, its agents and its variables, as text."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,8 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, KINDS, LIBRARY, PROMPT, Kind, kind_of, shown_name
 from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.prompts.checks import check_includes, check_prompt
+from functions_app.formats.prompts.includes import Prompts
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.service.agent_checks import check_agent, slug_problem
@@ -17,7 +19,7 @@ from functions_app.formats.service.folder_paths import (
     SERVICE_FILE,
     file_problem,
     in_service_folder,
-    is_in_lib,
+    is_in_folder_of,
     is_worth_entering,
     owner_of,
     path_of,
@@ -25,6 +27,7 @@ from functions_app.formats.service.folder_paths import (
     sort_paths,
 )
 from functions_app.formats.service.other_code import without_other_code
+from functions_app.formats.service.spellings import respelled
 from functions_app.formats.service.variables import Values, is_manifest, read_service_file, write_service_file
 from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
 from functions_app.formats.yaml.source import YamlSource
@@ -34,9 +37,9 @@ from functions_app.problems import Problem, has_errors
 
 @dataclass(frozen=True)
 class Folder:
-    """What a service's folder holds."""
+    """What a service's folder holds. The platform's has no agents."""
 
-    # Functions and libraries.
+    # Functions, libraries and prompts.
     pairs: tuple[Pair, ...]
     agents: tuple[AgentSpec, ...]
     # By agent slug.
@@ -51,19 +54,55 @@ class Folder:
     def libraries(self) -> Libraries:
         return libraries_among(self.pairs)
 
+    @property
+    def prompts(self) -> dict[str, str]:
+        """The text of each prompt, by its name without `prompt.`."""
+        return {PROMPT.bare(pair.name): pair.code for pair in self.pairs if pair.kind is PROMPT}
+
+    @property
+    def agents_prompts(self) -> dict[str, str]:
+        """The own prompt of each agent and step, by path."""
+        texts = {}
+        for spec in self.agents:
+            texts[prompt_path(spec.slug)] = spec.prompt
+            texts |= {prompt_path(spec.slug, step.slug): step.prompt for step in spec.steps}
+        return texts
+
+    def without(self, kinds: Collection[Kind]) -> "Folder":
+        return replace(self, pairs=tuple(pair for pair in self.pairs if pair.kind not in kinds))
+
 
 def libraries_among(pairs: Iterable[Pair]) -> Libraries:
     return {LIBRARY.bare(pair.name): pair.code for pair in pairs if pair.kind is LIBRARY}
 
 
-def read_folder(files: Mapping[str, str]) -> tuple[Folder, list[Problem]]:
+def read_folder(
+    files: Mapping[str, str], *, other_prompts: Mapping[str, str] | None = None
+) -> tuple[Folder, list[Problem]]:
     """Reads a folder's files, and makes every check that needs no database.
 
-    With an error, the folder is only what could be read.
+    With an error, the folder is only what could be read. Its texts may include `other_prompts` too.
     """
     folder, problems = parse_folder(files)
     problems += [problem for spec in folder.agents for problem in check_agent(spec)]
+    prompts = Prompts({**(other_prompts or {}), **folder.prompts})
+    problems += map(_with_globals_in_mind, include_problems(folder, prompts))
     return folder, sorted(problems, key=lambda problem: (problem.file, problem.line, problem.column))
+
+
+def include_problems(folder: Folder, prompts: Prompts) -> list[Problem]:
+    """Checks each {{prompt:Name}} in the folder. `prompts` has all that count, the folder's own too."""
+    problems = [problem for name in folder.prompts for problem in check_prompt(name, prompts)]
+    for path, text in folder.agents_prompts.items():
+        problems += check_includes(text, prompts, file=path)
+    return problems
+
+
+def _with_globals_in_mind(problem: Problem) -> Problem:
+    """Qualifies the warning of an unknown name, since a service's folder does not show the globals."""
+    if problem.code != "unknown_prompt":
+        return problem
+    return replace(problem, message=f"{problem.message} Ignore this if the console has it as a global.")
 
 
 def parse_folder(
@@ -72,14 +111,14 @@ def parse_folder(
     other_functions: Collection[str] | None = None,
     other_libraries: Libraries = NO_LIBRARIES,
 ) -> tuple[Folder, list[Problem]]:
-    """Reads a folder's files as `read_folder` does, but leaves `check_agent` to the caller.
+    """Reads a folder's files as `read_folder` does, but leaves `check_agent` and includes to the caller.
 
     Given `other_functions`, agents may attach only those and the folder's own.
     Code may import `other_libraries` too.
     """
     paths, problems = sort_paths(files)
-    texts = {path: clean_text(files[path]) for path in paths}
-    pairs = (*_pairs(texts, FUNCTION, problems), *_pairs(texts, LIBRARY, problems))
+    texts = respelled({path: clean_text(files[path]) for path in paths})
+    pairs = tuple(pair for kind in KINDS for pair in _pairs(texts, kind, problems))
     libraries = {**other_libraries, **libraries_among(pairs)}
     for pair in pairs:
         problems += in_service_folder(pair, check_pair(pair, libraries).problems)
@@ -98,7 +137,7 @@ def with_unread(problems: Iterable[Problem], unread: Sequence[Problem]) -> list[
     """Puts the problems of unreadable files first, and drops any other about them, such as "missing"."""
     explained = {problem.file for problem in unread}
     others = [problem for problem in problems if problem.file not in explained]
-    if has_errors([problem for problem in unread if is_in_lib(problem.file)]):
+    if has_errors([problem for problem in unread if is_in_folder_of(problem.file, [LIBRARY])]):
         others = [problem for problem in others if problem.code != "unknown_library"]
     return [*unread, *others]
 
@@ -145,7 +184,8 @@ def _pairs(texts: dict[str, str], kind: Kind, problems: list[Problem]) -> Iterat
         paths = {part: path_of(name, part, kind=kind) for part in kind.parts}
         first = first_names.setdefault(name.casefold(), name)
         if first != name:
-            message = f"{name} and {first} differ only in letter case. Rename one of them."
+            both = f"{shown_name(name)} and {shown_name(first)}"
+            message = f"{both} differ only in letter case. Rename one of them."
             problems.append(file_problem(paths["code"], "name_collision", message))
         missing = [part for part in kind.parts if part != "tests" and paths[part] not in texts]
         if missing:
@@ -231,7 +271,7 @@ def load_files(
     """Reads the format's own files from disk, and no others.
 
     With `agent`, the directory is that agent's folder, not a service's.
-    `known` has the paths of the console's libraries. A lib/ with one of them is never taken for other code.
+    `known` has the paths of the console's libraries and prompts. A folder with one of them is surely ours.
     """
     problems: list[Problem] = []
     prefix = f"agents/{agent}/" if agent else ""

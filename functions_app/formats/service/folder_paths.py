@@ -1,11 +1,11 @@
 """Which paths belong to a service's folder, and which only look as if they were meant to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from functions_app.airscript.libraries import PACKAGE
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY, Kind, kind_of
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PREFIXED_KINDS, PROMPT, Kind, kind_of
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.schema.json_source import SURROGATE
 from functions_app.problems import Problem, Severity
@@ -13,14 +13,17 @@ from functions_app.problems import Problem, Severity
 SERVICE_FILE = "service.yaml"
 # Python's own mark of a package. It is never a library.
 PACKAGE_FILE = f"{PACKAGE}/__init__.py"
+# For people, in any letter case. It is never a prompt.
+_README = f"{PROMPT.folder}readme.md"
 
 # Where each kind's files are.
-_FOLDERS = {FUNCTION: "functions/", LIBRARY: LIBRARY.folder}
+_FOLDERS = {FUNCTION: "functions/", LIBRARY: LIBRARY.folder, PROMPT: PROMPT.folder}
 _PART = re.compile(
     r"""
       service\.yaml
     | functions/[^/]+\.(?:py|function|tests\.yaml)
     | lib/[^/]+\.py
+    | prompts/[^/]+\.md
     | agents/[^/]+/(?:config\.yaml|(?:steps/[^/]+/)?(?:prompt\.md|functions\.yaml))
     """,
     re.VERBOSE,
@@ -31,6 +34,7 @@ _AGENT_FILE = re.compile(r"(function|config|prompt)s?(?:\.(?:ya?ml|md|markdown|t
 _PAIR_FILE = re.compile(r".+\.(?:py|function|functions|tests?\.ya?ml)(?:\.(?:txt|json))?", re.IGNORECASE)
 _LOOSE_FUNCTIONS_YAML = re.compile(r"(?:functions/)?functions\.ya?ml")
 _LIKE_SERVICE_FILE = re.compile(r"(?:agents/|functions/)?service(?:\.ya?ml)+(?:\.txt)?", re.IGNORECASE)
+_LIKE_PROMPT_FILE = re.compile(r"prompts/[^/]+\.(?:md|markdown)(?:\.txt)?", re.IGNORECASE)
 _LITTER = ("__macosx", "__pycache__", "desktop.ini", "thumbs.db")
 _PLACES = {
     "function": "agents/AGENT/functions.yaml or agents/AGENT/steps/STEP/functions.yaml",
@@ -46,7 +50,7 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
     for path in sorted(paths):
         if problem := escape_problem(path):
             problems.append(problem)
-        elif is_hidden(path) or path == PACKAGE_FILE:
+        elif is_hidden(path) or path == PACKAGE_FILE or path.lower() == _README:
             continue
         elif _PART.fullmatch(path):
             parts.append(path)
@@ -56,13 +60,13 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
 
 
 def path_of(name: str, part: str = "code", *, kind: Kind | None = None) -> str:
-    """Gives the path of one text of a function or a library. Without `kind`, the name tells that."""
+    """Gives the path of one text of a function, a library or a prompt. Without `kind`, the name tells that."""
     kind = kind or kind_of(name)
     return _FOLDERS[kind] + kind.bare(name) + kind.parts[part]
 
 
 def owner_of(path: str) -> tuple[Kind, str] | None:
-    """Gives the kind and the full name of the function or library that a path belongs to."""
+    """Gives the kind and the full name of the function, library or prompt that a path belongs to."""
     for kind, folder in _FOLDERS.items():
         for suffix in kind.parts.values():
             if path.startswith(folder) and path.endswith(suffix):
@@ -95,8 +99,22 @@ def is_hidden(path: str) -> bool:
     return any(part.lower() in _LITTER or re.match(r"\.[^.]", part) for part in path.split("/"))
 
 
-def is_in_lib(path: str) -> bool:
-    return path.partition("/")[0] == PACKAGE
+def folder_name(kind: Kind) -> str:
+    return _FOLDERS[kind].removesuffix("/")
+
+
+def is_in_folder_of(path: str, kinds: Collection[Kind]) -> bool:
+    """Says whether the path is the folder of one of these kinds, or anything in it."""
+    return path.partition("/")[0] in map(folder_name, kinds)
+
+
+def outside_folders_of(files: Mapping[str, str], kinds: Collection[Kind]) -> dict[str, str]:
+    return {path: text for path, text in files.items() if not is_in_folder_of(path, kinds)}
+
+
+def kinds_among(paths: Collection[str]) -> list[Kind]:
+    """Says whether the paths have anything in lib/, and in prompts/."""
+    return [kind for kind in PREFIXED_KINDS if any(is_in_folder_of(path, [kind]) for path in paths)]
 
 
 def is_like_a_function_file(name: str) -> bool:
@@ -104,8 +122,10 @@ def is_like_a_function_file(name: str) -> bool:
 
 
 def is_worth_entering(folder: str) -> bool:
-    """Says whether a folder can hold anything to report: lib itself, and what is in agents or functions."""
-    return not is_hidden(folder) and (folder == PACKAGE or bool(_TOP.match(folder)))
+    """Says whether a folder can hold anything to report. In lib and prompts, no subfolder can."""
+    if is_hidden(folder):
+        return False
+    return folder in map(folder_name, PREFIXED_KINDS) or bool(_TOP.match(folder))
 
 
 def file_problem(path: str, code: str, message: str, severity: Severity = "error") -> Problem:
@@ -137,6 +157,9 @@ def _near_miss(path: str) -> Problem | None:
         return file_problem(path, "misplaced_file", message, "warning")
     if tidy == f"{PACKAGE}/{name}" and is_like_a_function_file(name):
         message = "This file is not read. A library is exactly lib/NAME.py, and has no other files."
+        return file_problem(path, "misplaced_file", message, "warning")
+    if _LIKE_PROMPT_FILE.fullmatch(tidy):
+        message = "This file is not read. A prompt is exactly prompts/NAME.md."
         return file_problem(path, "misplaced_file", message, "warning")
     is_loose_definition = tidy == name and name.endswith(".function")
     if is_loose_definition or (top_folder and is_like_a_function_file(name)):

@@ -1,52 +1,95 @@
-"""Tells a lib/ that holds libraries from one that holds a repository's own, ordinary code."""
+"""Tells a lib/ of libraries, and a prompts/ of prompts, from a repository's own folders of those names."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from functions_app.airscript.libraries import PACKAGE, imported_libraries, is_library
+from functions_app.airscript.libraries import imported_libraries, is_library
 from functions_app.airscript.modules import MODULES
 from functions_app.airscript.trees import UNPARSABLE, parse_module
-from functions_app.formats.service.folder_paths import PACKAGE_FILE, file_problem, is_in_lib
-from functions_app.problems import Problem, Severity
+from functions_app.formats.function.kinds import LIBRARY, PROMPT, Kind
+from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.prompts.includes import includes_in
+from functions_app.formats.service.folder_paths import (
+    PACKAGE_FILE,
+    file_problem,
+    folder_name,
+    is_in_folder_of,
+    kinds_among,
+    outside_folders_of,
+    owner_of,
+    path_of,
+)
+from functions_app.formats.service.spellings import path_key, respelled
+from functions_app.problems import Problem, Severity, has_errors
 
 OTHER_CODE = "other_code"
 
 _OUR_MODULES = {module.partition(".")[0] for module in MODULES}
+# The code and templates that other programs keep beside their prompts.
+_OTHER_TEMPLATE = re.compile(r"prompts/[^/.][^/]*\.(?:py|[jt]s|json|ya?ml|toml|j2|jinja2?|prompty?)")
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    """How to tell whose one kind's folder is."""
+
+    # Says, from all the texts and all the paths, whether anything uses the folder.
+    is_used: Callable[[Mapping[str, str], Collection[str]], bool]
+    # Gives what speaks against it, from the folder's own texts and all the paths.
+    signs: Callable[[Mapping[str, str], Collection[str]], Iterator[str]]
+    # The codes of the problems in reading it that speak against it too, and what is said of such a file.
+    unread_codes: tuple[str, ...]
+    unread_sign: str
+    # With a place for the sign.
+    message: str
 
 
 def without_other_code(
     files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str], known: Collection[str]
 ) -> tuple[dict[str, str], list[Problem]]:
-    """Drops all of lib/, and says so, if it shows a sign of other code and none of being in use.
+    """Drops all of lib/ or prompts/, and says so, if it shows a sign of other content and none of use.
 
     `files` and `problems` came of reading a folder, and `paths` has every file in that, read or not.
-    `known` has the paths of the console's libraries, which functions outside the folder may import.
+    `known` has the paths of the console's libraries and prompts, which may be used from outside the folder.
     """
-    is_in_use = _imports_a_library(files) or any(is_in_lib(path) and path in paths for path in known)
-    sign = next(_signs(files, problems, paths), None)
-    if is_in_use or sign is None:
-        return dict(files), list(problems)
-    other_files = {path: text for path, text in files.items() if not is_in_lib(path)}
-    other_problems = [problem for problem in problems if not is_in_lib(problem.file)]
-    reason = f"{sign}, and no function in the folder imports from it"
-    message = f"This seems to hold other code, not libraries, so it is left alone: {reason}."
+    in_console = kinds_among(set(map(path_key, known)) & set(map(path_key, paths)))
+    messages = {}
+    for kind, doubt in _DOUBTS.items():
+        sign = next(_signs(kind, files, problems, paths), None)
+        if sign and kind not in in_console and not doubt.is_used(files, paths):
+            messages[kind] = doubt.message.format(sign)
+    other_files = outside_folders_of(files, messages)
+    other_problems = [problem for problem in problems if not is_in_folder_of(problem.file, messages)]
     # With nothing else to read, it was surely meant to be read.
     severity: Severity = "warning" if other_files else "error"
-    return other_files, [*other_problems, file_problem(PACKAGE, OTHER_CODE, message, severity)]
+    for kind, message in messages.items():
+        other_problems.append(file_problem(folder_name(kind), OTHER_CODE, message, severity))
+    return other_files, other_problems
 
 
-def holds_other_code(problems: Sequence[Problem]) -> bool:
-    """Says, from the problems of reading a folder, whether its lib/ was left alone."""
-    return any(problem.code == OTHER_CODE for problem in problems)
+def left_alone(problems: Sequence[Problem]) -> list[Kind]:
+    """Gives, from the problems of reading a folder, the kinds whose folders hold something else."""
+    return kinds_among([problem.file for problem in problems if problem.code == OTHER_CODE])
 
 
-def _imports_a_library(files: Mapping[str, str]) -> bool:
+def _signs(
+    kind: Kind, files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str]
+) -> Iterator[str]:
+    doubt = _DOUBTS[kind]
+    yield from doubt.signs({path: files[path] for path in files if is_in_folder_of(path, [kind])}, paths)
+    for problem in problems:
+        if is_in_folder_of(problem.file, [kind]) and problem.code in doubt.unread_codes:
+            yield f"{problem.file.rstrip('/')} {doubt.unread_sign}"
+
+
+def _imports_a_library(files: Mapping[str, str], _paths: Collection[str]) -> bool:
     code = [text for path, text in files.items() if path.startswith("functions/") and path.endswith(".py")]
     return any(map(imported_libraries, code))
 
 
-def _signs(files: Mapping[str, str], problems: Sequence[Problem], paths: Collection[str]) -> Iterator[str]:
-    code = {path: text for path, text in files.items() if is_in_lib(path)}
+def _signs_of_other_code(code: Mapping[str, str], paths: Collection[str]) -> Iterator[str]:
     if code and PACKAGE_FILE in paths:
         yield "it has an __init__.py"
     for path, text in code.items():
@@ -55,9 +98,6 @@ def _signs(files: Mapping[str, str], problems: Sequence[Problem], paths: Collect
         for module in _imported_modules(text):
             if not is_library(module) and module.partition(".")[0] not in _OUR_MODULES:
                 yield f"{path} imports {module}"
-    for problem in problems:
-        if is_in_lib(problem.file) and problem.code in ("bad_path", "unreadable"):
-            yield f"{problem.file.rstrip('/')} is a link or cannot be read"
 
 
 def _imported_modules(code: str) -> Iterator[str]:
@@ -71,3 +111,53 @@ def _imported_modules(code: str) -> Iterator[str]:
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module != "__future__":
             yield "." * node.level + (node.module or "")
+
+
+def _includes_a_prompt(files: Mapping[str, str], paths: Collection[str]) -> bool:
+    """Says whether any text includes one of the folder's own prompts. It may include globals regardless."""
+    texts = [text for path, text in files.items() if path.endswith(".md")]
+    included = {path_of(include.key) for text in texts for include in includes_in(text)}
+    return not included.isdisjoint(map(path_key, paths))
+
+
+def _signs_of_other_texts(texts: Mapping[str, str], paths: Collection[str]) -> Iterator[str]:
+    seen = set()
+    for path, text in respelled(texts).items():
+        owner = owner_of(path)
+        assert owner is not None
+        _kind, name = owner
+        if PROMPT.name_problem(name):
+            yield f"{path} does not have a prompt's name"
+        elif path_key(path) in seen:
+            yield f"{path} has the name of another file"
+        elif has_errors(check_pair(Pair(name, text)).problems):
+            yield f"{path} cannot be a prompt"
+        seen.add(path_key(path))
+    if texts:
+        for path in sorted(paths):
+            if _OTHER_TEMPLATE.fullmatch(path):
+                yield f"it has {path}"
+
+
+_DOUBTS = {
+    LIBRARY: _Doubt(
+        is_used=_imports_a_library,
+        signs=_signs_of_other_code,
+        unread_codes=("bad_path", "unreadable"),
+        unread_sign="is a link or cannot be read",
+        message=(
+            "This seems to hold other code, not libraries, so it is left alone: "
+            "{}, and no function in the folder imports from it."
+        ),
+    ),
+    PROMPT: _Doubt(
+        is_used=_includes_a_prompt,
+        signs=_signs_of_other_texts,
+        unread_codes=("bad_path", "unreadable", "encoding", "too_big"),
+        unread_sign="is a link, too large or no UTF-8 text",
+        message=(
+            "This seems to hold another program's files, so it is left alone: "
+            "{}, and nothing in the folder includes a prompt from it."
+        ),
+    ),
+}

@@ -1,0 +1,45 @@
+"""What only a push to the platform must mind: it has no agents, and its globals may be on trial."""
+
+from collections.abc import Collection
+
+from functions_app.actions.errors import Conflict, Invalid
+from functions_app.formats.function.kinds import shown_name
+from functions_app.formats.service.folder_paths import file_problem, path_of, sort_paths
+from functions_app.models import Function, Service
+from functions_app.problems import Problem
+from functions_app.queries.catalogue import resolve
+from functions_app.queries.dependants import Change, services_text
+
+
+def require_no_agents(scope: Service | None, paths: Collection[str]) -> None:
+    """Refuses a service's folder on the platform, where its functions would reach every service."""
+    if scope:
+        return
+    parts, _ = sort_paths(paths)
+    if any(path.startswith("agents/") for path in parts):
+        raise Invalid(
+            "This folder has agents, so it is a service's, and the platform has none. "
+            "Nothing was changed. Push it to a service."
+        )
+
+
+def require_no_trials(scope: Service | None, change: Change, *, force: bool) -> list[Problem]:
+    """Refuses a change to globals that are on trial. With `force`, it gives a warning for each instead."""
+    if scope:
+        return []
+    keys = [name.lower() for name in change.names]
+    tried = [each for each in resolve(None, keys, kind=None, with_unreleased=True).values() if each.trial]
+    if tried and not force:
+        problems = [file_problem(path_of(each.name), "on_trial", _on_trial(each)) for each in tried]
+        raise Conflict(
+            "This would end a trial. Release or withdraw it and pull, or push with force.", problems
+        )
+    return [
+        file_problem(path_of(each.name), "on_trial", f"{_on_trial(each)} This push ends that.", "warning")
+        for each in tried
+    ]
+
+
+def _on_trial(function: Function) -> str:
+    services = services_text(function.trial_services) or "no service"
+    return f"{shown_name(function.name)} is on trial in {services}."
