@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
-from console.api.replays import RunGroup, report_of
+from console.api.replays import RunDifference, RunGroup, report_of
 from functions_app.actions import push_and_pull
 from functions_app.actions.errors import Invalid
 from functions_app.actions.pushed_replays import replay_push
@@ -47,11 +47,15 @@ class Pulled(Files):
     )
 
 
+class PushGroup(RunGroup):
+    differences: list[RunDifference] = Field(description="Those of its newest run.")
+
+
 class PushReplay(BaseModel):
     name: str = Field(description="A function's, or a library's with `lib.` before it.")
     summary: str
     newly_failing: int = Field(description="The calls that succeeded, and that this push would make fail.")
-    groups: list[RunGroup] = Field(description="The runs that fare alike, the worst first.")
+    groups: list[PushGroup] = Field(description="The runs that fare alike, the worst first.")
 
 
 class Pushed(BaseModel):
@@ -98,7 +102,7 @@ def pull(
     return Pulled(files=pulled.files, shared=digests, problems=problems or None)
 
 
-@router.put("/bundle", response=Pushed, exclude_none=True)
+@router.put("/bundle", response=Pushed, exclude_unset=True)
 def push(
     request: KeyedRequest,
     body: Files,
@@ -135,18 +139,17 @@ def push(
     paths: dict[str, list[str]] = defaultdict(list)
     for change in pushed.changes:
         paths[change.kind].append(change.path)
-    replays = None
-    if replay:
-        replays = [_replay(name, summary) for name, summary in replay_push(request.auth, pushed.code)]
-    return Pushed(
+    answer = Pushed(
         dry_run=dry_run,
         created=paths["created"],
         updated=paths["updated"],
         deleted=paths["deleted"],
         kept=pushed.kept,
         problems=[Notice(**warning.as_json()) for warning in pushed.warnings],
-        replays=replays,
     )
+    if replay:
+        answer.replays = [_replay(name, summary) for name, summary in replay_push(request.auth, pushed.code)]
+    return answer
 
 
 def _switched_off(switches: Mapping[Kind, bool | None], *, by_default: Collection[Kind]) -> list[Kind]:
@@ -172,6 +175,8 @@ def _kinds_held(
 
 def _replay(name: str, summary: Summary) -> PushReplay:
     report = report_of(summary)
-    return PushReplay(
-        name=name, summary=report.summary, newly_failing=report.newly_failing, groups=report.groups
-    )
+    differences = {run.run_id: run.differences for run in report.changed}
+    groups = [
+        PushGroup(**dict(each), differences=differences.get(each.run_ids[0], [])) for each in report.groups
+    ]
+    return PushReplay(name=name, summary=report.summary, newly_failing=report.newly_failing, groups=groups)

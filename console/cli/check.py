@@ -1,4 +1,4 @@
-"""`airscript check`: checks pairs, libraries, prompts, functions.yaml and whole folders, without a database."""
+"""`airscript check`: checks functions, libraries, prompts and whole folders, without a database."""
 
 import argparse
 import json

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.printing import counted, in_folder, one_line
+from console.cli.push_replays import print_replay
 from console.cli.remote import Refusal, Remote, add_target_arguments, problems_in
 from functions_app.formats.function.kinds import LIBRARY, PROMPT
 from functions_app.formats.service.folder import load_files, with_unread
@@ -24,8 +25,6 @@ SWITCHES = {
     "ignore_failed_tests": "push although a saved test fails; this is audited",
 }
 KINDS = ("created", "updated", "deleted")
-# Of one replay's groups of like differences.
-MOST_GROUPS = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -117,19 +116,8 @@ def _report_replays(answer: JsonObject) -> int:
     if not answer["replays"]:
         print("No function or library would change, so nothing was replayed.", file=sys.stderr)
     for replay in answer["replays"]:
-        print(one_line(f"{replay['name']}: {replay['summary']}"))
-        _print_groups(replay["groups"])
+        print_replay(replay)
     failing = [replay["name"] for replay in answer["replays"] if replay["newly_failing"]]
     if failing:
         return _refused(f"Calls that succeeded would now fail: see {', '.join(failing)}.")
     return 0
-
-
-def _print_groups(groups: list[JsonObject]) -> None:
-    for group in groups[:MOST_GROUPS]:
-        line = f"  {group['count']:,} of {group['function']}: {group['title']}"
-        if group["as_saved"]:
-            line += " The saved text does that too."
-        print(one_line(f"{line} Newest run: {group['run_ids'][0]}"))
-    if rest := groups[MOST_GROUPS:]:
-        print(f"  And {counted(len(rest), 'more group')}.")

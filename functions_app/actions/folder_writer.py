@@ -50,7 +50,7 @@ class FolderWriter:
                 variables.write_agent(agent, wanted.variables[spec.slug], prune=prune)
 
     def _faulty_names(self) -> set[str]:
-        """Gives the names, in lower case, of the functions, libraries and prompts that have an error in a file."""
+        """Gives the names, in lower case, of each function, library and prompt with an error in a file."""
         owners = [owner_of(problem.file) for problem in self.problems if problem.severity == "error"]
         return {name.lower() for _kind, name in filter(None, owners)}
 

@@ -13,14 +13,7 @@ from functions_app.formats.function.pair import Pair
 from functions_app.models import AuditEntry, Function
 from tests.support.cast import make_pair
 from tests.support.library_folder import BYE, CRM, FILES, HI, WORDS, files_of, greeter, own_libraries
-from tests.support.syncing import contents, stored
-
-
-def write(folder, files):
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
-    return folder
+from tests.support.syncing import contents, stored, write
 
 
 @pytest.fixture

@@ -23,3 +23,10 @@ def contents(folder):
 
 def stored(served):
     return served.api("GET", "/bundle?dry_run=true").json()["files"]
+
+
+def write(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder

@@ -60,7 +60,7 @@ def sort_paths(paths: Iterable[str]) -> tuple[list[str], list[Problem]]:
 
 
 def path_of(name: str, part: str = "code", *, kind: Kind | None = None) -> str:
-    """Gives the path of one text of a function, a library or a prompt. Without `kind`, the name tells that."""
+    """Gives the path of one text of a function, library or prompt. Without `kind`, the name tells that."""
     kind = kind or kind_of(name)
     return _FOLDERS[kind] + kind.bare(name) + kind.parts[part]
 
