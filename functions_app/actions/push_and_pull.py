@@ -192,6 +192,9 @@ def push(
             settle_push(scope, folder, before, after, force=force)
             note_shared(scope, _without_unused_service_file(files, folder))
         changes, kept = _outcome(before, after, files, without)
+        if prune:
+            # Such as a config.yaml that an agent's folder never had. Pruning again would not delete it.
+            kept = []
         if changes:
             action = "bundle.import" if from_zip else "bundle.push"
             actor.audit(action, _subject(actor), files=len(changes), prune=prune, force=force)

@@ -32,7 +32,7 @@ def replay(request, cast, served, sync, tmp_path):
     save_function(actor, pair=greeter())
     create_agent(cast.editor.actor, name="Desk", functions=["greet"])
     for who in ("", "Al", "Bo"):
-        called = served.api("POST", "/agents/desk/calls", json={"function": "greet", "arguments": {"who": who}})
+        called = served.api("POST", "/agents/desk/calls", json={"name": "greet", "arguments": {"who": who}})
         assert called.json()["reply"] == f"Hello {who}"
     assert sync("pull", tmp_path / "repo", *target, key=cast.platform_key)[0] == 0
 
@@ -57,7 +57,6 @@ def test_only_a_call_that_would_now_fail_fails_the_command(replay):
     status, out = replay({"lib/words.py": FRAGILE})
     assert status == 1 and "2 of the last 3 calls give the same result. 1 would now fail." in out
     assert "1 call of greet: Fails" in out and "would now fail: see lib.words." in out
-    print(out)
 
 
 def test_a_function_is_replayed_with_the_libraries_that_come_with_it(replay):
@@ -72,7 +71,7 @@ def test_a_pruned_copy_is_replayed_against_the_global(cast, served, sync, tmp_pa
     save_function(platform_actor(cast.owner.user), pair=make_pair(body="1 / 0"))
     agent = {"agents/desk/config.yaml": "functions: [greet]"}
     assert sync("push", write(tmp_path / "old", agent | files_of(make_pair())))[0] == 0
-    served.api("POST", "/agents/desk/calls", json={"function": "greet"}).raise_for_status()
+    served.api("POST", "/agents/desk/calls", json={"name": "greet"}).raise_for_status()
     status, out = sync("push", write(tmp_path / "new", agent), "--prune", "--dry-run", "--replay")
     assert status == 1 and "greet: The last call would now fail." in out
 
