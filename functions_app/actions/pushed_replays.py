@@ -17,7 +17,7 @@ def replay_push(actor: Actor, change: Change) -> Iterator[tuple[str, Summary]]:
     Every replay runs the whole change, so that a function meets the libraries that are pushed with it.
     """
     actor.require(Role.EDITOR)
-    by_service = targets_of(actor.scope, change, None)
+    by_service = targets_of(actor.scope, change)
     for name in sorted(change.names):
         if kind_of(name) is PROMPT:
             continue
