@@ -11,6 +11,9 @@ from functions_app.queries.runs import Tally, last_day_by_service
 from functions_app.queries.variables import StoredValues, VariableState
 from functions_app.queries.wiring import read_wiring
 
+# The share of failed calls from which a service needs attention. Any busy one has a few.
+FAILING = 0.05
+
 
 @dataclass
 class Needs:
@@ -44,14 +47,21 @@ class Standing:
     needs: Needs
 
     @property
-    def urgency(self) -> tuple[int, float, int]:
-        """Ranks it: what stops functions from working, then the share of failed calls, then old copies."""
-        blockers = len(self.needs.missing) + len(self.needs.sign_ins)
-        return blockers, self.last_day.failure_rate, len(self.needs.behind)
+    def is_failing(self) -> bool:
+        return self.last_day.failure_rate >= FAILING
+
+    @property
+    def blockers(self) -> int:
+        """Counts what stops a function from working."""
+        return len(self.needs.missing) + len(self.needs.sign_ins)
 
     @property
     def needs_attention(self) -> bool:
-        return any(self.urgency)
+        return self.is_failing or bool(self.blockers or self.needs.behind)
+
+    @property
+    def urgency(self) -> tuple[bool, int, bool, float]:
+        return self.is_failing, self.blockers, bool(self.needs.behind), self.last_day.failure_rate
 
 
 def standings() -> list[Standing]:
@@ -77,5 +87,6 @@ def _needs_of(services: list[Service], *, only: Service | None) -> dict[int, Nee
         needs[agent.service_id].add_agent(agent, values.states(agent, readers))
     for override in overrides_of(list(visible_functions(None, kind=None, with_unreleased=True)), scope=only):
         if override.has_update:
+            assert override.copy.service_id is not None
             needs[override.copy.service_id].behind.append(override)
     return needs

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.db.models import Count, Max, Sum
 
-from functions_app.formats.function.kinds import LIBRARY
+from functions_app.formats.function.kinds import LIBRARY, PROMPT
 from functions_app.models import Function, Run, Service
 from functions_app.queries.runs import Figures, Tally, all_services_totals, oldest_kept_run
 
@@ -36,8 +36,13 @@ class TrialCalls:
         return self.released.calls < FEW_CALLS
 
 
-def trial_calls(function: Function) -> TrialCalls:
-    """Adds up the agents' calls since the trial began. For a library, those whose function reached it."""
+def trial_calls(function: Function) -> TrialCalls | None:
+    """Adds up the agents' calls since the trial began. For a library, those whose function reached it.
+
+    A prompt gets None, since a run does not record which revision its model had.
+    """
+    if function.kind is PROMPT:
+        return None
     trial = function.newest
     runs = Run.objects.filter(service__in=Service.objects.all(), outcome__in=Run.Outcome.values)
     if function.kind is LIBRARY:

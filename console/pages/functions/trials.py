@@ -17,7 +17,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import get_function
 from functions_app.actions.trials import add_to_trial, get_tried, release_trial, withdraw_trial
-from functions_app.formats.function.kinds import PROMPT, shown_name
+from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Function
 from functions_app.queries.global_uses import GlobalUses, Lack, Use
 from functions_app.queries.runs import Tally
@@ -29,10 +29,11 @@ View = Callable[[HttpRequest, Actor, str], HttpResponse]
 class Side(NamedTuple):
     """One column of a trial's figures: the trial's own, or the released revision's."""
 
+    # Those whose agents get it.
     services: int
-    # None for a prompt.
-    calls: Tally | None
     lacks: dict[str, list[Lack]]
+    # None for a prompt.
+    calls: Tally | None = None
 
     @property
     def services_lacking(self) -> int:
@@ -55,23 +56,30 @@ def global_page(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 
 def _trial_context(function: Function, found: GlobalUses) -> dict[str, Any]:
-    context: dict[str, Any] = {"can_add": len(found.in_trial) < len(found.uses)}
-    tallies: list[Tally | None] = [None, None]
+    trial = _side(found, [use for use in found.in_trial if use.runs_it])
+    released = _side(found, found.on_released)
+    calls = trial_calls(function)
     by_service: dict[int, Tally] = {}
-    if function.kind is not PROMPT:
-        calls = context["calls"] = trial_calls(function)
-        tallies, by_service = [calls.trial, calls.released], calls.by_service
-    context["trying"] = [(use, by_service.get(use.service.pk)) for use in found.in_trial]
-    sides = [_side(found, [use for use in found.in_trial if use.runs_it], tallies[0])]
+    if calls:
+        trial = trial._replace(calls=calls.trial)
+        released = released._replace(calls=calls.released)
+        by_service = calls.by_service
+    sides = [trial]
     released_files = {}
     if function.is_released:
-        sides.append(_side(found, found.on_released, tallies[1]))
+        sides.append(released)
         released_files = function.pair.files
-    return context | {"sides": sides, "diffs": compare_files(released_files, function.newest_pair.files)}
+    return {
+        "calls": calls,
+        "sides": sides,
+        "diffs": compare_files(released_files, function.newest_pair.files),
+        "trying": [(use, by_service.get(use.service.pk)) for use in found.in_trial],
+        "can_add": len(found.in_trial) < len(found.uses),
+    }
 
 
-def _side(found: GlobalUses, uses: list[Use], calls: Tally | None) -> Side:
-    return Side(len(uses), calls, found.by_value(found.lacking, uses))
+def _side(found: GlobalUses, uses: list[Use]) -> Side:
+    return Side(len(uses), found.by_value(found.lacking, uses))
 
 
 class StepForm(forms.Form):
@@ -157,9 +165,8 @@ def release(request: HttpRequest, actor: Actor, function: Function) -> HttpRespo
         "reached": found.on_released,
         "keeping": [use for use in found.uses if use.own],
         "lacks": found.by_value(found.newly_lacking(if_released=True), found.uses),
+        "calls": trial_calls(function),
     }
-    if function.kind is not PROMPT:
-        context["calls"] = trial_calls(function)
     return render(request, "platform/trial_release.html", context)
 
 

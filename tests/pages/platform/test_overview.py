@@ -161,14 +161,14 @@ def test_copies_of_every_kind_are_behind_until_dismissed(cast, platform):
 def test_those_that_need_attention_come_first(cast, platform):
     save_function(platform, pair=reading("city"))
     save_agent(cast.stranger.actor, slug="desk", functions=["greet"])
-    for name, successes in [("Hooli", 9), ("Initech", 1)]:
+    for name, successes in [("Hooli", 9), ("Initech", 1), ("Umbrella", 99)]:
         service = create_service(platform, name=name)
         log_runs(service, successes)
         log_runs(service, 1, outcome="failed")
     log_runs(create_service(platform, name="Busy"), 20)
 
-    assert list(rows(cast)) == ["globex", "initech", "hooli", "acme", "busy"]
-    assert "3 of 5 services need attention" in words(main_of(cast.owner.get("/platform/")))
+    assert list(rows(cast)) == ["initech", "hooli", "globex", "umbrella", "acme", "busy"]
+    assert "3 of 6 services need attention" in words(main_of(cast.owner.get("/platform/")))
 
 
 def test_the_queries_do_not_grow_with_the_services_and_decrypt_nothing(cast, platform, monkeypatch):
