@@ -21,8 +21,7 @@ async def measure(database: str) -> AsyncIterator[Figure]:
             await server.sign_in()
             for name, path in PAGES.items():
                 first, *later = await seconds_of(partial(server.page, path), times=6)
-                measured = (
-                    f"{1000 * median(later):.0f} ms, at first {1000 * first:.0f}; {queries[path]} queries"
-                )
+                times = f"{1000 * median(later):.0f} ms, and {1000 * first:.0f} ms the first time"
+                measured = f"{times}; {queries[path]} queries"
                 holds = queries[path] == queries_with_fewest[path]
                 yield Figure(f"{name}, {count} services", measured, "The same queries", holds)

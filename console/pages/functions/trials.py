@@ -19,7 +19,10 @@ from functions_app.actions.functions import get_function
 from functions_app.actions.trials import add_to_trial, get_tried, release_trial, withdraw_trial
 from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Function
+from functions_app.problems import Problem
+from functions_app.queries.dependants import Change
 from functions_app.queries.global_uses import GlobalUses, Lack, Use
+from functions_app.queries.includers import services_problems
 from functions_app.queries.runs import Tally
 from functions_app.queries.trial_calls import trial_calls
 
@@ -133,6 +136,11 @@ def _shown_revision(request: HttpRequest) -> int | None:
     return None
 
 
+def _problems(function: Function) -> list[Problem]:
+    """Finds the services in which a prompt on trial would close a cycle, or make a text too long."""
+    return services_problems(Change([function.newest_pair]))
+
+
 @about_the_trial_shown
 def add(request: HttpRequest, actor: Actor, function: Function) -> HttpResponse:
     found = GlobalUses(function)
@@ -146,7 +154,7 @@ def add(request: HttpRequest, actor: Actor, function: Function) -> HttpResponse:
     others = [use for use in found.uses if not use.is_in_trial]
     others.sort(key=lambda use: not use.runs_it)
     offered = [(use, list(found.by_value(lacking, [use]))) for use in others]
-    context = {"function": function, "form": form, "offered": offered}
+    context = {"function": function, "form": form, "offered": offered, "problems": _problems(function)}
     return render(request, "platform/trial_add.html", context)
 
 
@@ -166,6 +174,7 @@ def release(request: HttpRequest, actor: Actor, function: Function) -> HttpRespo
         "keeping": [use for use in found.uses if use.own],
         "lacks": found.by_value(found.newly_lacking(if_released=True), found.uses),
         "calls": trial_calls(function),
+        "problems": _problems(function),
     }
     return render(request, "platform/trial_release.html", context)
 

@@ -277,6 +277,41 @@ def test_an_importers_failed_test_stops_a_step_until_the_user_goes_past_it(scene
     assert "'hi'" in find_function(scene.globex.scope, "lib.crm").current.code
 
 
+def test_an_importers_failed_test_stops_a_withdrawal_too(scene):
+    save_function(scene.platform, pair=library())
+    save_function(scene.platform, pair=library("hi"), trial=["acme"])
+    save_function(scene.acme, pair=importer("ask", expects="hi"))
+    step = Step(scene, "Withdraw", CRM)
+    assert "ask in Acme" in words(main_of(step.send()))
+    assert "Withdrew revision 2 of lib.crm." in step.send(past_importers="on").text
+
+
+def test_a_function_is_not_released_before_the_library_that_it_needs(scene):
+    save_function(scene.platform, pair=library(), trial=["acme"])
+    save_function(scene.platform, pair=importer(), trial=["acme"])
+    assert "crm" in words(main_of(Step(scene, "Release to all").send()).select_one("[role=alert]"))
+    assert "old" in runs_in(scene.globex)
+
+
+@pytest.mark.parametrize("button", ["Add services", "Release to all"])
+def test_a_step_warns_of_a_cycle_that_a_prompt_would_close_in_a_service(scene, button):
+    save_function(scene.platform, pair=Pair("prompt.Rules", "Be kind."))
+    save_function(scene.globex, pair=Pair("prompt.Tone", "{{prompt:Rules}}"))
+    save_function(scene.platform, pair=Pair("prompt.Rules", "{{prompt:Tone}}"), trial=["acme"])
+    assert "In Globex:" in Step(scene, button, "/platform/prompts/Rules/services/").says
+
+
+def test_a_copy_is_behind_a_trial_only_in_that_trial(scene, cast):
+    for actor in (scene.acme, scene.globex):
+        save_function(actor, pair=saying("theirs"))
+    save_function(scene.platform, pair=saying("new"), trial=["acme"])
+    assert listed(scene, "copies") == ["Acme BehindHas revision 1 Desk", "Globex Up to date Desk"]
+    assert "It runs its own copy, and not the trial." in listed(scene, "trying")[0]
+    rows = main_of(scene.owner.get("/platform/")).select("tbody tr")
+    assert ["1 copy behind" in words(row) for row in rows] == [True, False, False]
+    assert "The platform is trying that change on Acme" in cast.editor.page("/functions/greet/")
+
+
 def test_only_the_platform_and_its_services_are_told_of_a_trial(scene, cast):
     pair = saying("new")
     pair = Pair("greet", pair.code, pair.definition.replace("About greet.", "Unreleased words."))
