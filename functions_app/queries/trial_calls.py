@@ -83,5 +83,6 @@ def _start(began: datetime, function_name: str) -> datetime:
     for hour, calls in hours.values_list("hour").annotate(Sum("calls")):
         count += calls
         if count >= MOST_RUNS:
-            return hour
+            start = hour
+            break
     return start

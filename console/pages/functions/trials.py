@@ -1,8 +1,9 @@
 """A global's page, which says what each service has of it, and the steps that widen or end its trial."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -29,7 +30,8 @@ from functions_app.queries.trial_calls import trial_calls
 View = Callable[[HttpRequest, Actor, str], HttpResponse]
 
 
-class Side(NamedTuple):
+@dataclass
+class Side:
     """One column of a trial's figures: the trial's own, or the released revision's."""
 
     # Those whose agents get it.
@@ -64,8 +66,8 @@ def _trial_context(function: Function, found: GlobalUses) -> dict[str, Any]:
     calls = trial_calls(function)
     by_service: dict[int, Tally] = {}
     if calls:
-        trial = trial._replace(calls=calls.trial)
-        released = released._replace(calls=calls.released)
+        trial.calls = calls.trial
+        released.calls = calls.released
         by_service = calls.by_service
     sides = [trial]
     released_files = {}
