@@ -19,7 +19,7 @@ from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import SavedTest
 from functions_app.models import Function
-from functions_app.queries.catalogue import find_function, find_global, resolve
+from functions_app.queries.catalogue import find_function, resolve
 from functions_app.queries.dependants import Change
 from functions_app.queries.libraries import libraries_with
 from functions_app.runtime.saved_tests import Outcome
@@ -37,7 +37,7 @@ def whose_tests(actor: Actor, outcomes: Sequence[Outcome]) -> list[tuple[Outcome
     saved = _tests_of(find_function(actor.scope, pair.name), pair)
     of_the_global = []
     if actor.scope:
-        of_the_global = _tests_of(find_global(actor.scope, pair.name), pair)
+        of_the_global = _tests_of(find_function(actor.scope, pair.name, only_global=True), pair)
 
     def whose(test: SavedTest) -> str:
         if test in of_the_global:

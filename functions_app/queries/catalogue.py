@@ -82,22 +82,15 @@ def globals_in(scope: Service | None, *, kind: Kind | None = FUNCTION) -> dict[s
     return {function.key: function for function in as_run(scope, functions)}
 
 
-def find_function(scope: Service | None, name: str) -> Function | None:
-    """Finds what a name means, in any letter case. The platform finds a global that is only a trial too."""
-    return _winner(scope, _named(scope, name).select_related("service"))
+def find_function(scope: Service | None, name: str, *, only_global: bool = False) -> Function | None:
+    """Finds what a name means, in any letter case. The platform finds a global that is only a trial too.
 
-
-def find_global(scope: Service | None, name: str) -> Function | None:
-    """Finds the global of that name as the scope has it, even if the service's own wins over it."""
-    return _winner(scope, _named(scope, name).filter(service=None))
-
-
-def _named(scope: Service | None, name: str) -> QuerySet[Function]:
-    return visible_functions(scope, kind=kind_of(name), with_unreleased=True).filter(key=name.lower())
-
-
-def _winner(scope: Service | None, namesakes: QuerySet[Function]) -> Function | None:
-    found = as_run(scope, namesakes)
+    With `only_global`, it finds the global as the scope has it, even if the service's own wins over that.
+    """
+    namesakes = visible_functions(scope, kind=kind_of(name), with_unreleased=True).filter(key=name.lower())
+    if only_global:
+        namesakes = namesakes.filter(service=None)
+    found = as_run(scope, namesakes.select_related("service"))
     if not found:
         return None
     return found[-1]
@@ -134,7 +127,7 @@ def hidden_global(function: Function) -> Function | None:
     """Finds the global that a service's function wins over, whether or not it was copied from it."""
     if function.is_global:
         return None
-    return find_global(function.service, function.name)
+    return find_function(function.service, function.name, only_global=True)
 
 
 def origin_of(function: Function) -> Origin:
