@@ -10,7 +10,7 @@ from django.db.models import Q
 from functions_app.airscript.hosts import hosts_in_code, hosts_in_text
 from functions_app.airscript.scanner import VariableUse
 from functions_app.formats.function.definition import Definition, read_definition
-from functions_app.formats.function.kinds import FUNCTION, LIBRARY
+from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.function.starter import is_starter
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
@@ -135,7 +135,7 @@ def impact_on(
     For a global that is saved on the platform, it looks across services: with `trial`, across those that
     are to try it and those that would leave its trial. `beside` is saved with it.
     """
-    if has_errors(report.problems):
+    if has_errors(report.problems) or pair.kind is PROMPT:
         return None
     differs_by_service = trial is not None or function.trial is not None
     if differs_by_service or pair.kind is LIBRARY or pair.imports or function.current.imports:
