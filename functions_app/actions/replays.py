@@ -107,7 +107,7 @@ class Replay:
 
         Raises Conflict if the service has too many replays under way.
         """
-        return self._outcomes(partial(in_database, self._reader.load))
+        return self._outcomes(lambda picks: in_database(self._reader.load, picks))
 
     async def finish(self) -> Summary:
         """Does `outcomes` to its end."""

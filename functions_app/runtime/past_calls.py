@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 
 from functions_app.failures import CallFailure
 from functions_app.json_types import Json, JsonObject
@@ -23,6 +23,7 @@ from functions_app.runtime.values import CallInput, CallResult, Conversation, Va
 
 # What the name of a secret that holds an address ends with.
 _URL_ENDINGS = ("url", "uri", "webhook", "endpoint")
+_REMEMBERED_AGENTS = 64
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,13 @@ class PastCall:
                 is_url = name.lower().endswith(_URL_ENDINGS)
                 variable = replace(variable, value=made_up_secret(name, is_url=is_url))
             variables[name] = variable
-        return Variables(variables | self._values_read)
+        return _prepared(tuple((variables | self._values_read).items()))
+
+
+@lru_cache(maxsize=_REMEMBERED_AGENTS)
+def _prepared(values: tuple[tuple[str, VariableValue], ...]) -> Variables:
+    """Prepares values for redacting, which most runs of an agent can share. No secret in them is real."""
+    return Variables(dict(values))
 
 
 def _values_read(
