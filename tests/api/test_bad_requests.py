@@ -84,6 +84,6 @@ def test_a_wrong_address_or_method_gets_the_same_shape(served):
 
 
 def test_a_fault_in_the_server_is_logged_and_answered_in_the_same_shape(served, monkeypatch, caplog):
-    monkeypatch.setattr("console.api.functions.resolve", lambda service: 1 / 0)
+    monkeypatch.setattr("console.api.functions.resolve", lambda *arguments, **options: 1 / 0)
     assert refusal(served.api("GET", "/functions"))[0] == 500
     assert "ZeroDivisionError" in caplog.text

@@ -11,7 +11,7 @@ from functions_app.actions.agents import save_agent
 from functions_app.actions.keys import create_key
 from functions_app.models import Service
 from tests.support.route_access import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM, PLATFORM_KEY
-from tests.support.routes import CODE, PRIVATE, Scene, routes
+from tests.support.routes import CODE, PRIVATE, TRIED, Scene, routes
 
 PAGE_ROUTES = routes("console.urls")
 # MCP and the metrics are served beside the URLconfs.
@@ -126,6 +126,18 @@ def test_a_stranger_reaches_nothing_of_acmes_through_their_own_service(scene, ca
     assert not faults, "\n".join(faults)
 
 
+def test_no_page_of_a_service_shows_a_trial_that_it_is_not_in(scene, cast):
+    scene.fill("")
+    own, shared = scene.values["functions/<name>"], scene.values["platform/functions/<name>"]
+    assert TRIED in cast.stranger.page(f"/functions/{shared}/")
+    for _, path in PAGE_ROUTES:
+        if path.startswith("s/"):
+            address = scene.fill(path)
+            if "<name>" in path:
+                address = address.replace(own, shared)
+            assert TRIED.encode() not in cast.admin.get(address).content, path
+
+
 def test_a_form_from_another_site_is_refused(scene, cast):
     browser = Client(enforce_csrf_checks=True)
     browser.force_login(cast.owner.user)
@@ -222,9 +234,10 @@ def test_the_api_admits_a_call_key_for_all_agents_or_for_this_one(api, cast):
 
 def test_a_platform_key_that_names_the_service_gets_what_its_manage_key_gets(api, cast):
     for method, path in api.requests(CALL_KEY, MANAGE_KEY):
-        status = api.send(method, path, cast.manage_key).status_code
-        assert status in ADMITTED, (method, path)
-        assert api.send(method, path, cast.platform_key, "acme").status_code == status, (method, path)
+        own = api.send(method, path, cast.manage_key)
+        platforms = api.send(method, path, cast.platform_key, "acme")
+        assert own.status_code == platforms.status_code and own.status_code in ADMITTED, (method, path)
+        assert TRIED not in own.text + platforms.text, (method, path)
 
 
 def test_the_platforms_routes_admit_its_key_and_show_nothing_of_a_services_own(api, cast):

@@ -26,6 +26,8 @@ PRIVATE = "acmeonly"
 # In the code of Acme's functions.
 CODE = f"{PRIVATE}_code"
 BODY = f'air.reply_to_llm("{CODE}")'
+# In the text of the globals' trials, which Acme is not in.
+TRIED = "triedelsewhere"
 YAML = f"# {PRIVATE}\n[]\n"
 
 
@@ -73,11 +75,13 @@ class Scene:
         save_function(platform, pair=make_pair(shared))
         save_function(admin, pair=make_pair(shared, BODY))
         save_function(platform, pair=make_pair(shared, 'air.reply_to_llm("changed")'))
+        save_function(platform, pair=make_pair(shared, f'air.reply_to_llm("{TRIED}")'), trial=["globex"])
         save_function(admin, pair=make_pair(name, BODY))
         library = name.replace("-", "_")
         save_function(admin, pair=Pair(f"lib.{library}", "LIMIT = 1\n"))
         shared_library = shared.replace("-", "_")
         save_function(platform, pair=Pair(f"lib.{shared_library}", "LIMIT = 1\n"))
+        save_function(platform, pair=Pair(f"lib.{shared_library}", f"{TRIED} = 1\n"), trial=["globex"])
         step = StepSpec("first", PRIVATE, functions_yaml=YAML)
         save_agent(admin, slug=name, prompt=PRIVATE, functions=[name], functions_yaml=YAML, steps=[step])
         self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
@@ -133,6 +137,7 @@ def _prompts(admin, platform, *, own, shared):
     save_function(platform, pair=Pair(f"prompt.{shared}", "Be kind."))
     save_function(admin, pair=Pair(f"prompt.{shared}", CODE))
     save_function(platform, pair=Pair(f"prompt.{shared}", "Be brief."))
+    save_function(platform, pair=Pair(f"prompt.{shared}", TRIED), trial=["globex"])
     save_function(admin, pair=Pair(f"prompt.{own}", CODE))
     return {
         "prompts/<name>": own,
