@@ -144,8 +144,16 @@ def confirmed(request: HttpRequest) -> list[str]:
     return request.POST.get("confirm", "").split()
 
 
-def ask(request: HttpRequest, topic: str, **context: object) -> HttpResponse:
-    """Shows the dialog whose "Save anyway" posts again, with this topic confirmed too."""
+def ask(
+    request: HttpRequest, topic: str, *, only_if_replay_fails: bool = False, **context: object
+) -> HttpResponse:
+    """Shows the dialog whose "Save anyway" posts again, with this topic confirmed too.
+
+    With `only_if_replay_fails` the script holds it back, replays, and saves if no call would newly fail.
+    """
     context["confirm"] = " ".join([*confirmed(request), topic])
     context["over"] = request.POST.get("over", "")
-    return panels_response(request, {"dialog": "editor/impact.html"}, context, show="dialog")
+    panels = {"dialog": "editor/impact.html"}
+    if only_if_replay_fails:
+        return panels_response(request, panels, context, replay_first=True)
+    return panels_response(request, panels, context, show="dialog")

@@ -1,5 +1,5 @@
 // The playground: sends messages and calls, and shows what the server streams back.
-import { post, showFailure } from "./requests.js";
+import { post, readLines, showFailure, textReader } from "./requests.js";
 import { onRun } from "./run-form.js";
 
 const byId = (id) => document.getElementById(id);
@@ -35,22 +35,13 @@ function settle({ asking = false } = {}) {
   byId("chat-scroll").scrollTop = byId("chat-scroll").scrollHeight;
 }
 
-async function readLines(response, onLine) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  stop.onclick = () => reader.cancel();
-  let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop();
-    lines.forEach(onLine);
-  }
-}
-
 async function follow(response, { asking, onAccepted }) {
+  const reader = textReader(response);
+  stop.onclick = () => reader.cancel();
   stop.hidden = false;
   onAccepted?.();
   try {
-    await readLines(response, (line) => {
+    await readLines(reader, (line) => {
       const { html } = JSON.parse(line);
       if (html) elementsOf(html).forEach(place);
       else showFailure(409, line);

@@ -42,18 +42,30 @@ function failureText(status, body) {
   }
 }
 
-// Gives the response, or null after telling the user why there is none.
-export async function post(url, fields) {
+// Gives the response, or null after telling the user why there is none. `signal` can call the request off.
+export async function post(url, fields, signal) {
   const headers = { "HX-Request": "true", "X-CSRFToken": csrfToken() };
   try {
-    const response = await fetch(url, { method: "POST", headers, body: new URLSearchParams(fields) });
+    const response = await fetch(url, { method: "POST", headers, body: new URLSearchParams(fields), signal });
     if (response.ok) {
       clearFailure();
       return response;
     }
     showFailure(response.status, await response.text());
   } catch {
-    showFailure(0, "");
+    if (!signal?.aborted) showFailure(0, "");
   }
   return null;
 }
+
+// Calls `onLine` with each line of a streamed answer, as it arrives.
+export async function readLines(reader, onLine) {
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    lines.forEach(onLine);
+  }
+}
+
+export const textReader = (response) => response.body.pipeThrough(new TextDecoderStream()).getReader();

@@ -1,8 +1,11 @@
 // An editing screen: checks its files as they are typed, keeps the draft, saves and runs.
 // console/pages/workbench.py is the server's half.
+import { audience, forgetAudience, takeAudience } from "./audience.js";
 import { CodeEditor } from "./code-editor.js";
 import { airCompleter, moduleCompleter } from "./completion.js";
 import { adoptUnsent, forgetUnsent, goesToOwnDraft, hasUnsent, holdUnsent, identity, sendWhileLeaving } from "./drafts.js";
+import { promptCompleter } from "./prompt-names.js";
+import { markReplayStale, replay, replayBeforeSave, showReplay, stopReplay } from "./replay.js";
 import { post, toast } from "./requests.js";
 import { onRun } from "./run-form.js";
 import { showTab } from "./tabs.js";
@@ -19,9 +22,18 @@ const shownPanels = new Map();
 let queue = Promise.resolve();
 let checkTimer;
 let offline = false;
+// The save that is under way, if any.
+let saving = null;
+// Whether this save's replay has begun, so that its later questions show it and do not start another.
+let hasReplayed = false;
+
+const COMPLETERS = {
+  python: [airCompleter(() => state.words), moduleCompleter],
+  markdown: [promptCompleter(() => state.words.prompts)],
+};
 
 export const editors = [...root.querySelectorAll("textarea[data-file]")].map((textarea) => {
-  const completers = textarea.dataset.mode === "python" && [airCompleter(() => state.words), moduleCompleter];
+  const completers = COMPLETERS[textarea.dataset.mode] ?? false;
   return new CodeEditor(textarea, { readOnly, completers });
 });
 
@@ -30,6 +42,8 @@ const files = () => Object.fromEntries(editors.map(({ name, text }) => [name, te
 // Inputs that a check's panels depend on.
 const choices = () => Object.fromEntries([...root.querySelectorAll("[data-checked-with]")].map(({ name, value }) => [name, value]));
 const isShown = (texts) => editors.every(({ name, text }) => texts[name] === text);
+// Tests take no part in a replay, so keeping one does not make it stale.
+const isCodeShown = (texts) => editors.every(({ name, text }) => name === "tests" || texts[name] === text);
 
 // One write at a time, so that a late check cannot bring back the draft that a save has just dropped.
 function inTurn(work) {
@@ -96,6 +110,7 @@ function show(answer, sent) {
     Object.assign(identity, { subject: answer.subject, base_revision: answer.revision, merged: "" });
     state.saved = sent;
     note.value = "";
+    forgetAudience();
     // It may hold a secret.
     showPanels({ dialog: "" });
   }
@@ -123,11 +138,13 @@ export async function send(url, more = {}) {
 
 // Checking and saving both keep the text on the server.
 async function write(url, more) {
-  const sent = files();
-  offline = !(await send(url, more));
+  const sent = { ...files(), ...more };
+  const answer = await send(url, more);
+  offline = !answer;
   if (offline) checkSoon(RETRY_DELAY);
   else if (isShown(sent)) forgetUnsent();
   else holdUnsent(files());
+  return answer;
 }
 
 // The next page may ask about the draft, so the last keystrokes go first.
@@ -136,15 +153,22 @@ async function leaveFor(address) {
   location.assign(address);
 }
 
-function onLinkClick(event) {
+async function onLinkClick(event) {
   const link = event.target.closest("a[href]:not([target], [href^='#'])");
   const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!link || opensElsewhere || event.defaultPrevented || !hasUnsent()) return;
+  if (!link || opensElsewhere || event.defaultPrevented || !(saving || hasUnsent())) return;
   event.preventDefault();
+  if (saving) {
+    await saving;
+    // The save has a question, which leaving would hide.
+    if (dialog.open) return;
+  }
   leaveFor(link.href);
 }
 
 function onUnload(event) {
+  // Nothing is saved until the replay has ended.
+  if (root.querySelector("#save-progress:not([hidden])")) event.preventDefault();
   if (hasUnsent() && (offline || !sendWhileLeaving(files()))) event.preventDefault();
 }
 
@@ -153,18 +177,58 @@ function checkSoon(delay) {
   checkTimer = setTimeout(() => inTurn(() => write(root.dataset.check)), delay);
 }
 
-async function save({ over = "", confirm = "" } = {}) {
+// A save starts here, and comes back with the answer to each question: see console/pages/functions/editor_save.py.
+async function save({ over = "", confirm = "", chosen, choose } = {}) {
+  if (saving) return;
+  if (chosen !== undefined) takeAudience();
+  if (choose) audience.audience = choose;
+  const isNew = !over && !confirm && chosen === undefined;
+  if (isNew || choose) audience.chosen = "";
+  if (!confirm) hasReplayed = false;
   // The values that the question asks for count only with its own button. They wait in the closed dialog till then.
   const asked = confirm ? [...dialog.querySelectorAll("[name^=needed]")] : [];
-  const more = { note: note.value, confirm, over, ...Object.fromEntries(asked.map(({ name, value }) => [name, value])) };
+  const values = Object.fromEntries(asked.map(({ name, value }) => [name, value]));
   dialog.close();
-  await whileBusy(document.getElementById("save"), () => inTurn(() => write(root.dataset.saveUrl, more)));
+  const fields = { ...files(), ...audience, ...values, note: note.value, confirm, over };
+  saving = whileBusy(document.getElementById("save"), () => saveAfterReplay(fields));
+  await saving.finally(() => (saving = null));
   // The save took a waiting check's turn, and may have answered with a question alone.
   if (!offline && !isShown(state.checked)) checkSoon(0);
 }
 
+// `fields` hold the text as it was when Save was pressed, since the user may type on during the replay.
+async function saveAfterReplay(fields) {
+  const post = (more) => inTurn(() => write(root.dataset.saveUrl, { ...fields, ...more }));
+  let answer = await post({ can_replay: "yes" });
+  if (answer?.replay_first) {
+    hasReplayed = true;
+    const { verdict, news } = await replayBeforeSave(fields, isCodeShown);
+    if (verdict === "cancel") return toast("Not saved. Your text is kept as your draft.", "warning");
+    if (verdict === "ask") return showDialog();
+    answer = await post();
+    if (answer?.revision && news) toast(`${answer.toast} ${news}`);
+  }
+  if (dialog.open) replayInQuestion(fields);
+}
+
+function replayInQuestion(fields) {
+  if (!dialog.querySelector("[data-replay]")) return;
+  if (hasReplayed) showReplay();
+  else replay(fields, isCodeShown);
+  hasReplayed = true;
+}
+
+// In a question, it replays for the services that the save is for.
+function startReplay(_, button) {
+  if (saving) return;
+  if (dialog.contains(button)) return replay({ ...files(), ...audience }, isCodeShown);
+  showTab("replay");
+  replay(files(), isCodeShown).then(() => document.getElementById("replay").hidden || showTab("replay"));
+}
+
 async function discard() {
   if (!confirm("Discard your unsaved changes?")) return;
+  stopReplay("cancel");
   await inTurn(async () => {
     const response = await post(root.dataset.discardUrl, identity);
     if (!response) return;
@@ -184,6 +248,8 @@ const CLICKS = {
   fix: (data) => fix(data.fix),
   save,
   discard,
+  startReplay,
+  stopReplay: (data) => stopReplay(data.stopReplay),
   close: () => dialog.close(),
   show: (data) => showTab(data.show),
   send: ({ send: url, value = "" }, button) => whileBusy(button, () => send(url, { value })),
@@ -198,11 +264,11 @@ root.addEventListener("click", ({ target }) => {
 dialog.addEventListener("input", () => {
   const button = dialog.querySelector("[data-only-values]");
   const isFilledIn = [...dialog.querySelectorAll("textarea.value")].every(({ value }) => value.trim());
-  if (button) button.textContent = isFilledIn ? "Save" : "Save anyway";
+  if (button) button.textContent = isFilledIn && !("failing" in dialog.dataset) ? "Save" : "Save anyway";
 });
 
 function onShortcut(event) {
-  const run = () => document.getElementById("run").click();
+  const run = () => document.getElementById("run")?.click();
   const act = (event.ctrlKey || event.metaKey) && { s: save, enter: run }[event.key?.toLowerCase()];
   // Any other open dialog holds edits of its own, and answers the keys itself.
   if (!act || document.querySelector("dialog[open]:not(#dialog)")) return;
@@ -220,6 +286,7 @@ function markTestsStale() {
 
 function onEdit() {
   markTestsStale();
+  markReplayStale();
   holdUnsent(files());
   showSaveState();
   checkSoon(CHECK_DELAY);

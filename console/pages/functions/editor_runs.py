@@ -1,6 +1,7 @@
 """Trying the editor's text: one run, its saved tests, a run made into a test, and failed tests changed."""
 
 from dataclasses import asdict
+from uuid import UUID
 
 from asgiref.sync import sync_to_async
 from django.core import signing
@@ -20,13 +21,15 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 from functions_app.actions.recordings import RunAgain, added_test_text, with_test_of
 from functions_app.actions.rehearsals import rehearse
+from functions_app.actions.replays import with_replayed_test
 from functions_app.actions.vetting import outcomes_of, tested, with_amended_tests
 from functions_app.database import in_database
 from functions_app.formats.function.kinds import LIBRARY
-from functions_app.formats.function.pair import Pair
+from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.service.folder import digest_of
 from functions_app.models import Role
 from functions_app.problems import has_errors
+from functions_app.queries.catalogue import find_function
 from functions_app.queries.libraries import check_in
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.records import Recorded
@@ -68,8 +71,16 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     return workbench.panels_response(request, {"result": "parts/result.html"}, context, show="result")
 
 
+def _check(actor: Actor, pair: Pair) -> PairReport:
+    """Checks the text as the editor does: a global on trial with the libraries that its services run."""
+    if actor.scope or not pair.imports:
+        return check_in(actor.scope, pair)
+    function = find_function(None, pair.name)
+    return check_in(None, pair, function.trial_services if function else None)
+
+
 def _not_run(request: HttpRequest, actor: Actor, pair: Pair, refusal: Invalid) -> HttpResponse:
-    return refused(request, actor, pair, check_in(actor.scope, pair), f"Not run. {refusal}")
+    return refused(request, actor, pair, _check(actor, pair), f"Not run. {refusal}")
 
 
 @require_POST
@@ -83,7 +94,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     """Adds the run that the page shows to the editor's tests, without saving them."""
     pair = posted_pair(request, actor, name)
     recorded, digest = _posted_run(request)
-    report = check_in(actor.scope, pair)
+    report = _check(actor, pair)
     if has_errors(report.problems):
         return refused(request, actor, pair, report, "No test can be added until the errors are mended.")
     ran = pair if digest == _code_digest(pair) else None
@@ -92,6 +103,20 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     except RunAgain as reason:
         panels = {"result": "editor/run_again.html"}
         return workbench.panels_response(request, panels, {"reason": reason}, show="result")
+    except Invalid as refusal:
+        return workbench.panels_response(request, {}, {}, refusal=f"No test was added. {refusal}")
+    return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
+
+
+@require_POST
+def keep_replayed(request: HttpRequest, actor: Actor, name: str, run_id: UUID) -> HttpResponse:
+    """Adds a call that a replay shows to the editor's tests, without saving them."""
+    pair = posted_pair(request, actor, name)
+    report = _check(actor, pair)
+    if has_errors(report.problems):
+        return refused(request, actor, pair, report, "No test can be added until the errors are mended.")
+    try:
+        pair = with_replayed_test(actor, pair=pair, run_id=run_id)
     except Invalid as refusal:
         return workbench.panels_response(request, {}, {}, refusal=f"No test was added. {refusal}")
     return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
@@ -141,13 +166,13 @@ def _chosen_failures(request: HttpRequest, actor: Actor, pair: Pair) -> list[Out
     """Runs the tests again, and gives the failures that the pressed button names."""
     actor.require(Role.EDITOR)
     keys = request.POST.get("value", "").split()
-    failed = tested(actor, pair, check_in(actor.scope, pair)).failed
+    failed = tested(actor, pair, _check(actor, pair)).failed
     return [outcome for outcome in failed if outcome.key in keys]
 
 
 def _show_tests(request: HttpRequest, actor: Actor, pair: Pair, **fields: object) -> HttpResponse:
     """Runs the pair's tests and shows how they went. `fields` are those of `panels_response`."""
-    report = check_in(actor.scope, pair)
+    report = _check(actor, pair)
     if has_errors(report.problems):
         return refused(request, actor, pair, report, "The tests cannot run until the errors are mended.")
     if pair.kind is LIBRARY:
@@ -163,6 +188,7 @@ routes = [
     path("<slug:name>/run/", run, name="run_function"),
     path("<any_kind:name>/test/", run_tests, name="test_function"),
     path("<slug:name>/keep-as-test/", keep_as_test, name="keep_as_test"),
+    path("<slug:name>/keep-as-test/<uuid:run_id>/", keep_replayed, name="keep_replayed"),
     path("<slug:name>/expect-results/", expect_results, name="expect_results"),
     path("<slug:name>/drop-tests/", drop_tests, name="drop_tests"),
 ]

@@ -5,12 +5,20 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.http import require_POST
 
 from console.links import link
 from console.pages import workbench
 from console.pages.diffs import compare_files
+from console.pages.functions.audience import (
+    Audience,
+    ask_for_audience,
+    must_ask,
+    posted_audience,
+    reminder_context,
+)
 from console.pages.functions.drafts import draft_link, way_back
 from console.pages.functions.editor_context import (
     CHECK_PANELS,
@@ -20,18 +28,19 @@ from console.pages.functions.editor_context import (
     refused,
     saved_context,
 )
+from console.pages.functions.save_questions import impact_question, tests_question
 from console.pages.variables.needed import has_typed_values, save_typed_values
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import discard_draft, function_subject
 from functions_app.actions.edits import Edit, function_drafts, home_of, moved_to
 from functions_app.actions.errors import Conflict, Invalid
-from functions_app.actions.functions import Plan, Save, carry_out, id_of_number, require_fresh
-from functions_app.actions.importers import BrokenImporters, require_unbroken, try_importers
+from functions_app.actions.functions import Plan, Save, carry_out, id_of_number
+from functions_app.actions.importers import BrokenImporters
 from functions_app.actions.vetting import FailedTests
+from functions_app.formats.function.kinds import shown_name
 from functions_app.models import Function
 from functions_app.queries.catalogue import find_function
-from functions_app.queries.dependants import Change
-from functions_app.queries.impact import Impact, impact_on
+from functions_app.queries.impact import impact_on
 from functions_app.queries.libraries import libraries_with
 
 HEAD_PANELS = {"heading": "editor/heading.html#heading", "banner": "editor/heading.html#banner"}
@@ -52,19 +61,29 @@ def save(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return _follow_rename(request, actor, edit, home)
     if home and home == holder:
         edit = moved_to(edit, home)
-    wanted = Save(edit.pair, _base_id(request, edit, holder), source=edit.source)
-    plan = Plan(wanted, holder, libraries_with(actor.scope, [edit.pair]))
+    return _ask_or_save(request, actor, edit, holder)
+
+
+def _ask_or_save(request: HttpRequest, actor: Actor, edit: Edit, holder: Function | None) -> HttpResponse:
+    """Asks the next open question: whom it is for, what it would do, and failed tests. With none, saves."""
     try:
-        if impact := _unconfirmed_impact(request, actor, plan):
-            _require_possible(actor, plan)
-            return workbench.ask(request, "impact", impact=impact)
-        news = _fill_in_values(request, actor, plan)
+        audience = posted_audience(request, actor, holder)
+    except Invalid as refusal:
+        return workbench.panels_response(request, {}, {}, refusal=f"Not saved. {refusal}")
+    wanted = Save(edit.pair, _base_id(request, edit, holder), source=edit.source, trial=audience.slugs)
+    plan = Plan(wanted, holder, libraries_with(actor.scope, [edit.pair], audience.trial))
+    try:
+        if must_ask(audience, plan):
+            return ask_for_audience(request, audience, plan)
+        if question := impact_question(request, actor, plan, audience):
+            return question
+        news = _fill_in_values(request, actor, plan, audience)
         ignore = "tests" in workbench.confirmed(request)
         [function] = carry_out(actor, plans=[plan], note=_note(request, edit), ignore_failed_tests=ignore)
     except Conflict as conflict:
-        return _conflict(request, actor, edit, conflict)
+        return _conflict(request, actor, edit, audience, conflict)
     except FailedTests as failure:
-        return _ask_about_tests(request, name, failure)
+        return tests_question(request, actor, plan, audience, failure)
     except BrokenImporters as refusal:
         panels = {"dialog": "editor/importers.html#broken"}
         return workbench.panels_response(request, panels, {"forecasts": refusal.importers}, show="dialog")
@@ -82,7 +101,7 @@ def _holder(actor: Actor, edit: Edit, home: Function | None) -> Function | None:
 
 
 def _follow_rename(request: HttpRequest, actor: Actor, edit: Edit, home: Function) -> HttpResponse:
-    news = f"{edit.pair.name} is now called {home.name}."
+    news = f"{shown_name(edit.pair.name)} is now called {shown_name(home.name)}."
     if edit.draft is None:
         messages.info(request, f"{news} You had no changes to save.")
         return redirect(f"{link(actor, 'editor', home.name)}?draft=")
@@ -100,34 +119,11 @@ def _base_id(request: HttpRequest, edit: Edit, holder: Function | None) -> int |
     return edit.base.pk
 
 
-def _unconfirmed_impact(request: HttpRequest, actor: Actor, plan: Plan) -> Impact | None:
-    if plan.existing is None or "impact" in workbench.confirmed(request):
-        return None
-    return impact_on(actor.scope, plan.existing, plan.pair, plan.report)
-
-
-def _require_possible(actor: Actor, plan: Plan) -> None:
-    """Refuses a save that is stale or breaks an importer, since there is no use in asking about it."""
-    require_fresh(plan.existing, plan.save.base_id, plan.pair.kind)
-    require_unbroken(try_importers(actor, Change([plan.pair]), with_tests=False))
-
-
-def _ask_about_tests(request: HttpRequest, name: str, failure: FailedTests) -> HttpResponse:
-    context = {
-        "name": name,
-        "outcomes": failure.outcomes,
-        "forecasts": failure.importers,
-        "failed_count": len(failure.outcomes) + sum(len(forecast.failed) for forecast in failure.importers),
-        "breaks_services": any(forecast.errors for forecast in failure.importers),
-    }
-    return workbench.ask(request, "tests", **context)
-
-
-def _fill_in_values(request: HttpRequest, actor: Actor, plan: Plan) -> str:
+def _fill_in_values(request: HttpRequest, actor: Actor, plan: Plan, audience: Audience) -> str:
     """Stores the values that were typed into the question, and says which."""
     if plan.existing is None or not has_typed_values(request):
         return ""
-    impact = impact_on(actor.scope, plan.existing, plan.pair, plan.report)
+    impact = impact_on(actor.scope, plan.existing, plan.pair, plan.report, trial=audience.trial)
     return save_typed_values(request, actor, [impact])
 
 
@@ -149,13 +145,15 @@ def _saved(request: HttpRequest, actor: Actor, plan: Plan, function: Function, n
         request,
         CHECK_PANELS[function.kind] | HEAD_PANELS,
         context,
-        revision=function.current.number,
+        revision=function.newest.number,
         subject=function_subject(function.pk),
         toast=f"{_saved_toast(plan.existing, function)} {news}".rstrip(),
     )
 
 
 def _saved_toast(before: Function | None, after: Function) -> str:
+    if before and (before.trial or after.trial) and before is not after:
+        return _trial_toast(before, after)
     if before and before.head == after.head:
         return "No changes to save."
     if before and before != after:
@@ -163,13 +161,31 @@ def _saved_toast(before: Function | None, after: Function) -> str:
     return f"Saved {after.current}."
 
 
-def _conflict(request: HttpRequest, actor: Actor, edit: Edit, conflict: Conflict) -> HttpResponse:
+def _trial_toast(before: Function, after: Function) -> str:
+    """Says what a save did to a global that had a trial, or has one now."""
+    if after.trial:
+        count = len(after.trial_services)
+        services = f"{count} service{pluralize(count)}"
+        if after.trial == before.trial:
+            return f"The trial now runs in {services}."
+        return f"Saved {after.trial} as a trial in {services}."
+    if after.head == before.trial:
+        return f"Released {after.current} to all services."
+    if after.head == before.head:
+        return f"Withdrew the trial. All services run {after.current}."
+    return f"Saved {after.current} for all services. The trial has ended."
+
+
+def _conflict(
+    request: HttpRequest, actor: Actor, edit: Edit, audience: Audience, conflict: Conflict
+) -> HttpResponse:
     """Shows what stands in the way. It looks again, since the function may have changed while tests ran."""
     home = home_of(actor.scope, edit.base)
     holder = _holder(actor, edit, home)
     context: dict[str, Any] = {"has_no_draft": edit.draft is None, "was_reset": edit.was_reset_to(holder)}
     if holder:
-        context |= {"latest": holder.head, "diffs": compare_files(holder.pair.files, edit.pair.files)}
+        diffs = compare_files(holder.newest_pair.files, edit.pair.files)
+        context |= {"latest": holder.newest, "diffs": diffs, **reminder_context(actor, audience, holder)}
     if edit.draft and (home is None or home != holder):
         context |= {"draft_url": draft_link(actor, edit.draft), "home": home}
     if edit.draft and holder is None:
@@ -183,12 +199,13 @@ def _what_happened(edit: Edit, holder: Function | None, home: Function | None) -
     if holder is None or edit.base is None:
         return None
     noun = holder.kind.noun
+    name = shown_name(holder.name)
     if home is None:
-        return f"{holder.name} is another {noun} now, not the one that you opened."
+        return f"{name} is another {noun} now, not the one that you opened."
     if home != holder:
-        return f"The {noun} that you opened is now called {home.name}, and {holder.name} is another one."
+        return f"The {noun} that you opened is now called {shown_name(home.name)}, and {name} is another one."
     if edit.was_reset_to(holder):
-        return f"Your copy of {holder.name} was reset to the global, which is at {holder.current}."
+        return f"Your copy of {name} was reset to the global, which is at {holder.current}."
     return None
 
 
