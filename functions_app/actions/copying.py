@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, replace_agent
+from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import store_function
 from functions_app.actions.inputs import free_slug
 from functions_app.actions.services import create_service, get_service
@@ -13,18 +14,21 @@ from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted
 from functions_app.formats.function.pair import check_pair
 from functions_app.formats.service.agent import AgentSpec
-from functions_app.models import Agent, Function, Service, Variable
+from functions_app.models import Agent, Attachment, Function, Revision, Service, Variable
+from functions_app.problems import has_errors
 from functions_app.queries.agents import spec_of
-from functions_app.queries.catalogue import visible_functions
-from functions_app.queries.libraries import libraries_of
+from functions_app.queries.catalogue import find_function, revisions_seen, visible_functions
+from functions_app.queries.libraries import check_in, libraries_with
 
 
 def copy_service(actor: Actor, *, original: str, name: str, slug: str | None = None) -> Service:
     """Creates a service with another's functions, libraries, prompts and agents, and none of its values.
 
     What is stored is copied as it is, even if it would no longer pass its checks or its tests.
+    The copy is in no trial, so an original that cannot do without one is refused.
     """
     source = get_service(actor, original)
+    _require_released_functions(source)
     functions = _own_functions(source)
     with actor.writing():
         service = create_service(actor, name=name, slug=slug)
@@ -59,19 +63,46 @@ def plain_values(agent: Agent) -> Iterable[Variable]:
     return agent.variables.exclude(value="")
 
 
+def _require_released_functions(service: Service) -> None:
+    attached = Attachment.objects.filter(agent__service=service).values("key")
+    only_tried = visible_functions(service).filter(key__in=attached, head__is_released=False).first()
+    if only_tried and only_tried == find_function(service, only_tried.name):
+        raise _needs_a_trial(service, f"An agent uses {only_tried.name}, which is only on trial")
+
+
 def _own_functions(service: Service) -> list[tuple[Function, Vetted]]:
     """Reads and checks a service's own functions of every kind. That is slow, so it precedes the lock."""
-    libraries = libraries_of(service)
-    functions = visible_functions(service, kind=None).filter(service=service)
-    return [(each, Vetted(each.pair, check_pair(each.pair, libraries))) for each in functions]
+    own = list(visible_functions(service, kind=None).filter(service=service))
+    without_trials = libraries_with(None, [each.pair for each in own])
+    functions = []
+    for function in own:
+        report = check_pair(function.pair, without_trials)
+        if has_errors(report.problems) and not has_errors(check_in(service, function.pair).problems):
+            raise _needs_a_trial(service, f"{function.name} needs a library's text that is only on trial")
+        functions.append((function, Vetted(function.pair, report)))
+    return functions
+
+
+def _needs_a_trial(service: Service, reason: str) -> Invalid:
+    return Invalid(f"{service.label} cannot be copied yet. {reason}. Release that trial first.")
 
 
 def _copy_function(actor: Actor, original: Function, vetted: Vetted, note: str) -> None:
     """Stores the text, which stands to its global as the original does: as far behind, or no copy at all."""
-    function = store_function(actor, vetted, note=note, source=original.current)
-    if original.dismissed_id:
-        function.dismissed_id = original.dismissed_id
+    # Never saved: it only tells `store_function` which global revision the text holds.
+    source = Revision(function=original, based_on=_released_base(actor.service, original))
+    function = store_function(actor, vetted, note=note, source=source)
+    if original.dismissed and original.dismissed.is_released:
+        function.dismissed = original.dismissed
         function.save(update_fields=["dismissed"])
+
+
+def _released_base(service: Service, original: Function) -> Revision | None:
+    """Gives the global revision that the original was made from or, for a trial's, the one before."""
+    base = original.based_on
+    if base is None:
+        return None
+    return revisions_seen(service, base.function).filter(number__lte=base.number).first()
 
 
 def _copy_agent(actor: Actor, original: Agent, spec: AgentSpec, note: str) -> Agent:

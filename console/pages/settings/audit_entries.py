@@ -50,6 +50,8 @@ def _url(entry: AuditEntry, subject: Model | None) -> str | None:
         return reverse("platform:users", query={"q": entry.subject})
     if entry.kind in PLATFORM_PAGES:
         return reverse(f"platform:{PLATFORM_PAGES[entry.kind]}")
+    if entry.kind == "bundle" and entry.service is None:
+        return _page(None, "functions")
     if entry.kind in SERVICE_PAGES:
         return _page(entry.service, SERVICE_PAGES[entry.kind])
     if entry.kind == "variable" and entry.subject.partition("/")[0] in OWNER_NAMES.values():
@@ -70,7 +72,7 @@ def _function_url(function: Function, scope: Service | None) -> str | None:
     scope_id = scope.pk if scope else None
     is_own = function.service_id == scope_id
     if function.deleted_at and is_own:
-        return _page(scope, "deleted_functions")
+        return _page(scope, f"deleted_{function.kind.section}")
     if function.deleted_at:
         return None
     # In a service, a global's name may lead to a function of the service's own.

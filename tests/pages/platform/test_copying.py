@@ -18,6 +18,7 @@ from functions_app.models import Agent, AuditEntry, Service
 from functions_app.queries.agents import spec_of
 from tests.support.cast import make_pair
 from tests.support.connected_desk import Desk, action_entry, entry
+from tests.support.trials import importing, saying, words
 from vault.models import Secret
 
 LOOKUP = """from lib import crm
@@ -180,3 +181,39 @@ def test_a_later_agent_of_the_same_slug_is_not_duplicated_unawares(cast, acme):
     save_agent(acme, slug="shop")
     assert "is now another one" in cast.editor.send("/agents/shop/duplicate/", name="X", agent=opened).text
     assert acme.service.agents.count() == 1
+
+
+def copy_over_the_api(fleet, status):
+    return fleet.ask("PUT", "/services/umbrella", status, json={"copy_of": "acme"})
+
+
+def test_a_copy_is_in_no_trial_and_sees_no_sign_of_one(cast, fleet):
+    fleet.put(saying("untold"), trial=["acme"])
+    fleet.put(saying("ours"), slug="acme")
+    copy_over_the_api(fleet, 200)
+    assert fleet.ask("GET", "/functions/greet", slug="umbrella")["origin"] == "override"
+    for path in ("", "history/", "compare/"):
+        page = cast.owner.get(f"/s/umbrella/functions/greet/{path}").text
+        assert "ours" in page
+        assert "untold" not in page
+    fleet.ask("DELETE", "/functions/greet", 204, slug="umbrella")
+    assert fleet.ask("POST", "/agents/desk/calls", slug="umbrella", json={"name": "greet"})["reply"] == "old"
+
+
+def test_a_service_whose_agent_uses_a_global_that_is_only_on_trial_is_not_copied(fleet):
+    fleet.put(saying("new", name="wave"), trial=["acme"])
+    save_agent(fleet.actors["acme"], slug="desk", functions=["wave"])
+    assert "An agent uses wave, which is only on trial" in str(copy_over_the_api(fleet, 422))
+    fleet.end("release", "/functions/wave")
+    copy_over_the_api(fleet, 200)
+
+
+def test_a_service_whose_code_needs_a_librarys_trial_is_not_copied(fleet):
+    fleet.put_library(words(old="old"))
+    fleet.put_library(words(old="old", new="new"), trial=["acme"])
+    fleet.put(importing("new"), slug="acme")
+    assert (
+        "greet needs a library's text that is only on trial"
+        in copy_over_the_api(fleet, 422)["error"]["message"]
+    )
+    assert not Service.objects.filter(slug="umbrella").exists()
