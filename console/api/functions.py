@@ -25,8 +25,12 @@ class FunctionSummary(BaseModel):
     origin: Origin
     revision: int
     # A service is not told of trials: its routes leave these two out, with `exclude_unset`.
-    trial: list[str] | None = Field(None, description="Under /platform: the services that try this revision.")
-    released_revision: int | None = Field(None, description="Under /platform: what the other services run.")
+    trial: list[str] | None = Field(
+        default=None, description="Under /platform: the services that try this revision."
+    )
+    released_revision: int | None = Field(
+        default=None, description="Under /platform: what the other services run."
+    )
 
 
 class FunctionFiles(FunctionSummary):
