@@ -46,6 +46,17 @@ def test_a_trial_is_widened_and_released_and_each_step_reaches_the_next_call(fle
     assert fleet.steps("initech") == []
 
 
+def test_mcp_clients_get_what_their_service_runs(cast, fleet):
+    def reply(key):
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "greet"}}
+        headers = {"Authorization": f"Bearer {key}", "Accept": "application/json, text/event-stream"}
+        answer = fleet.served.client.post(f"{fleet.served.url}/mcp/desk", json=message, headers=headers)
+        return answer.json()["result"]["content"][0]["text"]
+
+    fleet.put(NEW, trial=["acme"])
+    assert (reply(cast.call_key), reply(cast.stranger_key)) == ("new", "old")
+
+
 def test_a_withdrawn_trial_leaves_its_number_unused(fleet):
     fleet.put(NEW, trial=["acme"])
     assert fleet.replies() == ["new", "old", "old"]

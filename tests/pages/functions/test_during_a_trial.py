@@ -9,6 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import strip_tags
 
+from functions_app.actions.copying import copy_service
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Save, save_functions
 from functions_app.actions.history import restore_function
@@ -129,12 +130,16 @@ class TestACopyMadeDuringATrial:
         merged = Tab(cast.editor, GREET).text
         assert "okapi" in merged and "# mine" in merged
 
-    def test_is_offered_the_way_back_when_that_is_withdrawn(self, cast, fleet):
+    def test_loses_its_changes_in_a_merge_after_a_save_for_all(self, cast, fleet):
         fleet.put(make_pair(body='air.reply_to_llm("old")\nfirst = 1\nsecond = 2'))
         assert fleet.replies()[0] == "zebra"
         cast.editor.send(f"{GREET}merge/")
         Tab(cast.editor, GREET).save()
         assert (fleet.replies()[0], self.behind()) == ("old", ["globex"])
+
+    def test_is_based_on_the_released_revision_in_a_copy_of_its_service(self, fleet):
+        service = copy_service(fleet.platform, original="acme", name="Hooli")
+        assert find_function(service, "greet").based_on.number == 1
 
     def test_keeps_running_when_that_is_withdrawn_and_says_so(self, cast, fleet):
         fleet.end("withdraw")
@@ -165,8 +170,11 @@ def test_only_a_save_in_the_editor_can_end_a_trial(cast, fleet):
     fleet.put(TRIED, trial=["acme"])
     assert "is on trial" in upload(saying("uploaded")).text
     assert [upload(pair).status_code for pair in (TRIED, saying("released"))] == [302, 302]
-    assert "is on trial" in cast.owner.post(f"{ON_THE_PLATFORM}history/1/", {"base_revision": 3}).text
-    assert "is on trial" in cast.owner.post(f"{ON_THE_PLATFORM}rename/", {"name": "hail"}).text
+    assert (
+        "is on trial"
+        in cast.owner.post(f"{ON_THE_PLATFORM}history/1/", {"base_revision": 3}, follow=True).text
+    )
+    assert "is on trial" in cast.owner.post(f"{ON_THE_PLATFORM}rename/", {"name": "hail"}, follow=True).text
     tools = json.dumps([{"type": "function", "function": json.loads(TRIED.definition)}])
     assert "On trial" in cast.owner.post("/platform/functions/-/convert/", {"text": tools}).text
     assert "Its trial is withdrawn" in cast.owner.get(f"{ON_THE_PLATFORM}delete/").text
