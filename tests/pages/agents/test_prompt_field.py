@@ -119,12 +119,14 @@ def test_another_services_agent_is_not_previewed(cast, desk):
     assert cast.stranger.send("/agents/-/preview/?step_of=desk").status_code == 404
 
 
-def test_a_save_warns_of_an_unknown_name(cast, desk):
+def test_a_save_warns_of_an_unknown_name(cast, served, desk):
     answer = desk.put(prompt="Fine.", steps=[step("greet", "Hello.\n{{prompt:Tone}}")])
 
     [warning] = answer["problems"]
     assert (warning["file"], warning["line"]) == ("agents/desk/steps/greet/prompt.md", 2)
     assert (warning["severity"], warning["code"]) == ("warning", "unknown_prompt")
+    files = served.api("GET", "/bundle").json()["files"]
+    assert served.api("PUT", "/bundle", json={"files": files}).json()["problems"] == [warning]
     saved = cast.editor.send("/agents/desk/steps/-/new/", step="book", prompt="{{prompt:Tone}}")
     assert "There is no prompt named Tone" in cast.editor.get(saved.url).text
     save_prompt(cast.editor.actor, "Tone", "Be warm.")
