@@ -10,4 +10,4 @@ class IncludeRules extends TextHighlightRules {
 
 const [{ ace: editor }] = editors;
 editor.setOptions({ behavioursEnabled: false, highlightSelectedWord: false, displayIndentGuides: false });
-editor.session.setMode(Object.assign(new Mode(), { HighlightRules: IncludeRules }));
+editor.session.setMode(Object.assign(new Mode(), { type: "text", HighlightRules: IncludeRules }));

@@ -99,6 +99,25 @@ def test_the_editor_refuses_a_cycle_and_keeps_the_text(editor):
     assert texts(editor)["Tone of voice"] == "Be warm.\n"
 
 
+def test_a_stale_save_shows_what_it_would_replace(editor):
+    tab = Tab(editor, TONE).fill("Mine.")
+    save(editor.actor, "Tone of voice", "Theirs.")
+    assert tab.save().startswith("Someone saved first Tone of voice has changed")
+    assert tab.save_over() == "Saved revision 3."
+
+
+def test_the_platforms_editor_opens_on_the_trial_and_warns_of_a_services_cycle(editor, platform, cast):
+    save(editor.actor, "Hours", "{{prompt:Guardrails}}")
+    save(platform, "Guardrails", "Released.")
+    save(platform, "Guardrails", "Tried.", trial=["acme"])
+    tab = Tab(cast.owner, "/prompts/Guardrails/", home="/platform")
+    assert tab.text == "Tried."
+    problems = tab.fill("{{prompt:Hours}}").post("check")["panels"]["problems"]
+    assert "In Acme: Hours includes itself: Hours → Guardrails → Hours." in problems
+    assert "On trial" in editor.page("/prompts/")
+    assert not re.search("On trial|Tried", cast.stranger.page("/prompts/"))
+
+
 def test_a_global_is_customised_merged_restored_and_reset(cast, platform):
     save(platform, "Tone of voice", "One.\n\nTwo.\n")
     editor = cast.editor

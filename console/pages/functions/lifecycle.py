@@ -260,10 +260,9 @@ def _fate_of_users(function: Function, successor: Function | None, *, is_copy: b
 
 
 def _fate_of_includes(prompt: Function, successor: Function | None) -> str:
-    include = include_of(prompt.bare_name)
     if successor:
-        return f"Wherever {include} stands, the model will get the global prompt of that name."
-    return f"Wherever {include} stands, the model will get just those characters, and none of this text."
+        return "Whatever includes it will get the global prompt of that name."
+    return f"Whatever includes it will give the model {include_of(prompt.bare_name)} in place of its text."
 
 
 def _fate_of_importers(successor: Function | None, *, is_copy: bool) -> str:
