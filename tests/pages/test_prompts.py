@@ -114,6 +114,7 @@ def test_the_platforms_editor_opens_on_the_trial_and_warns_of_a_services_cycle(e
     assert tab.text == "Tried."
     problems = tab.fill("{{prompt:Hours}}").post("check")["panels"]["problems"]
     assert "In Acme: Hours includes itself: Hours → Guardrails → Hours." in problems
+    assert cast.owner.get(f"{tab.url}rename/").url == f"{tab.url}services/"
     assert "On trial" in editor.page("/prompts/")
     assert not re.search("On trial|Tried", cast.stranger.page("/prompts/"))
 

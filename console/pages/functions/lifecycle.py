@@ -16,7 +16,6 @@ from functions_app.actions.deleting import delete_function
 from functions_app.actions.edits import clone_with_draft, usual_edit
 from functions_app.actions.errors import Conflict
 from functions_app.actions.renaming import rename_function
-from functions_app.actions.trial_steps import require_no_trial
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT, Kind, kind_of, shown_name
 from functions_app.formats.prompts.includes import include_of
 from functions_app.models import Function, Role
@@ -131,7 +130,8 @@ def clone(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = functions.get_own_function(actor, name)
-    require_no_trial(function)
+    if function.trial:
+        return to_its_trial(request, actor, function)
     form = NameForm(posted(request), function.kind, name)
     if form.is_valid():
         with refusals_on(form):
@@ -151,6 +151,12 @@ def rename(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     return _name_page(
         request, actor, function, form, verb="Rename", intro=intro, **_users_of(actor, function)
     )
+
+
+def to_its_trial(request: HttpRequest, actor: Actor, function: Function) -> HttpResponse:
+    """Leads to where a global's trial can be ended, from a page that must wait for that."""
+    messages.error(request, f"{shown_name(function.name)} is on trial. Release or withdraw the trial first.")
+    return redirect(link(actor, "global_page", function.name))
 
 
 def _users_of(actor: Actor, function: Function) -> dict[str, object]:

@@ -12,6 +12,7 @@ from console.pages.diffs import compare_files
 from console.pages.failed_tests import Review
 from console.pages.forms import posted, refusals_on
 from console.pages.functions.history import History, history_of_function, history_of_yaml
+from console.pages.functions.lifecycle import to_its_trial
 from console.pages.variables.needed import save_and_tell
 from functions_app.actions import history
 from functions_app.actions.actors import Actor
@@ -20,7 +21,6 @@ from functions_app.actions.drafts import Tab, discard_draft, set_aside, usual_dr
 from functions_app.actions.edits import function_drafts
 from functions_app.actions.errors import Conflict
 from functions_app.actions.functions import Save, get_own_function, pair_under
-from functions_app.actions.trial_steps import require_no_trial
 from functions_app.models import Draft, Role
 from functions_app.queries.impact import Impact, impact_of
 
@@ -36,7 +36,8 @@ class RestoreForm(forms.Form):
 def restore_function(request: HttpRequest, actor: Actor, name: str, number: int) -> HttpResponse:
     actor.require(Role.EDITOR)
     function = get_own_function(actor, name)
-    require_no_trial(function)
+    if function.trial:
+        return to_its_trial(request, actor, function)
     pair = pair_under(function.name, history.revision_of(function, number))
     review = Review(request, actor, [Save(pair)], source=f"From revision {number}")
 
