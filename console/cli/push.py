@@ -11,6 +11,7 @@ from console.cli.printing import counted, in_folder, one_line
 from console.cli.push_replays import print_replay
 from console.cli.remote import Refusal, Remote, add_target_arguments, problems_in
 from functions_app.formats.function.kinds import LIBRARY, PROMPT
+from functions_app.formats.prompts.checks import character_problems
 from functions_app.formats.service.folder import load_files, with_unread
 from functions_app.formats.service.other_code import left_alone
 from functions_app.formats.service.spellings import path_key
@@ -67,8 +68,12 @@ def _load(folder: Path, remote: Remote) -> tuple[dict[str, str], list[Problem]]:
     """Reads the folder. Where its lib/ or prompts/ seems to be another's, the console may know better."""
     files, unread = load_files(folder)
     if left_alone(unread):
-        return load_files(folder, known=remote.ask_for_known_paths())
-    return files, unread
+        files, unread = load_files(folder, known=remote.ask_for_known_paths())
+    # The console refuses a request with a NUL in it as a whole, without saying where that is.
+    not_text = [problem for path, text in files.items() for problem in character_problems(text, file=path)]
+    for problem in not_text:
+        del files[problem.file]
+    return files, unread + not_text
 
 
 def _switches(options: argparse.Namespace, unread: list[Problem]) -> dict[str, bool]:

@@ -91,7 +91,7 @@ class Remote:
         """Says which option would mend a refusal, since the console's own words are about HTTP."""
         status = response.status_code
         if status == 403 and self.platform:
-            return " --platform needs a platform key in AIRSCRIPT_API_KEY."
+            return " Put one in AIRSCRIPT_API_KEY, or leave out --platform."
         if status == 404 and self.platform:
             return " The console may be too old for --platform."
         if status in (403, 404) and self.service:

@@ -83,6 +83,7 @@ FAULTS = [
     ({"prompts/rules.md": "Twice"}, 1, "error name_collision rules and Rules"),
     ({"prompts/v1.2.md": ""}, 1, "v1.2.md:1:1: error bad_name"),
     ({TONE: "Süß".encode("cp1252")}, 1, f"{TONE}:1:1: error encoding"),
+    ({TONE: "Kind.\nBe\0"}, 1, f"{TONE}:2:3: error encoding"),
     ({"prompts/More.md.txt": ""}, 0, "More.md.txt:1:1: warning misplaced_file"),
     (
         {TONE: "x" * (limits().file_bytes // 2), DESK: "{{prompt:Rules}}\n" * 2},

@@ -176,7 +176,7 @@ def test_a_wrong_key_or_slug_is_explained(cast, served, sync, tmp_path, capsys, 
         (cast.platform_key, [], "Add --service SLUG, or --platform"),
         (cast.platform_key, ["--service", "initech"], "Check --service initech"),
         (cast.manage_key, ["--service", "globex"], "Check --service globex"),
-        (cast.manage_key, ["--platform"], "--platform needs a platform key"),
+        (cast.manage_key, ["--platform"], "or leave out --platform"),
     ]:
         status, out = sync(command, folder, *options, key=key)
         assert status == 1 and advice in out
