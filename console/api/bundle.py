@@ -66,7 +66,7 @@ class Pushed(BaseModel):
     kept: list[str] = Field(description="In the console but not in the folder. `prune` deletes them.")
     problems: list[Notice] = Field(description="Warnings.")
     replays: list[PushReplay] | None = Field(
-        None, description="With `replay`: one for each changed function and library."
+        default=None, description="With `replay`: one for each changed function and library."
     )
 
 
