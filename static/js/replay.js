@@ -1,6 +1,7 @@
 // Replaying recent calls against the editor's text. console/pages/functions/replays.py is the server's half.
 // There is one replay at a time. The Replay tab and the question before a save both show it.
 import { post, readLines, textReader } from "./requests.js";
+import { showTab } from "./tabs.js";
 
 // How long a save waits for a replay that has found nothing wrong.
 const PATIENCE = 8000;
@@ -9,6 +10,7 @@ const UNFINISHED = "Not all of its recent calls were replayed first.";
 const root = document.getElementById("workbench");
 const dialog = document.getElementById("dialog");
 const saveProgress = document.getElementById("save-progress");
+const stacked = matchMedia("(max-width: 1000px)");
 let current = null;
 
 const views = () => [...root.querySelectorAll("[data-replay]")];
@@ -34,7 +36,7 @@ function showState(view) {
 }
 
 function showButtons(view) {
-  const [stop, again] = ["[data-stop-replay]", "[data-start-replay]"].map((each) => view.querySelector(each));
+  const [stop, again] = view.querySelectorAll(".replay-state > button");
   const [shown, gone] = current.isRunning ? [stop, again] : [again, stop];
   const hadFocus = document.activeElement === gone;
   [shown.hidden, gone.hidden] = [false, true];
@@ -143,6 +145,8 @@ async function openDifference(row) {
   body.ariaBusy = response ? "false" : null;
   if (response) body.innerHTML = await response.text();
   else body.textContent = "This could not be shown. Close it and open it again.";
+  // Showing the tab again lets a cramped pane grow. On a narrow screen it would scroll away instead.
+  if (row.closest("#replay:not([hidden])") && !stacked.matches) showTab("replay");
 }
 
 function onToggle({ target }) {
