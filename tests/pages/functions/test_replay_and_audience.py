@@ -202,3 +202,12 @@ def test_a_global_prompt_gets_the_choice_and_no_replay(cast):
     assert "Globex Uses it Acme" in tab.save(**NEW)
     assert tab.save(can_replay="yes", **tried_on("globex")) == "Saved revision 2 as a trial in 1 service."
     assert trial_of("prompt.Tone") == ["globex"]
+
+
+def test_a_global_prompt_that_breaks_a_services_prompts_asks_only_if_it_reaches_them(cast):
+    save_function(platform_actor(cast.owner.user), pair=Pair("prompt.Tone", "Be kind."))
+    save_function(cast.stranger.actor, pair=Pair("prompt.Closing", "{{prompt:Tone}}"))
+    tab = global_tab(cast, "/prompts/Tone/").fill("{{prompt:Closing}}")
+    asked = tab.save(**FOR_ALL)
+    assert "This breaks prompts in 1 serviceIn Globex:" in asked and "Replay" not in asked
+    assert tab.save(**tried_on("acme")) == "Saved revision 2 as a trial in 1 service."
