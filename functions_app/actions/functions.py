@@ -36,7 +36,6 @@ from functions_app.models import Function, Revision, Role, Service
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.dependants import Change, agents_reached
 from functions_app.queries.libraries import libraries_with
-from functions_app.queries.overrides import base_in
 
 # A `base_id` that matches no revision, so that the save is refused as stale.
 NO_SUCH_REVISION = -1
@@ -316,7 +315,7 @@ def _store_new_text(
     else:
         function = _start(actor, vetted.pair.name, copied=existing)
     if source and actor.scope:
-        function.based_on = base_in(actor.scope, source)
+        function.based_on = source.global_within
     starts_copy = existing is not None and function != existing and function.is_copy_of(existing)
     trial_steps.give_way(actor, function, trial)
     add_revision(function, vetted, author=actor.label, note=note, starts_copy=starts_copy, trial=trial)

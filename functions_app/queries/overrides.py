@@ -44,17 +44,6 @@ class Override:
         return list(later.filter(Q(is_released=True) | Q(pk=self.original.current.pk)))
 
 
-def base_in(service: Service, source: Revision) -> Revision | None:
-    """Finds the global revision that a text made from `source` is based on, in a service that stores it.
-
-    A text from another service may hold a trial that this one never had, and gets the revision before that.
-    """
-    base = source.global_within
-    if base is None or base.is_released:
-        return base
-    return revisions_seen(service, base.function).filter(number__lte=base.number).first()
-
-
 def override_of(function: Function) -> Override | None:
     """Pairs the function with the global that it hides, if it is a copy of that global."""
     return override_given_global(function, hidden_global(function))
