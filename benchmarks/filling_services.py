@@ -1,4 +1,4 @@
-"""Adds COUNT services and a trial on two of them, then prints how many queries each PATH takes when cold.
+"""Adds COUNT services and a trial on two of them, then prints the queries and CPU time of each PATH.
 
 Each service has three agents, and its own function, copy of a library, functions.yaml and 1,000 runs.
 
@@ -7,8 +7,11 @@ Usage: python -m benchmarks.filling_services COUNT PATH...
 
 import json
 import sys
+import time
+from copy import copy
 from datetime import timedelta
-from uuid import uuid4
+from statistics import median
+from typing import Any
 
 from benchmarks.harness import definition
 from console.startup import start_django
@@ -23,10 +26,9 @@ from django.utils import timezone  # noqa: E402
 from functions_app.actions.actors import Actor, platform_actor, service_actor  # noqa: E402
 from functions_app.actions.agents import save_agent  # noqa: E402
 from functions_app.actions.functions import save_function  # noqa: E402
-from functions_app.actions.runs import add_runs  # noqa: E402
 from functions_app.actions.services import create_service  # noqa: E402
 from functions_app.formats.function.pair import Pair  # noqa: E402
-from functions_app.models import Function, Revision, Run, Service, User  # noqa: E402
+from functions_app.models import Revision, Service, User  # noqa: E402
 from functions_app.queries import heads, readers  # noqa: E402
 
 RUNS = 1000
@@ -39,8 +41,28 @@ YAML = """\
   description: Looks a customer up.
   args: []
   execution:
-    {{type: custom, url: "https://crm.example.com/{}", method: GET, headers: {{}}, timeout: 5000,
-     auth: {{variable: crm_key}}}}
+    {type: custom, url: "https://crm.example.com/", method: GET, headers: {}, timeout: 5000,
+     auth: {variable: crm_key}}
+"""
+# In SQL, since so many calls would take an hour. One run in 47 fails. The first two services run the trial.
+ADD_RUNS = """
+    WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %(runs)s)
+    INSERT INTO functions_app_run (run_id, service_id, revision_id, agent, function, conversation, caller,
+        source, actor, started_at, duration_ms, outcome, error_code, arguments, result, trace, inputs)
+    SELECT lower(hex(randomblob(16))), service.id, iif(service.id <= %(last_tried)s, %(trial)s, %(released)s),
+        'desk', 'greet', '', '', 'api', 'key', datetime(%(start)s + n * %(gap)s, 'unixepoch'), n %% 300,
+        iif(n %% 47, 'ok', 'failed'), '', '{}', '{"ok": true, "reply": "Hello"}', '[]', '{}'
+    FROM numbers CROSS JOIN functions_app_service AS service WHERE service.slug != 'bench'
+"""
+ADD_TOTALS = """
+    WITH hours AS (
+        SELECT service_id, strftime('%Y-%m-%d %H:00:00', started_at), outcome,
+            count(*), sum(duration_ms), max(duration_ms)
+        FROM functions_app_run GROUP BY 1, 2, 3
+    )
+    INSERT INTO functions_app_runtotal
+        (agent, function, service_id, hour, outcome, calls, total_ms, slowest_ms)
+    SELECT * FROM (VALUES (''), ('desk')), (VALUES (''), ('greet')), hours
 """
 
 
@@ -49,43 +71,66 @@ def importer(name: str, word: str) -> Pair:
 
 
 def set_up(actor: Actor) -> None:
-    slug = actor.service.slug
-    save_function(actor, pair=Pair("lib.crm", LIBRARY.format(f"url_{actor.service.pk}")))
-    save_function(actor, pair=importer("own", slug))
-    save_agent(actor, slug="desk", functions=["greet", "own"], functions_yaml=YAML.format(slug))
+    save_function(actor, pair=Pair("lib.crm", LIBRARY.format("own_url")))
+    save_function(actor, pair=importer("own", "Hello"))
+    save_agent(actor, slug="desk", functions=["greet", "own"], functions_yaml=YAML)
     for agent in ("sales", "night"):
         save_agent(actor, slug=agent, functions=["greet"])
 
 
-def log_a_day(service: Service, revision: Revision) -> None:
-    """Logs runs of the global, of which one in 47 fails."""
-    now = timezone.now()
-    runs = []
-    for number in range(RUNS):
-        run = Run(run_id=uuid4(), service=service, agent="desk", function="greet", revision=revision)
-        run.source, run.result, run.trace = "api", {"ok": True, "reply": "Hello"}, []
-        run.started_at, run.duration_ms = now - DAY * number / RUNS, number % 300
-        if number % 47 == 0:
-            run.outcome = "failed"
-        runs.append(run)
-    add_runs(runs)
+def copy_row(row: Any, **changes: object) -> Any:
+    new = copy(row)
+    new.pk, new._state.adding = None, True
+    for name, value in changes.items():
+        setattr(new, name, value)
+    new.save()
+    return new
 
 
-def start_trial(platform: Actor, services: list[Service]) -> Function:
+def copy_rows(original: Service, number: int) -> Service:
+    """Copies a service without the actions' checks. Its code differs, so that no scan of it is shared."""
+    service = Service.objects.create(name=f"Service {number}", slug=f"service-{number}")
+    for function in original.functions.all():
+        new = copy_row(function, service=service)
+        new.head = copy_row(function.head, function=new, code=f"{function.current.code}# {number}\n")
+        new.save()
+    for agent in original.agents.all():
+        new = copy_row(agent, service=service)
+        for row in [*agent.attachments.all(), *agent.variables.all()]:
+            copy_row(row, agent=new)
+        if agent.yaml:
+            new.yaml = copy_row(agent.yaml, agent=new)
+            new.save()
+    return service
+
+
+def try_for_a_day(platform: Actor, services: list[Service]) -> None:
     function = save_function(platform, pair=importer("greet", "Hi"), trial=[each.slug for each in services])
-    Revision.objects.filter(pk=function.newest.pk).update(created_at=timezone.now() - DAY)
-    return function
+    start = timezone.now() - DAY
+    Revision.objects.filter(pk=function.newest.pk).update(created_at=start)
+    times = {"runs": RUNS, "start": start.timestamp(), "gap": DAY.total_seconds() / RUNS}
+    revisions = {"trial": function.newest.pk, "released": function.head_id, "last_tried": services[-1].pk}
+    with connection.cursor() as cursor:
+        cursor.execute(ADD_RUNS, {**times, **revisions})
+        cursor.execute(ADD_TOTALS)
 
 
-def cold_queries(user: User, path: str) -> int:
+def cpu_ms(client: Client, path: str) -> int:
+    started = time.process_time()
+    assert client.get(path).status_code == 200
+    return round(1000 * (time.process_time() - started))
+
+
+def cost_of(user: User, path: str) -> dict[str, float]:
     client = Client(headers={"Host": "127.0.0.1"})
     client.force_login(user)
+    client.get("/accounts/")
     heads.scanned_uses_of.cache_clear()
     readers._parsed.cache_clear()
     reset_queries()
     with CaptureQueriesContext(connection) as queries:
-        assert client.get(path).status_code == 200
-    return len(queries)
+        cold = cpu_ms(client, path)
+    return {"queries": len(queries), "cold": cold, "warm": median(cpu_ms(client, path) for _ in range(3))}
 
 
 def main(count: int, paths: list[str]) -> None:
@@ -93,17 +138,12 @@ def main(count: int, paths: list[str]) -> None:
     platform = platform_actor(user)
     save_function(platform, pair=Pair("lib.crm", LIBRARY.format("url")))
     save_function(platform, pair=importer("greet", "Hello"))
+    first = create_service(platform, name="First")
+    set_up(service_actor(user, first.slug))
     with transaction.atomic():
-        services = [create_service(platform, name=f"Service {number}") for number in range(count)]
-        for service in services:
-            set_up(service_actor(user, service.slug))
-    function = start_trial(platform, services[:2])
-    with transaction.atomic():
-        for service in services[:2]:
-            log_a_day(service, function.newest)
-        for service in services[2:]:
-            log_a_day(service, function.current)
-    print(json.dumps({path: cold_queries(user, path) for path in paths}))
+        others = [copy_rows(first, number) for number in range(1, count)]
+    try_for_a_day(platform, [first, others[0]])
+    print(json.dumps({path: cost_of(user, path) for path in paths}))
 
 
 main(int(sys.argv[1]), sys.argv[2:])
