@@ -1,7 +1,7 @@
 """Finding every route, and real things for its parameters to name."""
 
 import re
-from itertools import count
+from itertools import count, product
 
 import pytest
 from django.urls import get_resolver
@@ -106,6 +106,7 @@ class Scene:
             "platform/functions/-/deleted/<id>": _deleted(platform, make_pair(f"{shared}_gone")),
             # A draft is one person's, and each role must be able to walk the same address.
             "drafts/<id>": 0,
+            **_without_a_trial(platform, f"{shared}_released"),
             **_prompts(admin, platform, own=name, shared=shared),
             "agents/<slug>": name,
             "<agent>": name,
@@ -146,6 +147,14 @@ def _prompts(admin, platform, *, own, shared):
         "prompts/-/deleted/<id>": _deleted(admin, Pair(f"prompt.{own}_gone", CODE)),
         "platform/prompts/-/deleted/<id>": _deleted(platform, Pair(f"prompt.{shared}_gone", "Gone.")),
     }
+
+
+def _without_a_trial(platform, name):
+    """Makes globals for the pages that refuse one that is on trial. Gives the values that name them."""
+    save_function(platform, pair=make_pair(name))
+    save_function(platform, pair=Pair(f"prompt.{name}", "Be kind."))
+    pages = product(("functions", "prompts"), ("rename", "history"))
+    return {f"platform/{section}/<name>/{verb}/": name for section, verb in pages}
 
 
 def _deleted(actor, pair):
