@@ -163,7 +163,11 @@ def _services_prompts() -> Iterable[Function]:
 
 
 def _as_includer(prompt: Function) -> Includer:
-    return Includer(prompt.newest.code, prompt.service, prompt=prompt)
+    """Gives a prompt with all its text that runs. During a trial, that is the released text too."""
+    text = prompt.current.code
+    if prompt.trial:
+        text += "\n" + prompt.trial.code
+    return Includer(text, prompt.service, prompt=prompt)
 
 
 def _agents_texts(scope: Service | None) -> Iterator[Includer]:

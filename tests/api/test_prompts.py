@@ -163,6 +163,17 @@ def test_a_prompt_says_what_includes_it_and_a_global_in_which_services(served):
     assert served.platform("GET", "/prompts/Tone").json()["included_by"] == [step, rules]
 
 
+def test_a_global_on_trial_includes_what_either_of_its_texts_does(served):
+    for name, text in {"Old": "", "New": "", "Both": "", "Rules": "{{prompt:Old}}{{prompt:Both}}"}.items():
+        put_global(served, name, text)
+    put_global(served, "Rules", "{{prompt:New}}{{prompt:Both}}", trial=["acme"])
+    for name in ("Old", "New", "Both"):
+        users = served.platform("GET", f"/prompts/{name}").json()["included_by"]
+        assert [user["prompt"] for user in users] == ["Rules"]
+    assert served.in_service("acme", "GET", "/prompts/Old").json()["included_by"] == []
+    assert served.in_service("globex", "GET", "/prompts/New").json()["included_by"] == []
+
+
 def test_a_cycle_is_refused_also_through_a_global(served):
     assert codes(put(served, "Self", "{{prompt:self}}")) == ["prompt_cycle"]
     put_global(served, "Tone", "Formal")
