@@ -4,8 +4,9 @@ import { editors } from "./workbench.js";
 const { Mode } = ace.require("ace/mode/text");
 const { TextHighlightRules } = ace.require("ace/mode/text_highlight_rules");
 
+// Ace has no classes for letters, so the ranges leave out only the usual punctuation and spaces.
 class IncludeRules extends TextHighlightRules {
-  $rules = { start: [{ token: "include", regex: /\{\{prompt:[^{}]+\}\}/ }, { defaultToken: "text" }] };
+  $rules = { start: [{ token: "include", regex: /\{\{prompt:[\w \-\u00c0-\u1fff\u2070-\uffff]+\}\}/ }, { defaultToken: "text" }] };
 }
 
 const [{ ace: editor }] = editors;

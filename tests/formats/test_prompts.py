@@ -8,6 +8,7 @@ from functions_app.formats.prompts.expansions import Expansions
 from functions_app.formats.prompts.includes import Prompts, include_of
 from functions_app.formats.prompts.names import key_of, prompt_name_problem
 from functions_app.limits import limits
+from functions_app.problems import Fix
 
 
 def doubling_chain(length: int, leaf: str) -> Prompts:
@@ -80,6 +81,9 @@ def test_pieces_of_two_texts_never_make_an_include() -> None:
         ("{{prompt:Tones}}", "unknown_prompt"),
         ("{{ prompt: Tone }}", "not_an_include"),
         ("{{Prompt:Tone}}", "not_an_include"),
+        ('{{prompt:"Tone"}}', "not_an_include"),
+        ("{{prompt:Tone.md}}", "not_an_include"),
+        ("{{prompt:\u00a0Tone}}", "not_an_include"),
     ],
 )
 def test_a_slip_stays_as_typed_and_gets_a_warning_with_its_fix(typed: str, code: str) -> None:
@@ -89,6 +93,12 @@ def test_a_slip_stays_as_typed_and_gets_a_warning_with_its_fix(typed: str, code:
     assert (problem.severity, problem.code, problem.line, problem.column) == ("warning", code, 2, 4)
     assert problem.fix
     assert (problem.fix.text, problem.fix.end_column) == ("{{prompt:Tone}}", 4 + len(typed))
+
+
+def test_an_include_that_a_text_editor_wrapped_gets_a_warning_with_its_fix() -> None:
+    [problem] = check_includes("Be {{prompt:Tone of\nvoice}}.", Prompts({"Tone of voice": ""}), file="f")
+    assert problem.code == "not_an_include"
+    assert problem.fix == Fix("Include Tone of voice", 1, 4, 2, 8, "{{prompt:Tone of voice}}")
 
 
 def test_a_cycle_is_named_and_expands_once() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from functions_app.formats.prompts.includes import Include, Prompts, include_of, read_prompt
+from functions_app.formats.prompts.includes import Include, Prompts, include_of, includes_in, read_prompt
 from functions_app.formats.prompts.names import key_of, tidy_name
 from functions_app.formats.yaml.source import nearest
 from functions_app.limits import limits, size_text
@@ -13,8 +13,9 @@ from functions_app.problems import Fix, Problem, Severity
 
 # NUL, which PostgreSQL refuses, and half a surrogate pair, which UTF-8 cannot encode.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-# An include with spaces or capitals where it may have none.
-_NEAR_MISS = re.compile(r"\{\{(?!(?-i:prompt:)) {0,9}prompt {0,9}:([^{}\n]{1,200})\}\}", re.IGNORECASE)
+# An include, or what was probably meant as one.
+_LIKE_AN_INCLUDE = re.compile(r"\{\{\s{0,9}prompt\s{0,9}:([^{}]{1,200})\}\}", re.IGNORECASE)
+_QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _MOST_WARNINGS = 20
 _MOST_NAMES_OF_A_CYCLE = 8
 
@@ -90,27 +91,34 @@ def _unknown_names(text: str, prompts: Prompts, file: str) -> Iterator[Problem]:
     for include in read_prompt(text).includes:
         if include.key in prompts.by_key:
             continue
-        message = f"There is no prompt named {include.name}, so the model gets this as it is typed."
+        message = f"There is no prompt named {include.name}, so the model gets its include as typed."
         problem = _report_at(text, file, _span(include), "warning", "unknown_prompt", message)
         meant = nearest(include.name, prompts.names)
         # A prompt that included itself would be worse off.
         if meant and prompt_file(meant) != file:
-            problem = _fixed_as(problem, meant)
+            problem = _fixed_as(problem, text[include.start : include.end], meant)
         yield problem
 
 
 def _near_misses(text: str, prompts: Prompts, file: str) -> Iterator[Problem]:
-    for found in _NEAR_MISS.finditer(text):
-        if key_of(found[1]) in prompts.by_key:
-            name = tidy_name(found[1])
-            message = f"This is just text. To include the prompt, write {include_of(name)}."
-            yield _fixed_as(_report_at(text, file, found.span(), "warning", "not_an_include", message), name)
+    """Finds what names a prompt and is no include: for a stray space or capital, quotes, or a line break."""
+    for found in _LIKE_AN_INCLUDE.finditer(text):
+        typed = found[0]
+        name = tidy_name(" ".join(found[1].split()).strip(_QUOTES).removesuffix(".md"))
+        if includes_in(typed) or key_of(name) not in prompts.by_key:
+            continue
+        message = f"{name} is not included. Write exactly {include_of(name)}, on one line."
+        problem = _report_at(text, file, found.span(), "warning", "not_an_include", message)
+        yield _fixed_as(problem, typed, name)
 
 
-def _fixed_as(problem: Problem, name: str) -> Problem:
-    assert problem.end_column is not None
-    line = problem.line
-    fix = Fix(f"Include {name}", line, problem.column, line, problem.end_column, include_of(name))
+def _fixed_as(problem: Problem, typed: str, name: str) -> Problem:
+    """Gives the problem a fix that replaces what was typed there with an include."""
+    end_line = problem.line + typed.count("\n")
+    end_column = problem.column + len(typed)
+    if "\n" in typed:
+        end_column = len(typed) - typed.rfind("\n")
+    fix = Fix(f"Include {name}", problem.line, problem.column, end_line, end_column, include_of(name))
     return replace(problem, fix=fix)
 
 
