@@ -2,8 +2,8 @@
 
 const MARK = "prompt:";
 const OPENED = /\{\{([^{}\n]*)$/;
-// The rest of an include that the cursor is in, or the braces that an editor has closed by itself.
-const REST = /^[^{}\n]*\}\}|^\}/;
+// The rest of an include that the cursor is in. Other text before a `}}`, such as JSON, must stay.
+const REST = /^(?:[a-z]*:)?[\p{L}\p{M}\p{Nd} _-]*\}\}/u;
 
 function namesThatFit(names, typed) {
   const wanted = typed.replace(MARK, "").trimStart();

@@ -69,6 +69,12 @@ def test_the_suggestions_keep_out_of_the_way_of_other_typing(served, page):
     field.press("Control+z")
     expect(field).to_have_value("A {{prompt:gurs}} B")
 
+    field.fill('{"a": {"open": " daily"}}')
+    field.evaluate("field => field.setSelectionRange(16, 16)")
+    field.press_sequentially("{{h")
+    field.press("Enter")
+    expect(field).to_have_value('{"a": {"open": "{{prompt:Hours}} daily"}}')
+
 
 def test_a_refused_form_still_completes_on_a_phone_and_notices_a_new_prompt(served, page):
     page.set_viewport_size({"width": 390, "height": 800})
