@@ -25,7 +25,7 @@ from functions_app.problems import has_errors
 from functions_app.queries.agents import agent_problems, spec_of, with_prompt, yaml_heads
 from functions_app.queries.catalogue import visible_functions
 from functions_app.queries.connections import connected_providers
-from functions_app.queries.own_prompts import prompt_problems
+from functions_app.queries.own_prompts import own_prompt_problems
 from functions_app.queries.toolbox import Toolbox, find_toolbox
 from functions_app.time_zones import zone_problem
 from vault.store import discard
@@ -192,7 +192,7 @@ def deletion_refusal(actor: Actor, agent: Agent) -> str | None:
 
 
 def _require_no_errors(agent: Agent, spec: AgentSpec, stored: AgentSpec) -> None:
-    problems = agent_problems(spec, agent) + prompt_problems(agent.service, spec, stored=stored)
+    problems = agent_problems(spec, agent) + own_prompt_problems(agent.service, spec, stored=stored)
     if has_errors(problems):
         raise Invalid(f"{spec.name} has errors to mend first.", problems)
 

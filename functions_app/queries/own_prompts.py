@@ -44,7 +44,7 @@ class Preview:
     names: list[str]
 
 
-def prompt_problems(service: Service, spec: AgentSpec, *, stored: AgentSpec) -> list[Problem]:
+def own_prompt_problems(service: Service, spec: AgentSpec, *, stored: AgentSpec) -> list[Problem]:
     """Checks the includes of an agent and its steps, as the next state of `stored`.
 
     A prompt that stays as it is has only warnings. A global may have made it too big, and that must
@@ -66,7 +66,7 @@ def prompt_problems(service: Service, spec: AgentSpec, *, stored: AgentSpec) -> 
 
 def prompt_warnings(service: Service, stored: AgentSpec) -> list[Problem]:
     """Checks the includes of an agent that is saved."""
-    return prompt_problems(service, stored, stored=stored)
+    return own_prompt_problems(service, stored, stored=stored)
 
 
 def preview_of(service: Service, texts: Mapping[str, str], time_zone: str) -> Preview:
