@@ -24,7 +24,7 @@ from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.schema.structure import shorten
 from functions_app.limits import MB, limits
-from functions_app.models import Role, Run, Service
+from functions_app.models import Role, Run
 from functions_app.queries.dependants import Change, Source
 from functions_app.queries.libraries import libraries_with
 from functions_app.queries.replays import Loaded, Pick, RunReader, own_source, pick_runs, targets_of
@@ -57,22 +57,21 @@ def plan_replay(
     actor: Actor,
     change: Change,
     *,
-    services: Sequence[Service] | None = None,
     limit: int = USUAL_RUNS,
     run_id: UUID | None = None,
     is_checked: bool = False,
 ) -> "Replay":
     """Checks a change, and picks the runs to replay it against: the newest, or only that of `run_id`.
 
-    On the platform, a trial or `services` narrows it to those. Raises Invalid if the text has errors, which a
-    caller that has seen to that can spare with `is_checked`.
+    On the platform, a trial narrows it to its services. Raises Invalid if the text has errors, unless the
+    caller says that it `is_checked`.
     """
     actor.require(Role.EDITOR)
     if not 1 <= limit <= MOST_RUNS:
         raise Invalid(f"A replay takes from 1 to {MOST_RUNS:,} runs.")
     # A fault in a tests file does not keep the code from being tried.
     pairs = [cleaned(replace(pair, tests="")) for pair in change.pairs if pair.kind in (FUNCTION, LIBRARY)]
-    change = Change(pairs, change.removed, services or change.trial)
+    change = Change(pairs, change.removed, change.trial)
     if not is_checked:
         libraries = libraries_with(actor.scope, pairs, change.trial)
         require_no_errors({pair: check_pair(pair, libraries) for pair in pairs})
@@ -109,12 +108,8 @@ class Replay:
         """
         return self._outcomes(lambda picks: in_database(self._reader.load, picks))
 
-    async def finish(self) -> Summary:
-        """Does `outcomes` to its end."""
-        return await self._sum_up(self.outcomes())
-
     def wait(self) -> Summary:
-        """Does `finish` for sync code, with the queries on its own thread. Call it outside a transaction."""
+        """Does `outcomes` to its end, with the queries on this thread. Call it outside a transaction."""
         if not self._picks:
             return self.summary
         return async_to_sync(self._sum_up)(self._outcomes(sync_to_async(self._load_and_let_go)))

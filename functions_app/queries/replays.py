@@ -12,13 +12,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.transfer import read_transfer
-from functions_app.models import Agent, AuditEntry, Function, Revision, Run, Service, Variable
+from functions_app.models import Agent, AuditEntry, Function, Revision, Run, Service, SignIn, Variable
 from functions_app.queries.catalogue import globals_in, of_kind, resolve
 from functions_app.queries.dependants import Change, Source
 from functions_app.queries.heads import reached_names
 from functions_app.queries.runs import kept_runs
+from functions_app.queries.sign_ins import why_unusable
 from functions_app.queries.variable_values import variables_in_reach, winning
 from functions_app.runtime.past_calls import Setting
+from functions_app.runtime.sign_ins import SignInValue, TokenSlot
 from functions_app.runtime.values import VariableValue
 
 # An editor's and the playground's runs are experiments.
@@ -54,16 +56,14 @@ class Loaded(NamedTuple):
     setting: Setting
 
 
-def targets_of(
-    scope: Service | None, change: Change, services: Sequence[Service] | None = None
-) -> list[list[Target]]:
+def targets_of(scope: Service | None, change: Change) -> list[list[Target]]:
     """Lists the functions that a change replaces or reaches through an import, for each service with runs.
 
-    Unlike `shifts_of`, it has those whose text stays the same too. `services` narrows a platform's change.
+    Unlike `shifts_of`, it has those whose text stays the same too. A trial narrows a platform's change.
     """
     keys = _keys_involved(change)
     callers = _services_that_ran(keys)
-    chosen = [scope] if scope else services or change.trial
+    chosen = [scope] if scope else change.trial
     if chosen:
         callers = callers.filter(pk__in=[service.pk for service in chosen])
     return [list(_targets_in(service, scope, change, keys)) for service in callers]
@@ -203,6 +203,7 @@ class _AgentToday(NamedTuple):
     agent: Agent | None
     steps: list[str] | None
     variables: dict[str, VariableValue]
+    refusals: dict[str, str]
 
 
 class RunReader:
@@ -230,6 +231,7 @@ class RunReader:
             caller=run.caller or None,
             step=_step_before(run, today.steps),
             variables=today.variables,
+            refusals=today.refusals,
             steps=today.steps,
             transfer_to=_transfer_to(today.agent, run.started_at),
         )
@@ -238,15 +240,27 @@ class RunReader:
 
 def _agent_today(service: Service, slug: str) -> _AgentToday:
     agent = service.agents.filter(slug=slug).first()
-    rows = winning(variables_in_reach(service, agent).select_related("sign_in"))
-    variables = {name: _undecrypted(row) for name, row in rows.items() if row.is_set}
+    rows = winning(variables_in_reach(service, agent).select_related("sign_in", "agent"))
+    variables = {name: _undecrypted(row) for name, row in rows.items() if row.has_value}
+    refusals = {
+        name: why_unusable(row, row.sign_in) for name, row in rows.items() if row.sign_in and not row.is_set
+    }
     if agent is None:
-        return _AgentToday(None, None, variables)
-    return _AgentToday(agent, list(agent.steps.values_list("slug", flat=True)), variables)
+        return _AgentToday(None, None, variables, refusals)
+    return _AgentToday(agent, list(agent.steps.values_list("slug", flat=True)), variables, refusals)
 
 
 def _undecrypted(variable: Variable) -> VariableValue:
-    return VariableValue(variable.value, variable.is_secret, lock=variable.lock)
+    """Gives a row's value, blank for a secret. A sign-in that is connected counts as any other secret."""
+    sign_in = variable.sign_in
+    if sign_in is None or sign_in.is_connected:
+        return VariableValue(variable.value, variable.is_secret, lock=variable.lock)
+    # As in a live call: reading it fails, or if it needs reconnecting, sending it does.
+    unusable = ""
+    if sign_in.status == SignIn.Status.NOT_CONNECTED:
+        unusable = why_unusable(variable, sign_in)
+    without_token = SignInValue(TokenSlot(sign_in.pk, sign_in.version), unusable)
+    return VariableValue("", secret=True, lock=variable.lock, sign_in=without_token)
 
 
 def _step_before(run: Run, steps: Sequence[str] | None) -> str | None:

@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from functions_app.failures import CallFailure
 from functions_app.json_types import Json, JsonObject
 from functions_app.runtime.behaviour import Behaviour
-from functions_app.runtime.call import Call
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.heavy_work import is_small, off_loop, size_of
 from functions_app.runtime.made_up import arguments_with_values, made_up_secret, made_up_values, with_values
@@ -17,6 +16,7 @@ from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.playback import Playback
 from functions_app.runtime.programs import Program
 from functions_app.runtime.records import Recorded
+from functions_app.runtime.sign_ins import KnownToken, TokenNeed
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.trace import FIELD_LENGTH
 from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
@@ -37,6 +37,8 @@ class Setting:
     step: str | None
     # The rest is the agent's of today. Its secrets are not decrypted, and have a blank value.
     variables: Mapping[str, VariableValue]
+    # Why each sign-in that is not connected gives no token, by its name.
+    refusals: Mapping[str, str]
     steps: Sequence[str] | None
     transfer_to: str | None
 
@@ -83,19 +85,8 @@ class PastCall:
             transfer_to=_transferred_to(run) or setting.transfer_to,
         )
 
-    async def take(
-        self,
-        program: Program,
-        *,
-        seed: int = 0,
-        unsaved: Collection[str] = (),
-        may_be_empty: Collection[str] | None = None,
-    ) -> Take:
-        """Calls the program.
-
-        The conversation starts without the `unsaved` values. With `may_be_empty`, the call fails if it needs
-        any other variable that is empty.
-        """
+    async def take(self, program: Program, *, seed: int = 0, unsaved: Collection[str] = ()) -> Take:
+        """Calls the program. The conversation starts without the `unsaved` values."""
         tenant = self._input.tenant
         conversation = self._input.conversation
         saved = {name: value for name, value in conversation.variables.items() if name not in unsaved}
@@ -104,20 +95,22 @@ class PastCall:
             variables=self._variables_for(program.tool),
             conversation=replace(conversation, variables=saved),
         )
-        tool = program.tool
-        if may_be_empty is not None:
-            tool = replace(tool, execute=partial(_execute_with_values, program.tool, may_be_empty))
         world = Playback(self._trace, now=self._now, tenant=tenant, search_limits=self._search_limits)
-        result = await run_call(tool, call_input, world.effects(seed, is_parallel=program.is_parallel))
+        effects = world.effects(seed, is_parallel=program.is_parallel)
+        result = await run_call(program.tool, call_input, replace(effects, access_token=self._refuse_token))
         small = is_small(result.reply, result.trace, result.saved)
         return await off_loop(tenant, partial(_take_of, result, world), small=small)
+
+    async def _refuse_token(self, need: TokenNeed) -> KnownToken:
+        """Fails as a live call would. Only a sign-in that gives no token today asks for one."""
+        raise CallFailure("missing_variable", self._setting.refusals[need.name])
 
     def _variables_for(self, tool: Tool) -> Variables:
         """Gives the values that the run read, and for any other name the agent's value of today."""
         named = {use.name for use in tool.variables}
         variables = {}
         for name, variable in self._setting.variables.items():
-            if variable.secret and name in named:
+            if variable.secret and name in named and not variable.sign_in:
                 is_url = name.lower().endswith(_URL_ENDINGS)
                 variable = replace(variable, value=made_up_secret(name, is_url=is_url))
             variables[name] = variable
@@ -149,29 +142,9 @@ def _transferred_to(run: Recorded) -> str | None:
     return next(iter(numbers), None)
 
 
-async def _execute_with_values(tool: Tool, may_be_empty: Collection[str], call: Call) -> None:
-    """Runs the tool, and fails the call if it lacked a value, which the recorded answers would hide."""
-    try:
-        await tool.execute(call)
-    except CallFailure:
-        _require_values(call, may_be_empty)
-        raise
-    _require_values(call, may_be_empty)
-
-
-def _require_values(call: Call, may_be_empty: Collection[str]) -> None:
-    for name in call.missing_variables:
-        if name not in may_be_empty:
-            raise CallFailure(
-                "missing_variable", f"The variable {name} is empty and must be set for this agent."
-            )
-
-
 def _take_of(result: CallResult, world: Playback) -> Take:
     record = Recorded(result.arguments, result.inputs, logged_result(result), result.trace)
     values = record.result["conversation"]["variables"]
     # From the record, which has masked them.
     saved = {name: value for name, value in values.items() if name in result.saved}
-    lacks_value = result.error is not None and result.error.code == "missing_variable"
-    unanswered = "" if lacks_value else world.unanswered
-    return Take(result, record, Behaviour.of(record, saved), unanswered, world.sent)
+    return Take(result, record, Behaviour.of(record, saved), world.unanswered, world.sent)

@@ -124,8 +124,7 @@ class _Comparison:
         if program.reads_history and "history" not in self._run.inputs:
             raise NotReplayable("The new text reads the history, which a run keeps only if its code read it.")
         unsaved = () if saved_before else self._doubtful_values()
-        were_empty = [entry["name"] for entry in self._before.record.entries("variable")]
-        take = await self._call.take(program, seed=seed, unsaved=unsaved, may_be_empty=were_empty)
+        take = await self._call.take(program, seed=seed, unsaved=unsaved)
         _require_answered(take)
         return _untroubled(take)
 

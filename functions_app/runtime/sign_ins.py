@@ -68,7 +68,7 @@ class SignInValue:
     # Why no call can use it until an admin has acted. Blank if it is worth trying.
     unusable: str = ""
     # Its other secrets, by what they are. No call needs them, and none may show them.
-    hidden: Mapping[str, str] = field(default_factory=dict, repr=False)
+    hidden: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
 
 @dataclass(frozen=True)

@@ -136,15 +136,25 @@ def test_what_a_run_did_not_record_is_not_guessed(served, desk):
     assert counts(replay(served.api, f'{body}\nprint("order history", air.context["caller"])')) == (1, 0, 0)
 
 
-def test_a_newly_read_variable_has_todays_value_or_fails_the_call(served, desk):
+@pytest.mark.parametrize(
+    ("value", "new", "verdict"),
+    [
+        ("Leeds", 'air.reply_to_llm("hello " + air.get_config("city"))', "other_reply"),
+        ("", "air.reply_to_llm(f\"hello {air.get_config('city')}\")", "other_reply"),
+        ("", 'air.reply_to_llm(air.get_config("city", "bye"))', "other_reply"),
+        ("", 'air.reply_to_llm(air.get_config("city").upper())', "fails"),
+    ],
+)
+def test_a_newly_read_variable_fares_as_in_a_live_call(served, desk, value, new, verdict):
     install(desk, 'air.reply_to_llm("hello")')
     desk.call("greet")
-    new = "air.reply_to_llm(f\"hello {air.get_config('city')}\")"
+    if value:
+        set_variable(served, "city", value=value)
     change = only_change(replay(served.api, new))
-    assert (change["verdict"], change["after"]["error"]["code"]) == ("fails", "missing_variable")
-    assert counts(replay(served.api, 'air.reply_to_llm(air.get_config("word", "hello"))')) == (1, 0, 0)
-    set_variable(served, "city", value="Leeds")
-    assert only_change(replay(served.api, new))["after"]["reply"] == "hello Leeds"
+    install(desk, new)
+    live = desk.call("greet")
+    assert change["verdict"] == verdict
+    assert (change["after"]["reply"], change["after"]["error"]) == (live["reply"], live["error"])
 
 
 def test_a_variable_that_was_empty_stays_empty(served, desk):

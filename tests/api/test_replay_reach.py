@@ -251,10 +251,10 @@ def test_a_service_has_only_a_few_replays_at_once(served, desk, cast, monkeypatc
             await anext(outcomes)
             assert (len(first.summary.changed), first.total) == (1, 2)
             with pytest.raises(Conflict):
-                await second.finish()
-        return await third.finish()
+                await anext(second.outcomes())
+        return [outcome async for outcome in third.outcomes()]
 
-    assert len(asyncio.run(overlap()).changed) == 2
+    assert len(asyncio.run(overlap())) == 2
 
 
 def test_a_replay_stops_when_its_client_leaves(served, desk, set_limits):

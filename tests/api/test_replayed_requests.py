@@ -181,6 +181,21 @@ def test_a_sign_in_fetches_no_token_and_its_lock_still_holds(served, desk, provi
     assert shop.requests == []
 
 
+@pytest.mark.parametrize("status", [SignIn.Status.NOT_CONNECTED, SignIn.Status.NEEDS_RECONNECT])
+def test_a_newly_used_sign_in_that_gives_no_token_fails_as_in_a_live_call(served, desk, provider, status):
+    crm = SignedIn(desk, provider)
+    crm.set_up("authorization_code")
+    SignIn.objects.update(status=status)
+    install(desk, "pass", name="crm")
+    crm.call()
+    pair = provider.function()
+    report = served.api("POST", "/functions/crm/replay", json={"code": pair.code}).json()
+    crm.offer(pair)
+    error = crm.call()["error"]
+    assert error["code"] == "missing_variable"
+    assert only_change(report)["after"]["error"] == error
+
+
 def test_the_bundled_functions_are_replayable(served, desk, shop, mail_server):
     calls = {
         "create_ticket": {"subject": "Late", "description": "Très en retard"},
