@@ -22,6 +22,11 @@ FLOAT_SIZE = 16
 CHARACTERS_A_SECOND = 50 * MB
 VALUES_A_SECOND = 2_000_000
 
+# Made once, since `size_of` looks at every value of every call. Asking for a Mapping alone is slow.
+_TEXTS = (str, bytes)
+_LISTS = (list, tuple)
+_MAPPINGS = (dict, Mapping)
+
 # Not the loop's own threads, which look up host names for every other call. Threads start only when needed.
 _threads = SharedThreads("air", threads=32, rest_ratio=2)
 _loop_turns = SharedThreads("pace", threads=32)
@@ -57,17 +62,17 @@ def size_of(value: object, *, most: int) -> int:
     found: list[Any] = [value]
     # The list grows as it is walked.
     for each in found:
-        if isinstance(each, str | bytes):
+        if isinstance(each, _TEXTS):
             size += len(each)
         elif isinstance(each, int):
             size += each.bit_length() // 3
         elif isinstance(each, float):
             size += FLOAT_SIZE
-        elif isinstance(each, list | tuple):
+        elif isinstance(each, _LISTS):
             size += VALUE_SIZE * len(each)
             if size <= most:
                 found += each
-        elif each is not None and isinstance(each, Mapping):
+        elif each is not None and isinstance(each, _MAPPINGS):
             size += 2 * VALUE_SIZE * len(each)
             if size <= most:
                 found += each
