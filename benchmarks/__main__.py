@@ -22,6 +22,7 @@ PARTS = (
     "pages",
     "masking",
     "replay",
+    "services",
 )
 
 
