@@ -8,13 +8,12 @@ from console.pages import workbench
 from functions_app.actions.actors import Actor
 from functions_app.actions.functions import Plan, require_fresh
 from functions_app.actions.trial_steps import chosen_services
-from functions_app.formats.function.kinds import LIBRARY, PROMPT
+from functions_app.formats.function.kinds import LIBRARY
 from functions_app.models import Function, Service
 from functions_app.models.names import labelled
 from functions_app.problems import has_errors
 from functions_app.queries.catalogue import of_kind
-from functions_app.queries.dependants import agents_reached
-from functions_app.queries.includers import includers_by_key
+from functions_app.queries.global_uses import GlobalUses
 
 # Up to this many services are taken in at a glance, without a filter.
 FEW_SERVICES = 8
@@ -111,7 +110,7 @@ def _options(function: Function, ticked: list[Service]) -> list[Option]:
     """Lists the services: those in the trial, those that use it, the rest, and those it cannot reach."""
     copies = Function.objects.filter(key=function.key, service__isnull=False, deleted_at=None)
     owners = set(copies.values_list("service", flat=True))
-    users = _users_of(function)
+    users = {use.service.pk for use in GlobalUses(function).uses if use.runs_it}
     trying = function.trial_services
     options = [
         Option(
@@ -124,22 +123,6 @@ def _options(function: Function, ticked: list[Service]) -> list[Option]:
         for service in labelled(Service.objects.all())
     ]
     return sorted(options, key=lambda each: (each.has_own, not each.is_in_trial, not each.uses_it))
-
-
-def _users_of(function: Function) -> set[int]:
-    """Gives the ids of the services in which an agent gets this global, directly or not."""
-    if function.kind is not PROMPT:
-        return {agent.service_id for agent in agents_reached(function)}
-    includers = includers_by_key(None)
-    users = set()
-    keys = [function.key]
-    while keys:
-        for includer in includers.pop(keys.pop(), []):
-            if includer.service:
-                users.add(includer.service.pk)
-            elif includer.prompt:
-                keys.append(includer.prompt.key)
-    return users
 
 
 def reminder_context(actor: Actor, audience: Audience, function: Function | None) -> dict[str, object]:
