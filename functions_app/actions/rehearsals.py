@@ -23,7 +23,7 @@ from functions_app.json_types import Json
 from functions_app.models import Revision, Role, Run, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
-from functions_app.queries.libraries import library_revisions_for
+from functions_app.queries.libraries import library_revisions_for, services_trying
 from functions_app.queries.variable_values import revealed_values
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.outputs import Variables
@@ -119,7 +119,7 @@ def _prepare_pair(
         raise Invalid(f"A {pair.kind.noun} cannot be run by itself. Run a function that imports it.")
     # A fault in the tests file does not keep the code from being tried.
     pair = replace(pair, tests="")
-    revisions = library_revisions_for(actor.scope, pair)
+    revisions = library_revisions_for(actor.scope, pair, services_trying(actor.scope, pair))
     report = check_pair(pair, {name: revision.code for name, revision in revisions.items()})
     require_no_errors({pair: report})
     if agent:

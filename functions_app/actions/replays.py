@@ -21,12 +21,12 @@ from functions_app.actions.recordings import with_test_of
 from functions_app.actions.vetting import cleaned, require_no_errors
 from functions_app.database import free_connection, in_database
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY
-from functions_app.formats.function.pair import Pair, check_pair
+from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.schema.structure import shorten
 from functions_app.limits import MB, limits
 from functions_app.models import Role, Run
 from functions_app.queries.dependants import Change, Source
-from functions_app.queries.libraries import libraries_with
+from functions_app.queries.libraries import libraries_with, services_trying
 from functions_app.queries.replays import Loaded, Pick, RunReader, own_source, pick_runs, targets_of
 from functions_app.runtime.heavy_work import SMALL, off_loop, size_of
 from functions_app.runtime.pipeline import INTERNAL_ERROR
@@ -73,10 +73,14 @@ def plan_replay(
     pairs = [cleaned(replace(pair, tests="")) for pair in change.pairs if pair.kind in (FUNCTION, LIBRARY)]
     change = Change(pairs, change.removed, change.trial)
     if not is_checked:
-        libraries = libraries_with(actor.scope, pairs, change.trial)
-        require_no_errors({pair: check_pair(pair, libraries) for pair in pairs})
+        require_no_errors({pair: _check(actor, change, pair) for pair in pairs})
     targets = targets_of(actor.scope, change)
     return Replay(actor.tenant, pick_runs(targets, limit=limit, run_id=run_id))
+
+
+def _check(actor: Actor, change: Change, pair: Pair) -> PairReport:
+    trial = change.trial or services_trying(actor.scope, pair)
+    return check_pair(pair, libraries_with(actor.scope, change.pairs, trial))
 
 
 class Replay:

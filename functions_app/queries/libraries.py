@@ -10,7 +10,7 @@ from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.text import clean_text
 from functions_app.models import Function, Revision, Run, Service
-from functions_app.queries.catalogue import resolve
+from functions_app.queries.catalogue import find_function, resolve
 from functions_app.queries.heads import linked_heads, scanned_uses
 
 
@@ -58,6 +58,14 @@ def _library_revisions(scope: Service | None, trial: Sequence[Service] | None) -
         elif scope or library.is_released:
             revisions[library.bare_name] = library.current
     return revisions
+
+
+def services_trying(scope: Service | None, pair: Pair) -> list[Service] | None:
+    """Gives the `trial` to check or run a global's unsaved text with: the services of the one that it has."""
+    if scope or not pair.imports:
+        return None
+    function = find_function(None, pair.name)
+    return function.trial_services if function else None
 
 
 def libraries_for(scope: Service | None, code: str, trial: Sequence[Service] | None = None) -> Libraries:

@@ -227,3 +227,16 @@ def test_the_choice_outlasts_failed_tests_and_a_conflict(shared, tested, page):
     expect(page.locator("#toasts")).to_contain_text("as a trial in 1 service.")
     trying = tested(lambda _actor: find_function(None, "greet").trial_services)
     assert [service.slug for service in trying] == ["globex"]
+
+
+def test_keeping_a_services_call_in_a_global_asks_first(shared, page):
+    edit_global(page, shared, BY_SURNAME)
+    press(page, "Replay")
+    page.locator("#replay .badge", has_text="1 would now fail").click()
+    press(page, "Keep as a test…")
+    dialog = page.locator("#dialog")
+    expect(dialog).to_contain_text("would hold data of Globex")
+    assert "Cy" not in Editor(page, "tests").text
+    press(dialog, "Add the test")
+    expect(page.locator("#tests")).to_contain_text("Failed")
+    assert "Hello Cy" in Editor(page, "tests").text

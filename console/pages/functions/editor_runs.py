@@ -27,16 +27,16 @@ from functions_app.database import in_database
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.service.folder import digest_of
-from functions_app.models import Role
+from functions_app.models import Role, Service
 from functions_app.problems import has_errors
-from functions_app.queries.catalogue import find_function
-from functions_app.queries.libraries import check_in
+from functions_app.queries.libraries import check_in, services_trying
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.records import Recorded
 from functions_app.runtime.saved_tests import Outcome
 
 SALT = "editor run"
 TEST_PANELS = {"tests": "editor/tests.html"}
+SHARE_PANELS = {"dialog": "editor/replay.html#share"}
 CHANGED_SINCE = "Nothing was changed: the text is no longer what was tested. This is how the tests go now."
 
 
@@ -73,10 +73,7 @@ async def run(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 def _check(actor: Actor, pair: Pair) -> PairReport:
     """Checks the text as the editor does: a global on trial with the libraries that its services run."""
-    if actor.scope or not pair.imports:
-        return check_in(actor.scope, pair)
-    function = find_function(None, pair.name)
-    return check_in(None, pair, function.trial_services if function else None)
+    return check_in(actor.scope, pair, services_trying(actor.scope, pair))
 
 
 def _not_run(request: HttpRequest, actor: Actor, pair: Pair, refusal: Invalid) -> HttpResponse:
@@ -99,7 +96,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return refused(request, actor, pair, report, "No test can be added until the errors are mended.")
     ran = pair if digest == _code_digest(pair) else None
     try:
-        pair = with_test_of(actor, pair=pair, run=recorded, ran=ran)
+        pair = with_test_of(actor, pair=pair, run=recorded, ran=ran, libraries=report.libraries)
     except RunAgain as reason:
         panels = {"result": "editor/run_again.html"}
         return workbench.panels_response(request, panels, {"reason": reason}, show="result")
@@ -110,7 +107,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
 
 @require_POST
 def keep_replayed(request: HttpRequest, actor: Actor, name: str, run_id: UUID) -> HttpResponse:
-    """Adds a call that a replay shows to the editor's tests, without saving them."""
+    """Adds a call that a replay shows to the editor's tests, without saving them. The platform asks first."""
     pair = posted_pair(request, actor, name)
     report = _check(actor, pair)
     if has_errors(report.problems):
@@ -119,6 +116,9 @@ def keep_replayed(request: HttpRequest, actor: Actor, name: str, run_id: UUID) -
         pair = with_replayed_test(actor, pair=pair, run_id=run_id)
     except Invalid as refusal:
         return workbench.panels_response(request, {}, {}, refusal=f"No test was added. {refusal}")
+    if actor.scope is None and request.POST.get("value") != "share":
+        context = {"name": name, "run_id": run_id, "owner": Service.objects.get(runs__run_id=run_id)}
+        return workbench.panels_response(request, SHARE_PANELS, context, show="dialog")
     return _show_tests(request, actor, pair, files={"tests": pair.tests}, toast=added_test_text(pair))
 
 

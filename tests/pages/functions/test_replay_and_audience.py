@@ -101,6 +101,28 @@ def test_another_services_run_is_neither_shown_nor_kept(cast, served):
     assert cast.editor.post(f"{tab.url}keep-as-test/{run.run_id}/", tab.files).status_code == 404
 
 
+def test_a_services_call_becomes_a_test_of_a_global_only_after_a_question(cast, served):
+    share_greet(cast, served, globex=["Hidden"])
+    tab = global_tab(cast)
+    keep = f"keep-as-test/{Run.objects.get().run_id}"
+    asked = tab.post(keep)
+    assert "Show this call to every service?" in asked["panels"]["dialog"]
+    assert "data of Globex" in words(asked["panels"]["dialog"]) and "files" not in asked
+    assert "Hello Hidden" in tab.post(keep, value="share")["files"]["tests"]
+
+
+def test_a_global_on_trial_runs_and_replays_with_the_libraries_of_its_trial(cast, served):
+    share_greet(cast, served, acme=["Al"], globex=["Cy"])
+    platform = platform_actor(cast.owner.user)
+    save_function(platform, pair=Pair("lib.words", 'HELLO = "Hi "\n'), trial=["acme"])
+    importer = greet_with('air.reply_to_llm(HELLO + air.args["who"])')
+    importer = replace(importer, code=f"from lib.words import HELLO\n{importer.code}")
+    save_function(platform, pair=importer, trial=["acme"])
+    tab = global_tab(cast)
+    assert "Hi Bo" in tab.post("run", arguments='{"who": "Bo"}')["panels"]["result"]
+    assert "1 of the last 2 calls gives another reply. 1 would now fail." in replay(tab)["html"]
+
+
 def test_calls_that_cannot_be_replayed_come_with_their_reason_and_a_link(tab):
     tab.fill(greet_with('await air.http_get("https://crm.example.com")').code)
     html = replay(tab)["html"]
