@@ -11,7 +11,8 @@ from functions_app.formats.function.pair import split_name
 from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
-from functions_app.formats.service.folder import load_files, parse_folder, read_file, read_folder, with_unread
+from functions_app.formats.service.disk import load_files, read_file
+from functions_app.formats.service.folder import parse_folder, read_folder, with_unread
 from functions_app.formats.service.folder_paths import (
     PACKAGE_FILE,
     SERVICE_FILE,

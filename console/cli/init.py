@@ -14,7 +14,7 @@ from console.cli.printing import one_line
 from functions_app.airscript.modules import allowed_modules
 from functions_app.airscript.surface import MEMBERS
 from functions_app.formats.function.kinds import PROMPT
-from functions_app.formats.service.folder import load_files
+from functions_app.formats.service.disk import load_files
 from functions_app.formats.service.folder_paths import is_in_folder_of
 from functions_app.limits import limits, size_text
 

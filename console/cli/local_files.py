@@ -8,7 +8,7 @@ from console.cli.printing import in_folder
 from functions_app.airscript.libraries import PACKAGE, imported_libraries, reached_libraries
 from functions_app.formats.function.kinds import LIBRARY
 from functions_app.formats.function.pair import Pair, PairReport, check_pair, load_pair
-from functions_app.formats.service.folder import read_file
+from functions_app.formats.service.disk import read_file
 from functions_app.formats.service.folder_paths import sort_paths
 from functions_app.formats.text import FileError
 from functions_app.problems import Problem

@@ -10,7 +10,8 @@ from console.cli import UsageError
 from console.cli.printing import counted, in_folder, one_line
 from console.cli.remote import Refusal, Remote, add_target_arguments, problems_in
 from functions_app.formats.function.kinds import Kind
-from functions_app.formats.service.folder import digest_of, load_files
+from functions_app.formats.service.disk import load_files
+from functions_app.formats.service.folder import digest_of
 from functions_app.formats.service.folder_paths import SERVICE_FILE, is_in_folder_of, kinds_among, sort_paths
 from functions_app.formats.service.other_code import OTHER_CODE
 from functions_app.formats.service.spellings import respelled

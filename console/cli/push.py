@@ -12,7 +12,8 @@ from console.cli.push_replays import print_replay
 from console.cli.remote import Refusal, Remote, add_target_arguments, problems_in
 from functions_app.formats.function.kinds import LIBRARY, PROMPT
 from functions_app.formats.prompts.checks import character_problems
-from functions_app.formats.service.folder import load_files, with_unread
+from functions_app.formats.service.disk import load_files
+from functions_app.formats.service.folder import with_unread
 from functions_app.formats.service.other_code import left_alone
 from functions_app.formats.service.spellings import path_key
 from functions_app.json_types import JsonObject

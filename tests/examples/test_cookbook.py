@@ -9,7 +9,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from console.cli import main
-from functions_app.formats.service.folder import load_files
+from functions_app.formats.service.disk import load_files
 from tests.support.editor_tools import assert_accepted
 from tests.support.paths import EXAMPLES
 from tests.support.servers import Reply

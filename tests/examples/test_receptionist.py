@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from functions_app.formats.service.folder import load_files
+from functions_app.formats.service.disk import load_files
 from functions_app.queries import toolbox
 from tests.support.api_desk import Desk
 from tests.support.paths import EXAMPLES

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from functions_app.formats.function.pair import Pair
 from functions_app.formats.service.agent import AgentSpec, StepSpec
 from functions_app.formats.service.archive import unzip_files, zip_files
-from functions_app.formats.service.folder import Folder, load_files, read_folder, write_folder
+from functions_app.formats.service.disk import load_files
+from functions_app.formats.service.folder import Folder, read_folder, write_folder
 from functions_app.formats.service.variables import Withheld
 from functions_app.problems import has_errors
 from tests.support.seeded import seeded

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from pathlib import Path
 
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
 from functions_app.formats.function.kinds import FUNCTION, KINDS, LIBRARY, PROMPT, Kind, kind_of, shown_name
@@ -20,18 +19,15 @@ from functions_app.formats.service.folder_paths import (
     file_problem,
     in_service_folder,
     is_in_folder_of,
-    is_worth_entering,
     owner_of,
     path_of,
     paths_by_file,
     sort_paths,
 )
-from functions_app.formats.service.other_code import without_other_code
 from functions_app.formats.service.spellings import respelled
 from functions_app.formats.service.variables import Values, is_manifest, read_service_file, write_service_file
-from functions_app.formats.text import FileError, clean_text, decode_file, size_problem
+from functions_app.formats.text import clean_text, size_problem
 from functions_app.formats.yaml.source import YamlSource
-from functions_app.limits import limits
 from functions_app.problems import Problem, has_errors
 
 
@@ -263,67 +259,3 @@ def _prompt_problems(texts: dict[str, str]) -> Iterator[Problem]:
             yield file_problem(path, "encoding", "This file is not UTF-8 text. Save it again as UTF-8.")
         elif problem := size_problem(len(text.encode()), file=path):
             yield problem
-
-
-def load_files(
-    directory: Path, *, agent: str = "", known: Collection[str] = ()
-) -> tuple[dict[str, str], list[Problem]]:
-    """Reads the format's own files from disk, and no others.
-
-    With `agent`, the directory is that agent's folder, not a service's.
-    `known` has the paths of the console's libraries and prompts. A folder with one of them is surely ours.
-    """
-    problems: list[Problem] = []
-    prefix = f"agents/{agent}/" if agent else ""
-    found = list(_walk(directory, prefix, problems))
-    paths, near_misses = sort_paths(found)
-    files = {}
-    for path in paths:
-        on_disk = directory / path.removeprefix(prefix)
-        if on_disk.is_symlink():
-            problems.append(_link_problem(path))
-            continue
-        try:
-            files[path] = read_file(on_disk, file=path)
-        except FileError as error:
-            problems.append(error.problem)
-    if is_manifest(files.get(SERVICE_FILE, "")):
-        del files[SERVICE_FILE]
-    return without_other_code(files, problems + near_misses, found, known)
-
-
-def _walk(directory: Path, prefix: str, problems: list[Problem]) -> Iterator[str]:
-    """Lists files, entering only the folders that matter, so a repository's other content costs nothing."""
-    try:
-        entries = [(entry, entry.is_dir()) for entry in directory.iterdir()]
-    except OSError as error:
-        message = f"This folder cannot be read: {error.strerror}."
-        problems.append(file_problem(prefix or ".", "unreadable", message))
-        return
-    for entry, is_folder in entries:
-        path = prefix + entry.name
-        if not is_folder:
-            yield path
-        elif is_worth_entering(path):
-            if entry.is_symlink():
-                problems.append(_link_problem(path))
-            else:
-                yield from _walk(entry, f"{path}/", problems)
-
-
-def read_file(path: Path, *, file: str) -> str:
-    """Reads a plain file within the size limit. Raises FileError, whose problem is named `file`."""
-    try:
-        if not path.is_file():
-            raise FileError(_link_problem(file))
-        with path.open("rb") as stream:
-            return decode_file(stream.read(limits().file_bytes + 1), file=file)
-    except OSError as error:
-        message = f"This file cannot be read: {error.strerror}."
-        raise FileError(file_problem(file, "unreadable", message)) from None
-
-
-def _link_problem(path: str) -> Problem:
-    # Following one would let a commit send any file of the CI machine to the console.
-    message = "This is a link or a special file. Put the real thing in its place."
-    return file_problem(path, "bad_path", message)
