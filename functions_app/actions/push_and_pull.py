@@ -13,9 +13,9 @@ from functions_app.actions.folder_writer import FolderWriter
 from functions_app.actions.functions import Save, require_fresh
 from functions_app.actions.importers import Forecast
 from functions_app.actions.pushed_code import libraries_below, vet_code, without_globals
-from functions_app.actions.pushed_globals import require_no_agents, require_no_trials
+from functions_app.actions.pushed_globals import require_no_agents, require_no_trials, with_updated_bundled
 from functions_app.actions.pushed_prompts import check_pushed_prompts
-from functions_app.actions.syncing import note_pulled, note_shared, settle_push
+from functions_app.actions.syncing import note_bundled, note_pulled, note_shared, settle_push
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.airscript.libraries import Libraries
 from functions_app.formats.function.kinds import LIBRARY, Kind
@@ -184,6 +184,7 @@ def push(
         problems += require_no_trials(scope, code.change, force=force)
         wanted = _wanted(folder, before, files, prune=prune)
         problems += check_pushed_prompts(scope, code.change, wanted, before, prune=prune)
+        note_bundled(scope)
         note = "Imported" if from_zip else "Pushed"
         FolderWriter(actor, problems, note).write(wanted, before, code, prune=prune)
         warnings = _require_only_warnings(problems)
@@ -217,6 +218,7 @@ def _read(
 ) -> tuple[Folder, list[Problem]]:
     """Parses the files, and checks each agent as it would stand, with the steps and files that it keeps."""
     files, warnings = without_globals(actor.scope, files)
+    files, outdated = with_updated_bundled(actor.scope, files)
     # Of what the files lack, pruning leaves a service only the globals.
     functions = globals_in(actor.scope) if prune else resolve(actor.scope)
     libraries = libraries_of(actor.scope)
@@ -225,7 +227,7 @@ def _read(
     folder, problems = parse_folder(files, other_functions=functions.keys(), other_libraries=libraries)
     for spec in _wanted(folder, stored, files, prune=prune).agents:
         problems += check_agent(spec)
-    return folder, problems + warnings
+    return folder, problems + warnings + outdated
 
 
 def _lacking(pushed: Folder, stored: Folder) -> list[str]:

@@ -12,7 +12,7 @@ from functions_app.formats.service.folder_paths import SERVICE_FILE, file_proble
 from functions_app.formats.text import clean_text
 from functions_app.models import Service, SharedText, SyncedFile
 from functions_app.problems import Problem
-from functions_app.queries.folders import digests_of
+from functions_app.queries.folders import digests_of, unedited_bundled
 
 EDITED = "This was changed in the console, and no pull has fetched that. Pull first, or push with force."
 
@@ -59,6 +59,13 @@ def note_pulled(scope: Service | None, folder: Folder, *, without: Collection[Ki
     """Records what a pull fetched. Edits to the kinds that it went without stay protected."""
     unfetched = {path: digest for path, digest in _synced(scope).items() if is_in_folder_of(path, without)}
     note_synced(scope, digests_of(folder) | unfetched)
+
+
+def note_bundled(scope: Service | None) -> None:
+    """Records the bundled functions that nobody has edited as fetched, since they hold no work to lose."""
+    pairs = tuple(function.pair for function in unedited_bundled(scope))
+    if pairs:
+        note_synced(scope, _synced(scope) | digests_of(Folder(pairs, agents=(), variables={})))
 
 
 def settle_push(scope: Service | None, pushed: Folder, before: Folder, after: Folder, *, force: bool) -> None:

@@ -11,7 +11,7 @@ from functions_app.formats.service.agent import AgentSpec, StepSpec, yaml_path
 from functions_app.formats.service.folder import Folder, config_path, digest_of, prompt_path, write_folder
 from functions_app.formats.service.folder_paths import path_of
 from functions_app.formats.service.variables import Values, Withheld
-from functions_app.models import Agent, Service, Variable
+from functions_app.models import Agent, Function, Service, Variable
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import resolve, visible_functions
 from functions_app.queries.libraries import libraries_of
@@ -41,6 +41,12 @@ def known_paths(scope: Service | None) -> list[str]:
 def prompt_paths(scope: Service | None) -> list[str]:
     """Gives the path of each prompt that has a name in the scope, its own or a global."""
     return [path_of(each.name) for each in resolve(scope, kind=PROMPT, with_unreleased=True).values()]
+
+
+def unedited_bundled(scope: Service | None) -> list[Function]:
+    """Gives the scope's own functions whose released text came with the product. A service has none."""
+    own = visible_functions(scope).filter(service=scope)
+    return list(own.filter(head__author="").exclude(bundled_as=""))
 
 
 def with_imported_globals(scope: Service | None, folder: Folder) -> Folder:

@@ -69,6 +69,27 @@ def test_an_edit_in_the_console_needs_a_pull_of_the_platform(sync, platform, fol
     assert platform("push")[0] == 0
 
 
+def test_a_first_push_needs_force_only_for_a_bundled_function_that_was_edited(cast, sync, folder, owner):
+    write(folder, files_of(make_pair("get_weather")))
+    options = ("push", folder, "--platform", "--prune", "--dry-run")
+    status, out = sync(*options, key=cast.platform_key)
+    assert status == 0 and "updated functions/get_weather.py" in out and "deleted functions/" in out
+    save_function(owner, pair=make_pair("get_weather", "air.reply_to_llm('Edited')"))
+    status, out = sync(*options, key=cast.platform_key)
+    assert status == 1 and "get_weather.py:1:1: error edited_in_console" in out
+
+
+def test_a_push_does_not_undo_an_upgrade_of_a_bundled_function(platform, folder, tmp_path):
+    upgraded = make_pair("get_weather", "air.reply_to_llm('Upgraded')")
+    load_bundled_functions(write(tmp_path / "release", files_of(upgraded)) / "functions")
+    status, out = platform("push", "--prune")
+    assert status == 0 and "get_weather.py:1:1: warning earlier_global" in out and "Changed 0 files" in out
+    assert find_function(None, "get_weather").pair == upgraded
+    assert "updated functions/get_weather.py" in platform("pull")[1]
+    assert platform("push", "--prune") == (0, "Changed 0 files.\n")
+    assert not list(folder.rglob("*.mine"))
+
+
 @pytest.mark.parametrize("is_pruned", [False, True])
 def test_only_force_ends_a_trial(platform, folder, owner, is_pruned):
     save_function(owner, pair=Pair("prompt.Tone", "On trial.\n"), trial=["acme"])
