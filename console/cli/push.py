@@ -120,7 +120,7 @@ def _report_replays(answer: JsonObject) -> int:
     if "replays" not in answer:
         return _refused("Nothing was replayed: the console is too old for --replay.")
     if not answer["replays"]:
-        print("No function or library would change, so nothing was replayed.", file=sys.stderr)
+        print("No function or library would get a new text, so nothing was replayed.", file=sys.stderr)
     for replay in answer["replays"]:
         print_replay(replay)
     failing = [replay["name"] for replay in answer["replays"] if replay["newly_failing"]]

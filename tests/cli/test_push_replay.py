@@ -67,6 +67,12 @@ def test_a_function_is_replayed_with_the_libraries_that_come_with_it(replay):
         assert f"{name}: 3 of the last 3 calls give the same result." in out
 
 
+def test_no_replay_starts_once_the_time_of_the_push_is_up(replay, monkeypatch):
+    monkeypatch.setattr("functions_app.actions.pushed_replays.MOST_SECONDS", 0)
+    status, out = replay({"lib/words.py": FRAGILE})
+    assert status == 0 and "lib.words: 3 were left out" in out
+
+
 def test_a_pruned_copy_is_replayed_against_the_global(cast, served, sync, tmp_path):
     save_function(platform_actor(cast.owner.user), pair=make_pair(body="1 / 0"))
     agent = {"agents/desk/config.yaml": "functions: [greet]"}
