@@ -44,6 +44,12 @@ def prompts_in(files):
     return {path: text for path, text in files.items() if path.startswith("prompts/")}
 
 
+def test_prune_does_not_say_that_it_kept_a_config_which_the_folder_never_had(sync, tmp_path):
+    folder = write(tmp_path, {"agents/desk/prompt.md": "Hello"})
+    assert sync("push", folder)[0] == 0
+    assert sync("push", folder, "--prune") == (0, "Changed 0 files.\n")
+
+
 def test_prompts_make_the_round_trip_and_reach_the_model(cast, served, sync, folder, tmp_path):
     owner = platform_actor(cast.owner.user)
     save_function(owner, pair=Pair("prompt.Tone of voice", "Be formal.\n"))
