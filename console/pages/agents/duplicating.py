@@ -29,7 +29,7 @@ class DuplicateForm(forms.Form):
         super().__init__(posted(request), initial={"name": name, "agent": original.pk})
         self.original = original
         names = [row.name for row in plain_values(original)]
-        self.fields["with_values"].help_text = ", ".join(names)
+        self.fields["with_values"].help_text = f"It has values for: {', '.join(names)}."
         if not names:
             del self.fields["with_values"]
 
