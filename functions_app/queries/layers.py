@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from django.db.models import QuerySet
 
 from functions_app.models import Function
+from functions_app.queries.heads import Head, linked_heads
 
 # Functions of any kind by key. Each one's `head` is the revision that runs.
 Layer = dict[str, Function]
@@ -44,3 +45,12 @@ def read_layers(functions: QuerySet[Function]) -> Layers:
         for service in function.trial_services:
             layers.tried[service.pk][function.key] = function.as_run(is_in_trial=True)
     return layers
+
+
+def heads_of(winners: Layer) -> dict[str, Head]:
+    """Gives the functions among one scope's winners by key, each with the libraries that it reaches."""
+    rows = []
+    for key, function in winners.items():
+        revision = function.current
+        rows.append((key, function.name, revision.pk, revision.created_at, revision.imports))
+    return linked_heads(rows)

@@ -11,7 +11,8 @@ from functions_app.formats.function.pair import Pair, PairReport, check_pair
 from functions_app.formats.text import clean_text
 from functions_app.models import Function, Revision, Run, Service
 from functions_app.queries.catalogue import find_function, resolve
-from functions_app.queries.heads import linked_heads, scanned_uses
+from functions_app.queries.heads import Head, scanned_uses
+from functions_app.queries.layers import Layer, heads_of, read_layers
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,27 @@ class LinkedFunction:
 
 
 def linked_functions(scope: Service | None) -> list[LinkedFunction]:
-    """Lists the winning functions, each with its libraries and the variables that they read together."""
-    winners = resolve(scope, kind=None)
+    """Lists the winning functions, each with its libraries and the variables that they read together.
+
+    On the platform, a global comes once more for each other way in which a trial makes it run.
+    """
+    if scope:
+        return list(_linked(resolve(scope, kind=None)).values())
+    layers = read_layers(Function.objects.filter(service=None))
+    linked = _linked(layers.released)
+    for service_id in layers.tried:
+        linked |= _linked(layers.winners(service_id))
+    return list(linked.values())
+
+
+def _linked(winners: Layer) -> dict[Head, LinkedFunction]:
     revisions = {each.current.pk: each.current for each in winners.values()}
-    rows = [
-        (key, each.name, each.current.pk, each.current.created_at, each.current.imports)
-        for key, each in winners.items()
-    ]
-    linked = []
-    for key, head in linked_heads(rows).items():
+    linked = {}
+    for key, head in heads_of(winners).items():
         uses = winners[key].current.variable_uses
         if head.libraries:
             uses = list(scanned_uses(head))
-        linked.append(LinkedFunction(winners[key], head.libraries_in(revisions), uses))
+        linked[head] = LinkedFunction(winners[key], head.libraries_in(revisions), uses)
     return linked
 
 

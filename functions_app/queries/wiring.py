@@ -9,8 +9,8 @@ from functions_app.formats.function.kinds import LIBRARY
 from functions_app.models import Agent, Attachment, Function, Service
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import TEXT_COLUMNS, of_kind
-from functions_app.queries.heads import Head, HeadRow, linked_heads, scanned_uses_of
-from functions_app.queries.layers import Layers, read_layers
+from functions_app.queries.heads import Head, scanned_uses_of
+from functions_app.queries.layers import Layers, heads_of, read_layers
 from functions_app.queries.readers import Reader, yaml_readers_by_agent
 
 
@@ -31,7 +31,7 @@ class Wiring:
         """Lists each agent's AirScript functions in their order, with its steps', each once."""
         attached = {}
         for service_id, agents in self.agents.items():
-            heads = linked_heads(_row(each) for each in self.layers.winners(service_id).values())
+            heads = heads_of(self.layers.winners(service_id))
             for agent in agents:
                 keys = dict.fromkeys(attachment.key for attachment in agent.attachments.all())
                 attached[agent] = [heads[key] for key in keys if key in heads]
@@ -67,11 +67,6 @@ def read_wiring(service: Service | None = None) -> Wiring:
     is_attached = Q(key__in=Attachment.objects.filter(agent__in=agents).values("key"))
     layers = read_layers(functions.filter(is_attached | of_kind(LIBRARY)))
     return Wiring(_by_service(agents), layers, yaml_readers_by_agent(agents))
-
-
-def _row(function: Function) -> HeadRow:
-    revision = function.current
-    return function.key, function.name, revision.pk, revision.created_at, revision.imports
 
 
 def _by_service(agents: QuerySet[Agent]) -> dict[int, list[Agent]]:

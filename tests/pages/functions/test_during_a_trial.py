@@ -11,14 +11,18 @@ from django.utils.html import strip_tags
 
 from functions_app.actions.copying import copy_service
 from functions_app.actions.errors import Conflict
-from functions_app.actions.functions import Save, save_functions
+from functions_app.actions.functions import Save, save_function, save_functions
 from functions_app.actions.history import restore_function
+from functions_app.actions.trials import withdraw_trial
 from functions_app.models import Run
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.overrides import overrides_of
-from tests.support.cast import make_pair
+from tests.support.cast import make_pair, reading
+from tests.support.libraries import importer, library, reading_library
+from tests.support.many_services import set_value
 from tests.support.tabs import Tab
 from tests.support.trials import importing, saying, words
+from tests.support.variables_page import VariablesPage
 
 TRIED = saying("zebra")
 GREET = "/functions/greet/"
@@ -210,3 +214,36 @@ def test_a_run_has_changed_since_only_if_its_own_service_runs_another_text(cast,
     fleet.end("withdraw")
     fleet.end("withdraw", "/libraries/words")
     assert (changes_since(cast.viewer), changes_since(cast.stranger)) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("pair", "reader"),
+    [
+        (reading("motto"), "greet"),
+        (make_pair("fresh", "air.reply_to_llm(air.get_config('motto'))"), "fresh"),
+        (reading_library("motto"), importer().name),
+    ],
+)
+def test_a_platform_value_that_only_a_trial_reads_is_in_use(cast, fleet, pair, reader):
+    def row():
+        return VariablesPage(cast.owner, "/platform/variables/").says("motto")
+
+    save_functions(fleet.platform, saves=[Save(library()), Save(importer())])
+    set_value(fleet.platform, "motto")
+    assert "Unused" in row()
+    save_function(fleet.platform, pair=pair, trial=["acme", "globex"])
+    assert f"Read by {reader}" in row() and "Unused" not in row()
+    withdraw_trial(fleet.platform, name=pair.name)
+    assert "Unused" in row()
+
+
+def test_a_platform_secret_is_offered_the_hosts_of_the_trial_too(cast, fleet):
+    def sending_to(host):
+        headers = "{'Authorization': air.get_config('crm_key')}"
+        return make_pair(body=f"await air.http_get('https://{host}/', headers={headers})")
+
+    fleet.put(sending_to("old.example.com"))
+    fleet.put(sending_to("new.example.com"), trial=["acme"])
+    page = VariablesPage(cast.owner, "/platform/variables/")
+    form = cast.owner.get(page.link("crm_key", "Lock it")).text
+    assert "old.example.com" in form and "new.example.com" in form
