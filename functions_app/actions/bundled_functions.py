@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from functions_app.actions.actors import OPERATOR
-from functions_app.actions.functions import add_revision
+from functions_app.actions.storing import add_revision
 from functions_app.actions.vetting import checked
 from functions_app.formats.function.pair import Pair, load_pair
 from functions_app.models import Function, Role

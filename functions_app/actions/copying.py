@@ -6,9 +6,9 @@ from dataclasses import replace
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, replace_agent
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import store_function
 from functions_app.actions.inputs import free_slug
 from functions_app.actions.services import create_service, get_service
+from functions_app.actions.storing import store_function
 from functions_app.actions.variable_locks import write_lock
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted

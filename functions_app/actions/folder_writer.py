@@ -10,10 +10,11 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import delete_agent, get_agent, replace_agent
 from functions_app.actions.deleting import discard_function
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import get_function, store_function
+from functions_app.actions.functions import get_function
 from functions_app.actions.importers import audit_ignored_tests
 from functions_app.actions.pushed_code import PushedCode, pulled_global
 from functions_app.actions.pushed_variables import VariableWriter
+from functions_app.actions.storing import store_function
 from functions_app.formats.function.kinds import FUNCTION, PROMPT, shown_name
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.formats.service.folder import Folder, config_path

@@ -9,16 +9,9 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_yaml
 from functions_app.actions.attachments import audit_in_services, reattach
 from functions_app.actions.errors import Invalid, NotFound
-from functions_app.actions.functions import (
-    Plan,
-    Save,
-    add_revision,
-    carry_out,
-    get_own_function,
-    id_of_number,
-    pair_under,
-)
+from functions_app.actions.functions import Plan, Save, carry_out, get_own_function, id_of_number, pair_under
 from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.storing import add_revision
 from functions_app.actions.trial_steps import audit_step, require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.formats.function.kinds import shown_name

@@ -7,8 +7,9 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.attachments import follow_rename
 from functions_app.actions.deleting import require_unused
 from functions_app.actions.errors import Invalid
-from functions_app.actions.functions import add_revision, get_own_function, renamed, require_free_name
+from functions_app.actions.functions import get_own_function, renamed, require_free_name
 from functions_app.actions.importers import audit_ignored_tests
+from functions_app.actions.storing import add_revision
 from functions_app.actions.trial_steps import require_no_trial
 from functions_app.actions.vetting import checked, writing_past_importers
 from functions_app.formats.function.kinds import shown_name
