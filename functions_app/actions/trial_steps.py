@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from functions_app.actions.actors import Actor
-from functions_app.actions.attachments import detach
+from functions_app.actions.attachments import audit_in_services, detach
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.variables import create_missing_variables
 from functions_app.formats.function.kinds import shown_name
@@ -88,8 +88,10 @@ def give_way(actor: Actor, function: Function, next_trial: Sequence[Service] | N
         return
     audit_step(actor, "withdraw", function, function.newest, leaving)
     if next_trial is not None and not function.is_released:
-        # They have no released revision to go back to.
-        detach(function, list(agents_using(function).filter(service__in=leaving)))
+        # They have no released revision to go back to, so for them it is a deletion.
+        users = list(agents_using(function).filter(service__in=leaving))
+        detach(function, users)
+        audit_in_services(actor, f"{function.kind.noun}.delete", function, users)
 
 
 def audit_step(

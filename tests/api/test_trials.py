@@ -10,7 +10,7 @@ from functions_app.actions.history import bring_back_function, deleted_functions
 from functions_app.actions.renaming import rename_function
 from functions_app.actions.services import delete_service
 from functions_app.actions.trials import add_to_trial, release_trial
-from functions_app.models import Attachment, Variable
+from functions_app.models import Attachment, AuditEntry, Variable
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.impact import impact_on
 from functions_app.queries.libraries import check_in
@@ -237,6 +237,8 @@ class TestANewGlobal:
     def test_leaves_the_agents_of_a_service_that_is_dropped(self, fleet):
         fleet.put(FRESH, trial=["globex"])
         assert not Attachment.objects.filter(key="fresh")
+        entry = AuditEntry.objects.get(action="function.delete")
+        assert (entry.service.slug, entry.detail["agents"]) == ("acme", ["desk"])
 
     def test_under_a_deleted_globals_name_does_not_bring_that_back(self, fleet):
         fleet.ask("DELETE", "/functions/greet", 204)
