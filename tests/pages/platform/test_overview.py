@@ -150,6 +150,7 @@ def test_copies_of_every_kind_are_behind_until_dismissed(cast, platform):
     count, page = follow(cast, "behind")
     links = page.select("[aria-labelledby=copies] .row a")
     assert count == len(links) == 3
+    assert {words(title) for title in page.select(".row-title")} == {"greet", "lib.crm", "Tone"}
     for link in links:
         assert "Merge" in words(main_of(cast.owner.get(link["href"])))
     assert follow(cast, "behind", "globex")[0] == 0
