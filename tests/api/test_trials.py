@@ -302,7 +302,11 @@ class TestALibrary:
         fleet.put(importing("extra"), 422, trial=["acme", "initech"])
         fleet.put(importing("extra"), trial=["acme"])
         assert fleet.replies() == ["extra", "old", "old"]
-        fleet.end("release", status=422, ignore_failed_tests=True)
+        refusal = fleet.end("release", status=422, ignore_failed_tests=True)["error"]["message"]
+        assert refusal == "greet needs what is on trial in lib.words. Release that first."
+        with pytest.raises(Invalid, match="Add these services to that trial first"):
+            add_to_trial(fleet.platform, name="greet", services=["initech"])
+        add_to_trial(fleet.platform, name="greet", services=["globex"])
         fleet.end("release", WORDS)
         fleet.end("release")
         assert fleet.replies() == ["extra", "extra", "extra"]
