@@ -263,7 +263,7 @@ def _without_unused_service_file(files: Mapping[str, str], folder: Folder) -> Ma
 
 def _require_only_warnings(problems: list[Problem]) -> list[Problem]:
     """Gives each problem once, in the order of the files, or raises Invalid if one is an error."""
-    ordered = sorted(set(problems), key=lambda problem: (problem.file, problem.line, problem.column))
+    ordered = sorted(set(problems), key=lambda each: (each.file, each.line, each.column, each.message))
     if has_errors(ordered):
         raise Invalid("Nothing was changed, because of these problems.", ordered)
     return ordered

@@ -166,6 +166,14 @@ def test_prune_says_who_loses_what_and_a_bundled_global_stays_away(cast, platfor
     assert find_function(None, "get_weather") is None and platform("pull") == (0, "Changed 0 files.\n")
 
 
+def test_warnings_on_one_line_come_in_a_fixed_order(cast, platform, folder):
+    for person in (cast.stranger, cast.editor):
+        create_agent(person.actor, name="Desk", prompt="{{prompt:Tone}}")
+    (folder / TONE).unlink()
+    out = platform("push", "--prune", "--dry-run")[1]
+    assert out.index("In Acme, these lose") < out.index("In Globex, these lose")
+
+
 def test_prune_deletes_no_library_that_a_service_imports(cast, platform, folder):
     save_function(cast.stranger.actor, pair=greeter("ours"))
     for path in FILES:
