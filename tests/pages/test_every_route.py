@@ -12,6 +12,7 @@ from functions_app.actions.keys import create_key
 from functions_app.models import Service
 from tests.support.route_access import API, CALL_KEY, MANAGE_KEY, OPEN, PAGES, PEOPLE, PLATFORM, PLATFORM_KEY
 from tests.support.routes import CODE, PRIVATE, TRIED, Scene, routes
+from tests.support.streams import body_of
 
 PAGE_ROUTES = routes("console.urls")
 # MCP and the metrics are served beside the URLconfs.
@@ -118,7 +119,7 @@ def test_a_stranger_reaches_nothing_of_acmes_through_their_own_service(scene, ca
             fine = PRIVATE.encode() not in response.content
         elif method == "POST" and ("functions/<name>/" in path or "prompts/<name>/" in path):
             # The editor works on the posted text, under any name that is free in the stranger's service.
-            fine = CODE.encode() not in response.content
+            fine = CODE.encode() not in body_of(response)
         else:
             fine = response.status_code in (404, 405, 422)
         if not fine or acmes_stamp() != stamp:

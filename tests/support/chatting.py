@@ -1,15 +1,13 @@
 """An agent to chat with, and what the playground's script posts."""
 
 import html
-import json
-
-from asgiref.sync import async_to_sync
 
 from functions_app.actions.agents import create_agent
 from functions_app.actions.functions import save_function
 from functions_app.models import Chat
 from tests.support.cast import HTMX
 from tests.support.model_server import scripted_model
+from tests.support.streams import json_lines
 
 KEY = "sk-model-0123456789"
 PAGE = "/agents/support/playground/"
@@ -41,11 +39,7 @@ def stream(person, verb, **fields):
     """All that the page is sent, with entities read."""
     response = post(person, verb, **fields)
     assert response.status_code == 200, response.content.decode()
-
-    async def read():
-        return [json.loads(line) async for line in response.streaming_content]
-
-    lines = async_to_sync(read)()
+    lines = json_lines(response)
     return html.unescape("".join(line.get("html") or line["error"]["message"] for line in lines))
 
 

@@ -18,7 +18,7 @@ from functions_app.actions.renaming import rename_function
 from functions_app.actions.services import create_service, delete_service
 from functions_app.actions.variables import VariableChange, change_variables, remove_variable
 from functions_app.formats.service.agent import StepSpec
-from functions_app.models import AuditEntry, Role
+from functions_app.models import ApiKey, AuditEntry, Role
 from tests.support.cast import make_pair
 from tests.support.visiting import member_page
 
@@ -218,6 +218,8 @@ def test_entries_from_before_the_upgrade_get_the_same_links(cast):
     _live_a_tangled_history(cast)
     places = ("-", "acme", "globex")
     expected = [shown(cast.owner, "/platform/audit/", where=place) for place in places]
+    # That release had no platform keys.
+    ApiKey.objects.filter(service=None).delete()
     call_command("migrate", "functions_app", "0012", verbosity=0)
     call_command("migrate", verbosity=0)
     assert [shown(cast.owner, "/platform/audit/", where=place) for place in places] == expected
