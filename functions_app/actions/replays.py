@@ -11,6 +11,7 @@ from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import partial
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 from asgiref.sync import async_to_sync, sync_to_async
 
@@ -39,7 +40,7 @@ logger = logging.getLogger(__name__)
 
 USUAL_RUNS = 200
 MOST_RUNS = 1000
-# In each process: the replays of one service or of the platform, and the calls that one has under way.
+# In each process: the replays of one service or of the platform, and the calls that they make together.
 MOST_REPLAYS = 4
 CALLS_AT_ONCE = 2
 # Few, since a run can hold megabytes.
@@ -49,6 +50,7 @@ MOST_BYTES = 16 * MB
 
 _lock = threading.Lock()
 _under_way: Counter[str] = Counter()
+_turns: WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], asyncio.Semaphore] = WeakValueDictionary()
 
 _Load = Callable[[Sequence[Pick]], Awaitable[list[Loaded]]]
 
@@ -161,8 +163,9 @@ class Replay:
     async def _replay(self, loaded: Loaded) -> Replayed:
         label = _label_of(loaded)
         try:
-            programs = await self._programs_for(loaded)
-            return await replay_run(label, _record_of(loaded.run), loaded.setting, programs)
+            async with _turns_of(self._tenant):
+                programs = await self._programs_for(loaded)
+                return await replay_run(label, _record_of(loaded.run), loaded.setting, programs)
         except NotReplayable as refusal:
             return Replayed(label, Verdict.NOT_REPLAYABLE, str(refusal))
         except Exception:
@@ -199,6 +202,11 @@ def _counted(tenant: str) -> Iterator[None]:
     finally:
         with _lock:
             _under_way[tenant] -= 1
+
+
+def _turns_of(tenant: str) -> asyncio.Semaphore:
+    """Gives the turns that a service's replays share, so that several hold others up no more than one."""
+    return _turns.setdefault((asyncio.get_running_loop(), tenant), asyncio.Semaphore(CALLS_AT_ONCE))
 
 
 async def _first_done(tasks: set[asyncio.Task[Replayed]], deadline: float) -> set[asyncio.Task[Replayed]]:

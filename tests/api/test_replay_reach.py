@@ -25,6 +25,7 @@ from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.models import Run, Service
 from functions_app.queries.dependants import Change
 from functions_app.runtime import admission
+from functions_app.runtime.replaying import replay_run
 from functions_app.runtime.saved_tests import run_tests
 from tests.support.api_agent import eventually
 from tests.support.api_desk import Desk
@@ -255,6 +256,27 @@ def test_a_service_has_only_a_few_replays_at_once(served, desk, cast, monkeypatc
         return [outcome async for outcome in third.outcomes()]
 
     assert len(asyncio.run(overlap())) == 2
+
+
+def test_several_replays_of_a_service_make_no_more_calls_at_once_than_one(served, desk, cast, monkeypatch):
+    calls(desk, 4)
+    change = Change([make_pair(body="for n in range(300_000):\n    pass")])
+    planned = [plan_replay(cast.editor.actor, change) for _ in range(3)]
+    under_way = []
+
+    async def counting(*arguments):
+        under_way.append(admission._under_way["acme"])
+        return await replay_run(*arguments)
+
+    async def finish(each):
+        return len([outcome async for outcome in each.outcomes()])
+
+    async def together():
+        return await asyncio.gather(*map(finish, planned))
+
+    monkeypatch.setattr(replays, "replay_run", counting)
+    assert asyncio.run(together()) == [4, 4, 4]
+    assert max(under_way) < replays.CALLS_AT_ONCE
 
 
 def test_a_replay_stops_when_its_client_leaves(served, desk, set_limits):
