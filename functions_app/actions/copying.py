@@ -12,12 +12,14 @@ from functions_app.actions.storing import store_function
 from functions_app.actions.variable_locks import write_lock
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.actions.vetting import Vetted
+from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.function.pair import check_pair
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.models import Agent, Attachment, Function, Revision, Service, Variable
 from functions_app.problems import has_errors
 from functions_app.queries.agents import spec_of
-from functions_app.queries.catalogue import find_function, revisions_seen, visible_functions
+from functions_app.queries.catalogue import find_function, resolve, revisions_seen, visible_functions
+from functions_app.queries.includers import includers_by_key
 from functions_app.queries.libraries import check_in, libraries_with
 
 
@@ -29,6 +31,7 @@ def copy_service(actor: Actor, *, original: str, name: str, slug: str | None = N
     """
     source = get_service(actor, original)
     _require_released_functions(source)
+    _require_released_prompts(source)
     functions = _own_functions(source)
     with actor.writing():
         service = create_service(actor, name=name, slug=slug)
@@ -68,6 +71,16 @@ def _require_released_functions(service: Service) -> None:
     only_tried = visible_functions(service).filter(key__in=attached, head__is_released=False).first()
     if only_tried and only_tried == find_function(service, only_tried.name):
         raise _needs_a_trial(service, f"An agent uses {only_tried.name}, which is only on trial")
+
+
+def _require_released_prompts(service: Service) -> None:
+    includers = includers_by_key(service)
+    released = resolve(None, kind=PROMPT)
+    for key, prompt in resolve(service, kind=PROMPT).items():
+        own = [each for each in includers.get(key, ()) if each.service]
+        if own and prompt.is_global and key not in released:
+            reason = f"{own[0].label} includes the prompt {prompt.bare_name}, which is only on trial"
+            raise _needs_a_trial(service, reason)
 
 
 def _own_functions(service: Service) -> list[tuple[Function, Vetted]]:

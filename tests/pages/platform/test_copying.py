@@ -208,6 +208,14 @@ def test_a_service_whose_agent_uses_a_global_that_is_only_on_trial_is_not_copied
     copy_over_the_api(fleet, 200)
 
 
+def test_a_service_that_includes_a_prompt_that_is_only_on_trial_is_not_copied(cast, fleet):
+    save_function(platform_actor(cast.owner.user), pair=Pair("prompt.Rules", "Be safe."), trial=["acme"])
+    save_agent(fleet.actors["acme"], slug="desk", prompt="{{prompt:rules}}")
+    assert "includes the prompt Rules, which is only on trial" in str(copy_over_the_api(fleet, 422))
+    fleet.end("release", "/prompts/Rules")
+    copy_over_the_api(fleet, 200)
+
+
 def test_a_service_whose_code_needs_a_librarys_trial_is_not_copied(fleet):
     fleet.put_library(words(old="old"))
     fleet.put_library(words(old="old", new="new"), trial=["acme"])
