@@ -41,7 +41,16 @@ class Option:
     uses_it: bool
     has_own: bool
     is_in_trial: bool
-    is_ticked: bool
+    is_suggested: bool
+
+    @property
+    def can_be_chosen(self) -> bool:
+        """A service that has its own copy cannot join a trial, but may stay in one."""
+        return self.is_in_trial or not self.has_own
+
+    @property
+    def is_ticked(self) -> bool:
+        return self.is_suggested and self.can_be_chosen
 
 
 def posted_trial(request: HttpRequest, actor: Actor) -> list[Service] | None:
@@ -118,11 +127,11 @@ def _options(function: Function, ticked: list[Service]) -> list[Option]:
             uses_it=service.pk in users,
             has_own=service.pk in owners,
             is_in_trial=service in trying,
-            is_ticked=service in ticked and service.pk not in owners,
+            is_suggested=service in ticked,
         )
         for service in labelled(Service.objects.all())
     ]
-    return sorted(options, key=lambda each: (each.has_own, not each.is_in_trial, not each.uses_it))
+    return sorted(options, key=lambda each: (not each.can_be_chosen, not each.is_in_trial, not each.uses_it))
 
 
 def reminder_context(actor: Actor, audience: Audience, function: Function | None) -> dict[str, object]:

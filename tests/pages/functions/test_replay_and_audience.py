@@ -1,10 +1,8 @@
 """What the editor's views answer about replay, and about the services that a global is saved for."""
 
-import json
 from dataclasses import replace
 
 import pytest
-from asgiref.sync import async_to_sync
 from django.utils.html import strip_tags
 
 from functions_app.actions.actors import platform_actor, service_actor
@@ -16,6 +14,7 @@ from functions_app.queries.catalogue import find_function
 from tests.support.api_agent import call, offer
 from tests.support.cast import HTMX
 from tests.support.globals import BY_SURNAME, GREET, GREETING, add_clinics, greet_with, share_greet
+from tests.support.streams import json_lines
 from tests.support.tabs import Tab
 
 # What the script posts with a new save, and after the choice.
@@ -34,11 +33,7 @@ def words(html):
 def replay(tab, **more):
     """Gives the last line of the stream."""
     response = tab.person.post(f"{tab.url}replay/", {**tab.files, **more}, headers=HTMX)
-
-    async def read():
-        return [json.loads(line) async for line in response.streaming_content]
-
-    return async_to_sync(read)()[-1]
+    return json_lines(response)[-1]
 
 
 def open_difference(tab, run):
@@ -233,3 +228,14 @@ def test_a_global_prompt_that_breaks_a_services_prompts_asks_only_if_it_reaches_
     asked = tab.save(**FOR_ALL)
     assert "This breaks prompts in 1 serviceIn Globex:" in asked and "Replay" not in asked
     assert tab.save(**tried_on("acme")) == "Saved revision 2 as a trial in 1 service."
+
+
+def test_a_service_that_customises_during_a_trial_stays_ticked(cast, served):
+    share_greet(cast, served, acme=[], globex=[])
+    save_function(platform_actor(cast.owner.user), pair=greet_with(BY_SURNAME), trial=["acme"])
+    for person in (cast.admin, cast.stranger):
+        save_function(person.actor, pair=greet_with("air.reply_to_llm('ours')"))
+    tab = global_tab(cast).fill(greet_with("air.reply_to_llm('newer')").code)
+    dialog = tab.post("save", **NEW)["panels"]["dialog"]
+    assert 'value="acme" checked>' in dialog
+    assert 'value="globex" disabled>' in dialog
