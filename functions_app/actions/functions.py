@@ -1,4 +1,4 @@
-"""Saving, creating and cloning functions and libraries, of a service or global.
+"""Saving, creating and cloning functions, libraries and prompts, of a service or global.
 
 Every save is a `Save` (what is asked for), then a `Plan` (what that would change), then `carry_out`.
 """

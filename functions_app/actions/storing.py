@@ -12,9 +12,7 @@ from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import UNSTORABLE, note_text
 from functions_app.actions.trial_steps import require_no_trial
 from functions_app.actions.variables import create_missing_variables
-from functions_app.actions.vetting import (
-    Vetted,
-)
+from functions_app.actions.vetting import Vetted
 from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.function.pair import description_of
 from functions_app.models import Function, Revision, Service
