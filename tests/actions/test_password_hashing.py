@@ -1,12 +1,10 @@
 """Hashing is slow, and on SQLite a transaction holds up every call. So none may be open meanwhile."""
 
-from argparse import Namespace
-
 import pytest
 from django.contrib.auth.hashers import MD5PasswordHasher
 from django.db import connection
 
-from console.cli import bootstrap
+from console.cli import bootstrap, main
 from console.pages.accounts.first_run import setup_path
 from functions_app.models import User
 from tests.support.cast import PASSWORD
@@ -45,7 +43,7 @@ def test_first_run(client):
 
 def test_bootstrap(monkeypatch):
     monkeypatch.setenv(bootstrap.PASSWORD_SETTING, PASSWORD)
-    bootstrap.main(Namespace(email=EDITOR, service="acme"))
+    assert main(["bootstrap", "--email", EDITOR, "--service", "acme"]) == 0
     assert User.objects.get().check_password(PASSWORD)
 
 

@@ -106,7 +106,7 @@ class Scene:
             "platform/functions/-/deleted/<id>": _deleted(platform, make_pair(f"{shared}_gone")),
             # A draft is one person's, and each role must be able to walk the same address.
             "drafts/<id>": 0,
-            **_without_a_trial(platform, f"{shared}_released"),
+            **_without_a_trial(platform, f"{shared}_live"),
             **_prompts(admin, platform, own=name, shared=shared),
             "agents/<slug>": name,
             "<agent>": name,
@@ -144,7 +144,7 @@ def _prompts(admin, platform, *, own, shared):
         "prompts/<name>": own,
         "platform/prompts/<name>": shared,
         **{f"prompts/<name>/{verb}/": shared for verb in ("compare", "merge", "dismiss")},
-        "prompts/-/deleted/<id>": _deleted(admin, Pair(f"prompt.{own}_gone", CODE)),
+        "prompts/-/deleted/<id>": _deleted(admin, Pair(f"prompt.{own}_x", CODE)),
         "platform/prompts/-/deleted/<id>": _deleted(platform, Pair(f"prompt.{shared}_gone", "Gone.")),
     }
 
