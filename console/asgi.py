@@ -10,6 +10,8 @@ from console.body_limit import Application, Receive, Scope, Send, limit_bodies
 
 # How long a server that stops waits for the tokens that are being renewed, and then for unrecorded runs.
 DRAIN_SECONDS = 10
+# How long it waits, before that, for the calls in the background. Those that need longer are interrupted.
+BACKGROUND_SECONDS = 2
 
 
 def _front_doors() -> Application:
@@ -31,9 +33,10 @@ def _front_doors() -> Application:
 
 def _with_lifespan(inner: Application) -> Application:
     """Keeps house from the server's start to its end, and then writes the records that still wait."""
-    from console.housekeeping import JOBS, Housekeeping
+    from console.housekeeping import HEARTBEAT, JOBS, Housekeeping
     from functions_app.actions import ledger
     from functions_app.actions.access_tokens import finish_renewals
+    from functions_app.actions.live_calls import interrupt_detached
 
     async def live(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "lifespan":
@@ -42,9 +45,13 @@ def _with_lifespan(inner: Application) -> Application:
         await receive()
         housekeeping = Housekeeping(JOBS)
         housekeeping.start()
+        heartbeat = Housekeeping([HEARTBEAT])
+        heartbeat.start()
         await send({"type": "lifespan.startup.complete"})
         # The server says this once its last call has been answered.
         await receive()
+        await interrupt_detached(after_seconds=BACKGROUND_SECONDS)
+        await asyncio.to_thread(heartbeat.stop)
         await asyncio.to_thread(housekeeping.stop)
         await asyncio.to_thread(finish_renewals, seconds=DRAIN_SECONDS)
         await asyncio.to_thread(ledger.drain, seconds=DRAIN_SECONDS)

@@ -10,7 +10,7 @@ from time import monotonic
 
 from django.db import Error, connection
 
-from functions_app.actions import expiry, past_runs
+from functions_app.actions import approvals, expiry, late_runs, live_calls, past_runs, stored_values
 from functions_app.actions.leases import return_lease, take_lease
 from functions_app.queries.toolbox import drop_stale_toolboxes
 
@@ -36,9 +36,14 @@ JOBS = (
     Job("expire conversations", expiry.expire_conversations, every_seconds=60),
     Job("expire sessions", expiry.expire_sessions, every_seconds=60 * 60),
     Job("expire shared texts", expiry.expire_shared_texts, every_seconds=60 * 60),
+    Job("expire approvals", approvals.expire_approvals, every_seconds=10),
+    Job("expire stored values", stored_values.expire_values, every_seconds=60),
     Job("mask past runs", past_runs.go_on_masking, every_seconds=10),
+    Job("interrupt lost runs", late_runs.interrupt_lost_runs, every_seconds=5),
     Job("drop toolboxes", drop_stale_toolboxes, every_seconds=5, leased=False),
 )
+# In a thread of its own: if another job held it up, this process's runs would be taken for lost.
+HEARTBEAT = Job("renew runs", live_calls.renew_detached, every_seconds=late_runs.RENEW_SECONDS, leased=False)
 
 
 class Housekeeping:

@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path
 
-from console.pages import knowledge, layout, run_form
+from console.pages import approvals, knowledge, layout, run_form
 from console.pages.accounts import first_run, invitation, sign_in, single_sign_on, two_factor
 from console.pages.agents import (
     connect,
@@ -36,7 +36,7 @@ from console.pages.platform import new_service, playground_model, services, user
 from console.pages.prompts import for_prompts
 from console.pages.prompts import listing as prompts
 from console.pages.runs import log
-from console.pages.settings import audit, bundle, keys, members
+from console.pages.settings import alerts, audit, bundle, keys, members, privacy, store
 from console.pages.variables import adding, locks, sharing, sign_in_callback
 from console.pages.variables import listing as variables
 from console.pages.variables import sign_in as oauth
@@ -90,7 +90,15 @@ agent_pages = [
 ]
 # A service's variables and the platform's have the same pages.
 variable_pages = [*variables.routes, *adding.routes, *locks.routes, *oauth.routes]
-settings_pages = [*members.routes, *audit.routes, *keys.routes, *bundle.routes]
+settings_pages = [
+    *members.routes,
+    *audit.routes,
+    *keys.routes,
+    *bundle.routes,
+    *alerts.routes,
+    *store.routes,
+    *privacy.routes,
+]
 
 service_pages: list[URLPattern | URLResolver] = [
     path("", layout.service_home, name="home"),
@@ -100,6 +108,7 @@ service_pages: list[URLPattern | URLResolver] = [
     path("variables/", include(variable_pages)),
     path("knowledge/", include(knowledge.routes)),
     path("runs/", include(log.routes)),
+    path("approvals/", include(approvals.routes)),
     path("settings/", layout.settings_home, name="settings"),
     path("settings/", include(settings_pages)),
 ]
@@ -110,6 +119,7 @@ platform_pages: list[URLPattern | URLResolver] = [
     *users.routes,
     *keys.routes,
     *audit.routes,
+    *alerts.routes,
     *playground_model.routes,
     *vault.routes,
     path("variables/", include(variable_pages)),

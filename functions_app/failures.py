@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from functions_app.json_types import JsonObject
 
+# The code of `air.fail`, whose message is the model's whole reply.
+FUNCTION_FAILED = "function_failed"
 CHECK_FIRST = (
     "It may have acted all the same, because a request, mail or text was already on its way. "
     "Tell the user that the outcome is not known, and check whether it took effect before repeating it."
@@ -64,6 +66,8 @@ def reply_for(error: CallError) -> str:
 
     The message may bring its own, since functions and providers write messages too.
     """
+    if error.code == FUNCTION_FAILED:
+        return error.message
     if error.may_have_acted:
         return f"{_failed(_without_denials(error.message))} {CHECK_FIRST}"
     if error.code == "invalid_arguments":

@@ -54,6 +54,7 @@ class Limits:
     convert_bytes: int = 16 * MB
     compute_seconds: float = 2
     call_seconds: float = 30
+    background_seconds: float = 600
     memory_bytes: int = 128 * MB
     total_memory_bytes: int = field(default_factory=default_total_memory)
     requests: int = 50
@@ -63,6 +64,10 @@ class Limits:
     log_bytes: int = 256 * KB
     response_bytes: int = 5 * MB
     calls_under_way: int = 1000
+    store_value_bytes: int = 64 * KB
+    store_bytes: int = 50 * MB
+    approval_hours: float = 72
+    waiting_approvals: int = 1000
     run_days: float = 30
     conversation_hours: float = 24
     playground_turns: int = 8

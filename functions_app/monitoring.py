@@ -18,6 +18,9 @@ logger = logging.getLogger("functions_app.calls")
 
 def report_run(run: Run) -> None:
     """Counts the run in the metrics, if they are on, and writes its line in the log."""
+    if run.outcome == Run.Outcome.RUNNING:
+        # It is reported once it has ended.
+        return
     # A model can make up any number of names, and each would be a series of its own.
     is_saved_function = run.revision_id or run.yaml_revision_id
     function = run.function if is_saved_function else ""

@@ -4,10 +4,13 @@ from django.urls import path
 
 from console.api import (
     agents,
+    alerts,
+    approvals,
     bundle,
     calls,
     connections,
     conversations,
+    erasures,
     functions,
     knowledge,
     libraries,
@@ -15,6 +18,7 @@ from console.api import (
     replays,
     runs,
     services,
+    store,
     trials,
     variables,
 )
@@ -41,6 +45,10 @@ SERVICE_ROUTERS = (
     connections.router,
     bundle.router,
     runs.router,
+    approvals.router,
+    alerts.router,
+    store.router,
+    erasures.router,
     knowledge.router,
 )
 # Here the actor has no service, so a router that is in both lists acts on the globals.
@@ -53,6 +61,7 @@ PLATFORM_ROUTERS = (
     trials.router,
     variables.router,
     bundle.router,
+    alerts.router,
 )
 for router in SERVICE_ROUTERS:
     api.add_router("", router)

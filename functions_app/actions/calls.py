@@ -3,28 +3,23 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from functions_app.actions import ledger, retries
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import NO_SUCH_AGENT
 from functions_app.actions.batches import PATIENCE_SECONDS, within
-from functions_app.actions.conversations import count_text
 from functions_app.actions.errors import NotFound, Unavailable
 from functions_app.actions.inputs import UNSTORABLE
-from functions_app.actions.ledger_entries import Ending, Opening
-from functions_app.actions.live_effects import live_effects
-from functions_app.actions.runs import new_run
+from functions_app.actions.ledger_entries import Opening
+from functions_app.actions.live_calls import LiveCall, refuse_live, run_live
 from functions_app.database import in_database
 from functions_app.formats.function.definition import Definition
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
-from functions_app.models import Revision, Run, Service, YamlRevision
+from functions_app.models import Run, Service
 from functions_app.queries.toolbox import Toolbox, kept_toolbox, load_toolbox
 from functions_app.runtime.effects import ignore_message
-from functions_app.runtime.pipeline import refuse_call, run_call
-from functions_app.runtime.tool import Tool
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Message
+from functions_app.runtime.values import CallResult, Conversation, Message
 
 RETRY_POLL_SECONDS = 0.1
 LONGEST_NAME = 200
@@ -55,21 +50,6 @@ class Offer:
     step: str | None
     # Whether the offer can change in the course of a conversation.
     stepped: bool
-
-
-@dataclass(frozen=True)
-class _ResolvedCall:
-    """A request, with all that was looked up for it."""
-
-    actor: Actor
-    request: CallRequest
-    toolbox: Toolbox
-    input: CallInput
-    claim: retries.Claim | None
-    # Both are None when no function of that name is on offer.
-    tool: Tool | None = None
-    revision: Revision | YamlRevision | None = None
-    library_ids: Mapping[str, int] | None = None
 
 
 async def list_tools(
@@ -169,58 +149,34 @@ async def _resolve(
     toolbox: Toolbox,
     conversation: Conversation,
     claim: retries.Claim | None,
-) -> _ResolvedCall:
+) -> LiveCall:
+    # The name is the model's own text, which need not be any function's.
+    name = UNSTORABLE.sub("\ufffd", request.name[:LONGEST_NAME])
     call_input = toolbox.call_input(request.arguments, conversation, request.history)
+    call = LiveCall(actor, request.source, name, toolbox, call_input, claim=claim)
     offered = toolbox.offered(conversation, request.name)
     if offered is None:
-        return _ResolvedCall(actor, request, toolbox, call_input, claim)
+        return call
     try:
         tool = offered.tool or await within(_loading_seconds(), offered.compiled())
     except BaseException:
         ledger.release(claim)
         raise
-    return _ResolvedCall(
-        actor, request, toolbox, call_input, claim, tool, offered.revision, offered.library_ids
-    )
+    return replace(call, tool=tool, revision=offered.revision, library_ids=offered.library_ids)
 
 
-async def _run_and_record(call: _ResolvedCall, deliver: Callable[[Message], None]) -> CallResult:
+async def _run_and_record(call: LiveCall, deliver: Callable[[Message], None]) -> CallResult:
     if call.tool is None:
-        return await refuse_call(call.input, "not_available", _why_unavailable(call), partial(_record, call))
-    agent = call.toolbox.agent
-    effects = replace(
-        live_effects(agent.service),
-        deliver=deliver,
-        count_text=lambda change: in_database(count_text, agent, call.input.conversation.id, change),
-    )
-    return await run_call(call.tool, call.input, effects, record=partial(_record, call))
+        return await refuse_live(call, "not_available", _why_unavailable(call))
+    return await run_live(call, deliver)
 
 
-def _why_unavailable(call: _ResolvedCall) -> str:
+def _why_unavailable(call: LiveCall) -> str:
     conversation = call.input.conversation
     if conversation.ended:
         return "This conversation has ended, so no function can be called."
-    missing = f"There is no function named {call.request.name[:LONGEST_NAME]!r} on offer now."
+    missing = f"There is no function named {call.name!r} on offer now."
     names = list(call.toolbox.on_offer(conversation))
     if not names:
         return f"{missing} No function is available."
     return f"{missing} Call one of these instead: {', '.join(names)}."
-
-
-async def _record(call: _ResolvedCall, result: CallResult) -> CallResult:
-    """Commits the run and what the call changed, and gives the result as it was stored."""
-    return await ledger.end_call(Ending(_run_of(call, result), result, call.toolbox, call.claim))
-
-
-def _run_of(call: _ResolvedCall, result: CallResult) -> Run:
-    # The name is the model's own text, which need not be any function's.
-    name = UNSTORABLE.sub("\ufffd", call.request.name[:LONGEST_NAME])
-    return new_run(
-        call.actor,
-        result,
-        source=call.request.source,
-        agent=call.toolbox.agent.slug,
-        function=name,
-        revision=call.revision,
-        library_ids=call.library_ids,
-    )

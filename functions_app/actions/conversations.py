@@ -1,7 +1,7 @@
 """Conversations: named by the client, private to an agent, created on first use."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +16,7 @@ from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import storable_text
 from functions_app.database import execute_for_rows, read_time, stored_time
-from functions_app.failures import CallError, reply_for
+from functions_app.failures import CallError
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits, size_text
 from functions_app.models import Agent, Conversation
@@ -24,6 +24,7 @@ from functions_app.operations.send_sms import MOST_TEXTS
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime import values
 from functions_app.runtime.outputs import plain_json
+from functions_app.runtime.reports import Report, with_report
 
 # The agent's id and the conversation's.
 Key = tuple[int, str]
@@ -31,31 +32,33 @@ Key = tuple[int, str]
 # It creates the rows that are missing and locks the others. One that has expired is left for `locked` to see.
 TOUCH = """
     INSERT INTO functions_app_conversation AS kept
-        (agent_id, name, caller, used_at, variables, step, texts_sent, ended) VALUES {rows}
+        (agent_id, name, caller, used_at, variables, step, texts_sent, ended, reports) VALUES {rows}
     ON CONFLICT (agent_id, name) DO UPDATE SET used_at = excluded.used_at WHERE kept.used_at >= %s
 """
 READ = """
-    SELECT agent_id, name, caller, variables, step, ended, used_at
+    SELECT agent_id, name, caller, variables, step, ended, reports, used_at
     FROM (VALUES {rows}) AS wanted CROSS JOIN functions_app_conversation
     WHERE agent_id = wanted.column1 AND name = wanted.column2
 """
 STORE = """
     INSERT INTO functions_app_conversation
-        (agent_id, name, caller, used_at, variables, step, texts_sent, ended) VALUES {rows}
+        (agent_id, name, caller, used_at, variables, step, texts_sent, ended, reports) VALUES {rows}
     ON CONFLICT (agent_id, name) DO UPDATE SET
-        caller = excluded.caller, variables = excluded.variables, step = excluded.step, ended = excluded.ended
+        caller = excluded.caller, variables = excluded.variables, step = excluded.step,
+        ended = excluded.ended, reports = excluded.reports
 """
 
 
 @dataclass
 class Row:
-    """A conversation as it is stored. `variables` is replaced, never changed in place."""
+    """A conversation as it is stored. `variables` and `reports` are replaced, never changed in place."""
 
     name: str
     caller: str = ""
     variables: JsonObject = field(default_factory=dict)
     step: str = ""
     ended: bool = False
+    reports: Sequence[Report] = ()
 
     def set_caller(self, caller: str | None) -> None:
         if not caller:
@@ -64,9 +67,13 @@ class Row:
             raise Conflict("This conversation has another caller, which cannot change. Start a new one.")
         self.caller = caller
 
+    def add_report(self, report: Report) -> None:
+        self.reports = with_report(self.reports, report)
+
     def as_value(self, toolbox: Toolbox) -> values.Conversation:
+        caller = self.caller or None
         return toolbox.placed(
-            values.Conversation(self.name, self.caller or None, self.step, self.variables, self.ended)
+            values.Conversation(self.name, caller, self.step, self.variables, self.ended, self.reports)
         )
 
 
@@ -81,7 +88,8 @@ def get_conversation(actor: Actor, *, agent: str, id: str) -> values.Conversatio
         found = unexpired.filter(name=id).first()
     if found is None:
         raise NotFound("There is no such conversation.")
-    return Row(id, found.caller, found.variables, found.step, found.ended).as_value(toolbox)
+    row = Row(id, found.caller, found.variables, found.step, found.ended, found.reports or ())
+    return row.as_value(toolbox)
 
 
 def save_conversation(
@@ -140,6 +148,16 @@ def locked(callers: Mapping[Key, str]) -> Iterator[Rows]:
     execute_for_rows(STORE, [_as_stored(key, rows[key]) for key in changed])
 
 
+@contextmanager
+def locked_one(agent_id: int | None, id: str, caller: str) -> Iterator[Row]:
+    """Like `locked`, for one conversation. Without an agent or an id, it gives a row that is not kept."""
+    if agent_id is None or not id:
+        yield Row(id, caller)
+        return
+    with locked({(agent_id, id): caller}) as rows:
+        yield rows[agent_id, id]
+
+
 def merge(toolbox: Toolbox, row: Row, result: values.CallResult) -> values.CallResult:
     """Lays what a call changed over what overlapping calls did, and gives the result as it then stands."""
     if result.saved:
@@ -182,10 +200,13 @@ def _lock(callers: Mapping[Key, str]) -> dict[Key, Row]:
     new = [_as_stored(key, Row(key[1], caller)) for key, caller in sorted(callers.items())]
     execute_for_rows(TOUCH, new, stored_time(oldest))
     rows = {}
-    for agent_id, name, caller, variables, step, ended, used_at in execute_for_rows(READ, list(callers)):
+    for found in execute_for_rows(READ, list(callers)):
+        agent_id, name, caller, variables, step, ended, reports, used_at = found
         key = (agent_id, name)
         if read_time(used_at) >= oldest:
-            rows[key] = Row(name, caller, json.loads(variables), step, bool(ended))
+            rows[key] = Row(
+                name, caller, json.loads(variables), step, bool(ended), json.loads(reports or "[]")
+            )
         else:
             # It has expired and is not swept yet, so it starts afresh.
             Conversation.objects.filter(agent=agent_id, name=name).delete()
@@ -200,7 +221,8 @@ def _differs(row: Row, before: Row) -> bool:
 
 def _as_stored(key: Key, row: Row) -> list[object]:
     now = stored_time(timezone.now())
-    return [*key, row.caller, now, json.dumps(row.variables), row.step, 0, row.ended]
+    reports = json.dumps(row.reports) if row.reports else None
+    return [*key, row.caller, now, json.dumps(row.variables), row.step, 0, row.ended, reports]
 
 
 def _over_the_limit(result: values.CallResult, conversation: values.Conversation) -> values.CallResult:
@@ -209,10 +231,7 @@ def _over_the_limit(result: values.CallResult, conversation: values.Conversation
         f"With what other calls have saved meanwhile, the saved values would pass "
         f"{size_text(limits().file_bytes)}, the limit for a conversation."
     )
-    error = CallError("limit_exceeded", message, may_have_acted=result.acted)
-    return replace(
-        result, error=error, reply=reply_for(error), conversation=conversation, saved={}, events=[]
-    )
+    return replace(result.failed_with(CallError("limit_exceeded", message)), conversation=conversation)
 
 
 def _require_name(text: str, what: str) -> None:

@@ -1,5 +1,6 @@
 """Taking turns at a job among any number of processes. All times are the database's, which they share."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID, uuid4
 
@@ -33,6 +34,25 @@ def return_lease(job: str, holder: UUID, *, due_in: float) -> None:
 def holds_lease(job: str, holder: UUID) -> bool:
     """Says whether nobody has taken the job over from this holder."""
     return Lease.objects.filter(job=job, holder=holder).exists()
+
+
+def add_leases(jobs: Sequence[str], *, seconds: float) -> None:
+    """Makes leases that nobody else can want, only to show for how long their work is still alive."""
+    Lease.objects.bulk_create([Lease(job=job, due_at=_after(seconds)) for job in jobs])
+
+
+def extend_leases(jobs: Sequence[str], *, seconds: float) -> None:
+    Lease.objects.filter(job__in=jobs).update(due_at=_after(seconds))
+
+
+def first_lapsed(prefix: str) -> str | None:
+    """Gives the name of a lease that starts like this and has run out."""
+    lapsed = Lease.objects.filter(job__startswith=prefix, due_at__lte=_after(0))
+    return lapsed.values_list("job", flat=True).first()
+
+
+def drop_lease(job: str) -> None:
+    Lease.objects.filter(job=job).delete()
 
 
 def write_probe() -> None:

@@ -11,6 +11,7 @@ from functions_app.actions import conversations, retries
 from functions_app.actions.actors import Actor, PresentedKey
 from functions_app.actions.batches import Batches
 from functions_app.actions.errors import Unavailable
+from functions_app.actions.late_runs import LateEnding
 from functions_app.actions.ledger_entries import Ending, Entry, KeyUse, Opened, Opening, Probe, Release, write
 from functions_app.limits import limits
 from functions_app.runtime.values import CallResult
@@ -40,7 +41,7 @@ def release(claim: retries.Claim | None) -> None:
         _ledger.leave(Release(claim))
 
 
-async def end_call(ending: Ending) -> CallResult:
+async def end_call(ending: Ending | LateEnding) -> CallResult:
     """Commits the run and what the call changed, and gives the result as it was stored.
 
     If that takes too long, it gives the result unrecorded, and the ending is written when it can be.
@@ -111,5 +112,5 @@ def _waiting_endings() -> list[Ending]:
     return [entry for entry in _ledger.waiting() if isinstance(entry, Ending)]
 
 
-def _unrecorded(ending: Ending) -> CallResult:
+def _unrecorded(ending: Ending | LateEnding) -> CallResult:
     return conversations.with_instructions(ending.toolbox, ending.result)

@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from functions_app.actions import conversations, leases, retries
+from functions_app.actions import asking, conversations, late_runs, leases, retries
 from functions_app.actions.agents import NO_SUCH_AGENT
 from functions_app.actions.errors import Conflict, NotFound
+from functions_app.actions.late_runs import LateEnding
 from functions_app.actions.retries import Claim
 from functions_app.actions.runs import add_runs, set_result
-from functions_app.models import Agent, ApiKey, Revision, Run
+from functions_app.models import Agent, ApiKey, Approval, Revision, Run
 from functions_app.monitoring import report_run
 from functions_app.queries.toolbox import Toolbox
+from functions_app.runtime.reports import new_report
 from functions_app.runtime.values import CallResult, Conversation
 
 T = TypeVar("T")
@@ -49,11 +51,17 @@ class Ending:
     # None for an editor's run, whose conversation is make-believe.
     toolbox: Toolbox | None = None
     claim: Claim | None = None
+    # Not yet saved. None unless the call asks for one.
+    approval: Approval | None = None
+    # Whether the function goes on in the background, so that a LateEnding will follow.
+    is_early: bool = False
 
     @property
     def changed_conversation(self) -> conversations.Key | None:
         id = self.result.conversation.id
-        if self.toolbox is None or id is None or not self.result.changes_conversation:
+        if self.toolbox is None or id is None:
+            return None
+        if not self.result.changes_conversation and not self.is_early:
             return None
         return self.toolbox.agent.pk, id
 
@@ -76,7 +84,7 @@ class Probe:
     """A write whose only purpose is to show that writing works."""
 
 
-Entry = Opening | Ending | Release | KeyUse | Probe
+Entry = Opening | Ending | LateEnding | Release | KeyUse | Probe
 
 
 def write(entries: list[Entry]) -> list[Any]:
@@ -89,6 +97,9 @@ def write(entries: list[Entry]) -> list[Any]:
         return [_salvage(entries[0])]
     for ending in _of_kind(Ending, entries):
         report_run(ending.run)
+    # Last, since their early endings may be in this batch.
+    for late in _of_kind(LateEnding, entries):
+        outcomes[late] = late_runs.finish(late)
     return [outcomes.get(entry) for entry in entries]
 
 
@@ -127,9 +138,16 @@ def _conversations_of(openings: list[Opening], endings: list[Ending]) -> dict[co
 
 def _merged(ending: Ending, rows: conversations.Rows) -> CallResult:
     result = replace(ending.result, recorded=True)
-    if ending.toolbox is None or ending.changed_conversation is None:
+    key = ending.changed_conversation
+    if ending.approval is not None:
+        row = rows[key] if key else conversations.Row("")
+        return asking.submit(ending.approval, result, row)
+    if ending.toolbox is None or key is None:
         return result
-    return conversations.merge(ending.toolbox, rows[ending.changed_conversation], result)
+    result = conversations.merge(ending.toolbox, rows[key], result)
+    if ending.is_early and result.ok:
+        rows[key].add_report(new_report(result.run_id, ending.run.function, Run.Outcome.RUNNING.value))
+    return result
 
 
 def _entered(opening: Opening, rows: conversations.Rows) -> Conversation | Conflict:
@@ -162,7 +180,7 @@ def _record(results: dict[Ending, CallResult]) -> None:
     settled = {}
     released = []
     for ending, result in results.items():
-        set_result(ending.run, result)
+        set_result(ending.run, result, is_running=ending.is_early)
         if ending.claim is None:
             continue
         if ending.claim.key.is_spent_by(result):
@@ -172,6 +190,7 @@ def _record(results: dict[Ending, CallResult]) -> None:
     retries.settle(settled)
     retries.release(released)
     add_runs([ending.run for ending in results])
+    late_runs.hold(ending.run for ending in results if ending.run.outcome == Run.Outcome.RUNNING)
 
 
 def _note_key_uses(uses: list[KeyUse]) -> None:
@@ -196,6 +215,12 @@ def _without_the_deleted(ending: Ending) -> Ending:
     """Keeps what can be written of an ending, since a run outlives its function and its agent."""
     if not Revision.objects.filter(pk=ending.run.revision_id or 0).exists():
         ending.run.revision = None
+        if ending.approval is not None:
+            ending.approval.revision = None
     if ending.toolbox is None or Agent.objects.filter(pk=ending.toolbox.agent.pk).exists():
         return ending
-    return Ending(ending.run, conversations.with_instructions(ending.toolbox, ending.result))
+    if ending.approval is not None:
+        return Ending(ending.run, ending.result.failed_with(asking.NO_AGENT))
+    return Ending(
+        ending.run, conversations.with_instructions(ending.toolbox, ending.result), is_early=ending.is_early
+    )

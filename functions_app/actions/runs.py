@@ -5,17 +5,19 @@ The writes are SQL, because every call comes through here and the ORM would doub
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import product
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import F
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.database import execute_for_rows, stored_time
-from functions_app.models import Revision, Run, YamlRevision
+from functions_app.models import Revision, Run, RunTotal, YamlRevision
 from functions_app.runtime.found_credentials import logged_result
+from functions_app.runtime.trouble import troubled_entries
 from functions_app.runtime.values import CallResult
 
 RUN_FIELDS = [field for field in Run._meta.concrete_fields if not field.primary_key]
@@ -68,15 +70,19 @@ def new_run(
     return run
 
 
-def set_result(run: Run, result: CallResult) -> None:
+def set_result(run: Run, result: CallResult, *, is_running: bool = False) -> None:
     """Gives the run its result, which merging it into its conversation may have changed."""
     run.result = logged_result(result)
-    if result.error is None:
-        run.outcome = Run.Outcome.SUCCEEDED.value
-        run.error_code = ""
-    else:
+    run.error_code = ""
+    if result.error is not None:
         run.outcome = Run.Outcome.FAILED.value
         run.error_code = result.error.code
+    elif is_running:
+        run.outcome = Run.Outcome.RUNNING.value
+    elif troubled_entries(result.trace):
+        run.outcome = Run.Outcome.TROUBLE.value
+    else:
+        run.outcome = Run.Outcome.SUCCEEDED.value
 
 
 def add_runs(runs: Sequence[Run]) -> None:
@@ -84,7 +90,29 @@ def add_runs(runs: Sequence[Run]) -> None:
     # Not `django.db.connection`, which would find this thread's connection again at every use.
     database = connections[DEFAULT_DB_ALIAS]
     execute_for_rows(ADD_RUNS, [_run_row(database, run) for run in runs])
+    add_to_totals([run for run in runs if run.outcome != Run.Outcome.RUNNING])
+
+
+def add_to_totals(runs: Sequence[Run]) -> None:
     execute_for_rows(ADD_TO_TOTALS, _total_rows(runs))
+
+
+def remove_from_totals(run: Run) -> None:
+    """Takes back what `add_to_totals` counted for a run. Its hour's slowest time stays as it is."""
+    totals = RunTotal.objects.filter(
+        service=run.service_id,
+        agent__in={"", run.agent},
+        function__in={"", run.function},
+        hour=_hour_of(run),
+        outcome=run.outcome,
+    )
+    totals.filter(calls__gt=0, total_ms__gte=run.duration_ms).update(
+        calls=F("calls") - 1, total_ms=F("total_ms") - run.duration_ms
+    )
+
+
+def _hour_of(run: Run) -> datetime:
+    return run.started_at.replace(minute=0, second=0, microsecond=0)
 
 
 def _run_row(database: BaseDatabaseWrapper, run: Run) -> list[object]:
@@ -94,8 +122,7 @@ def _run_row(database: BaseDatabaseWrapper, run: Run) -> list[object]:
 def _total_rows(runs: Sequence[Run]) -> list[list[object]]:
     durations = defaultdict(list)
     for run in runs:
-        start_of_hour = run.started_at.replace(minute=0, second=0, microsecond=0)
-        hour = stored_time(start_of_hour)
+        hour = stored_time(_hour_of(run))
         # A blank agent or function stands for all of them.
         for agent, function in product({"", run.agent}, {"", run.function}):
             durations[run.service_id, agent, function, hour, run.outcome].append(run.duration_ms)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from types import UnionType
-from typing import Any, Protocol, get_args, get_origin
+from typing import Any, NoReturn, Protocol, get_args, get_origin
 
 
 class Air(Protocol):
@@ -39,6 +39,15 @@ class Air(Protocol):
 
     def reply_to_llm(self, message: Any) -> None:
         """The result for the model. Several replies join with newlines; a non-string goes as JSON."""
+
+    def fail(self, reply: Any) -> NoReturn:
+        """Ends the function as failed, as when a system is down, and gives the model exactly this reply."""
+
+    async def require_approval(self, text: str) -> None:
+        """Ends the call and asks a person. Once they approve, the function runs again and gets past this."""
+
+    def continue_in_background(self, reply: Any) -> None:
+        """Gives the model this reply now. The function goes on, and its own replies become the outcome."""
 
     def send_interim_message_to_user(self, message: str | None = None) -> None:
         """Sends the user a holding message while the function still runs. The default is a stock phrase."""

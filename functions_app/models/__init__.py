@@ -1,6 +1,7 @@
 """The stored data, one module for each subject."""
 
 from functions_app.models.agents import Agent, Attachment, DeletedAgent, PromptRevision, Step, YamlRevision
+from functions_app.models.approvals import Approval
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
 from functions_app.models.drafts import Draft
@@ -12,12 +13,14 @@ from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run, RunTotal
 from functions_app.models.services import AuditEntry, Invitation, Membership, Role, Service, User
 from functions_app.models.sign_ins import SignIn
+from functions_app.models.store import StoredValue
 from functions_app.models.sync import SharedText, SyncedFile
 from functions_app.models.variables import Variable
 
 __all__ = [
     "Agent",
     "ApiKey",
+    "Approval",
     "Attachment",
     "AuditEntry",
     "Chat",
@@ -42,6 +45,7 @@ __all__ = [
     "SharedText",
     "SignIn",
     "Step",
+    "StoredValue",
     "SyncedFile",
     "User",
     "Variable",

@@ -16,6 +16,8 @@ class Conversation(models.Model):
     step = models.CharField(max_length=64, blank=True, default="")
     texts_sent = models.PositiveSmallIntegerField(default=0)
     ended = models.BooleanField(default=False)
+    # How its calls that did not finish at once stand: see runtime/reports.py. None until there is one.
+    reports = models.JSONField(null=True)
     used_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

@@ -19,7 +19,11 @@ class Run(models.Model):
 
     class Outcome(models.TextChoices):
         SUCCEEDED = "ok", "Succeeded"
+        # It succeeded, but a system that it needs let it down: see runtime/trouble.py.
+        TROUBLE = "trouble", "Upstream trouble"
         FAILED = "failed", "Failed"
+        # In the background, or after an approval. It is in no RunTotal until it has ended.
+        RUNNING = "running", "Running"
 
     run_id = models.UUIDField(unique=True)
     service = models.ForeignKey(Service, models.CASCADE, related_name="runs", db_index=False)
@@ -37,7 +41,7 @@ class Run(models.Model):
     actor = models.CharField(max_length=254)
     started_at = models.DateTimeField()
     duration_ms = models.PositiveIntegerField()
-    outcome = models.CharField(max_length=6, choices=Outcome.choices, default=Outcome.SUCCEEDED)
+    outcome = models.CharField(max_length=7, choices=Outcome.choices, default=Outcome.SUCCEEDED)
     # Blank when the call succeeded.
     error_code = models.CharField(max_length=32, blank=True)
     # The large columns come last, where SQLite need not read them to reach the others.
@@ -58,6 +62,7 @@ class Run(models.Model):
             models.Index(fields=["service", "function", "outcome", "started_at"]),
             models.Index(fields=["service", "started_at"]),
             models.Index(fields=["service", "conversation", "started_at"]),
+            models.Index(fields=["service", "caller", "started_at"]),
         ]
 
     def __str__(self) -> str:
@@ -71,7 +76,7 @@ class RunTotal(models.Model):
     agent = models.CharField(max_length=64, blank=True)
     function = models.CharField(max_length=200, blank=True)
     hour = models.DateTimeField(db_index=True)
-    outcome = models.CharField(max_length=6, choices=Run.Outcome.choices)
+    outcome = models.CharField(max_length=7, choices=Run.Outcome.choices)
     calls = models.PositiveBigIntegerField()
     total_ms = models.PositiveBigIntegerField()
     slowest_ms = models.PositiveIntegerField()

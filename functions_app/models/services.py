@@ -45,6 +45,8 @@ class Service(Named):
     name = models.CharField(max_length=100)
     # Replaced by every write that reaches the service, so that any process can tell a stale cache.
     stamp = models.UUIDField(default=uuid4)
+    # For how many days its runs are kept. None for as long as the server's limit, which it can only shorten.
+    run_days = models.PositiveSmallIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -91,14 +91,21 @@ def round_up(moment: datetime, step: timedelta) -> datetime:
     return moment.astimezone(UTC) + (EPOCH - moment) % step
 
 
-def oldest_kept_run() -> datetime:
-    """Gives the moment before which runs have expired."""
-    return timezone.now() - timedelta(days=limits().run_days)
+def run_days(service: Service | None) -> float:
+    """Gives for how many days a service's runs are kept, or without one the longest that any are."""
+    if service is None or service.run_days is None:
+        return limits().run_days
+    return min(service.run_days, limits().run_days)
+
+
+def oldest_kept_run(service: Service | None = None) -> datetime:
+    """Gives the moment before which the service's runs have expired."""
+    return timezone.now() - timedelta(days=run_days(service))
 
 
 def kept_runs(service: Service) -> QuerySet[Run]:
     """Gives the service's runs, without those that have expired but are not deleted yet."""
-    return service.runs.filter(started_at__gte=oldest_kept_run())
+    return service.runs.filter(started_at__gte=oldest_kept_run(service))
 
 
 def find_runs(service: Service, wanted: RunFilter, *, before: Cursor | None, limit: int) -> list[Run]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from hashlib import sha256
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from functions_app.airscript.sandbox.driver import longest_text
 from functions_app.airscript.sandbox.errors import too_much_computing
@@ -79,9 +79,16 @@ class HostAir:
         return self._call.read_variable(name, optional=bool(default))
 
     async def reply_to_llm(self, message: Unchecked) -> None:
-        if not isinstance(message, str):
-            message = await self._compute(partial(_as_json, message), small=is_small(message))
-        self._call.reply(message)
+        self._call.reply(await self._as_reply(message))
+
+    async def fail(self, reply: Unchecked) -> NoReturn:
+        self._call.fail(await self._as_reply(reply))
+
+    async def require_approval(self, text: str) -> None:
+        self._call.require_approval(text)
+
+    async def continue_in_background(self, reply: Unchecked) -> None:
+        await self._call.continue_in_background(await self._as_reply(reply))
 
     async def send_interim_message_to_user(self, message: Unchecked) -> None:
         if message in (None, ""):
@@ -206,7 +213,8 @@ class HostAir:
         self._call.changes.proceed(step)
 
     async def transfer(self) -> bool:
-        return self._call.changes.transfer()
+        # Once the model has its answer, nobody would hear of the transfer.
+        return self._call.early_reply is None and self._call.changes.transfer()
 
     async def time(self, value: Unchecked, time_zone: str, days: float, minutes: float) -> datetime:
         if value is None:
@@ -299,6 +307,11 @@ class HostAir:
         if not follow_redirects:
             outcome["set_cookies"] = plain_json(response.set_cookies)
         return outcome
+
+    async def _as_reply(self, value: object) -> str:
+        if isinstance(value, str):
+            return value
+        return await self._compute(partial(_as_json, value), small=is_small(value))
 
     async def _as_text(self, value: object) -> str:
         if isinstance(value, str):

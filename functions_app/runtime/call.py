@@ -5,17 +5,18 @@ Its requests are in sending.py.
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from functions_app.airscript.scanner import VariableUse
-from functions_app.failures import CallFailure, over_limit
+from functions_app.failures import FUNCTION_FAILED, CallFailure, over_limit
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import KB, limits, size_text
 from functions_app.memory import COPIES, charge_task
 from functions_app.outbound.mail import Mail, MailFailure, build_mail
 from functions_app.runtime.acts import Acts
+from functions_app.runtime.approving import MOST_QUESTIONS, Questions
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.heavy_work import SMALL_TEXT, is_small, make_way, off_loop
@@ -61,6 +62,13 @@ class Call:
         self.replies: list[str] = []
         self.messages: list[Message] = []
         self.loop_back = False
+        self.questions = Questions(effects.is_approved, self.outputs, self.trace)
+        # How long it may take in all.
+        self.seconds = limits().call_seconds
+        # What the model was told when the function went on in the background, if it did.
+        self.early_reply: str | None = None
+        # The pipeline's part of going on in the background.
+        self.answer_early: Callable[[], Awaitable[None]] | None = None
         # The variables that the function read, and needed, while they were empty.
         self.missing_variables: list[str] = []
         # What it read of its surroundings, under the names that a saved test gives them.
@@ -110,6 +118,40 @@ class Call:
         self._spend_bytes("reply", size, limits().reply_bytes)
         self.replies.append(text)
 
+    def fail(self, reply: str) -> NoReturn:
+        """Ends the call as failed, with this as the model's whole reply."""
+        self._require_reply("air.fail", reply)
+        raise CallFailure(FUNCTION_FAILED, reply)
+
+    def require_approval(self, text: str) -> None:
+        """Ends the call to ask a person, unless they have approved this text."""
+        self.spend_one("approvals", MOST_QUESTIONS)
+        self.questions.ask(text, has_acted=self.has_acted)
+
+    async def continue_in_background(self, reply: str) -> None:
+        """Answers the model now, and gives the function more time. Only the first time counts."""
+        self._require_reply("air.continue_in_background", reply)
+        if self.early_reply is not None:
+            return
+        self.early_reply = reply
+        self.trace.add("background", text=reply)
+        self.seconds = self.trace.elapsed_ms / 1000 + limits().background_seconds
+        if self.answer_early is not None:
+            await self.answer_early()
+
+    @property
+    def has_acted(self) -> bool:
+        """Whether a request or mail that can change the world has left, or would have in a live call."""
+        has_shown_mail = self.effects.mail is None and self._spent["mails"] > 0
+        return self.acts.any or has_shown_mail
+
+    @property
+    def time_limit(self) -> tuple[float, str]:
+        """The limit on its time that is in force, and what that is the limit for."""
+        if self.early_reply is None:
+            return limits().call_seconds, "one call"
+        return limits().background_seconds, "a call in the background"
+
     def print(self, text: str) -> None:
         self._spend_bytes("printed text", byte_size(text), limits().log_bytes)
         self.trace.print(text)
@@ -133,12 +175,12 @@ class Call:
 
     async def sleep(self, seconds: float) -> None:
         """Waits. A wait that no call could outlast ends the call at once, in a saved test too."""
-        most = limits().call_seconds
+        most, subject = self.time_limit
         if not seconds >= 0:
             raise ValueError("A wait is a number of seconds, from 0 up.")
         if seconds >= most:
             raise CallFailure(
-                "timeout", f"The function would wait {seconds:g} s, and one call has {most:g} s."
+                "timeout", f"The function would wait {seconds:g} s, and {subject} has {most:g} s."
             )
         await self.effects.sleep(seconds)
         self._slept += timedelta(seconds=seconds)
@@ -189,6 +231,13 @@ class Call:
             await make_way(self.input.tenant, len(mail.body) + attached)
             await self.effects.mail(mail)
         self.trace.update(entry, to=mail.to, sent=self.effects.mail is not None, error=None)
+
+    def _require_reply(self, member: str, reply: str) -> None:
+        if not reply.strip():
+            raise ValueError(f"{member} needs a reply that tells the model what happened.")
+        if byte_size(reply) > limits().reply_bytes:
+            most = size_text(limits().reply_bytes)
+            raise over_limit(f"The function went over {most} of reply, the limit for one call.")
 
     def _note_empty(self, name: str, *, needed: bool) -> None:
         name, _cut = self.outputs.start_of(name, LONGEST_NAME)

@@ -11,7 +11,7 @@ from functions_app.runtime.values import CallInput, is_name, saved_values_fit
 
 
 class ConversationChanges:
-    """The values that one call saves, and its events: a move to a step, a transfer, the end."""
+    """The values that one call saves, and its events: a move to a step, a transfer, the end, an approval."""
 
     def __init__(self, call_input: CallInput) -> None:
         self._input = call_input
@@ -55,6 +55,10 @@ class ConversationChanges:
         self.conversation = replace(self.conversation, ended=True)
         self._emit("end_call")
 
+    def await_approval(self) -> None:
+        """Notes that a person is asked. Only a live call's approval is stored, and then gets its id."""
+        self._emit("approval", id=None)
+
     def require_conversation(self, act: str) -> None:
         if self.conversation.id is None:
             raise CallFailure("refused", f"{act} needs a named conversation, and this call has none.")
@@ -77,5 +81,5 @@ class ConversationChanges:
         choices = f"Its steps are {', '.join(steps)}." if steps else "It has no steps."
         raise CallFailure("refused", f"The agent has no step named {step!r}. {choices}")
 
-    def _emit(self, kind: str, **fields: str) -> None:
+    def _emit(self, kind: str, **fields: str | None) -> None:
         self._events[kind] = {"type": kind, **fields}

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from functions_app.failures import CallFailure
@@ -10,6 +10,7 @@ from functions_app.json_types import JsonObject
 from functions_app.outbound.http import HttpRequest, HttpResponse, send
 from functions_app.outbound.mail import Mail, send_mail
 from functions_app.runtime.sign_ins import KnownToken, TokenNeed
+from functions_app.runtime.stores import MemoryStore, Store
 from functions_app.runtime.values import Message
 
 
@@ -29,7 +30,8 @@ def ignore_message(message: Message) -> None:
 class Effects:
     """The functions through which a call acts on the world.
 
-    By default, requests and mail are really sent, texts are only shown, and a search finds nothing.
+    By default, requests and mail are really sent, texts are only shown, a search finds nothing,
+    the store is empty and forgets all, and nothing has been approved.
     """
 
     request: Callable[[HttpRequest], Awaitable[HttpResponse]] = send
@@ -47,3 +49,6 @@ class Effects:
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
     # Makes `random` and `uuid` repeat. None draws on the system's entropy.
     seed: int | None = None
+    store: Store = field(default_factory=MemoryStore)
+    # Says whether `air.require_approval` gets past this text.
+    is_approved: Callable[[str], bool] = lambda text: False

@@ -5,17 +5,19 @@ from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from functions_app.runtime.reports import write_reports
 from functions_app.runtime.values import Conversation
 
 
 def write_instructions(
     prompts: Iterable[str], conversation: Conversation, time_zone: str, now: datetime
 ) -> str:
-    """Joins the prompts, the caller and the time, and the saved values into one system prompt."""
+    """Joins the prompts, the caller and the time, the saved values and the reports into one system prompt."""
     sections = [
         *prompts,
         _context(conversation, now.astimezone(ZoneInfo(time_zone))),
         _variables(conversation),
+        write_reports(conversation.reports),
     ]
     return "\n\n".join(section.strip() for section in sections if section.strip())
 

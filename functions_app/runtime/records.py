@@ -15,6 +15,7 @@ MARKER = re.compile(r"(\[redacted [^\[\]]{1,200}\])")
 _OWN_FIELDS = frozenset(
     {"kind", "at_ms", "duration_ms", "status", "method", "cut", "code", "line", "type", "role", "step", "now"}
     | {"id", "run_id", "turn", "level", "score", "retry", "waited_seconds"}
+    | {"approved", "operation", "scope"}
 )
 # The fields that hold records of the console's own, or lists of them. Any other holds users' data.
 _NESTED_FIELDS = frozenset(

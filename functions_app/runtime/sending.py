@@ -111,7 +111,7 @@ async def _retry(call: Call, request: HttpRequest, outcome: Outcome, retries: in
 
 
 def _seconds_left(call: Call) -> float:
-    return limits().call_seconds - call.trace.elapsed_ms / 1000
+    return call.seconds - call.trace.elapsed_ms / 1000
 
 
 async def _try(call: Call, entry: Entry, request: HttpRequest) -> Outcome:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from functions_app.failures import CallError
+from functions_app.failures import CallError, reply_for
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.outbound.locks import Lock
@@ -54,6 +54,8 @@ class Conversation:
     step: str | None = None
     variables: Mapping[str, Json] = field(default_factory=dict)
     ended: bool = False
+    # How its calls that did not finish at once stand now, oldest first: see `runtime/reports.py`.
+    reports: Sequence[Mapping[str, str]] = ()
 
     def as_json(self) -> JsonObject:
         return {"id": self.id, "step": self.step, "variables": dict(self.variables), "ended": self.ended}
@@ -91,6 +93,17 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Question:
+    """What a call that ended at `air.require_approval` asks of a person."""
+
+    text: str
+    # The texts that the call had got past by then, since they were approved earlier.
+    passed: Sequence[str]
+    # As the function got them, with the credentials that the run log masks.
+    arguments: Json
+
+
+@dataclass(frozen=True)
 class CallResult:
     """How a call ended, and what it did. Everything here has passed redaction and is valid JSON."""
 
@@ -113,6 +126,9 @@ class CallResult:
     #   message   text
     #   variable  name (of one that was read while empty)
     #   warning   text
+    #   approval  text, approved
+    #   background  text (the early reply)
+    #   store     operation, scope, key, and more by operation: see `runtime/store.py`
     # A request that got no answer, or a mail that failed, may have may_have_arrived.
     # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Json]]
@@ -125,6 +141,7 @@ class CallResult:
     acted: bool = False
     # Whether its run is in the log.
     recorded: bool = False
+    question: Question | None = None
 
     @property
     def ok(self) -> bool:
@@ -133,6 +150,15 @@ class CallResult:
     @property
     def changes_conversation(self) -> bool:
         return bool(self.saved or self.events)
+
+    def with_approval_id(self, id: str) -> "CallResult":
+        """Gives the result of a call that asks a person, with the approval's id in its event."""
+        return replace(self, events=[{"type": "approval", "id": id}])
+
+    def failed_with(self, error: CallError) -> "CallResult":
+        """Gives the result of a call that has turned out to fail after all, and so changes nothing."""
+        error = replace(error, may_have_acted=self.acted)
+        return replace(self, error=error, reply=reply_for(error), saved={}, events=[], question=None)
 
     def as_json(self) -> JsonObject:
         """Gives the result as clients get it, which leaves out the arguments and the trace."""

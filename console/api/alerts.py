@@ -1,0 +1,5 @@
+"""Who is told of trouble."""
+
+from ninja import Router
+
+router = Router(tags=["Alerts"])

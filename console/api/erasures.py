@@ -1,0 +1,5 @@
+"""Erasing a person, and how long runs are kept."""
+
+from ninja import Router
+
+router = Router(tags=["Privacy"])

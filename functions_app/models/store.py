@@ -1,0 +1,39 @@
+"""What functions keep with `air.store`."""
+
+from django.db import models
+from django.utils import timezone
+
+from functions_app.models.agents import Agent
+from functions_app.models.services import Service
+from vault.models import Secret
+
+
+class StoredValue(models.Model):
+    class Scope(models.TextChoices):
+        AGENT = "agent"
+        SERVICE = "service"
+        CALLER = "caller"
+
+    service = models.ForeignKey(Service, models.CASCADE, related_name="stored_values", db_index=False)
+    scope = models.CharField(max_length=7, choices=Scope)
+    # By scope: the agent's id, blank, or the `caller_key`.
+    owner = models.CharField(max_length=200, blank=True)
+    # Set for the scope "agent", whose values go when the agent does.
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    key = models.CharField(max_length=200)
+    # Holds the text of a value that was stored as a secret.
+    secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
+    # What it takes of its service's limit, in bytes.
+    size = models.PositiveIntegerField()
+    set_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, db_index=True)
+    # JSON text, since null is a value too. Blank for a secret.
+    value = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["service", "scope", "owner", "key"], name="one_stored_value")
+        ]
+
+    def __str__(self) -> str:
+        return self.key

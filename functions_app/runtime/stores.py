@@ -1,0 +1,77 @@
+"""What `air.store` keeps its values in: the interface, and one in memory for calls that are not live."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from functions_app.json_types import Json
+
+SCOPES = ("agent", "service", "caller")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a value is filed. The store itself knows the service and the agent."""
+
+    scope: str
+    key: str
+    # The `caller_key` for the scope "caller", and otherwise blank.
+    caller: str = ""
+
+
+@dataclass(frozen=True)
+class Stored:
+    # A secret one is always text.
+    value: Json = field(repr=False)
+    secret: bool = False
+
+
+class Store(Protocol):
+    """Each operation is atomic. It may raise CallFailure, or a TypeError or ValueError for the function."""
+
+    async def get(self, place: Place) -> Stored | None: ...
+
+    async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
+        """Says whether it stored the value, which only `if_absent` can prevent."""
+
+    async def increment(self, place: Place, by: float, *, ttl: float | None) -> float: ...
+
+    async def delete(self, place: Place) -> None: ...
+
+
+def counted_on(stored: Stored | None, by: float) -> float:
+    """Gives the count that follows a stored one, or raises TypeError if that is no number."""
+    if stored is None:
+        return by
+    count: float = stored.value
+    if stored.secret or isinstance(count, bool) or not isinstance(count, int | float):
+        raise TypeError("air.store.increment needs a key that is new or holds a number.")
+    return count + by
+
+
+class MemoryStore:
+    """Keeps one call's writes to itself. It reads what it has not written from `beneath`, if there is one."""
+
+    def __init__(self, values: dict[Place, Stored] | None = None, *, beneath: Store | None = None) -> None:
+        # None for a value that is known to be absent.
+        self.values: dict[Place, Stored | None] = dict(values or {})
+        self._beneath = beneath
+
+    async def get(self, place: Place) -> Stored | None:
+        if place not in self.values and self._beneath is not None:
+            # Not an assignment, since the call may write here meanwhile.
+            self.values.setdefault(place, await self._beneath.get(place))
+        return self.values.get(place)
+
+    async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
+        if if_absent and await self.get(place) is not None:
+            return False
+        self.values[place] = stored
+        return True
+
+    async def increment(self, place: Place, by: float, *, ttl: float | None) -> float:
+        count = counted_on(await self.get(place), by)
+        self.values[place] = Stored(count)
+        return count
+
+    async def delete(self, place: Place) -> None:
+        self.values[place] = None
