@@ -1,4 +1,4 @@
-"""Whose turn it is to run each housekeeping job, and to renew each sign-in."""
+"""Whose turn it is to run each housekeeping job, and to renew each sign-in, and which late runs are alive."""
 
 from django.db import models
 

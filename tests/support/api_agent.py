@@ -49,8 +49,8 @@ def refusal(response):
     return response.status_code, body["error"]["message"]
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.02)
