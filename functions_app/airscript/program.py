@@ -10,7 +10,7 @@ from functions_app.airscript.libraries import NO_LIBRARIES, Libraries, reached_l
 from functions_app.airscript.linking import Linked
 from functions_app.airscript.scopes import Definition, Function, Symbol
 from functions_app.airscript.stars import spell_out_stars
-from functions_app.airscript.surface import MEMBERS
+from functions_app.airscript.surface import MEMBERS, PARTS
 from functions_app.airscript.trees import UNPARSABLE, parse_module
 
 # A value that takes more steps to follow counts as unknown, which keeps every check linear.
@@ -71,10 +71,24 @@ class Program(Linked):
         return variable is None or all(isinstance(binding, ast.alias) for binding in variable.bindings)
 
     def member(self, node: ast.AST) -> str | None:
-        """Gives the name of the member of `air` that `node` is, also through an alias."""
+        """Gives the name of the member of `air` that `node` is, also through an alias: "store.get"."""
         match self.origins(node):
             case [ast.Attribute(value=owner, attr=name)] if name in MEMBERS and self.is_air(owner):
                 return name
+            case [ast.Attribute(value=owner, attr=name)] if f"{self.part(owner)}.{name}" in MEMBERS:
+                return f"{self.part(owner)}.{name}"
+        return None
+
+    def part(self, node: ast.AST) -> str | None:
+        """Gives the name of the part of `air` that the value can only be, leaving None aside: "store"."""
+        names = {self._part_named(origin) for origin in self.origins(node) if not is_none(origin)}
+        if len(names) == 1:
+            return names.pop()
+        return None
+
+    def _part_named(self, node: ast.AST) -> str | None:
+        if isinstance(node, ast.Attribute) and node.attr in PARTS and self.is_air(node.value):
+            return node.attr
         return None
 
     @property

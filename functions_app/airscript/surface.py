@@ -1,14 +1,44 @@
 """The one description of `air`. The sandbox, the checker, completion and the docs all read it.
 
-`runtime/air.py` implements it, and cannot be imported while the two disagree.
+`runtime/air.py` implements it, and cannot be imported while the two disagree. A part of `air`, such as
+`air.store`, has a class of its own here, and its methods are members with a dot in their names.
 """
 
 import inspect
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from types import UnionType
 from typing import Any, NoReturn, Protocol, get_args, get_origin
+
+STORE_SCOPES = ("agent", "service", "caller")
+
+
+class AirStore(Protocol):
+    """Values that outlast the call, and that the model never sees."""
+
+    async def get(self, key: str | int, default: Any = None, *, scope: str = "agent") -> Any:
+        """Gives the stored value, or `default` if there is none. `scope` is agent, service or caller."""
+
+    async def set(
+        self,
+        key: str | int,
+        value: Any,
+        *,
+        scope: str = "agent",
+        ttl: float | None = None,
+        if_absent: bool = False,
+        secret: bool = False,
+    ) -> bool:
+        """Stores a JSON value, for `ttl` seconds if given. Gives False if `if_absent` found one there."""
+
+    async def increment(
+        self, key: str | int, by: float = 1, *, scope: str = "agent", ttl: float | None = None
+    ) -> Any:
+        """Adds to a stored count, which starts at 0, and gives the new one. `ttl` counts for a new key."""
+
+    async def delete(self, key: str | int, *, scope: str = "agent") -> None:
+        """Removes the stored value, if there is one."""
 
 
 class Air(Protocol):
@@ -135,6 +165,10 @@ class Air(Protocol):
     def save_variable(self, name: str, value: Any) -> None:
         """Keeps a value in this conversation, for later steps and calls, if the call succeeds."""
 
+    @property
+    def store(self) -> AirStore:
+        """Values that outlast the call, and that the model never sees."""
+
     def proceed(self, step: str | None = None) -> None:
         """Moves the conversation to that step, or else the next one, if the call succeeds."""
 
@@ -181,8 +215,9 @@ class Air(Protocol):
 
 @dataclass(frozen=True)
 class Member:
-    """One attribute or method of `air`."""
+    """One attribute or method of `air`, or a method of one of its parts."""
 
+    # What follows `air.`, as in "search" and "store.get".
     name: str
     summary: str
     is_async: bool
@@ -207,6 +242,22 @@ def public_members(owner: type) -> dict[str, Any]:
     return {name: member for name, member in vars(owner).items() if not name.startswith("_")}
 
 
+def parts_of(surface: type) -> dict[str, type]:
+    """Returns the properties whose values have methods of their own, each with the class that has those."""
+    members = public_members(surface).items()
+    kinds = {name: _gives(member.fget) for name, member in members if isinstance(member, property)}
+    return {name: kind for name, kind in kinds.items() if Protocol in kind.__bases__}
+
+
+def _members(surface: type, prefix: str = "") -> Iterator[Member]:
+    parts = parts_of(surface)
+    for name, member in public_members(surface).items():
+        if name in parts:
+            yield from _members(parts[name], f"{name}.")
+        else:
+            yield _describe(prefix + name, member)
+
+
 def _describe(name: str, member: Any) -> Member:
     summary = inspect.getdoc(member) or ""
     if isinstance(member, property):
@@ -224,4 +275,5 @@ def _gives(function: Any) -> Any:
     return get_origin(hint) or hint
 
 
-MEMBERS = {name: _describe(name, member) for name, member in public_members(Air).items()}
+PARTS = parts_of(Air)
+MEMBERS = {member.name: member for member in _members(Air)}

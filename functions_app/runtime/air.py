@@ -28,6 +28,7 @@ from functions_app.runtime.call import Call
 from functions_app.runtime.heavy_work import SMALL, is_small, make_way, make_way_for_json, size_of
 from functions_app.runtime.outputs import plain_json
 from functions_app.runtime.sending import send_request, status_error
+from functions_app.runtime.store import HostStore
 
 T = TypeVar("T")
 
@@ -206,6 +207,10 @@ class HostAir:
 
         # Saving measures all of the conversation's values.
         await self._call.off_loop(save, small=is_small(name, value, changes.conversation.variables))
+
+    @property
+    def store(self) -> HostStore:
+        return HostStore(self._call)
 
     async def proceed(self, step: Unchecked) -> None:
         if step is not None:

@@ -4,15 +4,17 @@ The host has each member of the surface, and no other public name. An attribute 
 `async def` even where functions do not await it, since the sandbox waits for the answer either way. It has
 the surface's parameters, with no defaults and no `*`, since the sandbox passes every one. A parameter that
 is annotated `str`, `int` or `float`, as in the surface, is validated as that. Any other is `Unchecked`.
+A part of `air` is a property too, annotated with a class to which the same rules apply.
 """
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from functions_app.airscript.sandbox.driver import SANDBOX_ONLY, unpack
-from functions_app.airscript.surface import public_members
+from functions_app.airscript.surface import parts_of, public_members
 from functions_app.json_types import JsonObject
 from functions_app.runtime.helpers import kind_of
 from functions_app.runtime.outputs import plain_json
@@ -49,8 +51,7 @@ class Bridge:
         # By method and parameter, in order. None for a parameter that is unchecked.
         self._rules = {
             name: {parameter.name: _RULES.get(parameter.annotation) for parameter in _parameters(member)}
-            for name, member in public_members(host).items()
-            if not isinstance(member, property)
+            for name, member in _methods(surface, host)
         }
 
     def attributes(self, air: object, names: Iterable[str]) -> JsonObject:
@@ -67,18 +68,33 @@ class Bridge:
             value = arguments[parameter]
             if rule is not None and not isinstance(value, rule.accepted):
                 raise TypeError(f"`{parameter}` of air.{name} must be {rule.wanted}, not {kind_of(value)}.")
-        return await getattr(air, name)(**arguments)
+        return await attrgetter(name)(air)(**arguments)
+
+
+def _methods(surface: type, host: type) -> Iterator[tuple[str, Any]]:
+    """Gives the host's methods and those of its parts, by their names as members."""
+    parts = parts_of(surface)
+    for name, member in public_members(host).items():
+        if name in parts:
+            for own_name, method in _methods(parts[name], _result(member.fget)):
+                yield f"{name}.{own_name}", method
+        elif not isinstance(member, property):
+            yield name, member
 
 
 def _faults(surface: type, host: type) -> Iterator[str]:
     described = {name: member for name, member in public_members(surface).items() if name not in SANDBOX_ONLY}
     implemented = public_members(host)
+    parts = parts_of(surface)
     for name in implemented:
         if name not in described:
             yield f"{name} is not a member that the host serves. Describe it, or start its name with _."
     for name, member in described.items():
         if name not in implemented:
             yield f"{name} is missing."
+        elif name in parts and isinstance(implemented[name], property):
+            for part_fault in _faults(parts[name], _result(implemented[name].fget)):
+                yield f"{name}.{part_fault}"
         elif fault := _member_fault(member, implemented[name]):
             yield f"{name} {fault}"
 
@@ -111,10 +127,14 @@ def _parameter_fault(described: Callable[..., object], implemented: Callable[...
 
 
 def _result_fault(described: Any, implemented: Any) -> str | None:
-    promised = inspect.signature(described).return_annotation
-    if promised is Any or promised == inspect.signature(implemented).return_annotation:
+    promised = _result(described)
+    if promised is Any or promised == _result(implemented):
         return None
     return f"must return {inspect.formatannotation(promised)}."
+
+
+def _result(method: Any) -> Any:
+    return inspect.signature(method).return_annotation
 
 
 def _parameters(method: Callable[..., object]) -> list[inspect.Parameter]:

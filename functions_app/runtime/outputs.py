@@ -2,17 +2,20 @@
 
 import math
 import re
+import threading
 from collections.abc import Callable, Iterator, Mapping
 
 from functions_app.json_types import Json
 from functions_app.limits import limits
 from functions_app.runtime.values import VariableValue
-from vault.masking import Redactor
+from vault.masking import Redactor, marker_for
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The most characters that any encoding spends on one byte of a secret.
 _WIDEST_ENCODING = 12
 TOO_DEEP = "[nested too deeply]"
+# The name in the marker of a call's first stored secret. Further ones have a number after it.
+STORED_SECRET = "stored secret"
 
 
 class Secrets:
@@ -68,7 +71,7 @@ class Variables(Mapping[str, VariableValue]):
 
 
 class Outputs:
-    """Redacts one call's secrets: those of its agent, and the credentials that its tool carries."""
+    """Redacts one call's secrets: those of its agent, its tool's credentials, and those of the store."""
 
     def __init__(
         self,
@@ -78,18 +81,40 @@ class Outputs:
     ) -> None:
         """`placeholders` are redacted too, also those that are added to it later."""
         self._secrets = Variables.of(variables).secrets_with(credentials or {})
-        self._longest_secret = self._secrets.longest
+        # The markers of the secrets that the call has stored or read back, by their values.
+        self.stored: dict[str, str] = {}
+        self._adding = threading.Lock()
         self._placeholders = {} if placeholders is None else placeholders
-        # With the number of placeholders that it knows. One value, since threads replace it.
-        self._latest = (0, self._secrets.redactor)
+        # With the secrets and the number of placeholders that it knows. One value, since threads replace it.
+        self._latest = (self._secrets, 0, self._secrets.redactor)
+
+    def add_stored_secret(self, value: str) -> str:
+        """Redacts one more secret from now on, and gives its marker."""
+        with self._adding:
+            if value not in self.stored:
+                name = STORED_SECRET
+                if self.stored:
+                    name += f" {len(self.stored) + 1}"
+                self._secrets = Secrets({name: value}, beside=self._secrets)
+                self.stored[value] = marker_for(name)
+            return self.stored[value]
+
+    def holds_secret(self, value: Json) -> bool:
+        """Says whether redacting would change the value."""
+        return self._redactor.has_secrets and self.value(value) != plain_json(value, storable)
+
+    @property
+    def _longest_secret(self) -> int:
+        return self._secrets.longest
 
     @property
     def _redactor(self) -> Redactor:
-        known, redactor = self._latest
-        if known < len(self._placeholders):
+        secrets, known, redactor = self._latest
+        if secrets is not self._secrets or known < len(self._placeholders):
+            secrets = self._secrets
             placeholders = dict(self._placeholders)
-            redactor = Redactor.named(placeholders, beside=self._secrets.redactor)
-            self._latest = (len(placeholders), redactor)
+            redactor = Redactor.named(placeholders, beside=secrets.redactor)
+            self._latest = (secrets, len(placeholders), redactor)
         return redactor
 
     def text(self, text: str) -> str:

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.json_types import Json
 
-SCOPES = ("agent", "service", "caller")
+SCOPES = STORE_SCOPES
+# What a database can hold as a whole number.
+LARGEST_COUNT = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,14 @@ class Store(Protocol):
 
 
 def counted_on(stored: Stored | None, by: float) -> float:
-    """Gives the count that follows a stored one, or raises TypeError if that is no number."""
+    """Gives the count that follows a stored one, or raises TypeError or ValueError if there can be none."""
     if stored is None:
         return by
     count: float = stored.value
     if stored.secret or isinstance(count, bool) or not isinstance(count, int | float):
         raise TypeError("air.store.increment needs a key that is new or holds a number.")
+    if abs(count) > LARGEST_COUNT or abs(count + by) > LARGEST_COUNT:
+        raise ValueError(f"A count cannot pass {LARGEST_COUNT:,}.")
     return count + by
 
 

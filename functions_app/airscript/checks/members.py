@@ -7,7 +7,7 @@ from functions_app.airscript.checks.report import Report, nearest
 from functions_app.airscript.modules.annotations import never_run
 from functions_app.airscript.modules.references import References
 from functions_app.airscript.program import Program, is_spread
-from functions_app.airscript.surface import MEMBERS, Member
+from functions_app.airscript.surface import MEMBERS, PARTS, Member
 
 _WRITABLE = {"loop_back"}
 # Guesses that are too far from the real name for spelling to find it.
@@ -38,7 +38,7 @@ def check_members(program: Program, report: Report) -> None:
         if isinstance(node, ast.Attribute) and node not in skipped and program.is_air(node.value):
             if node.attr in MEMBERS:
                 _check_use(program, report, node, MEMBERS[node.attr])
-            else:
+            elif node.attr not in PARTS:
                 _report_unknown(report, node)
     for call, name in program.air_calls.items():
         _check_call(report, call, MEMBERS[name])

@@ -8,13 +8,14 @@ nor matter before the function ends, are held in the sandbox and leave with the 
 """
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from functions_app.airscript.sandbox import CALL_HOST, START_HOST
 from functions_app.airscript.sandbox.errors import OverLimit, ScriptError
 from functions_app.airscript.supplied import HOST_MODULE
-from functions_app.airscript.surface import MEMBERS, Member
+from functions_app.airscript.surface import MEMBERS, PARTS, Member
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import KB, limits, size_text
 
@@ -116,7 +117,7 @@ _host_module.re = _host_re
 _host_module.call = lambda name, *arguments: {CALL_HOST}(name, *[_host_pack(each) for each in arguments])
 """
 
-# The members that do more than hand their arguments to the host.
+# The members that do more than hand their arguments to the host. WAY_OUT is the one that suits the program.
 _BODIES = {
     "gather": "import asyncio; return _host_list(await asyncio.gather(*awaitables))",
     "get_config": f"return {CALL_HOST}('get_config', _host_pack(name), _host_pack(default is not None))"
@@ -132,6 +133,9 @@ _BODIES = {
         _host_held.append(message)
         while {ROOM} < 0 and _host_held:
             {CALL_HOST}('reply_to_llm', _host_held.pop(0))""",
+    "store.get": """
+        found = WAY_OUT('store.get', _host_pack(key), None, _host_pack(scope))
+        return found[0] if found else default""",
 }
 # The members whose bodies never ask the host.
 SANDBOX_ONLY = ("gather",)
@@ -140,7 +144,21 @@ SANDBOX_ONLY = ("gather",)
 def members_used(code: str) -> list[Member]:
     """Lists the members that the code can reach. Every call parses its program anew, so it gets no others."""
     may_compute_names = "getattr" in code or "hasattr" in code
-    return [member for name, member in MEMBERS.items() if may_compute_names or name in code]
+    return [member for name, member in MEMBERS.items() if may_compute_names or _is_named(name, code)]
+
+
+def _is_named(name: str, code: str) -> bool:
+    part, _own_name = _split(name)
+    if not part:
+        return name in code
+    # A part comes with all its methods, so `store_id` and `restore` must not count.
+    return part in code and re.search(rf"\b{part}\b", code) is not None
+
+
+def _split(name: str) -> tuple[str, str]:
+    """Gives the part of `air` that a member is in, which is blank for most, and its name there."""
+    part, _dot, own_name = name.rpartition(".")
+    return part, own_name
 
 
 def preamble_for(members: list[Member], *, has_host_module: bool) -> str:
@@ -161,12 +179,15 @@ def driver_for(members: list[Member]) -> str:
     lines = [
         "class HostAir_:",
         "    loop_back = False",
-        *(_method(member, is_concurrent=is_concurrent) for member in members if member.signature is not None),
+        *_methods(members, "", is_concurrent=is_concurrent),
         "_host_air = HostAir_()",
         *(f"_host_air.{name} = {ATTRIBUTES}[{name!r}]" for name in attributes),
-        "await run(_host_air)",
-        "_host_held, True if _host_air.loop_back else False",
     ]
+    for part in PARTS:
+        if methods := _methods(members, part, is_concurrent=is_concurrent):
+            kind = f"Host{part.title()}_"
+            lines += [f"class {kind}:", *methods, f"_host_air.{part} = {kind}()"]
+    lines += ["await run(_host_air)", "_host_held, True if _host_air.loop_back else False"]
     return "\n".join(lines)
 
 
@@ -184,6 +205,12 @@ def outcome_of(output: tuple[object, object]) -> tuple[list[object], bool]:
     return held, loop_back is True
 
 
+def _methods(members: list[Member], part: str, *, is_concurrent: bool) -> list[str]:
+    """Writes the methods of a part of `air`, or with a blank part those of `air` itself."""
+    own = [member for member in members if member.signature is not None and _split(member.name)[0] == part]
+    return [_method(member, is_concurrent=is_concurrent) for member in own]
+
+
 def _method(member: Member, *, is_concurrent: bool) -> str:
     assert member.signature is not None
     packed = "".join(f", {_packing(name)}" for name in member.signature.parameters)
@@ -192,9 +219,10 @@ def _method(member: Member, *, is_concurrent: bool) -> str:
     # Awaiting takes a second exchange, and gains nothing where nothing else can run meanwhile.
     if member.is_async and is_concurrent:
         way_out = f"await {START_HOST}"
-    body = _BODIES.get(member.name, f"return {way_out}({member.name!r}{packed})")
+    body = _BODIES.get(member.name, f"return WAY_OUT({member.name!r}{packed})").replace("WAY_OUT", way_out)
     parameters = str(member.signature).removeprefix("(").removesuffix(")")
-    return f"    {keyword} {member.name}(self, {parameters}): {body}"
+    _part, name = _split(member.name)
+    return f"    {keyword} {name}(self, {parameters}): {body}"
 
 
 def _packing(parameter: str) -> str:
