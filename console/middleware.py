@@ -1,13 +1,15 @@
-"""What every page shares: its policy headers, sign-in, and the actor that its view receives."""
+"""What every page shares: its policy headers, time zone, sign-in, and the actor that its view receives."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
+from urllib.parse import unquote
 
 from asgiref.sync import iscoroutinefunction
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
@@ -19,11 +21,14 @@ from functions_app.actions.actors import Actor, platform_actor, service_actor
 from functions_app.actions.errors import ActionError
 from functions_app.actions.users import remember_service
 from functions_app.models import Role, User
+from functions_app.time_zones import zone_names
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+# static/js/page.js writes it.
+ZONE_COOKIE = "airscript_zone"
 
 View = Callable[..., Any]
 
@@ -48,6 +53,15 @@ class BrowserMiddleware(MiddlewareMixin):
         response.setdefault("Content-Security-Policy", POLICY)
         add_never_cache_headers(response)
         return response
+
+
+class TimeZoneMiddleware(MiddlewareMixin):
+    """Shows and reads times in the browser's zone, or in UTC if that is unknown."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        name = unquote(request.COOKIES.get(ZONE_COOKIE, ""))
+        # It stays active after the response, since a streamed page is rendered later.
+        timezone.activate(name if name in zone_names() else "UTC")
 
 
 class SignInMiddleware(LoginRequiredMiddleware):

@@ -1,5 +1,6 @@
-"""The IANA time zones that an agent can be in."""
+"""The IANA time zones that an agent, or someone who views a page, can be in."""
 
+from datetime import datetime
 from difflib import get_close_matches
 from functools import cache
 from zoneinfo import available_timezones
@@ -18,3 +19,12 @@ def zone_problem(name: str) -> str | None:
     similar = get_close_matches(shortened, zone_names(), n=1)
     example = similar[0] if similar else "Europe/London"
     return f"{shortened!r} is not a time zone. Use an IANA name, such as {example}."
+
+
+def short_zone_name(moment: datetime) -> str:
+    """Gives an abbreviation such as CET or, for a zone that has none, an offset such as UTC+05:45."""
+    name = moment.tzname() or ""
+    if name.isalpha():
+        return name
+    offset = f"{moment:%z}"
+    return f"UTC{offset[:3]}:{offset[3:5]}"

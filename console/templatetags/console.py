@@ -4,7 +4,7 @@ import json
 from datetime import datetime, timedelta
 
 from django import template
-from django.utils import timezone
+from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 from heroicons.templatetags.heroicons import heroicon_micro
@@ -12,6 +12,7 @@ from heroicons.templatetags.heroicons import heroicon_micro
 from console import links
 from functions_app.formats.function.kinds import shown_name
 from functions_app.json_types import Json
+from functions_app.time_zones import short_zone_name
 
 register = template.Library()
 register.filter("shown", shown_name)
@@ -67,13 +68,36 @@ def ago(moment: datetime) -> str:
         text = "just now"
     else:
         text = f"{timesince(moment, depth=1)} ago"
-    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    exact = _local_text(moment, "Y-m-d H:i:s")
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.filter
+def when(moment: datetime, layout: str = "j M Y, H:i") -> str:
+    """Shows a time in the viewer's zone, which it names. `layout` is as for the filter `date`."""
+    text = _local_text(moment, layout)
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), text)
+
+
+def _local_text(moment: datetime, layout: str) -> str:
+    local = timezone.localtime(moment)
+    return f"{dateformat.format(local, layout)} {short_zone_name(local)}"
+
+
+@register.simple_tag
+def viewers_zone() -> str:
+    """Names the zone of the page's times."""
+    return timezone.get_current_timezone_name().replace("_", " ")
 
 
 @register.filter
 def pretty_json(value: Json) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def one_line_json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 @register.filter

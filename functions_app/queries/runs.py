@@ -57,9 +57,17 @@ class Tally:
     failures: int = 0
     total_ms: int = 0
     slowest_ms: int = 0
+    troubles: int = 0
+    running: int = 0
 
     def add(self, figures: Figures) -> None:
         self.calls += figures.calls
+        if figures.outcome == Run.Outcome.RUNNING:
+            # Nobody knows yet how long they will take.
+            self.running += figures.calls
+            return
+        if figures.outcome == Run.Outcome.TROUBLE:
+            self.troubles += figures.calls
         if figures.outcome == Run.Outcome.FAILED:
             self.failures += figures.calls
         self.total_ms += figures.total_ms
@@ -67,9 +75,10 @@ class Tally:
 
     @property
     def average_ms(self) -> int:
-        if not self.calls:
+        ended = self.calls - self.running
+        if not ended:
             return 0
-        return round(self.total_ms / self.calls)
+        return round(self.total_ms / ended)
 
     @property
     def failure_rate(self) -> float:
@@ -106,6 +115,13 @@ def oldest_kept_run(service: Service | None = None) -> datetime:
 def kept_runs(service: Service) -> QuerySet[Run]:
     """Gives the service's runs, without those that have expired but are not deleted yet."""
     return service.runs.filter(started_at__gte=oldest_kept_run(service))
+
+
+def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
+    """Gives the runs of one agent's conversation, newest first."""
+    if not id:
+        return Run.objects.none()
+    return kept_runs(service).filter(conversation=id, agent=agent)
 
 
 def find_runs(service: Service, wanted: RunFilter, *, before: Cursor | None, limit: int) -> list[Run]:

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from console.links import link, yaml_link
 from console.pages.runs.blanked import blanked_in
 from console.pages.runs.charts import chart
+from console.pages.runs.conversation import conversation
 from console.pages.runs.libraries import libraries_that_ran
 from functions_app.actions.actors import Actor
 from functions_app.actions.draft_tests import draft_test
@@ -165,6 +166,7 @@ def keep_as_test(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpRespon
 
 routes = [
     path("", runs, name="runs"),
+    path("conversation/", conversation, name="conversation"),
     path("<uuid:run_id>/", run, name="run"),
     path("<uuid:run_id>/keep-as-test/", keep_as_test, name="run_as_test"),
 ]

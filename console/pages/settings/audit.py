@@ -1,12 +1,13 @@
 """The audit log: a service's own, or for platform admins everyone's."""
 
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
+from django.utils import timezone
 
 from console.pages.settings.audit_entries import rows_of
 from functions_app.actions.actors import Actor
@@ -66,7 +67,7 @@ class FilterForm(forms.Form):
 def _moment(day: date | None, at: time) -> datetime | None:
     if day is None:
         return None
-    return datetime.combine(day, at, UTC)
+    return datetime.combine(day, at, timezone.get_current_timezone())
 
 
 def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
