@@ -2,6 +2,10 @@
 
 from django.db import models
 
+# In the owner's path of a secret that a program can make again, such as a login's session.
+# Nobody can enter such a one, so its loss is nothing to report or to put right.
+DISPOSABLE = "/disposable/"
+
 
 class Secret(models.Model):
     # The row that this belongs to, as a path such as agent/7/variable/12. It is the associated data

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from vault.holders import key_file_id, running_holders
 from vault.keyfiles import prepend_key
 from vault.keyring import key_ring
-from vault.models import KeyHolder, Secret
+from vault.models import DISPOSABLE, KeyHolder, Secret
 from vault.store import VaultError, reveal, seal
 
 BATCH = 200
@@ -48,7 +48,8 @@ def move_to_newest_key() -> Rotation:
         try:
             sealed = seal(newest, secret.owner, reveal(secret.owner, secret))
         except VaultError:
-            unreadable += 1
+            if DISPOSABLE not in secret.owner:
+                unreadable += 1
             continue
         # A value that someone has saved since it was read is left as they saved it.
         unchanged = Secret.objects.filter(pk=secret.pk, ciphertext=secret.ciphertext)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, QuerySet
 
 from vault.keyring import key_ring
-from vault.models import Secret
+from vault.models import DISPOSABLE, Secret
 from vault.rotation import in_batches
 from vault.store import VaultError, reveal
 
@@ -22,8 +22,9 @@ class KeyUse:
 
 def key_uses() -> list[KeyUse]:
     """Lists the ring's keys, newest first, then those that values need and the ring lacks."""
-    counts = dict(Secret.objects.values_list("key_id").annotate(Count("pk")).order_by("key_id"))
     ring = [key.id for key in key_ring()]
+    secrets = Secret.objects.filter(key_id__in=ring) | secrets_without_key()
+    counts = dict(secrets.values_list("key_id").annotate(Count("pk")).order_by("key_id"))
     return [
         KeyUse(id, counts.get(id, 0), newest=id in ring[:1], lost=id not in ring)
         for id in dict.fromkeys([*ring, *counts])
@@ -31,12 +32,19 @@ def key_uses() -> list[KeyUse]:
 
 
 def secrets_without_key() -> QuerySet[Secret]:
-    return Secret.objects.exclude(key_id__in=[key.id for key in key_ring()])
+    return _worth_reporting().exclude(key_id__in=[key.id for key in key_ring()])
 
 
 def unreadable_secret_ids() -> list[int]:
     """Finds the secrets that do not open. It tries each, so that altered ones are found too."""
-    return [secret.pk for secret in in_batches(Secret.objects.all()) if not _opens(secret)]
+    return [secret.pk for secret in in_batches(_worth_reporting()) if not _opens(secret)]
+
+
+def _worth_reporting() -> QuerySet[Secret]:
+    """Leaves out the disposable secrets, unless the vault has no key with which to make them again."""
+    if not key_ring():
+        return Secret.objects.all()
+    return Secret.objects.exclude(owner__contains=DISPOSABLE)
 
 
 def _opens(secret: Secret) -> bool:

@@ -15,6 +15,7 @@ from functions_app.actions.inputs import free_slug, note_text, one_line, require
 from functions_app.actions.keys import drop_from_keys
 from functions_app.actions.prompt_revisions import add_prompt_revisions
 from functions_app.actions.sign_in_rows import erase_sign_ins
+from functions_app.actions.stored_values import delete_values_of
 from functions_app.actions.variables import create_missing_variables
 from functions_app.formats.service.agent import AgentSpec, StepSpec, with_yaml
 from functions_app.formats.service.agent_checks import SLUG
@@ -163,11 +164,12 @@ def replace_agent(actor: Actor, *, spec: AgentSpec, note: str = "", checked: boo
 
 
 def delete_agent(actor: Actor, *, slug: str) -> None:
-    """Deletes an agent with its secrets. Its last revision number is kept: see DeletedAgent."""
+    """Deletes an agent with its secrets and stored values. DeletedAgent keeps its last revision number."""
     with actor.writing():
         agent = get_agent(actor, slug)
         if refusal := deletion_refusal(actor, agent):
             raise Forbidden(refusal)
+        delete_values_of(agent)
         discard(agent.vault_owner)
         erase_sign_ins(agent.variables.all())
         drop_from_keys(agent)

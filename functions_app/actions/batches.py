@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -49,11 +49,21 @@ class Batches(Generic[Item]):
     """Hands `work` the items that arrived during its last turn, in their order.
 
     `work` gives an outcome for each item. One that is an exception is raised to whoever waits for it.
+    With `tenant_of`, a batch holds the items of one tenant, and the tenants take turns.
     """
 
-    def __init__(self, name: str, work: Callable[[list[Item]], list[Any]]) -> None:
+    def __init__(
+        self,
+        name: str,
+        work: Callable[[list[Item]], list[Any]],
+        *,
+        tenant_of: Callable[[Item], Hashable] | None = None,
+    ) -> None:
         self._name = name
         self._work = work
+        self._tenant_of = tenant_of
+        # When each tenant's last turn began.
+        self._last_turns: defaultdict[Hashable, float] = defaultdict(float)
         # A job stays here until it is finished.
         self._jobs: deque[_Job[Item]] = deque()
         self._arrived = threading.Event()
@@ -131,8 +141,20 @@ class Batches(Generic[Item]):
                 # One is enough to find out whether the database is back.
                 most = 1 if self.in_doubt else MOST_IN_A_BATCH
                 self._turn_began = time.monotonic()
-                self._take_turn(list(islice(self._jobs.copy(), most)))
+                self._take_turn(list(islice(self._next_in_line(), most)))
             self._turn_began = math.inf
+
+    def _next_in_line(self) -> Iterable[_Job[Item]]:
+        """Gives the jobs of the tenant whose last turn is longest ago, or all if there are no tenants."""
+        jobs = self._jobs.copy()
+        if self._tenant_of is None:
+            return jobs
+        by_tenant = defaultdict(list)
+        for job in jobs:
+            by_tenant[self._tenant_of(job.item)].append(job)
+        tenant = min(by_tenant, key=self._last_turns.__getitem__)
+        self._last_turns[tenant] = self._turn_began
+        return by_tenant[tenant]
 
     def _take_turn(self, jobs: list[_Job[Item]]) -> None:
         self._remove([job for job in jobs if job.answer.done() and not job.insistent])

@@ -3,9 +3,12 @@
 from django.db import connection
 
 from functions_app.models import Conversation, Retry, Run, RunTotal
+from functions_app.models.store import StoreTotal
 
 # In the order in which a call writes to them, so that neither waits for what the other holds.
-WRITTEN_BY_CALLS = ", ".join(model._meta.db_table for model in (Conversation, Retry, Run, RunTotal))
+WRITTEN_BY_CALLS = ", ".join(
+    model._meta.db_table for model in (Conversation, Retry, Run, RunTotal, StoreTotal)
+)
 
 
 def hold_back_calls() -> None:

@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=200)),
                 ("size", models.PositiveIntegerField()),
                 ("set_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("expires_at", models.DateTimeField(db_index=True, null=True)),
+                ("expires_at", models.DateTimeField(null=True)),
                 ("value", models.TextField(blank=True)),
                 (
                     "agent",
@@ -68,6 +68,23 @@ class Migration(migrations.Migration):
                         fields=("service", "scope", "owner", "key"), name="one_stored_value"
                     )
                 ],
+                "indexes": [models.Index(fields=["service", "expires_at"], name="stored_values_by_expiry")],
             },
+        ),
+        migrations.CreateModel(
+            name="StoreTotal",
+            fields=[
+                (
+                    "service",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="functions_app.service",
+                    ),
+                ),
+                ("size", models.BigIntegerField(default=0)),
+            ],
         ),
     ]

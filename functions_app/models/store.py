@@ -9,6 +9,11 @@ from vault.models import Secret
 
 
 class StoredValue(models.Model):
+    """An entry of the store. Setting its key again makes a new row, while an increment keeps the id.
+
+    Change and delete rows only through actions/stored_values.py, which keeps the StoreTotal right.
+    """
+
     class Scope(models.TextChoices):
         AGENT = "agent"
         SERVICE = "service"
@@ -21,12 +26,12 @@ class StoredValue(models.Model):
     # Set for the scope "agent", whose values go when the agent does.
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
     key = models.CharField(max_length=200)
-    # Holds the text of a value that was stored as a secret.
+    # Holds the JSON of a value that was stored as a secret.
     secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
     # What it takes of its service's limit, in bytes.
     size = models.PositiveIntegerField()
     set_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField(null=True, db_index=True)
+    expires_at = models.DateTimeField(null=True)
     # JSON text, since null is a value too. Blank for a secret.
     value = models.TextField(blank=True)
 
@@ -34,6 +39,21 @@ class StoredValue(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["service", "scope", "owner", "key"], name="one_stored_value")
         ]
+        indexes = [models.Index(fields=["service", "expires_at"], name="stored_values_by_expiry")]
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def is_secret(self) -> bool:
+        return not self.value
+
+
+class StoreTotal(models.Model):
+    """The sum of the sizes of a service's stored values. Their writers take turns at this row."""
+
+    service = models.OneToOneField(Service, models.CASCADE, primary_key=True, related_name="+")
+    size = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.size} bytes"
