@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from console.pages import failed_tests
 from functions_app import problems
 from functions_app.formats.function.pair import PairReport
-from functions_app.runtime.differences import Difference
+from functions_app.runtime.differences import Difference, noun_for
 from functions_app.runtime.saved_tests import Outcome
 
 register = template.Library()
@@ -55,7 +55,9 @@ def keys(outcomes: Sequence[Outcome]) -> str:
 def expect_label(outcome: Outcome) -> str:
     if outcome.topic == "failure":
         return "Expect this failure"
-    return f"Expect the new {outcome.topic}"
+    if outcome.topic == "approval" and not any(entry["kind"] == "approval" for entry in outcome.result.trace):
+        return "Expect no approval"
+    return f"Expect the new {noun_for(outcome.topic)}"
 
 
 @register.filter

@@ -2,26 +2,31 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from urllib.parse import unquote, unquote_plus
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.airscript.libraries import Libraries
+from functions_app.failures import CallError
 from functions_app.formats.function.pair import Pair, PairReport
 from functions_app.formats.function.saved_tests import SUFFIX, Exchange, SavedTest
 from functions_app.formats.yaml.edits import Edit
 from functions_app.json_types import JsonObject
+from functions_app.limits import limits
 from functions_app.outbound.http import HttpFailure, HttpRequest, HttpResponse
 from functions_app.outbound.mail import Mail, MailFailure
 from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.problems import Problem
 from functions_app.runtime.bodies import readable_request
 from functions_app.runtime.clock import StoppedClock
-from functions_app.runtime.differences import Difference, Topic, unmet
+from functions_app.runtime.differences import Difference, Topic, never_asked, unforeseen_question, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
+from functions_app.runtime.scratch_store import ScratchStore, unmet_in_store
 from functions_app.runtime.script import script_tool
+from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
 
 
@@ -92,16 +97,39 @@ async def _run_test(pair: Pair, libraries: Libraries, test: SavedTest, tenant: s
     variables = {name: VariableValue(value, is_secret_name(name)) for name, value in test.variables.items()}
     conversation = Conversation("test", test.caller, test.step, test.saved)
     call_input = CallInput(test.args, variables, conversation, test.history, tenant)
-    result = await run_call(script_tool(pair, libraries), call_input, world.effects(seed))
+    result = await _call_briefly(script_tool(pair, libraries), call_input, world.effects(seed))
     return Outcome(pair, test, result, world.differences(result))
 
 
+async def _call_briefly(tool: Tool, call_input: CallInput, effects: Effects) -> CallResult:
+    """Runs a call without the background's longer time, since a save waits for it and its sleeps are free."""
+    seconds = limits().call_seconds
+    deadline = asyncio.timeout(None)
+    results = []
+
+    async def start_deadline(early: CallResult) -> CallResult:
+        deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+        return early
+
+    async def keep(result: CallResult) -> CallResult:
+        results.append(result)
+        return result
+
+    with suppress(TimeoutError):
+        async with deadline:
+            return await run_call(tool, call_input, effects, record=keep, record_early=start_deadline)
+    message = f"The function worked for more than {seconds:g} s in the background, the limit for a test."
+    return results[0].failed_with(CallError("timeout", message))
+
+
 class _World:
-    """Stands in for the network, mail, search and clock in one test, and notes what the code does to them."""
+    """Stands in for all that one test's call reaches, people included, and notes what the code does to it."""
 
     def __init__(self, test: SavedTest) -> None:
         self._test = test
         self._mails: list[Mail] = []
+        self._store = ScratchStore(test.store, test.caller)
+        self._questions = 0
         # The places in `http` of the entries that have answered nothing yet.
         self._unused = list(range(len(test.http)))
         # Requests that an entry answered, although they are not quite what it describes.
@@ -111,19 +139,49 @@ class _World:
 
     def effects(self, seed: int) -> Effects:
         clock = StoppedClock(self._test.now)
-        return Effects(self._request, self._mail, self._search, now=clock.now, sleep=clock.sleep, seed=seed)
+        return Effects(
+            self._request,
+            self._mail,
+            self._search,
+            now=clock.now,
+            sleep=clock.sleep,
+            seed=seed,
+            store=self._store,
+            is_approved=self._is_approved,
+        )
 
     def differences(self, result: CallResult) -> list[Difference]:
         """Gives the ways in which the call differed from the test.
 
-        It leaves out what only follows from a request without an answer, or from a failed call.
+        It leaves out what only follows from a request or a question without an answer, or from a failed call.
         """
+        test = self._test
         if self._unanswered:
-            return self._changed + self._unanswered
-        in_result = list(unmet(self._test.expect, result, self._mails))
-        if result.error and self._test.expect.ok:
+            return self._changed + self._unapproved() + self._unanswered
+        in_result = list(unmet(test, result, self._mails))
+        if result.error and test.expect.ok:
             return self._changed + in_result
-        return self._changed + list(self._never_made()) + in_result
+        found = [*self._never_made(), *in_result]
+        # An edit for another ending replaces all of `expect`.
+        if not any(difference.topic in ("failure", "result") for difference in in_result):
+            found += unmet_in_store(test.expect.store, self._store)
+        question = unforeseen_question(test, result)
+        if found and question:
+            return [*self._changed, question]
+        return self._changed + found
+
+    def _unapproved(self) -> list[Difference]:
+        """Says so if a call that went on to an unforeseen request should have stopped to ask."""
+        if self._questions:
+            return []
+        return list(never_asked(self._test))
+
+    def _is_approved(self, text: str) -> bool:
+        decisions = self._test.approval
+        self._questions += 1
+        if isinstance(decisions, bool):
+            return decisions
+        return self._questions <= len(decisions) and decisions[self._questions - 1]
 
     def _never_made(self) -> Iterator[Difference]:
         for index in self._unused:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from functions_app.formats.yaml.source import YamlSource
+from functions_app.formats.function.saved_tests_store import StoreEntry, read_store
+from functions_app.formats.yaml.source import YamlSource, shown
 from functions_app.formats.yaml.tree import Node
-from functions_app.formats.yaml.values import json_value, read_switch
+from functions_app.formats.yaml.values import SWITCH, json_value, read_switch
 from functions_app.json_types import Json, JsonObject
 from functions_app.problems import Problem
 
@@ -17,7 +18,20 @@ MOST_TESTS = 100
 _SURROUNDINGS = ("variables", "http", "now", "caller", "history", "search", "saved", "step", "mail_fails")
 _REQUEST = ("method", "request_contains", "required")
 _ANSWER = ("status", "headers", "body", "body_base64", "error", "arrived")
-_CONTAINS = ("reply_contains", "mail_contains", "message_contains")
+_EXPECTED = ("ok", "error", "reply", "early_reply", "asked", "store")
+_CONTAINS = (
+    "reply_contains",
+    "mail_contains",
+    "message_contains",
+    "approval_contains",
+    "early_reply_contains",
+)
+# The ways to write a person's answer under `approval`, and whether each approves.
+_DECISIONS = {
+    **SWITCH,
+    **dict.fromkeys(("approved", "approve", "accepted", "accept", "granted", "grant"), True),
+    **dict.fromkeys(("declined", "decline", "denied", "deny", "rejected", "reject", "refused"), False),
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,11 @@ class Expectation:
     reply: str | None = None
     # By the names in _CONTAINS.
     contains: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # What the model is told when the function goes on in the background.
+    early_reply: str | None = None
+    # Whether it must ask for approval, or must not. None leaves that open.
+    asked: bool | None = None
+    store: tuple[StoreEntry, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +87,9 @@ class SavedTest:
     saved: Mapping[str, Json]
     step: str | None
     mail_fails: bool
+    store: tuple[StoreEntry, ...]
+    # Whether a person approves: every question alike, or each in turn. Any further one is left unanswered.
+    approval: bool | tuple[bool, ...]
     expect: Expectation
 
 
@@ -92,7 +114,9 @@ class _Reader:
     source: YamlSource
 
     def test(self, index: int, node: Node, parameters: Mapping[str, Json]) -> SavedTest:
-        fields = self._fields(node, "This test", ["name"], ["args", *_SURROUNDINGS, "expect"])
+        optional = ["args", *_SURROUNDINGS, "store", "approval", "expect"]
+        fields = self._fields(node, "This test", ["name"], optional)
+        has_caller = "caller" in fields
         saved = self.source.mapping_of(fields.get("saved"), "saved") or {}
         name = self._text(fields, "name") or ""
         args = {}
@@ -112,8 +136,32 @@ class _Reader:
             saved={key: json_value(value) for key, value in saved.items()},
             step=self._text(fields, "step"),
             mail_fails=self._is_on(fields, "mail_fails"),
-            expect=self._expectation(fields.get("expect")),
+            store=read_store(self.source, fields.get("store"), has_caller=has_caller),
+            approval=self._approval(fields.get("approval")),
+            expect=self._expectation(fields.get("expect"), has_caller=has_caller),
         )
+
+    def _approval(self, node: Node | None) -> bool | tuple[bool, ...]:
+        if node is None or node.is_null:
+            return ()
+        if not isinstance(node.value, list):
+            return self._decision(node)
+        decisions = tuple(map(self._decision, node.value))
+        if False in decisions[:-1]:
+            unreached = node.value[decisions.index(False) + 1]
+            message = "A declined call ends there, so nothing would ask for this answer. Remove it."
+            self.source.report(unreached, "wrong_type", message)
+        return decisions
+
+    def _decision(self, node: Node) -> bool:
+        message = "approval must be approved or declined, or a list of those for several questions."
+        if isinstance(node.value, str):
+            word = node.value.strip().lower()
+            if word in _DECISIONS:
+                return _DECISIONS[word]
+            message = f"approval cannot be {shown(node.value)}. Write approved or declined."
+        self.source.report(node, "wrong_type", message)
+        return True
 
     def _exchange(self, node: Node) -> Exchange:
         fields = self._fields(node, "This request", ["url"], [*_REQUEST, *_ANSWER])
@@ -194,16 +242,33 @@ class _Reader:
         texts = {name: self._text(fields, name) or "" for name in ("title", "text", "url")}
         return {**texts, "score": score}
 
-    def _expectation(self, node: Node | None) -> Expectation:
+    def _expectation(self, node: Node | None, *, has_caller: bool) -> Expectation:
         if node is None:
             return Expectation()
-        fields = self._fields(node, "expect", [], ["ok", "error", "reply", *_CONTAINS])
+        fields = self._fields(node, "expect", [], [*_EXPECTED, *_CONTAINS])
         ok = read_switch(self.source, fields.get("ok"), "ok")
         error = self._text(fields, "error")
         contains = {name: self._one_or_more(fields, name) for name in _CONTAINS}
         if ok is None:
             ok = error is None
-        return Expectation(ok, error, self._text(fields, "reply"), contains)
+        return Expectation(
+            ok=ok,
+            error=error,
+            reply=self._text(fields, "reply"),
+            contains=contains,
+            early_reply=self._text(fields, "early_reply"),
+            asked=self._asked(fields.get("asked")),
+            store=read_store(self.source, fields.get("store"), has_caller=has_caller, is_expected=True),
+        )
+
+    def _asked(self, node: Node | None) -> bool | None:
+        if node is None:
+            return None
+        asked = SWITCH.get(str(node.value).lower())
+        if asked is None:
+            message = "asked must be true or false. To check the question's text, use approval_contains."
+            self.source.report(node, "wrong_type", message)
+        return asked
 
     def _fields(self, node: Node, what: str, required: list[str], optional: list[str]) -> dict[str, Node]:
         """Checks a mapping's keys and gives its fields. An optional key with no value counts as absent."""

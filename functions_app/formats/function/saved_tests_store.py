@@ -1,0 +1,85 @@
+"""Reads a saved test's `store`, which says what `air.store` holds before the call or must hold after it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from functions_app.airscript.surface import STORE_SCOPES
+from functions_app.formats.yaml.source import YamlSource, shown
+from functions_app.formats.yaml.tree import Node
+from functions_app.formats.yaml.values import json_value, read_switch
+from functions_app.json_types import Json, JsonObject
+
+_FORMS = "store must be key: value lines, or a list of entries such as {key: count, value: 3, scope: caller}."
+
+
+@dataclass(frozen=True)
+class StoreEntry:
+    """One key of the store, as a test describes it."""
+
+    key: str
+    # Under `expect`, None stands for no value or, in a secret entry, for any.
+    value: Json
+    # None stands for whichever scope the function uses.
+    scope: str | None = None
+    secret: bool = False
+
+
+def read_store(
+    source: YamlSource, node: Node | None, *, has_caller: bool, is_expected: bool = False
+) -> tuple[StoreEntry, ...]:
+    """Reads a mapping of keys to values, or a list of entries, which can also give a scope or a secret."""
+    if node is None or node.is_null:
+        return ()
+    if isinstance(node.value, dict):
+        return tuple(StoreEntry(key, json_value(value)) for key, value in node.value.items())
+    if isinstance(node.value, str):
+        source.report(node, "wrong_type", _FORMS)
+        return ()
+    entries: dict[tuple[str, str | None], StoreEntry] = {}
+    for item in node.value:
+        entry = _entry(source, item, is_expected=is_expected)
+        if entry is None:
+            continue
+        if entry.scope == "caller" and not has_caller:
+            source.report(item, "missing_field", "The scope caller needs a caller. Add one to this test.")
+        if (entry.key, entry.scope) in entries:
+            source.report(item, "duplicate_key", f"store has the key {shown(entry.key)} twice. Remove one.")
+        entries[entry.key, entry.scope] = entry
+    return tuple(entries.values())
+
+
+def store_field(entries: Sequence[StoreEntry]) -> Json:
+    """Gives the entries as a tests file has them, in the simpler form if that says it all."""
+    if any(entry.scope or entry.secret for entry in entries):
+        return [_entry_fields(entry) for entry in entries]
+    return {entry.key: entry.value for entry in entries}
+
+
+def _entry(source: YamlSource, node: Node, *, is_expected: bool) -> StoreEntry | None:
+    if not isinstance(node.value, dict) or "key" not in node.value:
+        source.report(node, "wrong_type", _FORMS)
+        return None
+    fields = node.value
+    secret = read_switch(source, fields.get("secret"), "secret") is True
+    if secret and is_expected:
+        source.check_fields(node, "This entry", ["key"], ["value", "scope", "secret"])
+    else:
+        source.check_fields(node, "This entry", ["key", "value"], ["scope", "secret"])
+    key = source.text_of(fields["key"], "key") or ""
+    scope = source.choice_of(fields.get("scope"), "scope", STORE_SCOPES, "wrong_type")
+    if secret:
+        return StoreEntry(key, source.text_of(fields.get("value"), "A secret's value"), scope, secret=True)
+    if "value" not in fields:
+        return None
+    return StoreEntry(key, json_value(fields["value"]), scope)
+
+
+def _entry_fields(entry: StoreEntry) -> JsonObject:
+    fields: JsonObject = {"key": entry.key}
+    if entry.value is not None or not entry.secret:
+        fields["value"] = entry.value
+    if entry.scope:
+        fields["scope"] = entry.scope
+    if entry.secret:
+        fields["secret"] = True
+    return fields
