@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from functions_app.airscript.checks.arguments import check_argument_names, check_urls
 from functions_app.airscript.checks.awaiting import check_awaiting
+from functions_app.airscript.checks.endings import check_approvals, check_failing
 from functions_app.airscript.checks.entry import check_entry, check_replies
 from functions_app.airscript.checks.imports import check_stars
 from functions_app.airscript.checks.libraries import check_library_imports, check_library_uses, check_no_run
@@ -22,6 +23,8 @@ _CHECKS = (
     check_library_uses,
     check_members,
     check_awaiting,
+    check_approvals,
+    check_failing,
     check_variable_names,
     check_urls,
     check_credentials,

@@ -8,7 +8,13 @@ from functions_app.airscript.checks.report import Range, Report
 from functions_app.airscript.program import Program, positional
 from functions_app.airscript.scopes import Definition
 
-_SPEAKING = {"reply_to_llm", "send_message_to_user", "send_interim_message_to_user"}
+_SPEAKING = {
+    "reply_to_llm",
+    "fail",
+    "continue_in_background",
+    "send_message_to_user",
+    "send_interim_message_to_user",
+}
 
 
 def check_entry(program: Program, report: Report) -> None:
@@ -64,7 +70,7 @@ def check_replies(program: Program, report: Report) -> None:
 def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
     """Gives the nodes that a call can reach.
 
-    That leaves out the functions that no reached code names, and the lines after a `return` or `raise`.
+    That leaves out the functions that no reached code names, and the lines after one that ends its block.
     """
     pending: list[ast.AST] = [program.tree, run]
     named = {program.module.variables["run"]}
@@ -82,20 +88,27 @@ def _reached(program: Program, run: Definition) -> Iterator[ast.AST]:
             if bindings and bindings[0] not in imported:
                 imported.add(bindings[0])
                 pending += bindings
-        for child in _live_children(node):
+        for child in _live_children(program, node):
             # A function waits until it is named, but a method comes with its class.
             if not isinstance(child, Definition) or isinstance(node, ast.ClassDef):
                 pending.append(child)
 
 
-def _live_children(node: ast.AST) -> Iterator[ast.AST]:
+def _live_children(program: Program, node: ast.AST) -> Iterator[ast.AST]:
     for _, value in ast.iter_fields(node):
         children = value if isinstance(value, list) else [value]
         for child in children:
             if isinstance(child, ast.AST):
                 yield child
-            if isinstance(child, ast.Return | ast.Raise):
-                break
+                if _ends_block(program, child):
+                    break
+
+
+def _ends_block(program: Program, node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Call(func=called)):
+            return program.member(called) == "fail"
+    return isinstance(node, ast.Return | ast.Raise)
 
 
 def _is_lost(program: Program, node: ast.Return) -> bool:
