@@ -11,9 +11,8 @@ async def run(air):
     body = await air.http_post(url, json=ticket, headers=headers)
     if body is None:
         # The request may have arrived although no good answer came back.
-        air.reply_to_llm(
+        air.fail(
             "The helpdesk did not confirm the ticket, but may have created it. "
             "Ask the user to check with the helpdesk before you open another."
         )
-        return
     air.reply_to_llm(f"The ticket was created. {body}".strip())

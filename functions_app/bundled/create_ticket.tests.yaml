@@ -14,4 +14,4 @@
   variables: *variables
   http:
     - {method: POST, url: "https://helpdesk.example.com/tickets", status: 503}
-  expect: {ok: true, reply_contains: did not confirm}
+  expect: {error: function_failed, reply_contains: did not confirm}

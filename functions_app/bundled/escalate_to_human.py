@@ -12,7 +12,7 @@ async def run(air):
         air.reply_to_llm("The support team has the conversation. Tell the user that a person will follow up.")
     else:
         # The mail server may have taken the mail without saying so.
-        air.reply_to_llm(
+        air.fail(
             "The mail was not confirmed: either the support team could not be reached, or it will "
             "still arrive. Apologise, and ask the user to check with the team before you send another."
         )

@@ -9,4 +9,4 @@
   args: {summary: Wants a refund}
   variables: *variables
   mail_fails: true
-  expect: {ok: true, reply_contains: could not be reached}
+  expect: {error: function_failed, reply_contains: could not be reached}

@@ -10,7 +10,8 @@ async def run(air):
 
     if response["ok"]:
         air.reply_to_llm(f"Order {order_id}: {response['text']}")
-    elif response["status"] == 404:
+    elif response["status"] in (400, 404, 410, 422):
+        # The system works, and the number is unknown or malformed. That is an answer, not a failure.
         air.reply_to_llm(f"There is no order {order_id}. Ask the user to check the number.")
     else:
-        air.reply_to_llm("The order system did not answer. Ask the user to try again later.")
+        air.fail("The order system did not answer. Ask the user to try again later.")

@@ -14,3 +14,10 @@
   http:
     - {method: GET, url: "https://orders.example.com/orders/..%2Fadmin%3Fall", status: 404}
   expect: {ok: true}
+
+- name: fails when the order system is down
+  args: {order_id: A-1}
+  variables: *variables
+  http:
+    - {method: GET, url: "https://orders.example.com/orders/A-1", status: 503}
+  expect: {error: function_failed, reply_contains: did not answer}

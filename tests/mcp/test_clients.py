@@ -135,3 +135,17 @@ def test_a_step_change_puts_the_new_instructions_into_the_result():
     reply, step = result_content({"reply": "Found.", "messages": [], "events": events})
     assert reply.text == "Found."
     assert "step pay" in step.text and step.text.endswith("Take the payment.")
+
+
+def test_a_function_that_fails_by_choice_is_an_error_and_upstream_trouble_is_not(cast, talk, web_server):
+    web = web_server()
+    web.route("/", status=503)
+    polite = make_pair("polite", f'await air.http_get("{web.url}")\nair.reply_to_llm("Sorry.")')
+    support_agent(cast, polite, make_pair("frank", 'air.fail("It is down.")'))
+
+    async def story(client):
+        return [await client.call_tool(name) for name in ("polite", "frank")]
+
+    results = [(result.is_error, result.content[0].text) for result in talk(story)]
+    assert results == [(False, "Sorry."), (True, "It is down.")]
+    assert dict(Run.objects.values_list("function", "outcome")) == {"polite": "trouble", "frank": "failed"}

@@ -23,6 +23,11 @@ def bundled(name):
     return script_tool(load_pair(FOLDER / f"{name}.py"))
 
 
+def failure_of(result):
+    assert result.error.code == "function_failed"
+    return result.reply
+
+
 @pytest.fixture
 def server(web_server):
     return web_server()
@@ -39,6 +44,7 @@ def test_get_weather_reports_the_current_conditions(server):
     now = {"temp_C": "21", "temp_F": "70", "humidity": "60", "windspeedKmph": "9"}
     server.route("/S%C3%A3o%20Paulo", {"current_condition": [{**now, "weatherDesc": [{"value": "Sunny"}]}]})
     server.route("/Oslo", "Not JSON")
+    server.route("/Bergen", status=503)
 
     def weather(location):
         return call(bundled("get_weather"), {"location": location}, variables={"weather_api_url": server.url})
@@ -47,8 +53,10 @@ def test_get_weather_reports_the_current_conditions(server):
         weather("São Paulo").reply == "Weather in São Paulo: Sunny, 21°C (70°F), humidity 60%, wind 9 km/h."
     )
     assert server.requests[0].query == {"format": "j1"}
-    assert "could not be read" in weather("Oslo").reply
-    assert "No weather report" in weather("Atlantis").reply
+    assert "could not be read" in failure_of(weather("Oslo"))
+    assert "No weather report" in failure_of(weather("Bergen"))
+    unknown = weather("Atlantis")
+    assert unknown.ok and "check the name" in unknown.reply
 
 
 def test_lookup_order_tells_found_from_missing_from_down(server):
@@ -57,12 +65,13 @@ def test_lookup_order_tells_found_from_missing_from_down(server):
     variables = {"orders_api_url": server.url + "/", "orders_api_key": "not-a-real-key"}
 
     def look_up(order_id):
-        return call(bundled("lookup_order"), {"order_id": order_id}, variables=variables).reply
+        return call(bundled("lookup_order"), {"order_id": order_id}, variables=variables)
 
-    assert look_up("A-1") == 'Order A-1: {"status": "shipped"}'
-    assert "did not answer" in look_up("B-2")
-    assert "no order" in look_up("a/b?c#d")
-    assert "did not answer" in look_up("..")
+    assert look_up("A-1").reply == 'Order A-1: {"status": "shipped"}'
+    assert "did not answer" in failure_of(look_up("B-2"))
+    missing = look_up("a/b?c#d")
+    assert missing.ok and "no order" in missing.reply
+    assert "did not answer" in look_up("..").reply
     assert [request.target for request in server.requests[2:]] == ["/orders/a%2Fb%3Fc%23d"]
     assert server.requests[0].headers["authorization"] == "Bearer not-a-real-key"
 
@@ -82,7 +91,7 @@ def test_what_is_not_confirmed_is_not_to_be_repeated_unchecked(server):
     variables = {"helpdesk_url": server.url, "helpdesk_token": "not-a-real-token"}
     ticket = call(bundled("create_ticket"), {"subject": "s", "description": "d"}, variables=variables)
     mail = call(bundled("escalate_to_human"), {"summary": "s"}, variables={"support_email": ""})
-    for reply in (ticket.reply, mail.reply):
+    for reply in (failure_of(ticket), failure_of(mail)):
         assert "check with" in reply and "again" not in reply
 
 

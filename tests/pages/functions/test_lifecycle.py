@@ -121,6 +121,8 @@ def test_an_upgrade_changes_only_the_globals_that_nobody_touched(cast, original,
     platform = platform_actor(cast.owner.user)
     save_function(platform, pair=edited(original))
     delete_function(platform, name="create_ticket")
+    copy = edited(find_function(None, "escalate_to_human").pair)
+    save_function(cast.stranger.actor, pair=copy)
     folder = shutil.copytree(BUNDLED, tmp_path / "bundled")
     for file in folder.glob("*.py"):
         file.write_text(file.read_text() + "# upgraded\n")
@@ -130,6 +132,7 @@ def test_an_upgrade_changes_only_the_globals_that_nobody_touched(cast, original,
     assert (weather.number, weather.code.endswith("# upgraded\n")) == (2, True)
     assert seen_by(cast.editor).pair == edited(original)
     assert seen_by(cast.editor, "create_ticket") is None
+    assert seen_by(cast.stranger, copy.name).pair == copy
 
 
 def test_the_second_of_two_saves_gets_a_diff_and_keeps_its_text(cast, original):
