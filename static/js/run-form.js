@@ -96,7 +96,7 @@ export function onRun(run) {
   form?.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!raw.checked) text.value = textOf(inputs());
-    const fields = Object.fromEntries(new FormData(form));
+    const fields = Object.fromEntries(new FormData(form, event.submitter));
     remember(fields);
     run(form.dataset.url, fields);
   });
