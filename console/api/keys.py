@@ -31,10 +31,16 @@ class ManageKey(HttpBearer):
     openapi_description = "A key with the scope `manage`, or a platform key with `X-Service`."
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
-        actor = key_actor(token.strip(), service=_named_service(request))
-        if actor and actor.role < Role.VIEWER:
-            raise Forbidden("This needs a key with the scope `manage`, and yours has the scope `call`.")
-        return actor
+        return _managing(key_actor(token.strip(), service=_named_service(request)))
+
+
+class AsyncManageKey(AnyKey):
+    """Does what ManageKey does, for an async route."""
+
+    openapi_description = ManageKey.openapi_description
+
+    async def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        return _managing(await super().authenticate(request, token))
 
 
 class PlatformKey(HttpBearer):
@@ -44,6 +50,12 @@ class PlatformKey(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         return platform_key_actor(token.strip())
+
+
+def _managing(actor: Actor | None) -> Actor | None:
+    if actor and actor.role < Role.VIEWER:
+        raise Forbidden("This needs a key with the scope `manage`, and yours has the scope `call`.")
+    return actor
 
 
 def _named_service(request: HttpRequest) -> str:

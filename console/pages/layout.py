@@ -11,6 +11,7 @@ from console.pages.platform.vault import lacks_a_key
 from functions_app.actions.actors import Actor, services_of
 from functions_app.models import Service, User
 from functions_app.models.names import labelled
+from functions_app.queries.approvals import count_waiting
 
 # A service's page, with its label and icon.
 SECTIONS = [
@@ -20,6 +21,7 @@ SECTIONS = [
     ("shared_variables", "Variables", "variable"),
     ("knowledge", "Knowledge", "book-open"),
     ("runs", "Runs", "queue-list"),
+    ("approvals", "Approvals", "hand-raised"),
     ("settings", "Settings", "cog-6-tooth"),
 ]
 
@@ -41,12 +43,23 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
     service = _current_service(request, services)
     entries = []
     if service:
-        for page, label, icon in SECTIONS:
-            entries.append((reverse(f"service:{page}", args=[service.slug]), label, icon))
+        entries += _service_entries(request, service)
     if user.is_platform_admin:
-        entries.append((reverse("platform:services"), "Platform", "server-stack"))
-    marked = [(url, label, icon, request.path.startswith(url)) for url, label, icon in entries]
+        entries.append((reverse("platform:services"), "Platform", "server-stack", 0))
+    marked = [(url, label, icon, count, request.path.startswith(url)) for url, label, icon, count in entries]
     return {"services": services, "service": service, "entries": marked}
+
+
+def _service_entries(request: HttpRequest, service: Service) -> list[tuple[str, str, str, int]]:
+    """Gives each section's address, label and icon, and how many things wait there."""
+    entries = []
+    for page, label, icon in SECTIONS:
+        url = reverse(f"service:{page}", args=[service.slug])
+        waiting = count_waiting(service) if page == "approvals" else 0
+        # Approvals stay out of sight in a service that has none.
+        if waiting is not None or request.path.startswith(url):
+            entries.append((url, label, icon, waiting or 0))
+    return entries
 
 
 def _current_service(request: HttpRequest, services: list[Service]) -> Service | None:

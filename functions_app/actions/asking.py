@@ -1,9 +1,14 @@
-"""Asking a person: the approval that a live call leaves behind, and what is noted as it goes its way."""
+"""Asking a person: the approval that a live call leaves behind, and what is noted as it goes its way.
+
+Whatever takes a conversation's row works inside its caller's transaction, which has locked that row.
+"""
 
 import json
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
+from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from functions_app.actions import announcements
@@ -14,17 +19,29 @@ from functions_app.failures import CallError
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.models import Agent, Approval, Role, Run
+from functions_app.queries.approvals import open_approvals
+from functions_app.queries.toolbox import Toolbox
+from functions_app.runtime.found_credentials import logged_result
+from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.reports import new_report, without_report
-from functions_app.runtime.values import CallInput, CallResult, Question
+from functions_app.runtime.values import CallInput, CallResult, Conversation, Question
 
+SHOWN_TURNS = 10
+LONGEST_TURN = 1000
 NO_AGENT = CallError("not_available", "The agent has been deleted, so nobody was asked.")
+UNDER_WAY = (
+    "A person has already approved this very request, and it is being carried out now. "
+    "Its outcome is not known yet. Do not repeat it, and do not say that it was done."
+)
 
 
 def new_approval(agent: Agent, call_input: CallInput, run: Run, result: CallResult) -> Approval:
     """Builds the approval that a call asks for, without saving it."""
     question = result.question
     assert question is not None
-    same_call = [run.function, question.arguments, run.conversation, run.caller, question.text]
+    # The first text, since that is where the same call would stop if it were made again.
+    first_text = [*question.passed, question.text][0]
+    same_call = [run.function, question.arguments, run.conversation, run.caller, first_text]
     return Approval(
         service=run.service,
         agent=agent,
@@ -37,39 +54,73 @@ def new_approval(agent: Agent, call_input: CallInput, run: Run, result: CallResu
         fingerprint=digest(json.dumps(same_call, sort_keys=True)),
         expires_at=timezone.now() + timedelta(hours=limits().approval_hours),
         asked_in=run.run_id,
-        text=_masked_text(result.trace),
+        text=_masked(question.text, result),
         arguments=result.arguments,
+        history=_shown_history(call_input, result),
         frozen=_frozen(question, call_input, result),
     )
 
 
 def submit(approval: Approval, result: CallResult, conversation: Row) -> CallResult:
-    """Saves the approval, unless the same call is waiting already, and gives the result with its id.
+    """Saves the approval, unless the same call has one that is still open, and gives the result with its id.
 
     The conversation must be locked first, here as for a decision, or the two could deadlock.
     """
-    waiting = Approval.objects.filter(status=Approval.Status.WAITING)
-    same = waiting.filter(agent=approval.agent_id, fingerprint=approval.fingerprint).first()
+    same = _open_for_same_call(approval, conversation)
     if same is not None:
-        return result.with_approval_id(str(same.approval_id))
+        return _joined(same, result)
     most = limits().waiting_approvals
-    if waiting.filter(service=approval.service_id).count() >= most:
+    if open_approvals(approval.service).count() >= most:
         message = f"{most:,} approvals are waiting in this service, its limit, so nobody was asked."
         return result.failed_with(CallError("limit_exceeded", message))
     # An earlier try at this transaction may have left it an id.
     approval.pk = None
-    approval.save()
+    try:
+        with transaction.atomic():
+            approval.save()
+    except IntegrityError:
+        # Without a conversation to lock, another server can save the same call's at the same moment.
+        same = _open_for_same_call(approval, conversation)
+        if same is None:
+            raise
+        return _joined(same, result)
     report_on(approval, conversation)
     _audit(approval, "approval.ask")
     announcements.approval_waits(approval)
     return result
 
 
+def close(approval: Approval, status: str, conversation: Row, **fields: object) -> bool:
+    """Gives a waiting approval its last status, and says whether it was still waiting.
+
+    An overdue one can only expire.
+    """
+    waiting = Approval.objects.filter(pk=approval.pk, status=Approval.Status.WAITING)
+    if status != Approval.Status.EXPIRED:
+        waiting = waiting.filter(expires_at__gt=timezone.now())
+    # One statement, so that only one of those who try at once finds it waiting.
+    if not waiting.update(status=status, frozen={}, history=[], **fields):
+        return False
+    approval.refresh_from_db(fields=["status", "frozen", "history", *fields])
+    report_on(approval, conversation)
+    return True
+
+
+def expire(approval: Approval, conversation: Row) -> None:
+    """Closes an overdue approval, unless someone else just has."""
+    if close(approval, Approval.Status.EXPIRED, conversation):
+        _audit(approval, "approval.expire")
+        announcements.approval_ended(approval)
+
+
 def note_outcome(approval: Approval, outcome: str, run: Run, reply: str, conversation: Row) -> None:
     """Notes what came of running an approved function. `reply` is the real one, and the run's is masked."""
     approval.outcome = outcome
     approval.reply = run.result["reply"]
-    approval.save(update_fields=["outcome", "reply"])
+    for event in run.result["events"]:
+        if event["type"] == "approval":
+            approval.follow_up = event["id"]
+    approval.save(update_fields=["outcome", "reply", "follow_up"])
     report_on(approval, conversation, reply)
     _audit(approval, "approval.finish", outcome=outcome)
     announcements.approval_ended(approval)
@@ -86,16 +137,73 @@ def report_on(approval: Approval, conversation: Row, reply: str = "") -> None:
     conversation.add_report(new_report(approval.approval_id, approval.function, status, **details))
 
 
-def _audit(approval: Approval, action: str, **detail: Json) -> None:
-    agent = Actor(f"agent {approval.agent.slug}", Role.CALLER, approval.service)
-    agent.audit(action, approval.function, approval=str(approval.approval_id), **detail)
-
-
-def _masked_text(trace: Sequence[Mapping[str, Json]]) -> str:
-    text: str = next(each["text"] for each in trace if each["kind"] == "approval" and not each["approved"])
-    return text
+def thawed_input(approval: Approval, toolbox: Toolbox) -> CallInput:
+    """Gives what the function had when it asked, with the agent's variables and secrets as they are now."""
+    frozen = approval.frozen
+    conversation = Conversation(
+        approval.conversation or None, approval.caller or None, frozen["step"], frozen["saved"]
+    )
+    call_input = toolbox.call_input(frozen["arguments"], conversation, frozen["history"])
+    # No client waits for this run, so none could transfer the caller.
+    return replace(call_input, transfer_to=None)
 
 
 def _frozen(question: Question, call_input: CallInput, result: CallResult) -> JsonObject:
-    """Keeps the arguments, and the digests of the texts that the function may get past."""
-    return {"arguments": question.arguments, "approved": list(map(digest, [*question.passed, question.text]))}
+    """Keeps what the function had, and the digests of the texts that it may get past."""
+    frozen = {
+        "arguments": question.arguments,
+        "approved": [digest(text) for text in (*question.passed, question.text)],
+        "step": call_input.conversation.step,
+        "saved": {},
+        "history": [],
+    }
+    # A call notes these at its start if its code can read them at all, also below the question.
+    if "saved" in result.inputs:
+        frozen["saved"] = dict(call_input.conversation.variables)
+    if "history" in result.inputs:
+        frozen["history"] = list(call_input.history)
+    return frozen
+
+
+def _open_for_same_call(approval: Approval, conversation: Row) -> Approval | None:
+    """Finds the same call's approval that waits, or whose function is running. An overdue one expires."""
+    is_waiting = Q(status=Approval.Status.WAITING)
+    is_running = Q(outcome=Approval.Outcome.RUNNING)
+    namesakes = Approval.objects.filter(agent=approval.agent_id, fingerprint=approval.fingerprint)
+    # An approved run that asks again must not find its own approval.
+    for same in namesakes.filter(is_waiting | is_running).exclude(run_id=approval.asked_in):
+        if same.status_now != Approval.Status.EXPIRED:
+            return same
+        expire(same, conversation)
+    return None
+
+
+def _joined(same: Approval, result: CallResult) -> CallResult:
+    """Gives the result of a call that gets an earlier call's approval."""
+    if same.status == Approval.Status.APPROVED:
+        result = replace(result, reply=UNDER_WAY)
+    return result.with_approval_id(str(same.approval_id))
+
+
+def _shown_history(call_input: CallInput, result: CallResult) -> list[JsonObject]:
+    outputs = Outputs(call_input.variables)
+
+    def shown(text: str) -> str:
+        start, was_cut = outputs.start_of(text, LONGEST_TURN)
+        if was_cut:
+            start += "…"
+        return _masked(start, result)
+
+    turns = call_input.history[-SHOWN_TURNS:]
+    return [{"role": shown(turn["role"]), "content": shown(turn["content"])} for turn in turns]
+
+
+def _masked(text: str, result: CallResult) -> str:
+    """Masks the credentials that the call has met, as the run log does in a reply."""
+    masked: str = logged_result(replace(result, reply=text))["reply"]
+    return masked
+
+
+def _audit(approval: Approval, action: str, **detail: Json) -> None:
+    agent = Actor(f"agent {approval.agent.slug}", Role.CALLER, approval.service)
+    agent.audit(action, approval.function, approval=str(approval.approval_id), **detail)

@@ -30,7 +30,8 @@ class Conflict(ActionError):
 
 
 class Unavailable(ActionError):
-    """A refusal because the database does not answer or cannot be written. It may work later."""
+    """A refusal of what may work later. Without a message, the database cannot be read or written."""
 
-    def __init__(self) -> None:
-        super().__init__("The console's database is not available just now. Try again in a few seconds.")
+    def __init__(self, message: str = "") -> None:
+        no_database = "The console's database is not available just now. Try again in a few seconds."
+        super().__init__(message or no_database)

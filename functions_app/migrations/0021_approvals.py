@@ -75,13 +75,16 @@ class Migration(migrations.Migration):
                         max_length=11,
                     ),
                 ),
+                ("follow_up", models.UUIDField(db_index=True, null=True)),
                 ("text", models.TextField()),
                 ("arguments", models.JSONField()),
                 ("reply", models.TextField(blank=True)),
+                ("history", models.JSONField(default=list)),
                 ("frozen", models.JSONField()),
                 (
                     "agent",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="approvals",
                         to="functions_app.agent",
@@ -111,6 +114,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["service", "status", "id"], name="functions_a_service_56646d_idx"),
                     models.Index(fields=["status", "expires_at"], name="functions_a_status_e7264c_idx"),
+                    models.Index(fields=["agent", "fingerprint"], name="approvals_of_a_call"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

@@ -32,7 +32,7 @@ class Approval(models.Model):
 
     approval_id = models.UUIDField(unique=True, default=uuid4)
     service = models.ForeignKey(Service, models.CASCADE, related_name="approvals", db_index=False)
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="approvals")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="approvals", db_index=False)
     function = models.CharField(max_length=200)
     revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
     # As in a run.
@@ -53,11 +53,16 @@ class Approval(models.Model):
     note = models.TextField(blank=True)
     # Blank unless it was approved.
     outcome = models.CharField(max_length=11, choices=Outcome, blank=True)
-    # These three are masked as in the run log.
+    # The id of the approval that its function asked for next, if it did.
+    follow_up = models.UUIDField(null=True, db_index=True)
+    # These four are masked as in the run log.
     text = models.TextField()
     arguments = models.JSONField()
     reply = models.TextField(blank=True)
-    # What the function gets when it runs again, unmasked: see `actions/asking.py`. No page shows it.
+    # The last turns of the call's history, for whoever decides. Empty once it no longer waits.
+    history = models.JSONField(default=list)
+    # What the function gets when it runs again, unmasked: see `actions/asking.py`. No page shows it, and it
+    # is emptied with `history`.
     frozen = models.JSONField()
 
     class Meta:
@@ -65,6 +70,7 @@ class Approval(models.Model):
         indexes = [
             models.Index(fields=["service", "status", "id"]),
             models.Index(fields=["status", "expires_at"]),
+            models.Index(fields=["agent", "fingerprint"], name="approvals_of_a_call"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -76,3 +82,14 @@ class Approval(models.Model):
 
     def __str__(self) -> str:
         return str(self.approval_id)
+
+    @property
+    def status_now(self) -> str:
+        """Its status, which is `expired` as soon as it is overdue, before the job has noted that."""
+        if self.status == self.Status.WAITING and self.expires_at <= timezone.now():
+            return self.Status.EXPIRED.value
+        return self.status
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status_now == self.Status.WAITING

@@ -27,6 +27,7 @@ from functions_app.actions.agents import (
 from functions_app.actions.errors import Conflict
 from functions_app.formats.function.kinds import PROMPT
 from functions_app.models import Agent, Role
+from functions_app.queries.approvals import open_approvals
 from functions_app.queries.catalogue import resolve, visible_functions
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.prompts import include_problems
@@ -172,6 +173,7 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "refusal": deletion_refusal(actor, agent),
         "secrets": agent.variables.exclude(secret=None, sign_in=None),
         "providers": connected_providers(agent),
+        "waiting": open_approvals(actor.service).filter(agent=agent).count(),
     }
     return render(request, "agents/delete.html", context)
 
