@@ -39,6 +39,7 @@ class Program(Linked):
         self.air_parameter = _first_parameter(self.run)
         self._origins: dict[Symbol | ast.AST, list[ast.AST]] = {}
         self._air_calls: dict[ast.Call, str] | None = None
+        self._names_a_part = any(getattr(node, "attr", None) in PARTS for node in self.all_nodes)
         # What the code's own classes define, by name: `self.x = …` and methods.
         self.attributes: dict[str, list[ast.AST]] = defaultdict(list)
         # What the code's calls pass for each parameter of its own functions.
@@ -75,12 +76,15 @@ class Program(Linked):
         match self.origins(node):
             case [ast.Attribute(value=owner, attr=name)] if name in MEMBERS and self.is_air(owner):
                 return name
-            case [ast.Attribute(value=owner, attr=name)] if f"{self.part(owner)}.{name}" in MEMBERS:
-                return f"{self.part(owner)}.{name}"
+            case [ast.Attribute(value=owner, attr=name)] if part := self.part(owner):
+                if f"{part}.{name}" in MEMBERS:
+                    return f"{part}.{name}"
         return None
 
     def part(self, node: ast.AST) -> str | None:
         """Gives the name of the part of `air` that the value can only be, leaving None aside: "store"."""
+        if not self._names_a_part:
+            return None
         names = {self._part_named(origin) for origin in self.origins(node) if not is_none(origin)}
         if len(names) == 1:
             return names.pop()

@@ -107,8 +107,8 @@ class CredentialFinder:
     def look_in(self, result: CallResult) -> None:
         """Finds the credentials in a result, for `masked`."""
         run = Recorded(result.arguments, result.inputs, result.as_json(), result.trace)
-        has_requests = any(entry["kind"] == "request" for entry in run.trace)
-        if has_requests or may_hold_fields(vars(run)):
+        may_have_some = any(entry["kind"] == "request" or _credential_name(entry) for entry in run.trace)
+        if may_have_some or may_hold_fields(vars(run)):
             self._run = self._with_masked_fields(run)
 
     @property
@@ -163,6 +163,18 @@ def _could_be_a_key(value: str) -> bool:
     return len(value) >= SHORTEST_DOUBTFUL and not _ORDINARY_VALUE.fullmatch(value)
 
 
+def _credential_name(entry: Mapping[str, Json]) -> str | None:
+    """Gives the word in a store entry's key that says that its text is a credential, as in "crm:token"."""
+    if entry["kind"] != "store" or not isinstance(entry.get("value"), str):
+        return None
+    is_long = len(entry["value"]) >= SHORTEST_DOUBTFUL
+    words: list[str] = re.findall(r"[\w.-]+", entry["key"])
+    for word in words:
+        if is_credential_field(word) or (is_long and is_saved_token(word)):
+            return word
+    return None
+
+
 def _sought_in(body: str | bytes) -> list[Field]:
     if isinstance(body, str):
         body = utf8(body)
@@ -203,6 +215,8 @@ class _FieldMask:
             for part in ("request_headers", "response_headers")
             if part in entry
         }
+        if name := _credential_name(entry):
+            entry = {**entry, "value": self.field(name, entry["value"])}
         return masked_record({**entry, **dict.fromkeys(headers)}, self) | headers
 
     def value(self, value: Json) -> Json:

@@ -22,7 +22,7 @@ def with_redacted_extras(mail: Mail, outputs: Outputs, variables: Mapping[str, V
         content = attachment.content
         if isinstance(content, str):
             content = outputs.text(content)
-        elif _holds_a_secret(content, variables):
+        elif _holds_a_secret(content, outputs, variables):
             # A marker would break the file.
             raise MailFailure(f"The attachment {name} holds a secret, so the mail was not sent.")
         attachments.append(Attachment(name, content))
@@ -36,8 +36,9 @@ def shown_extras(mail: Mail) -> JsonObject:
     return {name: value for name, value in extras.items() if value}
 
 
-def _holds_a_secret(content: bytes, variables: Mapping[str, VariableValue]) -> bool:
+def _holds_a_secret(content: bytes, outputs: Outputs, variables: Mapping[str, VariableValue]) -> bool:
     secrets = {name: each.value for name, each in variables.items() if each.secret}
+    secrets |= {marker: value for value, marker in dict(outputs.stored).items()}
     long_secrets = {name: value for name, value in secrets.items() if len(value.strip()) >= SHORTEST_IN_BYTES}
     words = words_in(content)
     return Redactor.named(long_secrets).text(words) != words

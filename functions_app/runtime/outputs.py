@@ -2,13 +2,12 @@
 
 import math
 import re
-import threading
 from collections.abc import Callable, Iterator, Mapping
 
 from functions_app.json_types import Json
 from functions_app.limits import limits
 from functions_app.runtime.values import VariableValue
-from vault.masking import Redactor, marker_for
+from vault.masking import Redactor, marker_for, name_in
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The most characters that any encoding spends on one byte of a secret.
@@ -83,25 +82,33 @@ class Outputs:
         self._secrets = Variables.of(variables).secrets_with(credentials or {})
         # The markers of the secrets that the call has stored or read back, by their values.
         self.stored: dict[str, str] = {}
-        self._adding = threading.Lock()
         self._placeholders = {} if placeholders is None else placeholders
         # With the secrets and the number of placeholders that it knows. One value, since threads replace it.
         self._latest = (self._secrets, 0, self._secrets.redactor)
 
     def add_stored_secret(self, value: str) -> str:
         """Redacts one more secret from now on, and gives its marker."""
-        with self._adding:
-            if value not in self.stored:
-                name = STORED_SECRET
-                if self.stored:
-                    name += f" {len(self.stored) + 1}"
-                self._secrets = Secrets({name: value}, beside=self._secrets)
-                self.stored[value] = marker_for(name)
-            return self.stored[value]
+        name = STORED_SECRET
+        if self.stored:
+            name += f" {len(self.stored) + 1}"
+        self._secrets = Secrets({name: value}, beside=self._secrets)
+        self.stored[value] = marker_for(name)
+        return self.stored[value]
 
-    def holds_secret(self, value: Json) -> bool:
-        """Says whether redacting would change the value."""
-        return self._redactor.has_secrets and self.value(value) != plain_json(value, storable)
+    def secret_in(self, value: Json) -> str | None:
+        """Gives the name of a secret that redacting would take out of the value, if there is one."""
+        redactor = self._redactor
+        if not redactor.has_secrets:
+            return None
+        copy = plain_json(value, storable)
+        markers = redactor.suspects(repr(copy))
+        if not markers:
+            return None
+        redacted = redactor.value(copy)
+        if redacted == copy:
+            return None
+        shown = str(redacted)
+        return name_in(next((marker for marker in markers if marker in shown), markers[0]))
 
     @property
     def _longest_secret(self) -> int:
@@ -133,11 +140,14 @@ class Outputs:
         """Drops the part of a text that makes no difference to `start_of`."""
         return text[: length + self._longest_secret + 1]
 
-    def start_of(self, text: str, length: int) -> tuple[str, bool]:
-        """Gives at most `length` redacted characters, and whether more were left out."""
+    def start_of(self, text: str, length: int, *, is_whole: bool = True) -> tuple[str, bool]:
+        """Gives at most `length` redacted characters, and whether more were left out.
+
+        What `enough_of` has shortened is not whole, and may end within a secret that was stored since.
+        """
         # Redacting past the cut finds a secret that the cut would split.
         window = length + self._longest_secret
-        if len(text) > window:
+        if len(text) > window or not is_whole:
             return self.broken_off(text[:window])[:length], True
         clean = self.text(text)
         return clean[:length], len(clean) > length

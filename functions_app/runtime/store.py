@@ -1,9 +1,10 @@
-"""The host's side of `air.store`: judges what a function asks, keeps secrets apart, and writes the timeline.
+"""The host's side of `air.store`: judges what a function asks, and writes it into the timeline.
 
-The values themselves are in the call's `Store`, which stores.py describes.
+The values themselves are in the call's `Store`, which stores.py describes. store_secrets.py hides secrets.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,21 +17,27 @@ from functions_app.runtime.call import UNFINISHED, Call
 from functions_app.runtime.callers import caller_key
 from functions_app.runtime.heavy_work import is_small, make_way, size_of
 from functions_app.runtime.helpers import kind_of
-from functions_app.runtime.outputs import TOO_DEEP, byte_size, plain_json
+from functions_app.runtime.outputs import byte_size, plain_json
+from functions_app.runtime.store_secrets import forbid_secrets, make_secret
 from functions_app.runtime.stores import LARGEST_COUNT, SCOPES, Place, Stored
 from functions_app.runtime.trace import Entry
 from functions_app.runtime.values import is_name
 
 MOST_OPERATIONS = 200
-MOST_SECRETS = 20
 # Ten years, which also catches a Unix time that is given in place of a duration.
 LONGEST_TTL = 3650 * 24 * 3600
 
-SECRET_IN_VALUE = (
-    "The value holds a secret, so it cannot be stored in the open. "
-    "Store the secret by itself, as text, with secret=True."
+# What phone networks send for a withheld number: a word, or the digits that spell it on a keypad.
+_WITHHELD_WORD = (
+    "(?:anonymous|restricted|blocked|unknown|unavailable|private|withheld"
+    "|266696687|7378742833|2562533|8656696|86282452253)"
 )
-SECRET_IN_KEY = "A key of the store cannot hold a secret. Use a name for it, or a hash of it."
+# By itself, or as the user in an address such as "Anonymous" <sip:anonymous@anonymous.invalid>.
+_WITHHELD = re.compile(
+    rf"(?:client:|tel:)?\+?{_WITHHELD_WORD}(?: caller| number)?"
+    rf"|(?:.*<)?sips?:\+?{_WITHHELD_WORD}@.*|.*@anonymous\.invalid",
+    re.IGNORECASE,
+)
 
 
 class HostStore:
@@ -40,13 +47,14 @@ class HostStore:
 
     async def get(self, key: Unchecked, default: Unchecked, scope: str) -> list[Json]:
         """Gives a list of the value, which is empty if there is none. The default stays in the sandbox."""
+        self._count()
         place = self._place(key, scope)
         with self._traced("get", place, found=False) as entry:
             stored = await self._store.get(place)
             if stored is None:
                 return []
             if stored.secret:
-                entry.update(found=True, secret=True, value=await self._make_secret(stored.value))
+                entry.update(found=True, secret=True, value=await make_secret(self._call, stored.value))
             else:
                 self._call.trace.update(entry, found=True, value=stored.value)
         # It is the event loop that hands the value to the sandbox.
@@ -62,22 +70,26 @@ class HostStore:
         if_absent: Unchecked,
         secret: Unchecked,
     ) -> bool:
+        self._count()
         stored = await self._call.off_loop(
             partial(self._storable, value, bool(secret)), small=is_small(value)
         )
         # Before all else that can fail, so that the run hides it even then.
-        shown = await self._make_secret(value) if secret else stored.value
+        marker = await make_secret(self._call, stored.value) if secret else None
         place = self._place(key, scope)
         ttl = _checked_ttl(ttl)
         if_absent = bool(if_absent)
-        with self._traced("set", place, value=shown, stored=False, if_absent=if_absent, ttl=ttl) as entry:
-            if secret:
-                entry["secret"] = True
+        with self._traced("set", place, stored=False, if_absent=if_absent, ttl=ttl) as entry:
+            if marker:
+                entry.update(secret=True, value=marker)
+            else:
+                self._call.trace.update(entry, value=stored.value)
             was_stored = await self._store.set(place, stored, ttl=ttl, if_absent=if_absent)
             entry["stored"] = was_stored
         return was_stored
 
     async def increment(self, key: Unchecked, by: Unchecked, scope: str, ttl: Unchecked) -> float:
+        self._count()
         place = self._place(key, scope)
         by = _checked_step(by)
         ttl = _checked_ttl(ttl)
@@ -87,14 +99,17 @@ class HostStore:
         return count
 
     async def delete(self, key: Unchecked, scope: str) -> None:
+        self._count()
         place = self._place(key, scope)
         with self._traced("delete", place):
             await self._store.delete(place)
 
+    def _count(self) -> None:
+        self._call.spend_one("store operations", MOST_OPERATIONS)
+
     @contextmanager
     def _traced(self, operation: str, place: Place, **fields: object) -> Iterator[Entry]:
-        """Counts an operation and adds its entry, which keeps an `error` unless the block ends well."""
-        self._call.spend_one("store operations", MOST_OPERATIONS)
+        """Adds an operation's entry, which keeps an `error` unless the block ends well."""
         trace = self._call.trace
         entry = trace.add("store", key=place.key, **fields)
         # Set directly, so that no secret can redact the console's own words.
@@ -109,8 +124,7 @@ class HostStore:
     def _place(self, key: object, scope: str) -> Place:
         text = _checked_key(key)
         self._call.placeholders.forbid(text, "be in a key of the store")
-        if self._call.outputs.holds_secret(text):
-            raise CallFailure("refused", SECRET_IN_KEY)
+        forbid_secrets(self._call, text, "A key of the store", "Use a name for it, or a hash of it.")
         if scope not in SCOPES:
             raise ValueError('`scope` of air.store must be "agent", "service" or "caller".')
         if scope == "caller":
@@ -122,24 +136,24 @@ class HostStore:
         self._call.inputs["caller"] = caller
         if not caller or not caller.strip():
             raise CallFailure("refused", 'scope="caller" needs a caller, and this call has none.')
-        return caller_key(caller)
+        key = caller_key(caller)
+        if _WITHHELD.fullmatch(key.strip()):
+            # All such callers would share one memory.
+            raise CallFailure(
+                "refused", 'scope="caller" needs a caller, and this one has withheld the number.'
+            )
+        return key
 
     def _storable(self, value: object, secret: bool) -> Stored:
         """Gives the value as the store takes it, unless it may not be stored."""
         if secret and not isinstance(value, str):
-            raise TypeError(f"With secret=True, air.store.set takes text, not {kind_of(value)}.")
+            raise TypeError(f"With `secret=True`, air.store.set takes text, not {kind_of(value)}.")
         plain = _checked_value(value)
         self._call.placeholders.forbid(plain, "be stored")
-        if not secret and self._call.outputs.holds_secret(plain):
-            raise CallFailure("refused", SECRET_IN_VALUE)
+        if not secret:
+            advice = "Store the secret under a key of its own, as text, with `secret=True`."
+            forbid_secrets(self._call, plain, "A stored value", advice)
         return Stored(plain, secret)
-
-    async def _make_secret(self, text: str) -> str:
-        """Has the call redact the text, also in what it has gathered already, and gives its marker."""
-        outputs = self._call.outputs
-        if text not in outputs.stored:
-            self._call.spend_one("stored secrets", MOST_SECRETS)
-        return outputs.add_stored_secret(text)
 
 
 def _checked_key(key: object) -> str:
@@ -164,7 +178,8 @@ def _checked_value(value: object) -> Json:
     if byte_size(text) > most:
         raise over_limit(f"The function stored a value of more than {size_text(most)}, the limit for one.")
     plain = plain_json(value)
-    if plain != value and TOO_DEEP in str(plain):
+    # What came from the sandbox is well formed, so only its depth can make the copy differ.
+    if plain != value:
         raise ValueError("This value is nested too deeply.")
     return plain
 

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.json_types import Json
+from functions_app.memory import current_account, estimated_size
 
 SCOPES = STORE_SCOPES
 # What a database can hold as a whole number.
@@ -65,12 +66,14 @@ class MemoryStore:
         if place not in self.values and self._beneath is not None:
             # Not an assignment, since the call may write here meanwhile.
             self.values.setdefault(place, await self._beneath.get(place))
+            _charge(place, self.values[place])
         return self.values.get(place)
 
     async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
         if if_absent and await self.get(place) is not None:
             return False
         self.values[place] = stored
+        _charge(place, stored)
         return True
 
     async def increment(self, place: Place, by: float, *, ttl: float | None) -> float:
@@ -80,3 +83,10 @@ class MemoryStore:
 
     async def delete(self, place: Place) -> None:
         self.values[place] = None
+
+
+def _charge(place: Place, stored: Stored | None) -> None:
+    """Charges the call that is under way, if there is one, for a value that stays in memory."""
+    account = current_account.get(None)
+    if account is not None and stored is not None:
+        account.hold(place, estimated_size(stored.value))

@@ -26,7 +26,8 @@ class _Field:
     value: object = field(repr=False)
     # The most characters that it may have in the end.
     length: int
-    emptied: bool = False
+    # Whether a text has lost its end, or a list or dict all its items.
+    cut: bool = False
 
 
 class Trace:
@@ -95,13 +96,13 @@ class Trace:
             start = self._outputs.enough_of(value, length)
             self._room -= min(len(value), length)
             self.size += len(start)
-            return _Field(start, length)
+            return _Field(start, length, cut=len(start) < len(value))
         if not isinstance(value, Mapping | list | tuple):
             return value
         size = size_of(value, most=length)
         if size > length:
             empty: Json = {} if isinstance(value, Mapping) else []
-            return _Field(empty, length, emptied=True)
+            return _Field(empty, length, cut=True)
         self._room -= size
         self.size += size
         return _Field(value, length)
@@ -112,6 +113,9 @@ class Trace:
             redacted[name], cut = self._redacted(kept)
             if cut:
                 redacted.setdefault("cut", []).append(name)
+        if entry["kind"] == "message" and self._outputs.stored:
+            # It is kept whole, and was redacted before any secret that has been stored since.
+            redacted["text"] = self._outputs.text(entry["text"])
         return redacted
 
     def _redacted(self, kept: object) -> tuple[Json, bool]:
@@ -119,5 +123,5 @@ class Trace:
         if not isinstance(kept, _Field):
             return kept, False
         if isinstance(kept.value, str):
-            return self._outputs.start_of(kept.value, kept.length)
-        return self._outputs.value(kept.value), kept.emptied
+            return self._outputs.start_of(kept.value, kept.length, is_whole=not kept.cut)
+        return self._outputs.value(kept.value), kept.cut

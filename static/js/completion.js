@@ -15,6 +15,11 @@ const members = entries.map((entry, index) => {
   };
 });
 
+const STORE = "store.";
+const storeMethods = members
+  .filter(({ caption }) => caption.startsWith(STORE))
+  .map((each) => ({ ...each, caption: each.caption.slice(STORE.length), snippet: each.snippet.slice(STORE.length) }));
+
 const QUOTED = [
   [/\.args(?:\[|\.get\()\s*["'][\w-]*$/, "arguments", "argument"],
   [/\.get_config\(\s*(?:name\s*=\s*)?["'][\w-]*$/, "variables", "variable"],
@@ -29,13 +34,14 @@ function candidates(session, { row, column }, words) {
   const before = session.getLine(row).slice(0, column);
   const endsInCode = (pattern) => pattern.test(before) && isCode(session, row, before.search(pattern));
   if (endsInCode(/(?<![\w.])air\.\w*$/)) return members;
+  if (endsInCode(/(?<![\w.])(?:air\.)?store\.\w*$/) && session.getValue().includes("air.store")) return storeMethods;
   const [, list, meta] = QUOTED.find(([pattern]) => endsInCode(pattern)) ?? [];
   return (words[list] ?? []).map((value) => ({ value, meta }));
 }
 
 // The columns of the `air.member` at this place and a copy of its entry in the reference, or null.
 export function memberAt(session, row, column) {
-  const uses = [...session.getLine(row).matchAll(/(?<![\w.])air\.(\w+)/g)];
+  const uses = [...session.getLine(row).matchAll(/(?<![\w.])air\.((?:store\.)?\w+)/g)];
   const use = uses.find((each) => each.index <= column && column <= each.index + each[0].length);
   const entry = use && entries.find(({ dataset }) => dataset.member === use[1]);
   if (!entry || !isCode(session, row, use.index)) return null;

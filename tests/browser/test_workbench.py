@@ -112,6 +112,9 @@ def test_enter_completes_an_unfinished_word(served, page):
     for start, typed, completed in [
         ("x = air", ".hist", "x = air.history"),
         ("air", ".reply", "air.reply_to_llm()"),
+        ("await air", ".sto", "await air.store.get()"),
+        ("await air.store", ".inc", "await air.store.increment()"),
+        ("store = air.store\nawait store", ".del", "store = air.store\nawait store.delete()"),
         ("x = air.args[", '"c', 'x = air.args["city"'),
         ('x = f"{air', ".cont", 'x = f"{air.context'),
     ]:

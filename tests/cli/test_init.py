@@ -33,6 +33,13 @@ async def run(air: Air) -> None:
     air.reply_to_llm(body.upper())  # union-attr
     await air.sleep("1")  # arg-type
     await find_customer(air, 7)  # arg-type
+    count: int = await air.store.increment(7, ttl=60) + await air.store.get("a", 0, scope="caller")
+    air.store.set("a", count)  # unused-coroutine
+    await air.store.put("a", 1)  # attr-defined
+    text = await air.http_get("https://shop.example")
+    if text is None:
+        air.fail("No answer.")
+    air.reply_to_llm(text.upper())
     air.reply_to_llm(jsno.dumps(1))
 """
 

@@ -6,7 +6,7 @@ import runpy
 
 import pytest
 
-from functions_app.airscript.surface import Air
+from functions_app.airscript.surface import Air, AirStore
 from functions_app.runtime import air
 from functions_app.runtime.air_bridge import Bridge, Disagreement, Unchecked
 from tests.support.calling import call, value_of
@@ -77,6 +77,12 @@ def test_a_member_that_only_the_surface_has_fails_the_import(monkeypatch):
     monkeypatch.setattr(Air, "shout", Surface.shout, raising=False)
     with pytest.raises(Disagreement, match=r"^HostAir does not match Air:\nshout is missing\.$"):
         runpy.run_path(air.__file__)
+
+
+def test_a_part_is_held_to_its_description_too(monkeypatch):
+    monkeypatch.setattr(AirStore, "shout", Surface.shout, raising=False)
+    with pytest.raises(Disagreement, match=r"\nstore\.shout is missing\.$"):
+        Bridge(Air, air.HostAir)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,8 @@ class _PlainHelpers:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._async_names = {name for name, member in MEMBERS.items() if member.is_async}
+        # A part's method goes by the part, since its own name may be that of a dict's: `store.get`.
+        self._async_names = {name.partition(".")[0] for name, member in MEMBERS.items() if member.is_async}
         for node in program.all_nodes:
             if isinstance(node, ast.AsyncFunctionDef):
                 self._async_names.add(node.name)

@@ -6,8 +6,8 @@ import inspect
 from functions_app.airscript.checks.report import Report, nearest
 from functions_app.airscript.modules.annotations import never_run
 from functions_app.airscript.modules.references import References
-from functions_app.airscript.program import Program, is_spread
-from functions_app.airscript.surface import MEMBERS, PARTS, Member
+from functions_app.airscript.program import Program, argument, is_spread
+from functions_app.airscript.surface import MEMBERS, PARTS, STORE_SCOPES, Member, public_members
 
 _WRITABLE = {"loop_back"}
 # Guesses that are too far from the real name for spelling to find it.
@@ -23,8 +23,18 @@ _SYNONYMS = {
     "now": "time",
     "reply": "reply_to_llm",
     "respond": "reply_to_llm",
+    **dict.fromkeys(("storage", "cache", "kv", "memory"), "store"),
     "send_message": "send_message_to_user",
     "send_interim_message": "send_interim_message_to_user",
+}
+# The same within a part of `air`.
+_PART_SYNONYMS = {
+    "store": {
+        **dict.fromkeys(("put", "save", "write"), "set"),
+        **dict.fromkeys(("read", "load", "fetch"), "get"),
+        **dict.fromkeys(("inc", "incr", "incrby"), "increment"),
+        **dict.fromkeys(("remove", "unset", "forget"), "delete"),
+    }
 }
 _LOGGING = ("log", "logger", "debug", "print")
 _OTHER_METHODS = ("http_put", "http_patch", "http_delete", "http_head")
@@ -40,8 +50,81 @@ def check_members(program: Program, report: Report) -> None:
                 _check_use(program, report, node, MEMBERS[node.attr])
             elif node.attr not in PARTS:
                 _report_unknown(report, node)
+            elif not isinstance(node.ctx, ast.Load):
+                _report_read_only(report, node, node.attr)
+        if (
+            isinstance(node, ast.Name | ast.Attribute)
+            and node not in skipped
+            and (part := program.part(node))
+        ):
+            _check_part(program, report, node, part)
     for call, name in program.air_calls.items():
         _check_call(report, call, MEMBERS[name])
+        if name.startswith("store."):
+            _check_scope(program, report, call)
+
+
+def _check_part(program: Program, report: Report, node: ast.Name | ast.Attribute, part: str) -> None:
+    """Checks one use of a part of `air`, which can only be handed on or asked for one of its methods."""
+    if not isinstance(node.ctx, ast.Load):
+        return
+    user = program.parent[node]
+    if isinstance(user, ast.Attribute):
+        if member := MEMBERS.get(f"{part}.{user.attr}"):
+            _check_use(program, report, user, member)
+        else:
+            _report_unknown_method(report, user, part)
+    elif _is_misused(node, user):
+        report.error(node, "bad_call", f"`air.{part}` has only methods. {_methods_advice(part)}")
+
+
+def _is_misused(node: ast.expr, user: ast.AST) -> bool:
+    """Says whether the value is used as a dict or a function is."""
+    match user:
+        case ast.Subscript(value=used) | ast.Call(func=used) | ast.Await(value=used):
+            return used is node
+        case ast.For(iter=used) | ast.comprehension(iter=used):
+            return used is node
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[used]):
+            return used is node
+    return False
+
+
+def _methods_of(part: str) -> list[str]:
+    return list(public_members(PARTS[part]))
+
+
+def _methods_advice(part: str) -> str:
+    *others, last = (f"`{name}`" for name in _methods_of(part))
+    return f"Use its {', '.join(others)} or {last}, with `await`."
+
+
+def _report_unknown_method(report: Report, node: ast.Attribute, part: str) -> None:
+    at = report.attribute_name(node)
+    advice = _methods_advice(part)
+    fix = None
+    if near := _PART_SYNONYMS[part].get(node.attr) or nearest(node.attr.lower(), _methods_of(part)):
+        advice = f"Did you mean `{near}`?"
+        fix = report.replace(at, near, f"Change to `{near}`")
+    report.error(at, "unknown_member", f"`air.{part}` has no `{node.attr}`. {advice}", fix)
+
+
+def _check_scope(program: Program, report: Report, call: ast.Call) -> None:
+    scope = argument(call, None, "scope")
+    if scope is None:
+        return
+    texts = program.texts(scope)
+    # One of several may be a value that the code rules out before it gets here.
+    if not texts or any(text in STORE_SCOPES for text in texts):
+        return
+    message = 'The store has no such scope. Use "agent", "service" or "caller".'
+    if "conversation" in texts:
+        message += " For one conversation, use `air.save_variable`."
+    fix = None
+    near = nearest(texts[0].lower(), STORE_SCOPES)
+    if near and isinstance(scope, ast.Constant):
+        fix = report.replace(scope, report.source(scope).replace(texts[0], near), f'Change to "{near}"')
+    report.error(scope, "bad_call", message, fix)
 
 
 def _report_unknown(report: Report, node: ast.Attribute) -> None:
@@ -52,7 +135,7 @@ def _report_unknown(report: Report, node: ast.Attribute) -> None:
         advice = f'Use `await air.http_request("{method}", url)`.'
     elif node.attr in _LOGGING:
         advice = "Use `print`, which writes to the run's log."
-    elif near := _SYNONYMS.get(node.attr) or nearest(node.attr.lower(), MEMBERS):
+    elif near := _SYNONYMS.get(node.attr) or nearest(node.attr.lower(), [*MEMBERS, *PARTS]):
         advice = f"Did you mean `{near}`?"
         fix = report.replace(at, near, f"Change to `{near}`")
     elif alike := _sharing_a_word(node.attr.lower()):
@@ -82,9 +165,13 @@ def _likeness(member: str, typed: str) -> int:
 
 def _check_use(program: Program, report: Report, node: ast.Attribute, member: Member) -> None:
     if not isinstance(node.ctx, ast.Load) and member.name not in _WRITABLE:
-        report.error(node, "read_only", f"`air.{member.name}` cannot be changed. Use a name of your own.")
+        _report_read_only(report, node, member.name)
     elif member.signature is not None and isinstance(program.parent[node], _NEEDING_A_RESULT):
         report.error(node, "bad_call", f"`air.{member.name}` must be called: `{member.usage}`.")
+
+
+def _report_read_only(report: Report, node: ast.Attribute, name: str) -> None:
+    report.error(node, "read_only", f"`air.{name}` cannot be changed. Use a name of your own.")
 
 
 def _check_call(report: Report, call: ast.Call, member: Member) -> None:
