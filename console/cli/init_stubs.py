@@ -31,8 +31,10 @@ def _text(node: ast.AST, source: str) -> str:
 
 
 def _member(node: ast.FunctionDef | ast.AsyncFunctionDef, source: str) -> str:
-    member = surface.MEMBERS.get(node.name)
-    if member is None or member.signature is not None:
+    if node.name in surface.PARTS:
+        return f"{_INDENT}@property\n{_text(node, source)}"
+    member = surface.MEMBERS[node.name]
+    if member.signature is not None:
         return _text(node, source)
     # Not a property, since a function may set it.
     assert node.returns is not None

@@ -94,6 +94,9 @@ def test_hovering_over_a_member_describes_it(served, page):
     code.element.get_by_text("send_message_to_user").hover(force=True)
     expect(notes.locator("p")).to_contain_text("await")
     expect(notes.locator("dd")).to_contain_text("Straight to the user.")
+    code.replace("air.send_message_to_user", "await air.store.increment")
+    code.element.get_by_text("increment").hover(force=True)
+    expect(notes.locator("dd")).to_contain_text("Adds to a stored count")
 
 
 @pytest.mark.parametrize("delay", [0, 40])
