@@ -17,7 +17,7 @@ from django.db.models import Q
 from functions_app.actions.past_rows import TABLES, Sought, mask_rows
 from functions_app.actions.retries import GRACE_SECONDS
 from functions_app.limits import limits
-from functions_app.models import Service, Variable
+from functions_app.models import Run, Service, Variable
 from vault.keyring import key_ring
 from vault.models import Secret
 from vault.status import secrets_without_key
@@ -31,8 +31,6 @@ FIRST_SECONDS = 3
 PIECE_SECONDS = 0.2
 # Few, since a run can hold megabytes.
 BATCH_ROWS = 50
-# The second round finds what the calls that were under way have left since.
-_STEPS = TABLES * 2
 _PENDING = Q(owner__startswith=f"{VAULT_OWNER}/")
 
 
@@ -47,9 +45,11 @@ class _Masking:
     value: str = field(repr=False)
     # The Unix time at which it became a secret.
     began_at: float
-    # A place in _STEPS, and the id of the last row that was looked at there.
+    # How many tables it has been through in all rounds, and the id of the last row looked at in the next.
     step: int = 0
     last_id: int | None = None
+    # The second finds what the calls that were under way have left since. A third is for background calls.
+    rounds: int = 2
 
     @property
     def is_in_first_round(self) -> bool:
@@ -57,7 +57,7 @@ class _Masking:
 
     @property
     def is_done(self) -> bool:
-        return self.step == len(_STEPS)
+        return self.step == self.rounds * len(TABLES)
 
     @property
     def is_due(self) -> bool:
@@ -65,10 +65,22 @@ class _Masking:
             return True
         # By then, all calls that still took the value for plain have ended.
         calls_end_at = self.began_at + limits().call_seconds + GRACE_SECONDS
+        if self.step >= 2 * len(TABLES):
+            calls_end_at += limits().background_seconds
         return not self.is_done and time.time() >= calls_end_at
 
+    def has_call_in_background(self) -> bool:
+        """Says whether a call that may have taken the value for plain is still running."""
+        services = Service.objects.all()
+        if self.service_id is not None:
+            services = services.filter(pk=self.service_id)
+        # A call can wait for its turn between reading its variables and starting.
+        latest_start = datetime.fromtimestamp(self.began_at + GRACE_SECONDS, UTC)
+        running = Run.objects.filter(service__in=services, outcome=Run.Outcome.RUNNING)
+        return running.filter(started_at__lte=latest_start).exists()
+
     def is_needless(self) -> bool:
-        """Says whether its service is gone, or the second round would mask a value that is plain again."""
+        """Says whether its service is gone, or a later round would mask a value that is plain again."""
         began_at = datetime.fromtimestamp(self.began_at, UTC)
         plain_again = Variable.objects.filter(name=self.name, value=self.value, set_at__gt=began_at)
         if self.service_id is not None:
@@ -134,7 +146,10 @@ def _work_at(masking: _Masking, deadline: float) -> None:
 
 
 def _mask_batch(masking: _Masking, sought: Sought) -> None:
-    table = _STEPS[masking.step]
+    starts_second_round = masking.step == len(TABLES) and masking.last_id is None
+    if starts_second_round and masking.has_call_in_background():
+        masking.rounds = 3
+    table = TABLES[masking.step % len(TABLES)]
     rows = table.ids_below(masking.last_id, limit=BATCH_ROWS)
     mask_rows(table, [id for id, service_id in rows if masking.service_id in (None, service_id)], sought)
     if len(rows) == BATCH_ROWS:

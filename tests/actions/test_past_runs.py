@@ -1,6 +1,5 @@
 """A plain value that becomes a secret is masked wherever earlier calls left it."""
 
-import json
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,10 +11,12 @@ from functions_app.actions import past_rows, past_runs
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.past_runs import mask_in_stored_runs
 from functions_app.actions.services import delete_service
-from functions_app.models import Chat, Conversation, Retry, Run
+from functions_app.models import Approval, Conversation, Run, StoredValue
+from functions_app.models.store import StoreTotal
 from tests.support import chatting
 from tests.support.api_agent import call, eventually, offer
 from tests.support.cast import make_pair, reading
+from tests.support.personal import NUMBER, left_by_calls, offer_desk, visit_desk
 from vault.models import Secret
 
 VALUE = "Wombat/77 +x"
@@ -32,11 +33,6 @@ def set_value(served, value, name="account", agent="desk"):
     served.api("PUT", f"/agents/{agent}/variables/{name}", json={"value": value}).raise_for_status()
 
 
-def stored():
-    tables = [list(model.objects.order_by("pk").values()) for model in (Run, Retry, Conversation, Chat)]
-    return json.dumps(tables, default=str)
-
-
 def test_every_spelling_goes_from_runs_retries_and_conversations(served, cast, web_server):
     server = web_server()
     server.route("/echo", lambda request: request.target)
@@ -47,11 +43,11 @@ def test_every_spelling_goes_from_runs_retries_and_conversations(served, cast, w
     first = call(served, **once)
     failed = call(served, "fail", arguments={"text": VALUE})
     encoded = b64encode(VALUE.encode()).decode()
-    assert first["reply"] == VALUE and encoded in stored()
+    assert first["reply"] == VALUE and encoded in left_by_calls()
 
     mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
 
-    assert "Wombat" not in stored() and encoded not in stored()
+    assert "Wombat" not in left_by_calls() and encoded not in left_by_calls()
     assert call(served, **once)["reply"] == MARKER
     assert served.api("GET", "/agents/desk/conversations/c").json()["variables"] == {"kept": MARKER}
     run = served.api("GET", f"/runs/{failed['run_id']}").json()
@@ -60,12 +56,29 @@ def test_every_spelling_goes_from_runs_retries_and_conversations(served, cast, w
     assert kept.status_code == 302
 
 
+def test_stored_values_approvals_and_reports_are_masked_too(served, cast):
+    offer_desk(served)
+    decided = visit_desk(served, VALUE, caller=NUMBER, conversation="c")
+    served.api("POST", f"/approvals/{decided}/decline", json={"note": VALUE}).raise_for_status()
+    call(served, "ask", arguments={"who": VALUE}, history=[{"role": "user", "content": VALUE}])
+
+    mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
+
+    waiting = Approval.objects.get(status="waiting")
+    assert (waiting.text, waiting.frozen["arguments"]) == (f"Refund {MARKER}", {"who": VALUE})
+    served.api("POST", f"/approvals/{waiting.approval_id}/decline").raise_for_status()
+    assert "Wombat" not in left_by_calls()
+    assert MARKER in served.api("GET", "/agents/desk/tools?conversation=c").json()["instructions"]
+    assert StoredValue.objects.get(key="name").value == f'"{MARKER}"'
+    assert StoreTotal.objects.get().size == sum(StoredValue.objects.values_list("size", flat=True))
+
+
 def test_a_playground_chat_is_masked_and_still_opens(served, cast):
     chatting.make_agent(cast, reading("account"))
     set_value(served, VALUE, agent="support")
     assert VALUE in chatting.stream(cast.editor, "call", name="greet", arguments="{}")
     mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
-    assert "Wombat" not in stored()
+    assert "Wombat" not in left_by_calls()
     assert MARKER in cast.editor.get(cast.editor.home + chatting.PAGE).content.decode()
 
 
@@ -73,12 +86,12 @@ def test_only_that_service_is_masked_and_only_after_a_commit(served, cast):
     offer(served, reading("account"))
     set_value(served, VALUE)
     call(served)
-    before = stored()
+    before = left_by_calls()
     mask_in_stored_runs(cast.stranger.actor.service, name="account", value=VALUE)
     with pytest.raises(ZeroDivisionError), transaction.atomic():
         mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
         raise ZeroDivisionError
-    assert stored() == before and Secret.objects.count() == 1
+    assert left_by_calls() == before and Secret.objects.count() == 1
     with transaction.atomic():
         mask_in_stored_runs(None, name="account", value=VALUE)
         assert Run.objects.get().result["reply"] == VALUE
@@ -132,10 +145,10 @@ def keep_house():
         pass
 
 
-def keep_house_later(monkeypatch):
+def keep_house_later(monkeypatch, seconds=61):
     """Keeps house once the calls that are under way now must have ended."""
     now = past_runs.time.time
-    monkeypatch.setattr(past_runs.time, "time", lambda: now() + 61)
+    monkeypatch.setattr(past_runs.time, "time", lambda: now() + seconds)
     keep_house()
 
 
@@ -149,9 +162,9 @@ def test_housekeeping_finishes_a_long_log_and_then_forgets_the_value(served, cas
     monkeypatch.setattr(past_runs, "PIECE_SECONDS", 0.002)
     monkeypatch.setattr(past_runs, "GRACE_SECONDS", -3600)
     mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
-    assert "Wombat" in stored() and Secret.objects.exists()
+    assert "Wombat" in left_by_calls() and Secret.objects.exists()
     keep_house()
-    assert "Wombat" not in stored() and not Secret.objects.exists()
+    assert "Wombat" not in left_by_calls() and not Secret.objects.exists()
 
 
 def test_a_call_that_was_under_way_is_masked_once_it_must_have_ended(served, cast, slow, monkeypatch):
@@ -163,9 +176,24 @@ def test_a_call_that_was_under_way_is_masked_once_it_must_have_ended(served, cas
         mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
         keep_house()
         slow.release.set()
-    assert "Wombat" in stored()
+    assert "Wombat" in left_by_calls()
     keep_house_later(monkeypatch)
-    assert "Wombat" not in stored()
+    assert "Wombat" not in left_by_calls()
+
+
+def test_a_call_in_the_background_is_masked_once_it_must_have_ended(served, cast, slow, monkeypatch):
+    early = 'air.continue_in_background("Working on it.")'
+    offer(served, make_pair(body=f"{early}\n{slow.fetch}\nair.reply_to_llm(air.get_config('account'))"))
+    set_value(served, VALUE)
+    call(served, conversation="c")
+    mask_in_stored_runs(cast.admin.actor.service, name="account", value=VALUE)
+    keep_house_later(monkeypatch)
+    slow.release.set()
+    eventually(lambda: "Wombat" in left_by_calls())
+    keep_house()
+    assert is_pending()
+    keep_house_later(monkeypatch, seconds=600)
+    assert "Wombat" not in left_by_calls() and not is_pending()
 
 
 def tick_secret(served, value=VALUE):
@@ -192,7 +220,7 @@ def test_calls_after_a_tick_was_taken_back_are_left_alone(served, monkeypatch):
     served.api("PUT", "/agents/desk/variables/account", json=plain_again).raise_for_status()
     call(served, conversation="c", headers={"Idempotency-Key": "once"})
     keep_house_later(monkeypatch)
-    assert MARKER not in stored() and not is_pending()
+    assert MARKER not in left_by_calls() and not is_pending()
 
 
 def test_the_value_goes_with_its_service(served):
