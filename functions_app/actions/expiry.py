@@ -5,10 +5,11 @@ from time import monotonic
 
 from django.contrib.sessions.models import Session
 from django.db.models import Model, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from functions_app.limits import limits
-from functions_app.models import Chat, Conversation, Retry, Run, RunTotal, Service, SharedText
+from functions_app.models import Approval, Chat, Conversation, Retry, Run, RunTotal, Service, SharedText
 from functions_app.queries.runs import oldest_kept_run
 
 # One piece deletes at most so many rows of a table, and stops sooner when its time is up.
@@ -25,11 +26,23 @@ def oldest_kept_conversation() -> datetime:
 
 
 def expire_runs() -> bool:
-    return _delete_piece(
+    """Also expires their totals and the approvals that have ended, each by its own service's limit."""
+    tables: list[QuerySet[Model]] = []
+    for days in set(Service.objects.values_list("run_days", flat=True)):
         # Naming the services lets the database use the index that starts with them.
-        Run.objects.filter(service__in=Service.objects.all(), started_at__lt=oldest_kept_run()),
-        RunTotal.objects.filter(hour__lt=oldest_kept_run() - timedelta(hours=1)),
-    )
+        services = Service.objects.filter(run_days=days)
+        oldest = oldest_kept_run(Service(run_days=days))
+        tables += [
+            Run.objects.filter(service__in=services, started_at__lt=oldest),
+            RunTotal.objects.filter(service__in=services, hour__lt=oldest - timedelta(hours=1)),
+            approvals_ended_before(oldest).filter(service__in=services),
+        ]
+    return _delete_piece(*tables)
+
+
+def approvals_ended_before(moment: datetime) -> QuerySet[Approval]:
+    ended = Approval.objects.exclude(status=Approval.Status.WAITING).exclude(outcome=Approval.Outcome.RUNNING)
+    return ended.alias(ended_at=Coalesce("decided_at", "expires_at")).filter(ended_at__lt=moment)
 
 
 def expire_conversations() -> bool:
