@@ -1,11 +1,12 @@
 """Deleting and rewriting stored values, in ways that keep their service's total and the vault right."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -20,6 +21,7 @@ OVERHEAD_BYTES = 200
 LEAST_VALUE_BYTES = 32
 # Few, since the service's calls wait for each such transaction, and on SQLite all others too.
 PIECE_ROWS = 200
+LONGEST_REST_SECONDS = 0.1
 
 
 def as_text(value: Json) -> str:
@@ -68,9 +70,18 @@ def delete_values(values: QuerySet[StoredValue]) -> int:
     for service_id, ids in sorted(ids_by_service.items()):
         for start in range(0, len(ids), PIECE_ROWS):
             piece = StoredValue.objects.filter(pk__in=ids[start : start + PIECE_ROWS])
-            with locked_total(service_id) as total:
+            with _leaving_room_for_calls(), locked_total(service_id) as total:
                 deleted += delete_piece(total, piece)
     return deleted
+
+
+@contextmanager
+def _leaving_room_for_calls() -> Iterator[None]:
+    """Rests as long as the block took: SQLite's writers do not queue, they try again now and then."""
+    started = time.monotonic()
+    yield
+    if not connection.in_atomic_block:
+        time.sleep(min(time.monotonic() - started, LONGEST_REST_SECONDS))
 
 
 def delete_values_of(agent: Agent) -> None:

@@ -1,8 +1,11 @@
 """What functions keep with `air.store`."""
 
+import json
+
 from django.db import models
 from django.utils import timezone
 
+from functions_app.json_types import Json
 from functions_app.models.agents import Agent
 from functions_app.models.services import Service
 from vault.models import Secret
@@ -47,6 +50,19 @@ class StoredValue(models.Model):
     @property
     def is_secret(self) -> bool:
         return not self.value
+
+    @property
+    def shown_value(self) -> Json:
+        """The value as an admin may see it: None for a secret."""
+        if self.is_secret:
+            return None
+        return json.loads(self.value)
+
+    @property
+    def caller(self) -> str | None:
+        if self.scope != self.Scope.CALLER:
+            return None
+        return self.owner
 
 
 class StoreTotal(models.Model):

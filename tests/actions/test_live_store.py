@@ -121,15 +121,15 @@ def test_a_batch_goes_in_order_and_a_refusal_spoils_only_its_own_operation(desk,
     outcomes = together(
         desk.store.increment(place, 1, ttl=None),
         desk.store.delete(place),
-        desk.store.increment(place, 1e308, ttl=None),
-        desk.store.increment(place, 1e308, ttl=None),
+        desk.store.increment(place, 2**62, ttl=None),
+        desk.store.increment(place, 2**62, ttl=None),
         desk.setting("k", "x" * 1000),
         desk.store.get(place),
         desk.setting("k", "passing", secret=True),
         desk.setting("k", "last"),
     )
     kinds = [type(each) if isinstance(each, Exception) else each for each in outcomes]
-    assert kinds == [TypeError, None, 1e308, ValueError, CallFailure, Stored(1e308), True, True]
+    assert kinds == [TypeError, None, 2**62, ValueError, CallFailure, Stored(2**62), True, True]
     assert desk.get("k") == "last"
 
 
