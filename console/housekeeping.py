@@ -10,7 +10,16 @@ from time import monotonic
 
 from django.db import Error, connection
 
-from functions_app.actions import approvals, expiry, late_runs, live_calls, past_runs, stored_values
+from functions_app.actions import (
+    approvals,
+    deliveries,
+    expiry,
+    incidents,
+    late_runs,
+    live_calls,
+    past_runs,
+    stored_values,
+)
 from functions_app.actions.leases import return_lease, take_lease
 from functions_app.queries.toolbox import drop_stale_toolboxes
 
@@ -40,6 +49,10 @@ JOBS = (
     Job("expire stored values", stored_values.expire_values, every_seconds=60),
     Job("mask past runs", past_runs.go_on_masking, every_seconds=10),
     Job("interrupt lost runs", late_runs.interrupt_lost_runs, every_seconds=5),
+    Job("watch functions", incidents.watch, every_seconds=5),
+    Job("send alerts", deliveries.send_due, every_seconds=2, leased=False),
+    Job("expire alerts", deliveries.give_up_on_old, every_seconds=60),
+    Job("expire incidents", incidents.forget_old, every_seconds=60 * 60),
     Job("drop toolboxes", drop_stale_toolboxes, every_seconds=5, leased=False),
 )
 # In a thread of its own: if another job held it up, this process's runs would be taken for lost.

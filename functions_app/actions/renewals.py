@@ -14,6 +14,7 @@ from uuid import UUID
 from django.db import Error, connection, transaction
 from django.utils import timezone
 
+from functions_app.actions import announcements
 from functions_app.actions.leases import holds_lease, return_lease, take_lease
 from functions_app.actions.sign_in_rows import locked_sign_in, put_secrets
 from functions_app.models import SignIn, Variable
@@ -230,6 +231,8 @@ def _store_failure(before: _Stored, failure: TokenFailure, holder: UUID) -> None
     if (sign_in.version, sign_in.renewed_at) != (before.sign_in.version, before.sign_in.renewed_at):
         return
     if failure.is_refusal:
+        if sign_in.status != SignIn.Status.NEEDS_RECONNECT:
+            announcements.sign_in_refused(before.variable)
         sign_in.status, sign_in.problem = SignIn.Status.NEEDS_RECONNECT, str(failure)
     elif sign_in.is_connected:
         sign_in.problem = str(failure)

@@ -1,6 +1,7 @@
 """The stored data, one module for each subject."""
 
 from functions_app.models.agents import Agent, Attachment, DeletedAgent, PromptRevision, Step, YamlRevision
+from functions_app.models.alerts import AlertRule, Delivery, Incident, Recipient
 from functions_app.models.approvals import Approval
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
@@ -19,6 +20,7 @@ from functions_app.models.variables import Variable
 
 __all__ = [
     "Agent",
+    "AlertRule",
     "ApiKey",
     "Approval",
     "Attachment",
@@ -27,15 +29,18 @@ __all__ = [
     "Connection",
     "Conversation",
     "DeletedAgent",
+    "Delivery",
     "Document",
     "Draft",
     "Function",
+    "Incident",
     "Invitation",
     "Lease",
     "Membership",
     "Passage",
     "PlaygroundModel",
     "PromptRevision",
+    "Recipient",
     "Retry",
     "Revision",
     "Role",

@@ -4,6 +4,7 @@ import asyncio
 import mimetypes
 import os
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from email.encoders import encode_base64
@@ -101,6 +102,11 @@ def build_mail(
         attachments=_attachments(attachments or []),
         sender_name=_name("sender_name", sender_name or ""),
     )
+
+
+def mailboxes(listed: Sequence[str]) -> list[str]:
+    """Gives each name@example.com in texts that list addresses as `to` may. Raises MailFailure."""
+    return [_mailbox(_address(entry)) for entry in _listed_entries(list(listed))]
 
 
 def _text(part: str, value: object) -> str:

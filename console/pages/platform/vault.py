@@ -15,7 +15,7 @@ from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions.actors import Actor
 from functions_app.actions.vault import replace_lost_key
 from functions_app.integrations import PROVIDERS
-from functions_app.models import Agent, Connection, PlaygroundModel, User, Variable
+from functions_app.models import Agent, Connection, PlaygroundModel, Recipient, User, Variable
 from vault.holders import disagreements, running_holders
 from vault.keyring import key_file_fault
 from vault.models import Secret
@@ -67,12 +67,26 @@ def _lost_values(ids: list[int]) -> list[LostValue]:
         values.append(LostValue("Two-factor", user.email, reverse("platform:users"), "Turn off"))
     if PlaygroundModel.objects.filter(secret__in=ids).exists():
         values.append(LostValue("The playground model's key", "Platform", reverse("platform:model")))
+    for webhook in _webhooks_with(ids).select_related("rule__service"):
+        values.append(_lost_webhook(webhook))
     return sorted(values, key=lambda value: (value.place, value.name))
 
 
 def _variables_with(secrets: list[int] | QuerySet[Secret]) -> QuerySet[Variable]:
     in_sign_in = Q(sign_in__secret__in=secrets) | Q(sign_in__connect_verifier__in=secrets)
     return Variable.objects.filter(Q(secret__in=secrets) | in_sign_in)
+
+
+def _webhooks_with(secrets: list[int] | QuerySet[Secret]) -> QuerySet[Recipient]:
+    return Recipient.objects.filter(Q(url__in=secrets) | Q(signing_secret__in=secrets))
+
+
+def _lost_webhook(webhook: Recipient) -> LostValue:
+    name = "The alert webhook's URL and signing secret"
+    service = webhook.rule.service
+    if service is None:
+        return LostValue(name, "Platform", reverse("platform:alerts"))
+    return LostValue(name, service.label, reverse("service:alerts", args=[service.slug]))
 
 
 def _users_with(ids: list[int]) -> QuerySet[User]:
@@ -121,6 +135,8 @@ def lacks_a_key(actor: Actor | None) -> bool:
     if actor.user and actor.user.is_platform_admin:
         return True
     if _variables_with(lost).filter(Q(service=actor.service) | Q(agent__service=actor.service)).exists():
+        return True
+    if actor.can_administer and _webhooks_with(lost).filter(rule__service=actor.service).exists():
         return True
     return Connection.objects.filter(agent__service=actor.service, secret__in=lost).exists()
 
