@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from asgiref.sync import async_to_sync, sync_to_async
 from django.contrib import messages
@@ -29,10 +29,26 @@ from functions_app.models import Agent, Chat, PlaygroundModel, Role, Run
 from functions_app.models.playground import Entry
 from functions_app.playground.entries import model_messages
 from functions_app.playground.loop import Loop
+from functions_app.queries.approvals import approvals_of
 from functions_app.queries.runs import kept_runs
 
 # What a stream does with the chat: let the model answer, or make a call by hand.
 Work = Callable[[Loop], Coroutine[Any, Any, None]]
+
+
+class Badge(NamedTuple):
+    label: str
+    tone: str
+    icon: str
+
+
+ASKED = Badge("Asked for approval", "accent", "hand-raised")
+BADGES: dict[str, Badge] = {
+    Run.Outcome.SUCCEEDED: Badge("Succeeded", "success", "check-circle"),
+    Run.Outcome.TROUBLE: Badge("Upstream trouble", "warning", "exclamation-triangle"),
+    Run.Outcome.FAILED: Badge("Failed", "danger", "x-circle"),
+    Run.Outcome.RUNNING: Badge("In the background", "accent", "arrow-path"),
+}
 
 
 def playground(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -102,7 +118,9 @@ def _respond(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None
 
 async def _updates(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> AsyncIterator[str]:
     """Does the work, and yields a line of JSON for each change. The work stops when the browser leaves."""
-    yield await in_database(_update, actor, chat, added)
+    # An approval may have been decided since the page showed it.
+    asked = [entry for entry in chat.entries if _approval_id(entry)]
+    yield await in_database(_update, actor, chat, [*asked, *added])
     if work is None:
         return
     shown: asyncio.Queue[Entry | None] = asyncio.Queue()
@@ -126,24 +144,49 @@ def _update(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> str:
 def _chat_context(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> dict[str, Any]:
     run_ids = [entry["result"]["run_id"] for entry in entries if "result" in entry]
     runs = {str(run.run_id): run for run in kept_runs(actor.service).filter(run_id__in=run_ids)}
+    shown = [_with_run(actor, entry, runs) for entry in entries]
     conversation = conversation_of(actor, chat)
     return {
         "chat": chat,
         "conversation": conversation,
         "saved_values": conversation.variables.items(),
-        "entries": [_with_run(actor, entry, runs) for entry in entries],
+        "entries": _with_approvals(actor, shown),
     }
 
 
 def _with_run(actor: Actor, entry: Entry, runs: dict[str, Run]) -> Entry:
-    """Adds its run to the entry of a call that has ended, if the log still has that run."""
+    """Adds its badge to the entry of a call that was answered, and its run if the log still has that."""
     if "result" not in entry:
         return entry
     run = runs.get(entry["result"]["run_id"])
+    entry = {**entry, "badge": _badge(entry, run)}
     if run is None:
         return entry
     blanked = blanked_in(run.result["reply"], actor, run.agent)
     return {**entry, "run": run, "outcome": {**run.result, "trace": run.trace}, "blanked": blanked}
+
+
+def _badge(call: Entry, run: Run | None) -> Badge:
+    """Says how a call stands. Its run knows better than its answer, if it went on in the background."""
+    if run is None:
+        return BADGES[Run.Outcome.SUCCEEDED if call["result"]["ok"] else Run.Outcome.FAILED]
+    if any(event["type"] == "approval" for event in run.result["events"]):
+        return ASKED
+    return BADGES[run.outcome]
+
+
+def _with_approvals(actor: Actor, entries: list[Entry]) -> list[Entry]:
+    """Adds its approval to each event that asked for one, unless that is gone."""
+    ids = [id for id in map(_approval_id, entries) if id]
+    found = {str(each.approval_id): each for each in approvals_of(actor.service).filter(approval_id__in=ids)}
+    return [{**entry, "approval": found.get(_approval_id(entry))} for entry in entries]
+
+
+def _approval_id(entry: Entry) -> str:
+    """Gives the id of the approval whose event this is, or a blank for any other entry."""
+    if entry["kind"] != "event" or entry["event"]["type"] != "approval":
+        return ""
+    return str(entry["event"]["id"])
 
 
 def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | None = None) -> dict[str, Any]:
