@@ -11,16 +11,21 @@ from pathlib import Path
 from console.cli import UsageError
 from console.cli.local_files import check_function_at, is_library_file
 from console.cli.run_variables import from_env_file, from_var, overridden
+from functions_app.airscript.credentials import is_secret_name
 from functions_app.airscript.libraries import library_file
 from functions_app.failures import CallError
 from functions_app.formats.function.pair import PairReport
+from functions_app.formats.function.saved_tests_store import StoreEntry
+from functions_app.formats.schema.structure import shorten
 from functions_app.json_types import Json
 from functions_app.outbound.http import close_client
 from functions_app.problems import Problem, has_errors
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import failed_call, run_call
+from functions_app.runtime.scratch_store import ScratchStore
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
+from functions_app.runtime.trouble import describe_trouble
 from functions_app.runtime.values import CallInput, CallResult, Conversation, Message, VariableValue, is_name
 
 # Text from a function or a server must not steer the terminal.
@@ -48,6 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--caller", metavar="TEXT", help="who the agent is talking to, such as a phone number"
     )
     parser.add_argument("--conversation", metavar="ID", help="lets the function save values and proceed")
+    parser.add_argument(
+        "--store",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a value in air.store at the start, as JSON or text; repeat for each",
+    )
+    parser.add_argument(
+        "--approve", action="store_true", help="get past air.require_approval, and really act"
+    )
     parser.add_argument("--json", action="store_true", help="print the call result as JSON")
 
 
@@ -56,6 +71,7 @@ def main(options: argparse.Namespace) -> int:
         raise UsageError(f"{options.file} is a library. Run a function that imports it.")
     pair, report = check_function_at(options.file, with_tests=False)
     call_input = CallInput(options.args, _variables(options, report), _conversation(options))
+    effects = _effects(options)
     problems = report.problems
     for problem in problems:
         _note(str(problem))
@@ -63,12 +79,12 @@ def main(options: argparse.Namespace) -> int:
         if options.json:
             _print_json(_refusal(options.file, call_input, problems))
         return 1
-    # The JSON holds the messages for the user, so they are not printed as they come.
-    effects = Effects() if options.json else Effects(deliver=_print_message)
     result = asyncio.run(_call(script_tool(pair, report.libraries), call_input, effects))
     for entry in result.trace:
         if description := _describe(entry):
             _note(f"{entry['at_ms']:>5} ms  {description}")
+    if result.ok and (trouble := describe_trouble(result.trace)):
+        _note(f"Upstream trouble: {trouble}.")
     if options.json:
         _print_json(result)
     elif result.error:
@@ -78,6 +94,27 @@ def main(options: argparse.Namespace) -> int:
     elif result.reply:
         print(_printable(result.reply))
     return 0 if result.ok else 1
+
+
+def _effects(options: argparse.Namespace) -> Effects:
+    store = ScratchStore([_store_entry(text) for text in options.store], options.caller)
+    effects = Effects(store=store, is_approved=lambda text: options.approve)
+    # The JSON holds the messages for the user, so they are not printed as they come.
+    if options.json:
+        return effects
+    return replace(effects, deliver=_print_message)
+
+
+def _store_entry(option: str) -> StoreEntry:
+    key, equals, text = option.partition("=")
+    key = key.strip()
+    if not equals or not is_name(key):
+        raise UsageError("--store takes KEY=VALUE, such as --store count=3.")
+    try:
+        value = json.loads(text, parse_constant=str)
+    except ValueError:
+        value = text
+    return StoreEntry(key, value, secret=is_secret_name(key) and isinstance(value, str))
 
 
 def _variables(options: argparse.Namespace, report: PairReport) -> dict[str, VariableValue]:
@@ -109,9 +146,14 @@ def _refusal(path: Path, call_input: CallInput, problems: list[Problem]) -> Call
 
 async def _call(tool: Tool, call_input: CallInput, effects: Effects) -> CallResult:
     try:
-        return await run_call(tool, call_input, effects)
+        return await run_call(tool, call_input, effects, record_early=_note_early_reply)
     finally:
         await close_client()
+
+
+async def _note_early_reply(early: CallResult) -> CallResult:
+    _note(f"[early reply] {early.reply}")
+    return early
 
 
 def _describe(entry: Mapping[str, Json]) -> str | None:
@@ -133,7 +175,26 @@ def _describe(entry: Mapping[str, Json]) -> str | None:
             return f"{entry['kind']}: {entry['text']}"
         case "variable":
             return f"variable {entry['name']} is empty. Set it with --var {entry['name']}=VALUE"
+        case "store":
+            subject = f"store {entry['operation']} {entry['key']!r} ({entry['scope']})"
+            return f"{subject}: {entry.get('error') or _store_outcome(entry)}"
+        case "approval":
+            outcome = "approved" if entry["approved"] else "ended here. Get past it with --approve"
+            return f"approval {entry['text']!r}: {outcome}"
+        case "background":
+            return "went on in the background"
     return None
+
+
+def _store_outcome(entry: Mapping[str, Json]) -> str:
+    match entry:
+        case {"operation": "delete"}:
+            return "deleted"
+        case {"found": False}:
+            return "not found"
+        case {"stored": False}:
+            return "not stored, as it was there"
+    return shorten(json.dumps(entry["value"], ensure_ascii=False), 200)
 
 
 def _error_line(path: Path, error: CallError) -> str:

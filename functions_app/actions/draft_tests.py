@@ -7,7 +7,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import keep_edit, usual_edit
 from functions_app.actions.errors import Invalid
 from functions_app.actions.functions import pair_under
-from functions_app.actions.recordings import function_of, get_run, with_test_of
+from functions_app.actions.recordings import function_of, get_run, require_ended, with_test_of
 from functions_app.formats.function.pair import Pair
 from functions_app.queries.libraries import revisions_run_by
 from functions_app.runtime.records import Recorded
@@ -19,6 +19,7 @@ def draft_test(actor: Actor, *, run_id: UUID) -> Pair:
     function = function_of(actor, run)
     if function is None:
         raise Invalid("Only a run of an AirScript function that still exists can become a test.")
+    require_ended(run)
     edit = usual_edit(actor, function)
     recorded = Recorded(run.arguments, run.inputs, run.result, run.trace)
     ran = None

@@ -1,16 +1,21 @@
-"""Rehearsals: an editor's runs of a function, saved or not. Requests are real; no conversation is kept."""
+"""Rehearsals: an editor's runs of a function, saved or not. Requests are real; no conversation is kept.
 
-from collections.abc import Mapping
+A rehearsal reads the live store but never writes to it, and asks nobody for approval.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from functions_app.actions import ledger
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
+from functions_app.actions.digests import digest
 from functions_app.actions.errors import Invalid
 from functions_app.actions.inputs import one_line
 from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
+from functions_app.actions.live_store import live_store
 from functions_app.actions.runs import new_run
 from functions_app.actions.vetting import require_no_errors
 from functions_app.airscript.credentials import is_secret_name, starts_as_secret
@@ -20,14 +25,16 @@ from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent import AgentSpec, yaml_path
 from functions_app.json_types import Json
-from functions_app.models import Revision, Role, Run, YamlRevision
+from functions_app.models import Agent, Revision, Role, Run, YamlRevision
 from functions_app.queries.agents import yaml_heads
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.libraries import library_revisions_for, services_trying
 from functions_app.queries.variable_values import revealed_values
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.outputs import Variables
-from functions_app.runtime.pipeline import run_call
+from functions_app.runtime.past_store import Entry, repeatable_writes
+from functions_app.runtime.pipeline import Recorder, run_call
+from functions_app.runtime.scratch_store import ScratchStore
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.values import CallInput, CallResult, Conversation, VariableValue
@@ -41,10 +48,29 @@ CONVERSATION = Conversation(id="editor")
 class _Rehearsal:
     tool: Tool
     input: CallInput
-    agent: str
+    agent: Agent | None
     # None when the text is not the saved one.
     revision: Revision | YamlRevision | None
     library_ids: Mapping[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class EarlierTries:
+    """What the tries of one call that ended at a question leave to the next, as live runs would."""
+
+    # The digests of the texts that have been approved.
+    approved: Sequence[str] = ()
+    # The timeline's entries of their writes to the store.
+    writes: Sequence[Entry] = ()
+
+    def approving(self, result: CallResult) -> "EarlierTries":
+        """Adds a try, with the question at which it ended approved."""
+        assert result.question is not None
+        texts = [*result.question.passed, result.question.text]
+        return EarlierTries(list(map(digest, texts)), repeatable_writes([*self.writes, *result.trace]))
+
+
+FIRST_TRY = EarlierTries()
 
 
 async def rehearse(
@@ -53,16 +79,50 @@ async def rehearse(
     pair: Pair,
     arguments: Json,
     agent: str | None = None,
+    caller: str | None = None,
     typed_values: Mapping[str, str] | None = None,
     send_mail: bool = False,
+    earlier: EarlierTries = FIRST_TRY,
+    on_early: Callable[[CallResult], None] = lambda early: None,
 ) -> CallResult:
-    """Runs a pair with an agent's variables or else the shared ones, and any values typed over them."""
+    """Runs a pair with an agent's variables or else the shared ones, and any values typed over them.
+
+    `on_early` gets the model's answer if the function goes on in the background.
+    """
     actor.require(Role.EDITOR)
-    rehearsal = await in_database(_prepare_pair, actor, pair, arguments, agent or "", typed_values or {})
-    effects = live_effects(actor.scope)
+    conversation = _conversation_with(caller)
+    rehearsal = await in_database(
+        _prepare_pair, actor, pair, arguments, agent or "", conversation, typed_values or {}
+    )
+    store = ScratchStore(beneath=live_store(actor.scope, rehearsal.agent) if actor.scope else None)
+    store.repeat(earlier.writes, conversation.caller)
+    effects = replace(live_effects(actor.scope), store=store, is_approved=_once_each(earlier.approved))
     if not send_mail:
         effects = replace(effects, mail=None)
-    return await _run(actor, rehearsal, effects)
+
+    async def tell_early(early: CallResult) -> CallResult:
+        on_early(early)
+        return early
+
+    return await _run(actor, rehearsal, effects, tell_early)
+
+
+def _conversation_with(caller: str | None) -> Conversation:
+    if not caller or caller.isspace():
+        return CONVERSATION
+    return replace(CONVERSATION, caller=one_line(caller, what="The caller", max_length=200))
+
+
+def _once_each(approved: Sequence[str]) -> Callable[[str], bool]:
+    unused = list(approved)
+
+    def is_approved(text: str) -> bool:
+        if digest(text) not in unused:
+            return False
+        unused.remove(digest(text))
+        return True
+
+    return is_approved
 
 
 async def rehearse_yaml_function(
@@ -90,13 +150,15 @@ async def _allow_text(change: int) -> bool:
     return True
 
 
-async def _run(actor: Actor, rehearsal: _Rehearsal, effects: Effects) -> CallResult:
+async def _run(
+    actor: Actor, rehearsal: _Rehearsal, effects: Effects, early: Recorder | None = None
+) -> CallResult:
     # The run log is a service's; the platform has none.
     if actor.scope is None:
-        return await run_call(rehearsal.tool, rehearsal.input, effects)
+        return await run_call(rehearsal.tool, rehearsal.input, effects, record_early=early)
     await ledger.require_working()
     record = partial(_record, actor, rehearsal)
-    return await run_call(rehearsal.tool, rehearsal.input, effects, record=record)
+    return await run_call(rehearsal.tool, rehearsal.input, effects, record=record, record_early=early)
 
 
 async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> CallResult:
@@ -104,7 +166,7 @@ async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> Ca
         actor,
         result,
         source=Run.Source.EDITOR,
-        agent=rehearsal.agent,
+        agent=rehearsal.agent.slug if rehearsal.agent else "",
         function=rehearsal.tool.definition.name,
         revision=rehearsal.revision,
         library_ids=rehearsal.library_ids,
@@ -113,7 +175,12 @@ async def _record(actor: Actor, rehearsal: _Rehearsal, result: CallResult) -> Ca
 
 
 def _prepare_pair(
-    actor: Actor, pair: Pair, arguments: Json, agent: str, typed_values: Mapping[str, str]
+    actor: Actor,
+    pair: Pair,
+    arguments: Json,
+    agent: str,
+    conversation: Conversation,
+    typed_values: Mapping[str, str],
 ) -> _Rehearsal:
     if pair.kind is not FUNCTION:
         raise Invalid(f"A {pair.kind.noun} cannot be run by itself. Run a function that imports it.")
@@ -122,19 +189,21 @@ def _prepare_pair(
     revisions = library_revisions_for(actor.scope, pair, services_trying(actor.scope, pair))
     report = check_pair(pair, {name: revision.code for name, revision in revisions.items()})
     require_no_errors({pair: report})
+    chosen = None
     if agent:
         toolbox = get_toolbox(actor, agent)
-        conversation = replace(CONVERSATION, step=_first_step_offering(toolbox.spec, pair.name))
+        chosen = toolbox.agent
+        conversation = replace(conversation, step=_first_step_offering(toolbox.spec, pair.name))
         call_input = toolbox.call_input(arguments, toolbox.placed(conversation))
     else:
         shared = revealed_values(actor.scope)
-        call_input = CallInput(arguments, shared, conversation=CONVERSATION, tenant=actor.tenant)
+        call_input = CallInput(arguments, shared, conversation=conversation, tenant=actor.tenant)
     # Prepared for redacting here, so that the event loop need not.
     variables = Variables(_typed_over(call_input.variables, typed_values))
     call_input = replace(call_input, variables=variables)
     tool = script_tool(pair, report.libraries)
     library_ids = {name: revisions[name].pk for name in sorted(report.libraries)}
-    return _Rehearsal(tool, call_input, agent, _revision_holding(actor, pair), library_ids)
+    return _Rehearsal(tool, call_input, chosen, _revision_holding(actor, pair), library_ids)
 
 
 def _first_step_offering(agent: AgentSpec, name: str) -> str | None:
@@ -174,13 +243,10 @@ def _prepare_yaml_function(
     named = [function for function in functions if function.definition.name == name]
     if not named:
         raise Invalid("Choose a function of this file that has no errors.", problems)
-    if caller:
-        caller = one_line(caller, what="The caller", max_length=200)
-    else:
-        caller = None
-    conversation = toolbox.placed(replace(CONVERSATION, step=step, caller=caller))
+    conversation = toolbox.placed(replace(_conversation_with(caller), step=step))
     call_input = toolbox.call_input(arguments, conversation)
     revision = yaml_heads(toolbox.agent).get(step)
     if revision and revision.text != text:
         revision = None
-    return _Rehearsal(yaml_tool(named[0], toolbox.accounts, toolbox.variables), call_input, agent, revision)
+    tool = yaml_tool(named[0], toolbox.accounts, toolbox.variables)
+    return _Rehearsal(tool, call_input, toolbox.agent, revision)

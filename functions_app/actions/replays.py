@@ -29,6 +29,7 @@ from functions_app.models import Role, Run
 from functions_app.queries.dependants import Change, Source
 from functions_app.queries.libraries import libraries_with, services_trying
 from functions_app.queries.replays import Loaded, Pick, RunReader, own_source, pick_runs, targets_of
+from functions_app.queries.runs import run_days
 from functions_app.runtime.heavy_work import SMALL, off_loop, size_of
 from functions_app.runtime.pipeline import INTERNAL_ERROR
 from functions_app.runtime.programs import Program, compile_program
@@ -256,6 +257,6 @@ def with_replayed_test(actor: Actor, *, pair: Pair, run_id: UUID) -> Pair:
     run = Run.objects.filter(pk__in=[pick.id for pick in picks]).first()
     own = own_source(run) if run else None
     if run is None or own is None:
-        raise NotFound(f"{pair.name} has no such run. Runs are kept for {limits().run_days:g} days.")
+        raise NotFound(f"{pair.name} has no such run. Runs are kept for {run_days(actor.scope):g} days.")
     ran = renamed(own.pair, pair.name)
     return with_test_of(actor, pair=pair, run=_record_of(run), ran=ran, libraries=own.libraries)

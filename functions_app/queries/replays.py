@@ -171,12 +171,15 @@ def _revisions_since_creation(function: Function) -> list[tuple[int, str]]:
 
 def _newest_runs(target: Target, lineage: _Lineage, limit: int, run_id: UUID | None) -> list[Pick]:
     runs = kept_runs(target.service).filter(source__in=REAL_SOURCES, revision__in=lineage.revision_ids)
+    # Neither these nor the running ones have a whole record.
+    runs = runs.exclude(error_code="interrupted")
+    ended = [outcome for outcome in Run.Outcome.values if outcome != Run.Outcome.RUNNING]
     if run_id:
         runs = runs.filter(run_id=run_id)
     rows: list[tuple[datetime, int]] = []
     # A query for each name and outcome, since only then does an index give the newest first.
     for name in lineage.names:
-        for outcome in Run.Outcome.values:
+        for outcome in ended:
             found = runs.filter(function=name, outcome=outcome).order_by("-started_at")
             rows += found.values_list("started_at", "pk")[:limit]
     return [Pick(started_at, id, target) for started_at, id in sorted(rows, reverse=True)[:limit]]

@@ -8,10 +8,12 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
+from functions_app.failures import FUNCTION_FAILED
 from functions_app.formats.schema.structure import shorten
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import KB
-from functions_app.runtime.differences import Difference, Topic
+from functions_app.runtime.differences import Difference, Topic, noun_for
+from functions_app.runtime.past_store import is_write
 from functions_app.runtime.records import MARKER, Recorded
 from functions_app.runtime.saved_tests import without_query
 
@@ -24,7 +26,7 @@ _MAIL_FIELDS = {"to": "To", "cc": "Cc", "sender_name": "From", "subject": "Subje
 
 
 class Item(NamedTuple):
-    """One message, request, mail or event."""
+    """One question, early reply, message, request, mail, write to the store or event."""
 
     # What a difference calls it. Calls that differ only in their data agree on this.
     name: str
@@ -42,23 +44,41 @@ class Behaviour:
     loop_back: bool
     items: Mapping[Topic, Sequence[Item]]
     saved: Mapping[str, Json]
+    # Whether it ended at a question, to wait for approval.
+    waits: bool = False
 
     @classmethod
     def of(cls, run: Recorded, saved: Mapping[str, Json]) -> "Behaviour":
         result = run.result
         items: dict[Topic, Sequence[Item]] = {
+            "approval": [Item("A question for approval", entry["text"]) for entry in run.entries("approval")],
+            "early_reply": [Item("The early reply", entry["text"]) for entry in run.entries("background")],
             "message": [_message(message) for message in result["messages"]],
             "request": [_request(entry) for entry in run.entries("request")],
             "mail": [_mail(entry) for entry in run.entries("mail")],
-            "event": [_event(event) for event in result["events"]],
+            "store": [_write(entry) for entry in run.entries("store") if is_write(entry)],
+            # An approval's event has nothing but an id, which only a live call gets.
+            "event": [_event(event) for event in result["events"] if event["type"] != "approval"],
         }
         if result["error"]:
-            return cls(_LIBRARY_LINE.sub("", result["error"]["message"]), "", False, items, saved)
-        return cls("", result["reply"], result["loop_back"], items, saved)
+            return cls(_failure(result), "", False, items, saved)
+        waits = not all(entry["approved"] for entry in run.entries("approval"))
+        return cls("", result["reply"], result["loop_back"], items, saved, waits)
+
+    def asks_less_than(self, other: "Behaviour") -> bool:
+        """Says whether it went on where the other call asked a person."""
+        return not self.waits and len(self.items["approval"]) < len(other.items["approval"])
 
     def in_any_order(self) -> "Behaviour":
         """Gives it as it would be whichever of its parallel tasks came first."""
         return replace(self, items={topic: sorted(items) for topic, items in self.items.items()})
+
+
+def _failure(result: Mapping[str, Json]) -> str:
+    if result["error"]["code"] == FUNCTION_FAILED:
+        # The error has only the start of a long reply.
+        return f"air.fail: {result['reply']}"
+    return _LIBRARY_LINE.sub("", result["error"]["message"])
 
 
 def first_departure(record: Behaviour, replay: Behaviour) -> str:
@@ -68,7 +88,7 @@ def first_departure(record: Behaviour, replay: Behaviour) -> str:
     """
     for topic, items in record.items.items():
         if _unnamed(items) != _unnamed(replay.items[topic]):
-            return f"the same {topic}s"
+            return f"the same {_plural(topic)}"
     if _alike(record.failure) != _alike(replay.failure):
         return "the same ending"
     if _alike(record.reply) != _alike(replay.reply) or record.loop_back != replay.loop_back:
@@ -78,6 +98,10 @@ def first_departure(record: Behaviour, replay: Behaviour) -> str:
         if name not in record.saved or _alike(_json(value)) != _alike(_json(record.saved[name])):
             return "the same saved values"
     return ""
+
+
+def _plural(topic: Topic) -> str:
+    return {"early_reply": "early replies", "store": "writes to the store"}.get(topic, f"{noun_for(topic)}s")
 
 
 def _unnamed(items: Sequence[Item]) -> list[str]:
@@ -90,6 +114,10 @@ def _alike(text: str) -> str:
 
 def differences(before: Behaviour, after: Behaviour) -> list[Difference]:
     """Lists the ways in which two calls differ, their endings first."""
+    if after.waits and not before.waits:
+        # All else that differs only follows from that.
+        waiting = Difference("approval", "The call ends there, and waits for a person.")
+        return [*_in_items("approval", before.items["approval"], after.items["approval"]), waiting]
     found = list(_in_ending(before, after))
     for topic, items in before.items.items():
         found += _in_items(topic, items, after.items[topic])
@@ -117,7 +145,9 @@ def _in_items(topic: Topic, before: Sequence[Item], after: Sequence[Item]) -> It
     if before == after:
         return
     if sorted(before) == sorted(after):
-        yield Difference(topic, f"The {topic}s come in another order.", _listed(before), _listed(after))
+        yield Difference(
+            topic, f"The {_plural(topic)} come in another order.", _listed(before), _listed(after)
+        )
         return
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     for step, old_start, old_end, new_start, new_end in steps:
@@ -199,6 +229,16 @@ def _joined(value: Json) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return str(value)
+
+
+def _write(entry: Mapping[str, Json]) -> Item:
+    lines = [f"{entry['operation']} {entry['key']}", f"scope: {entry['scope']}"]
+    lines += [
+        f"{name}: {_json(entry[name])}" for name in ("by", "ttl", "if_absent", "secret") if entry.get(name)
+    ]
+    if entry["operation"] == "set":
+        lines += ["", _json(entry["value"])]
+    return Item(f"A write to '{shorten(entry['key'], 100)}' in the store", "\n".join(lines))
 
 
 def _event(event: JsonObject) -> Item:

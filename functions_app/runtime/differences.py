@@ -27,7 +27,14 @@ Topic = Literal[
 ]
 
 # These error codes tell of the moment, not of the function, so no test is made to expect them.
-PASSING_TROUBLES = ("timeout", "limit_exceeded", "cancelled", "sandbox_error", "internal_error")
+PASSING_TROUBLES = (
+    "timeout",
+    "limit_exceeded",
+    "cancelled",
+    "sandbox_error",
+    "store_error",
+    "internal_error",
+)
 _NOUNS = {"store": "stored value", "approval": "question", "early_reply": "early reply"}
 
 

@@ -22,17 +22,24 @@ def secrets_read_by(run: Recorded) -> list[str]:
     return [name for name, value in run.inputs.get("variables", {}).items() if value is None]
 
 
+def stored_secrets_of(run: Recorded) -> list[str]:
+    """Names the secrets that the run put into the store or got from it, as their markers do."""
+    return [name_in(entry["value"]) for entry in run.entries("store") if entry.get("secret")]
+
+
 def made_up_values(run: Recorded, parameters: JsonObject) -> MadeUp:
-    """Makes up a value for each secret that the run read, and for each credential that it was given.
+    """Makes up a value for each secret that the run read or stored, and each credential that it was given.
 
     A credential that the code itself holds or computes gets none, since a test could not hand it in.
     """
     received = [entry.get(part) for entry in run.trace for part in _RECEIVED]
+    received += [entry.get("value") for entry in run.entries("store") if entry["operation"] == "get"]
     given = dict.fromkeys(FOUND_MARKER.findall(str([run.arguments, run.inputs, received])))
     credentials = {
         name_in(marker): _credential(marker, place, run, parameters) for place, marker in enumerate(given)
     }
-    return credentials | {name: _secret(name, run) for name in secrets_read_by(run)}
+    secrets = [*secrets_read_by(run), *stored_secrets_of(run)]
+    return credentials | {name: _secret(name, run) for name in secrets}
 
 
 def arguments_with_values(arguments: Json, made_up: MadeUp) -> Json:

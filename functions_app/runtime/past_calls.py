@@ -97,7 +97,8 @@ class PastCall:
         )
         world = Playback(self._trace, now=self._now, tenant=tenant, search_limits=self._search_limits)
         effects = world.effects(seed, is_parallel=program.is_parallel)
-        result = await run_call(program.tool, call_input, replace(effects, access_token=self._refuse_token))
+        effects = replace(effects, access_token=self._refuse_token)
+        result = await run_call(program.tool, call_input, effects, record_early=world.enter_background)
         small = is_small(result.reply, result.trace, result.saved)
         return await off_loop(tenant, partial(_take_of, result, world), small=small)
 

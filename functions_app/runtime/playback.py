@@ -21,8 +21,10 @@ from functions_app.runtime.call import LONGEST_QUERY
 from functions_app.runtime.clock import StoppedClock
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.heavy_work import SMALL, is_small, off_loop
+from functions_app.runtime.past_store import PastStore
 from functions_app.runtime.records import cookies_in
 from functions_app.runtime.saved_tests import without_query
+from functions_app.runtime.values import CallResult
 
 NO_ANSWER = "The run has no answer to this request."
 
@@ -30,7 +32,7 @@ Entry = Mapping[str, Json]
 
 
 class Playback:
-    """Stands in for the network, mail, search and clock in one replayed call."""
+    """Stands in for the network, mail, search, store, clock and approvers in one replayed call."""
 
     def __init__(
         self, trace: Sequence[Entry], *, now: datetime, tenant: str, search_limits: dict[str, int]
@@ -42,24 +44,49 @@ class Playback:
         self._requests = [entry for entry in trace if entry["kind"] == "request" and _has_left(entry)]
         self._failed_mails = [entry for entry in trace if entry["kind"] == "mail" and entry["error"]]
         self._searches = [entry for entry in trace if entry["kind"] == "search"]
+        self._approvals = sum(entry["kind"] == "approval" and entry["approved"] for entry in trace)
+        self._store = PastStore(trace)
         self._search_limits = search_limits
         self._tenant = tenant
         self._clock = StoppedClock(now)
-        # What ended the call, if the run had no answer to it: "request" or "search".
-        self.unanswered = ""
+        self._most_slept = limits().call_seconds
+        self._unanswered = ""
         # A digest of each whole request and mail, since a trace masks, cuts and leaves out parts of them.
-        self.sent: dict[str, list[str]] = {"request": [], "mail": []}
+        self.sent: dict[str, list[str]] = {"request": [], "mail": [], "store": self._store.digests}
+
+    @property
+    def unanswered(self) -> str:
+        """What ended the call, if the run had no answer to it: "request", "search" or "store"."""
+        return "store" if self._store.lacked_value else self._unanswered
 
     def effects(self, seed: int, *, is_parallel: bool) -> Effects:
         # Waits that may overlap do not add up.
         sleep = self._clock.sleep if is_parallel else self._sleep_in_turn
-        return Effects(self._request, self._mail, self._search, now=self._clock.now, sleep=sleep, seed=seed)
+        return Effects(
+            self._request,
+            self._mail,
+            self._search,
+            now=self._clock.now,
+            sleep=sleep,
+            seed=seed,
+            store=self._store,
+            is_approved=self._use_approval,
+        )
+
+    async def enter_background(self, early: CallResult) -> CallResult:
+        self._most_slept = self._clock.slept.total_seconds() + limits().background_seconds
+        return early
+
+    def _use_approval(self, text: str) -> bool:
+        """Passes as many questions as the run did, so that what follows a reworded one is compared too."""
+        self._approvals -= 1
+        return self._approvals >= 0
 
     async def _sleep_in_turn(self, seconds: float) -> None:
         await self._clock.sleep(seconds)
-        most = limits().call_seconds
+        most = self._most_slept
         if self._clock.slept.total_seconds() >= most:
-            raise CallFailure("timeout", f"The function would wait for more than the {most:g} s of one call.")
+            raise CallFailure("timeout", f"The function would wait for more than the {most:g} s that it has.")
 
     async def _request(self, request: HttpRequest) -> HttpResponse:
         small = len(request.url) + len(request.body or b"") <= SMALL
@@ -67,7 +94,7 @@ class Playback:
         self.sent["request"].append(digest)
         entry = self._closest_entry(request, body)
         if entry is None:
-            self.unanswered = "request"
+            self._unanswered = "request"
             raise CallFailure("refused", NO_ANSWER)
         self._requests.remove(entry)
         return _response(entry)
@@ -101,7 +128,7 @@ class Playback:
             has_all = len(passages) < self._search_limits.setdefault(query, limit)
             if has_all or limit <= len(passages):
                 return list(passages[:limit])
-        self.unanswered = "search"
+        self._unanswered = "search"
         raise CallFailure("refused", NO_ANSWER)
 
 

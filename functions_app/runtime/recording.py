@@ -13,6 +13,7 @@ from itertools import product
 
 from functions_app.airscript.credentials import is_secret_name
 from functions_app.airscript.libraries import NO_LIBRARIES, Libraries
+from functions_app.failures import FUNCTION_FAILED
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.function.saved_tests import MOST_TESTS, SavedTest
 from functions_app.formats.schema.structure import shorten
@@ -22,15 +23,19 @@ from functions_app.limits import limits, size_text
 from functions_app.outbound.http import only_reads
 from functions_app.problems import has_errors
 from functions_app.runtime.bodies import LONGEST_KEPT
+from functions_app.runtime.differences import approval_field
 from functions_app.runtime.found_credentials import FOUND_MARKER
 from functions_app.runtime.made_up import (
     MadeUp,
     arguments_with_values,
     made_up_values,
     secrets_read_by,
+    stored_secrets_of,
     with_values,
 )
 from functions_app.runtime.outputs import byte_size
+from functions_app.runtime.past_store import has_cut_value
+from functions_app.runtime.recorded_store import store_after, store_before
 from functions_app.runtime.records import Recorded, cookies_in
 from functions_app.runtime.saved_tests import run_tests
 
@@ -69,10 +74,11 @@ class _Fit:
     url_form: str
     same_bodies: bool
     same_reply: bool
+    same_store: bool
 
 
 # Every fit, the closest first.
-_FITS = [_Fit(*choices) for choices in product(_URL_FORMS, (True, False), (True, False))]
+_FITS = [_Fit(*choices) for choices in product(_URL_FORMS, (True, False), (True, False), (True, False))]
 
 
 def with_test(pair: Pair, run: Recorded, ran: Pair | None, libraries: Libraries = NO_LIBRARIES) -> Pair:
@@ -142,8 +148,8 @@ def _closest_passing_test(
     _require_room(before="", after=_with_only(exact, pair).tests)
     if not is_its_code:
         _require_same_behaviour(exact, pair, libraries)
-    for test in candidates:
-        if not _differences(test, pair, libraries):
+    for place, test in enumerate(candidates):
+        if test not in candidates[:place] and not _differences(test, pair, libraries):
             return test
     raise NotRecordable(
         "The function does not repeat this run, so its test would fail at once. "
@@ -154,6 +160,8 @@ def _closest_passing_test(
 def _require_whole_answers(run: Recorded) -> None:
     if run.has_cut_answer:
         raise NotRecordable("An answer in this run was too large to keep whole. Write the test by hand.")
+    if has_cut_value(run.trace):
+        raise NotRecordable("A stored value in this run was too large to keep whole. Write the test by hand.")
     if run.lacks_binary_answer:
         raise NotRecordable(
             f"A binary answer in this run was not kept, as it is over {size_text(LONGEST_KEPT)} or holds "
@@ -194,10 +202,13 @@ def _build_test(run: Recorded, code: str, fit: _Fit, made_up: MadeUp) -> JsonObj
     """Builds the run's entry for a tests file."""
     # A test run redacts what is named like a secret, so the expected reply keeps those markers.
     redacted = {name for name in secrets_read_by(run) if is_secret_name(name)}
+    redacted.update(stored_secrets_of(run))
     shown_in_reply = {name: value for name, value in made_up.items() if name not in redacted}
     expected = with_values(_expectation(run, fit), shown_in_reply)
     if _has_unknown_credential(expected):
-        expected = {"ok": True}
+        expected = _expectation(run, replace(fit, same_reply=False))
+    if fit.same_store:
+        expected |= _without_blanks({"store": store_after(with_values(run.trace, made_up))})
     arguments = arguments_with_values(run.arguments, made_up)
     return {
         "name": _test_name(arguments),
@@ -225,6 +236,8 @@ def _surroundings(run: Recorded, code: str, fit: _Fit, made_up: MadeUp) -> JsonO
         ],
         "search": _first_search_results(run),
         "mail_fails": any(mail["error"] for mail in run.entries("mail")),
+        "store": store_before(run.trace),
+        "approval": approval_field([entry["approved"] for entry in run.entries("approval")]),
     }
     surroundings: JsonObject = with_values(_without_blanks(fields), made_up)
     return surroundings
@@ -327,15 +340,35 @@ def _headers_worth_keeping(headers: Mapping[str, str], code: str) -> JsonObject:
 
 def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
     """Builds a test's `expect`."""
-    result = run.result
-    if result["error"]:
-        return {"ok": False, "error": result["error"]["code"]}
+    error = run.result["error"]
+    ending: JsonObject = {"ok": True}
+    if error:
+        ending = {"ok": False, "error": error["code"]}
     if not fit.same_reply:
-        return {"ok": True}
+        return ending
+    if _has_own_reply(run):
+        ending["reply"] = run.result["reply"]
+    for entry in run.entries("background"):
+        ending["early_reply"] = entry["text"]
+    if questions := [entry["text"] for entry in run.entries("approval")]:
+        ending["approval_contains"] = questions
+    if error:
+        return ending
+    return ending | _sent_texts(run)
+
+
+def _has_own_reply(run: Recorded) -> bool:
+    """Says whether the reply is the function's, and not the console's words for a failure or a question."""
+    error = run.result["error"]
+    if error:
+        return bool(error["code"] == FUNCTION_FAILED)
+    return all(entry["approved"] for entry in run.entries("approval"))
+
+
+def _sent_texts(run: Recorded) -> JsonObject:
     mail_parts = [part for mail in run.entries("mail") for part in _mail_parts(mail)]
-    texts = [message["text"] for message in result["messages"] if message["kind"] == "message"]
-    contains = _without_blanks({"mail_contains": mail_parts, "message_contains": texts})
-    return {"ok": True, "reply": result["reply"], **contains}
+    texts = [message["text"] for message in run.result["messages"] if message["kind"] == "message"]
+    return _without_blanks({"mail_contains": mail_parts, "message_contains": texts})
 
 
 def _mail_parts(mail: Mapping[str, Json]) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from functions_app.failures import FUNCTION_FAILED
 from functions_app.formats.schema.structure import shorten
 from functions_app.json_types import JsonObject
 from functions_app.runtime.differences import Difference
@@ -16,8 +17,10 @@ class Verdict(StrEnum):
     """How a run fares with the new text. The worst come first."""
 
     FAILS = "fails"
+    NO_LONGER_ASKS = "no_longer_asks"
+    NOW_ASKS = "now_asks"
     OTHER_REPLY = "other_reply"
-    # The reply is the same, and something else is not: a request, a mail or a saved value.
+    # The reply is the same, and something else is not: a request, a mail, or a saved or stored value.
     OTHER_EFFECTS = "other_effects"
     OTHER_FAILURE = "other_failure"
     SUCCEEDS = "succeeds"
@@ -33,6 +36,8 @@ _PREDICATES = {
         "gives the same reply but acts differently",
         "give the same reply but act differently",
     ),
+    Verdict.NOW_ASKS: ("would now wait for approval", "would now wait for approval"),
+    Verdict.NO_LONGER_ASKS: ("would no longer ask for approval", "would no longer ask for approval"),
     Verdict.FAILS: ("would now fail", "would now fail"),
     Verdict.OTHER_FAILURE: ("would fail in another way", "would fail in another way"),
     Verdict.SUCCEEDS: ("would now succeed", "would now succeed"),
@@ -88,6 +93,8 @@ class Replayed:
         if self.after and self.verdict in (Verdict.FAILS, Verdict.OTHER_FAILURE):
             error = self.after["error"]
             where = f" on line {error['line']}" if error["line"] else ""
+            if error["code"] == FUNCTION_FAILED:
+                where = f" with air.fail{where}"
             return f"Fails{where}: {shorten(error['message'], 300)}"
         whats = list(dict.fromkeys(each.what for each in self.differences))
         return self.reason or shorten(" ".join(whats), 300)

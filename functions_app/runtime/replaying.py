@@ -8,12 +8,14 @@ from typing import TypeVar
 from functions_app.formats.schema.structure import shorten
 from functions_app.json_types import JsonObject
 from functions_app.limits import size_text
+from functions_app.outbound.http import only_reads
 from functions_app.runtime.behaviour import Behaviour, differences, first_departure
 from functions_app.runtime.bodies import LONGEST_KEPT
-from functions_app.runtime.differences import PASSING_TROUBLES, Difference, Topic
+from functions_app.runtime.differences import PASSING_TROUBLES, Difference, Topic, noun_for
 from functions_app.runtime.excerpts import NOTICE
 from functions_app.runtime.heavy_work import is_small, off_loop
 from functions_app.runtime.past_calls import PastCall, Setting, Take
+from functions_app.runtime.past_store import NO_VALUE, has_cut_value
 from functions_app.runtime.playback import NO_ANSWER
 from functions_app.runtime.programs import Program
 from functions_app.runtime.records import MARKER, Recorded
@@ -25,7 +27,7 @@ T = TypeVar("T")
 # Their first draws are 0.0003, 0.9998, 0.30, 0.69, 0.51 and 0.13, so even a rare branch is taken by one.
 OTHER_SEEDS = (1651, 2172, 4689, 1727, 3152, 146)
 _SERVER_TROUBLES = ("sandbox_error", "internal_error")
-_SENT_TOPICS: tuple[Topic, ...] = ("request", "mail")
+_SENT_TOPICS: tuple[Topic, ...] = ("request", "mail", "store")
 
 
 class NotReplayable(Exception):
@@ -57,6 +59,8 @@ def _require_whole_record(run: Recorded) -> None:
         raise NotReplayable("Its arguments were too large for the run log to keep whole.")
     if run.has_cut_answer:
         raise NotReplayable("An answer was too large for the run log, which has cut it short.")
+    if has_cut_value(run.trace):
+        raise NotReplayable("A stored value was too large for the run log, which has cut it short.")
     if run.lacks_binary_answer:
         most = size_text(LONGEST_KEPT)
         raise NotReplayable(f"A binary answer was not kept, as it is over {most} or holds a credential.")
@@ -117,6 +121,7 @@ class _Comparison:
     def _has_secrets(self) -> bool:
         has_read_one = None in self._run.inputs.get("variables", {}).values()
         answers = [entry["response_body"] or "" for entry in self._run.entries("request")]
+        answers += [str(entry.get("value")) for entry in self._run.entries("store")]
         return has_read_one or any("[redacted " in answer for answer in answers)
 
     async def _take(self, program: Program, *, seed: int = 0, saved_before: bool = False) -> Take:
@@ -125,8 +130,20 @@ class _Comparison:
             raise NotReplayable("The new text reads the history, which a run keeps only if its code read it.")
         unsaved = () if saved_before else self._doubtful_values()
         take = await self._call.take(program, seed=seed, unsaved=unsaved)
-        _require_answered(take)
+        if not self._acts_unasked(take):
+            _require_answered(take)
         return _untroubled(take)
+
+    def _acts_unasked(self, take: Take) -> bool:
+        """Says whether it sent a change where the run stopped to ask. That tells enough without an answer."""
+        before = self._before.behaviour
+        if not before.waits or not take.behaviour.asks_less_than(before):
+            return False
+        return any(
+            not only_reads(entry["method"])
+            for entry in take.record.entries("request")
+            if entry["error"] == NO_ANSWER
+        )
 
     def _doubtful_values(self) -> list[str]:
         """Names the values that the run saved, unless it recorded what the conversation held before."""
@@ -142,6 +159,11 @@ class _Comparison:
     def _verdict(self, after: Take, found: list[Difference]) -> Verdict:
         if not found:
             return Verdict.SAME
+        before = self._before.behaviour
+        if after.behaviour.waits and not before.waits:
+            return Verdict.NOW_ASKS
+        if after.behaviour.asks_less_than(before) and (after.result.ok or after.unanswered):
+            return Verdict.NO_LONGER_ASKS
         match self._before.result.ok, after.result.ok, found[0].topic:
             case True, False, _:
                 return Verdict.FAILS
@@ -223,6 +245,10 @@ def _require_answered(take: Take) -> None:
         raise NotReplayable("The new text makes a search that has no recorded answer.")
     if not take.unanswered:
         return
+    for entry in take.record.entries("store"):
+        if entry.get("error") == NO_VALUE:
+            value = f"'{entry['key']}' in the {entry['scope']} scope of the store"
+            raise NotReplayable(f"The new text reads {value}, and the run did not read that value.")
     for entry in take.record.entries("request"):
         if entry["error"] == NO_ANSWER:
             request = f"a {entry['method']} request to {shorten(without_query(entry['url']), 200)}"
@@ -234,6 +260,11 @@ def _differences(before: Take, after: Take, *, is_parallel: bool) -> list[Differ
     if is_parallel:
         before, after = _in_any_order(before), _in_any_order(after)
     found = differences(before.behaviour, after.behaviour)
+    if after.unanswered:
+        # It is the replay that ended the call, and not the code.
+        return [each for each in found if each.topic != "failure"]
+    if after.behaviour.waits and not before.behaviour.waits:
+        return found
     return found + list(_unseen_differences(before, after, {each.topic for each in found}))
 
 
@@ -247,7 +278,7 @@ def _unseen_differences(before: Take, after: Take, seen: set[Topic]) -> Iterator
     for topic in _SENT_TOPICS:
         if topic not in seen and before.sent[topic] != after.sent[topic]:
             yield Difference(
-                topic, f"A {topic} differs in a part that the run log masks, cuts or leaves out."
+                topic, f"A {noun_for(topic)} differs in a part that the run log masks, cuts or leaves out."
             )
     if not seen and _unmasked(before) != _unmasked(after):
         yield Difference("result", "The result differs in a part that the run log masks.")

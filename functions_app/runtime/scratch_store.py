@@ -9,6 +9,7 @@ from functions_app.formats.yaml.edits import Edit
 from functions_app.json_types import Json
 from functions_app.runtime.callers import caller_key
 from functions_app.runtime.differences import Difference
+from functions_app.runtime.past_store import Entry
 from functions_app.runtime.stores import SCOPES, MemoryStore, Place, Store, Stored
 
 
@@ -25,6 +26,12 @@ class ScratchStore(MemoryStore):
         for entry in sorted(entries, key=lambda entry: entry.scope is not None):
             for scope in [entry.scope] if entry.scope else SCOPES:
                 self.values[_place(scope, entry.key, caller)] = Stored(entry.value, entry.secret)
+
+    def repeat(self, writes: Sequence[Entry], caller: str | None) -> None:
+        """Makes the writes that an earlier call's timeline lists."""
+        for write in writes:
+            place = _place(write["scope"], write["key"], caller)
+            self.values[place] = Stored(write["value"]) if "value" in write else None
 
     async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
         was_stored = await super().set(place, stored, ttl=ttl, if_absent=if_absent)

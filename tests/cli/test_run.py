@@ -160,3 +160,24 @@ def test_each_try_of_a_request_and_each_recipient_is_shown(pair, web_server, mai
     err = capsys.readouterr().err
     assert "/busy (retry 1): " in err and "warning: " in err
     assert "sent to a@example.com, b@example.com" in err
+
+
+def test_flags_seed_the_store_and_approve(pair, capsys):
+    path = pair(
+        'count = await air.store.increment("count", scope="caller")',
+        'await air.require_approval(f"Refund number {count}")',
+        'air.continue_in_background("Started.")',
+        'air.reply_to_llm([await air.store.get("name"), await air.store.get("api_token")])',
+    )
+    values = ["--store", "count=3", "--store", "name=a=b", "--store", "api_token=hush-4f9a71"]
+    arguments = ["run", path, "--caller", "+15550100100", *values]
+    assert main(arguments) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("Nothing has been done yet") and "store increment 'count' (caller): 4" in err
+    assert "approval 'Refund number 4': ended here" in err
+
+    assert main([*arguments, "--approve"]) == 0
+    out, err = capsys.readouterr()
+    assert out == '["a=b", "[redacted stored secret]"]\n'
+    assert "[early reply] Started." in err and "went on in the background" in err and "hush" not in err
+    assert main(["run", path, "--store", "count"]) == 2
