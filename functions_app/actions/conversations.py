@@ -150,12 +150,16 @@ def locked(callers: Mapping[Key, str]) -> Iterator[Rows]:
 
 @contextmanager
 def locked_one(agent_id: int | None, id: str, caller: str) -> Iterator[Row]:
-    """Like `locked`, for one conversation. Without an agent or an id, it gives a row that is not kept."""
+    """Like `locked`, for one conversation. If the caller has none, it gives a row that is not kept."""
     if agent_id is None or not id:
         yield Row(id, caller)
         return
     with locked({(agent_id, id): caller}) as rows:
-        yield rows[agent_id, id]
+        row = rows[agent_id, id]
+        if caller and row.caller and row.caller != caller:
+            # The conversation has expired since, and its id is now someone else's.
+            row = Row(id, caller)
+        yield row
 
 
 def merge(toolbox: Toolbox, row: Row, result: values.CallResult) -> values.CallResult:

@@ -20,7 +20,7 @@ from functions_app.runtime.effects import Effects
 from functions_app.runtime.excerpts import excerpt
 from functions_app.runtime.found_credentials import CredentialFinder
 from functions_app.runtime.heavy_work import SMALL, SMALL_TEXT, off_loop, size_of
-from functions_app.runtime.outputs import Outputs
+from functions_app.runtime.outputs import Outputs, plain_json
 from functions_app.runtime.tool import Tool
 from functions_app.runtime.trace import FIELD_LENGTH
 from functions_app.runtime.values import CallInput, CallResult, Question
@@ -187,14 +187,13 @@ def _has_small_result(call: Call, error: CallError | None) -> bool:
 
 def _result(call: Call, error: CallError | None, *, duration_ms: int) -> CallResult:
     outputs = call.outputs
-    arguments = _arguments_to_keep(call)
     question = None
     # A call that fails leaves its conversation as it was, and so does one that is to run again.
     changes = ConversationChanges(call.input)
     if error is not None:
         error, reply = _failure(call, error)
     elif call.questions.open is not None:
-        question = Question(call.questions.open, tuple(call.questions.passed), arguments)
+        question = Question(call.questions.open, tuple(call.questions.passed), plain_json(call.arguments))
         changes.await_approval()
         reply = ASKED
     else:
@@ -202,7 +201,7 @@ def _result(call: Call, error: CallError | None, *, duration_ms: int) -> CallRes
         reply = outputs.text("\n".join(call.replies))
     return CallResult(
         run_id=call.run_id,
-        arguments=arguments,
+        arguments=_arguments_to_keep(call),
         reply=reply,
         error=error,
         loop_back=call.loop_back,

@@ -99,8 +99,8 @@ class Question:
     text: str
     # The texts that the call had got past by then, since they were approved earlier.
     passed: Sequence[str]
-    # As the function got them, with the credentials that the run log masks.
-    arguments: Json
+    # As the function got them. They alone in a result are not redacted, since it must get them again.
+    arguments: Json = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,8 @@ class CallResult:
     #   warning   text
     #   approval  text, approved
     #   background  text (the early reply)
-    #   store     operation, scope, key, and more by operation: see `runtime/store.py`
+    #   store     operation, scope, key, value, and any secret and error. A get has found; a set has stored,
+    #             if_absent and ttl; an increment has by and ttl
     # A request that got no answer, or a mail that failed, may have may_have_arrived.
     # An entry with fields that were too long to keep whole lists their names in `cut`.
     trace: Sequence[Mapping[str, Json]]
