@@ -11,7 +11,7 @@ from functions_app.queries.runs import Tally, last_day_by_service
 from functions_app.queries.variables import StoredValues, VariableState
 from functions_app.queries.wiring import read_wiring
 
-# The share of failed calls from which a service needs attention. Any busy one has a few.
+# The share of failed or troubled calls from which a service needs attention. Any busy one has a few.
 FAILING = 0.05
 
 
@@ -47,8 +47,15 @@ class Standing:
     needs: Needs
 
     @property
+    def trouble_rate(self) -> float:
+        """The share of its calls that failed or had upstream trouble. A caller fares no better in either."""
+        if not self.last_day.calls:
+            return 0
+        return (self.last_day.failures + self.last_day.troubles) / self.last_day.calls
+
+    @property
     def is_failing(self) -> bool:
-        return self.last_day.failure_rate >= FAILING
+        return self.trouble_rate >= FAILING
 
     @property
     def blockers(self) -> int:
@@ -61,7 +68,7 @@ class Standing:
 
     @property
     def urgency(self) -> tuple[bool, int, bool, float]:
-        return self.is_failing, self.blockers, bool(self.needs.behind), self.last_day.failure_rate
+        return self.is_failing, self.blockers, bool(self.needs.behind), self.trouble_rate
 
 
 def standings() -> list[Standing]:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
+from django.utils import timezone
 
 from functions_app.formats.function.kinds import LIBRARY, PROMPT
 from functions_app.models import Function, Run, Service
@@ -15,6 +16,8 @@ from functions_app.queries.runs import Figures, Tally, all_services_totals, olde
 MOST_RUNS = 50_000
 # With fewer calls than this, a difference may well be chance.
 FEW_CALLS = 30
+# A call that is still running has neither an outcome nor a duration to compare.
+ENDED = (Run.Outcome.SUCCEEDED, Run.Outcome.TROUBLE, Run.Outcome.FAILED)
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def trial_calls(function: Function) -> TrialCalls | None:
     if function.kind is PROMPT:
         return None
     trial = function.newest
-    runs = Run.objects.filter(service__in=Service.objects.all(), outcome__in=Run.Outcome.values)
+    runs = Run.objects.filter(service__in=Service.objects.all(), outcome__in=ENDED)
     if function.kind is LIBRARY:
         start = _start(trial.created_at, "")
         runs, column = runs.filter(library_revisions__isnull=False), "library_revisions"
@@ -52,8 +55,10 @@ def trial_calls(function: Function) -> TrialCalls | None:
         start = _start(trial.created_at, function.name)
         runs, column = runs.filter(function=function.name), "revision_id"
     runs = runs.filter(started_at__gte=start).exclude(source=Run.Source.EDITOR).order_by()
-    sums = runs.values_list(column, "service_id", "outcome").annotate(
-        Count("pk"), Sum("duration_ms"), Max("duration_ms")
+    sums = (
+        _without_expired(runs)
+        .values_list(column, "service_id", "outcome")
+        .annotate(Count("pk"), Sum("duration_ms"), Max("duration_ms"))
     )
     by_service: defaultdict[int, Tally] = defaultdict(lambda: Tally(start))
     calls = TrialCalls(start, start > trial.created_at, Tally(start), Tally(start), by_service)
@@ -66,6 +71,15 @@ def trial_calls(function: Function) -> TrialCalls | None:
         elif revision_id == function.head_id:
             calls.released.add(figures)
     return calls
+
+
+def _without_expired(runs: QuerySet[Run]) -> QuerySet[Run]:
+    """Leaves out the runs that have expired early, since their service keeps them for fewer days."""
+    for days in set(Service.objects.values_list("run_days", flat=True)):
+        if days is not None:
+            oldest = timezone.now() - timedelta(days=days)
+            runs = runs.exclude(service__in=Service.objects.filter(run_days=days), started_at__lt=oldest)
+    return runs
 
 
 def _revision_id(function: Function, ran: dict[str, int] | int | None) -> int | None:

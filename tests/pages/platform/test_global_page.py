@@ -147,6 +147,21 @@ def test_real_calls_count_for_the_revision_that_they_ran_since_the_trial_began(s
     assert "1 of the trial’s 1 call failed" in Step(scene, "Release to all").says
 
 
+def test_a_trial_counts_upstream_trouble_apart_and_only_kept_calls_that_have_ended(scene):
+    tried = save_function(scene.platform, pair=saying("new"), trial=["acme"])
+    Revision.objects.filter(pk=tried.trial_id).update(created_at=timezone.now() - timedelta(days=3))
+    for outcome, count in [("ok", 3), ("trouble", 1), ("running", 2)]:
+        log_runs(scene.acme.service, count, revision=tried.trial, outcome=outcome)
+    log_runs(scene.acme.service, 5, hours_ago=30, revision=tried.trial)
+    assert figures(scene)["Calls"][0] == "9"
+    scene.acme.service.run_days = 1
+    scene.acme.service.save()
+    shown = figures(scene)
+    assert [shown[row][0] for row in ("Calls", "Failed", "Upstream trouble")] == ["4", "0", "1 (25%)"]
+    assert "0 failed, 1 with upstream trouble" in listed(scene, "trying")[0]
+    assert "1 of the trial’s 4 calls had upstream trouble" in Step(scene, "Release to all").says
+
+
 def test_a_librarys_calls_are_those_that_reached_each_revision(scene, cast, served):
     save_function(scene.platform, pair=library())
     save_function(scene.platform, pair=importer())

@@ -73,6 +73,17 @@ def test_calls_and_failures_are_those_of_the_runs_page(cast):
     assert follow(cast, "calls", "globex")[0] == 1
 
 
+def test_upstream_trouble_needs_attention_as_failures_do(cast):
+    globex = cast.stranger.actor.service
+    log_runs(globex, 19)
+    assert next(iter(rows(cast))) == "acme"
+    log_runs(globex, 1, outcome="trouble")
+    first = main_of(cast.owner.get("/platform/")).select_one("tbody tr")
+    link = first.select_one(".troubles")
+    assert (first.select_one(".code").text, words(link)) == ("globex", "1 troubled")
+    assert len(main_of(cast.owner.get(link["href"])).select(".row.run")) == 1
+
+
 def test_a_value_is_missing_until_each_agent_has_or_inherits_one(cast, platform):
     acme = cast.admin.actor
     save_function(platform, pair=reading("city", "street", "floor"))
