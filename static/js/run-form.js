@@ -92,6 +92,28 @@ function start() {
   show();
 }
 
+// Whether the inputs would send each argument of the JSON text just as it is.
+function inputsAreExact() {
+  if (obstacle()) return false;
+  const sent = argumentsIn(textOf(inputs()));
+  return [...argumentsIn(text.value)].every(([name, value]) => JSON.stringify(sent.get(name)) === JSON.stringify(value));
+}
+
+// The form as it stands, which `loadArguments` can put back.
+export function typedArguments() {
+  return { ...state(), typed: new Map(state().typed) };
+}
+
+// Replaces the arguments, and says whether the inputs can show them. If not, the JSON text does.
+export function loadArguments({ text: json, isRaw, typed = new Map() }) {
+  Object.assign(state(), { text: json, typed });
+  show();
+  const fits = inputsAreExact();
+  state().isRaw = isRaw ?? !fits;
+  show();
+  return fits;
+}
+
 export function onRun(run) {
   form?.addEventListener("submit", (event) => {
     event.preventDefault();

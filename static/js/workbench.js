@@ -5,8 +5,9 @@ import { CodeEditor } from "./code-editor.js";
 import { airCompleter, moduleCompleter } from "./completion.js";
 import { adoptUnsent, forgetUnsent, goesToOwnDraft, hasUnsent, holdUnsent, identity, sendWhileLeaving } from "./drafts.js";
 import { promptCompleter } from "./prompt-names.js";
+import { refreshRuns } from "./recent-runs.js";
 import { markReplayStale, replay, replayBeforeSave, showReplay, stopReplay } from "./replay.js";
-import { post, toast } from "./requests.js";
+import { post, readLines, textReader, toast } from "./requests.js";
 import { onRun } from "./run-form.js";
 import { showTab } from "./tabs.js";
 
@@ -131,9 +132,17 @@ export async function send(url, more = {}) {
     leaveFor(destination);
     return {};
   }
+  if (response.headers.get("Content-Type") === "application/x-ndjson") return showEach(response, sent);
   const answer = await response.json();
   show(answer, sent);
   return answer;
+}
+
+// A run that goes on in the background answers several times: see console/pages/functions/try_it.py.
+async function showEach(response, sent) {
+  const lost = () => toast("The connection was lost, which stops the run. Check what it had sent.", "error");
+  await readLines(textReader(response), (line) => show(JSON.parse(line), sent)).catch(lost);
+  return {};
 }
 
 // Checking and saving both keep the text on the server.
@@ -299,7 +308,7 @@ function startEditing(unsent) {
     checkSoon(0);
   }
   showSaveState();
-  onRun((url, more) => whileBusy(document.getElementById("run"), () => send(url, more)));
+  onRun((url, more) => whileBusy(document.getElementById("run"), () => send(url, { ...more, can_stream: "yes" })).then(refreshRuns));
   root.addEventListener("change", ({ target }) => "checkedWith" in target.dataset && checkSoon(0));
   note.addEventListener("keydown", ({ key }) => key === "Enter" && save());
   addEventListener("keydown", onShortcut, { capture: true });

@@ -18,6 +18,7 @@ from console.pages.functions.editor_context import (
     saved_context,
 )
 from console.pages.functions.importers import importers_of
+from console.pages.functions.recent_runs import recent_runs
 from functions_app.actions.actors import Actor
 from functions_app.actions.drafts import FUNCTION, discard_draft, drafts_of, function_subject
 from functions_app.actions.edits import edit_of, function_drafts, home_of, opened_edit
@@ -64,6 +65,7 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         context["importers"] = importers_of(actor, function)
     else:
         context |= _agent_choices(actor, function)
+        context |= {"has_runs": actor.scope is not None, "recent_runs": recent_runs(actor, function)}
     return render(request, "editor/page.html", context)
 
 

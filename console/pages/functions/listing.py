@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from console.pages.functions import recent_runs
 from console.pages.functions.deleted import deleted_title
 from console.pages.functions.drafts import stray_yaml_drafts
 from console.pages.workbench import other_drafts
@@ -20,8 +21,10 @@ from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT
 from functions_app.models import Agent, Attachment, Function
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import TEXT_COLUMNS, as_run, head_field, of_kind, visible_functions
+from functions_app.queries.function_runs import last_day_by_function
 from functions_app.queries.libraries import importers_by_library
 from functions_app.queries.overrides import Override, namesakes_of, overrides_of
+from functions_app.queries.runs import Tally
 
 PAGE_SIZE = 100
 MOST_WORDS = 10
@@ -40,6 +43,8 @@ class Row:
     behind: int
     # Of a library: the functions and libraries that import it.
     importers: list[Function]
+    # None without any call, and on the platform, which has no run log.
+    last_day: Tally | None
 
 
 def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -86,7 +91,9 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
     overrides: dict[str, Override] = {}
     hidden_keys: set[str] = set()
     behind: Counter[str] = Counter()
+    tallies: dict[str, Tally] = {}
     if actor.scope:
+        tallies = last_day_by_function(actor.scope, {function.name for function in functions})
         overrides = {override.copy.key: override for override in copies}
         hidden_keys = {namesake.key for namesake in namesakes_of(originals, scope=actor.scope)}
     else:
@@ -102,7 +109,10 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
         override = overrides.get(function.key)
         has_draft = function in drafted
         imported_by = importers.get(function.name, [])
-        return Row(function, agents, override, is_hidden, has_draft, behind[function.key], imported_by)
+        last_day = None if is_hidden else tallies.get(function.name)
+        return Row(
+            function, agents, override, is_hidden, has_draft, behind[function.key], imported_by, last_day
+        )
 
     return [row(function) for function in functions]
 
@@ -118,4 +128,4 @@ def _users(actor: Actor, keys: set[str]) -> dict[str, list[Agent]]:
     return users
 
 
-routes = [path("", function_list, name="functions")]
+routes = [path("", function_list, name="functions"), *recent_runs.routes]
