@@ -7,6 +7,7 @@ const notice = document.getElementById("loaded-notice")?.content.firstElementChi
 // What the form held before the first of several loads in a row.
 let undo = null;
 let newestRequest = 0;
+let shownHtml = null;
 
 // A list that cannot be refreshed stays as it is.
 export async function refreshRuns() {
@@ -14,7 +15,9 @@ export async function refreshRuns() {
   const request = ++newestRequest;
   const response = await fetch(panel.dataset.url, { headers: { "HX-Request": "true" } }).catch(() => null);
   const html = response?.ok && !response.redirected && (await response.text());
-  if (!html || request !== newestRequest) return;
+  // Replacing the list with its like could swallow a click that is under way.
+  if (!html || request !== newestRequest || html === shownHtml) return;
+  shownHtml = html;
   const focused = panel.contains(document.activeElement) && document.activeElement.id;
   panel.innerHTML = html;
   if (focused) document.getElementById(focused)?.focus();
