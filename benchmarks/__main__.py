@@ -20,7 +20,9 @@ PARTS = (
     "memory",
     "editor",
     "pages",
+    "searching",
     "masking",
+    "erasing",
     "replay",
     "services",
 )

@@ -1,23 +1,34 @@
 """The routes that read the run log."""
 
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Annotated
 from uuid import UUID
 
-from django.db.models import QuerySet
-from ninja import Router
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from console.api.calls import CallResult
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
-from functions_app.actions.errors import NotFound
+from functions_app.actions.errors import Invalid, NotFound
 from functions_app.json_types import Json, JsonObject
-from functions_app.models import Run
+from functions_app.models import Revision, Run, Service
 from functions_app.queries.libraries import revisions_run_by
+from functions_app.queries.run_log import RunFilter, RunLog
+from functions_app.queries.run_search import LONGEST_SEARCH
 from functions_app.queries.runs import kept_runs
 from functions_app.runtime.acts import tried_to_act
+from functions_app.time_zones import read_moment
 
 router = Router(tags=["Runs"])
+
+FunctionName = Annotated[str, Query(description="An exact name, or else a part of one in any case.")]
+Caller = Annotated[str, Query(description="A phone number may be punctuated in any way.")]
+Search = Annotated[str, Query(max_length=LONGEST_SEARCH, description="Text in the arguments or the reply.")]
+Outcome = Annotated[str, Query(description=", ".join(Run.Outcome.values))]
+Since = Annotated[str, Query(description="From this ISO 8601 time or date on. UTC unless it has an offset.")]
+Until = Annotated[str, Query(description="Before this time, or up to the end of this date.")]
 
 
 class RunSummary(BaseModel):
@@ -30,7 +41,9 @@ class RunSummary(BaseModel):
     source: str = Field(description=", ".join(Run.Source.values))
     started_at: datetime
     duration_ms: int
-    ok: bool
+    ok: bool = Field(description="False only if it failed.")
+    outcome: str = Field(description=", ".join(Run.Outcome.values))
+    upstream_trouble: bool = Field(description="It succeeded, but a request or a mail of its went wrong.")
     error_code: str | None
 
 
@@ -50,18 +63,57 @@ class RunRecord(RunSummary):
 def list_runs(
     request: KeyedRequest,
     agent: str = "",
-    function: str = "",
+    function: FunctionName = "",
     conversation: str = "",
+    caller: Caller = "",
+    q: Search = "",
+    outcome: Outcome = "",
+    since: Since = "",
+    until: Until = "",
     after: UUID | None = None,
     limit: Limit = PAGE_SIZE,
 ) -> Page[RunSummary]:
     """Calls from every source, newest first."""
-    filters = {"agent": agent, "function": function, "conversation": conversation}
-    given_filters = {name: value for name, value in filters.items() if value}
-    runs = _runs(request).filter(**given_filters).defer("arguments", "result", "trace")
-    if after:
-        runs = _older(runs, after)
+    start, end = _period(since, until)
+    wanted = RunFilter(start, end, agent, function, _outcome(outcome), conversation, caller, q)
+    runs = _runs_after(request.auth.service, wanted, after, limit=limit + 1)
+    prefetch_related_objects(runs, Prefetch("revision", Revision.objects.only("number")))
     return page(request, runs, limit, present=_summary, cursor="run_id")
+
+
+def _outcome(text: str) -> str:
+    outcome = text.strip().lower()
+    if outcome and outcome not in Run.Outcome.values:
+        raise Invalid(f"`outcome` should be one of {', '.join(Run.Outcome.values)}.")
+    return outcome
+
+
+def _period(since: str, until: str) -> tuple[datetime | None, datetime | None]:
+    start = _moment("since", since, is_end=False)
+    end = _moment("until", until, is_end=True)
+    if start and end and start > end:
+        raise Invalid("`since` should not be later than `until`.")
+    return start, end
+
+
+def _moment(name: str, text: str, *, is_end: bool) -> datetime | None:
+    if not text:
+        return None
+    moment = read_moment(text, UTC, is_end=is_end)
+    if moment is None:
+        raise Invalid(f"`{name}` should be a time or a date, such as 2026-03-04T09:30:00Z or 2026-03-04.")
+    return moment
+
+
+def _runs_after(service: Service, wanted: RunFilter, run_id: UUID | None, *, limit: int) -> list[Run]:
+    """Gives the runs that are listed after this one, or without one the newest."""
+    cursor = None
+    if run_id:
+        cursor = kept_runs(service).filter(run_id=run_id).values_list("started_at", "pk").first()
+        if cursor is None:
+            # It has expired, and so has everything before it.
+            return []
+    return RunLog(service, wanted).newest(before=cursor, limit=limit)
 
 
 @router.get("/runs/{id}", response=RunRecord)
@@ -98,15 +150,6 @@ def _runs(request: KeyedRequest) -> QuerySet[Run]:
     return runs.defer("revision__code", "revision__definition")
 
 
-def _older(runs: QuerySet[Run], run_id: UUID) -> QuerySet[Run]:
-    """Narrows the runs to those listed after this one. Runs that started together go by primary key."""
-    last = runs.filter(run_id=run_id).first()
-    if last is None:
-        # It has expired, and so has everything before it.
-        return runs.none()
-    return runs.filter(started_at__lte=last.started_at).exclude(started_at=last.started_at, pk__gte=last.pk)
-
-
 def _summary(run: Run) -> RunSummary:
     revision_number = run.revision.number if run.revision else None
     return RunSummary(
@@ -120,5 +163,7 @@ def _summary(run: Run) -> RunSummary:
         started_at=run.started_at,
         duration_ms=run.duration_ms,
         ok=not run.error_code,
+        outcome=run.outcome,
+        upstream_trouble=run.outcome == Run.Outcome.TROUBLE,
         error_code=run.error_code or None,
     )

@@ -1,8 +1,13 @@
-"""Filters for showing a call's result."""
+"""Tags and filters for showing runs and their results."""
+
+from urllib.parse import urlencode
 
 from django import template
+from django.utils.html import format_html
 
+from console.links import link
 from console.pages.runs.libraries import library_place
+from functions_app.models import Run
 from functions_app.runtime.found_credentials import FOUND_MARKER
 
 register = template.Library()
@@ -16,3 +21,15 @@ def first_found_marker(result: object) -> str:
     if found is None:
         return ""
     return found[0]
+
+
+@register.simple_tag(takes_context=True)
+def conversation_link(context: template.Context, agent: str, id: str) -> str:
+    return f"{link(context['actor'], 'conversation')}?{urlencode({'agent': agent, 'id': id})}"
+
+
+@register.simple_tag(takes_context=True)
+def watch(context: template.Context, run: Run) -> str:
+    """Writes the attributes that load the page again once a running run has ended."""
+    url = link(context["actor"], "run", run.run_id)
+    return format_html('hx-get="{}?watch" hx-trigger="every 2s" hx-swap="none"', url)

@@ -1,4 +1,4 @@
-"""Reading the run log. No query's work grows with the number of runs."""
+"""Which runs are kept, and what they add up to. `run_log.py` filters them."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,13 +11,8 @@ from django.utils import timezone
 from functions_app.limits import limits
 from functions_app.models import Run, RunTotal, Service
 
-# A conversation has no totals, so it is filtered and counted from this many of its newest runs.
-CONVERSATION_RUNS = 2000
 HOUR = timedelta(hours=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-# A run's place in the log: its start and its id.
-Cursor = tuple[datetime, int]
 
 
 class Figures(NamedTuple):
@@ -28,24 +23,6 @@ class Figures(NamedTuple):
     calls: int
     total_ms: int
     slowest_ms: int
-
-
-@dataclass(frozen=True)
-class RunFilter:
-    """The runs from `start` up to but not including `end`, both whole hours. A blank field matches all."""
-
-    start: datetime
-    end: datetime
-    agent: str = ""
-    function: str = ""
-    outcome: str = ""
-    conversation: str = ""
-
-    @property
-    def exact(self) -> dict[str, str]:
-        """The columns that a run must match exactly, with their values."""
-        fields = {"agent": self.agent, "function": self.function, "outcome": self.outcome}
-        return {name: value for name, value in fields.items() if value}
 
 
 @dataclass
@@ -100,6 +77,10 @@ def round_up(moment: datetime, step: timedelta) -> datetime:
     return moment.astimezone(UTC) + (EPOCH - moment) % step
 
 
+def round_down(moment: datetime, step: timedelta) -> datetime:
+    return moment.astimezone(UTC) - (moment - EPOCH) % step
+
+
 def run_days(service: Service | None) -> float:
     """Gives for how many days a service's runs are kept, or without one the longest that any are."""
     if service is None or service.run_days is None:
@@ -124,38 +105,6 @@ def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
     return kept_runs(service).filter(conversation=id, agent=agent)
 
 
-def find_runs(service: Service, wanted: RunFilter, *, before: Cursor | None, limit: int) -> list[Run]:
-    """Gives the newest runs that match, without their large columns."""
-    runs = _in_period(service, wanted)
-    if before:
-        started_at, id = before
-        # Not an OR, so that the index is entered at the cursor.
-        runs = runs.filter(started_at__lte=started_at).exclude(started_at=started_at, id__gte=id)
-    if wanted.conversation:
-        return _of_conversation(runs, wanted)[:limit]
-    # Every mix of filters has an index that ends in outcome and time. To use it even when any outcome
-    # will do, each outcome gets a query of its own, and the answers are merged.
-    outcomes = [wanted.outcome] if wanted.outcome else Run.Outcome.values
-    found: list[Run] = []
-    for outcome in outcomes:
-        columns = wanted.exact | {"outcome": outcome}
-        found += runs.filter(**columns)[:limit]
-    found.sort(key=lambda run: (run.started_at, run.pk), reverse=True)
-    return found[:limit]
-
-
-def tally_runs(service: Service, wanted: RunFilter, step: timedelta) -> tuple[Tally, list[Tally]]:
-    """Gives the whole period's tally, and one for each step of it."""
-    whole = Tally(wanted.start)
-    step_count = (wanted.end - wanted.start) // step
-    steps = [Tally(wanted.start + index * step) for index in range(step_count)]
-    for figures in _figures(service, wanted):
-        index = (figures.moment - wanted.start) // step
-        whole.add(figures)
-        steps[index].add(figures)
-    return whole, steps
-
-
 def last_day_by_service() -> defaultdict[int, Tally]:
     """Gives each service's tally of the hour that is under way and the 23 before it, by its id."""
     end = round_up(timezone.now(), HOUR)
@@ -174,27 +123,3 @@ def all_services_totals(function: str = "") -> QuerySet[RunTotal]:
     """Gives every service's hourly totals: of one function, or of all."""
     # Naming the services lets the query enter the index that starts with them.
     return RunTotal.objects.filter(service__in=Service.objects.all(), agent="", function=function)
-
-
-def _figures(service: Service, wanted: RunFilter) -> list[Figures]:
-    if wanted.conversation:
-        runs = _of_conversation(_in_period(service, wanted), wanted)
-        return [Figures(run.started_at, run.outcome, 1, run.duration_ms, run.duration_ms) for run in runs]
-    # The totals with a blank agent or function count all of them.
-    columns = {"agent": "", "function": ""} | wanted.exact
-    totals = RunTotal.objects.filter(service=service, hour__gte=wanted.start, hour__lt=wanted.end, **columns)
-    rows = totals.values_list("hour", "outcome", "calls", "total_ms", "slowest_ms")
-    return [Figures(*row) for row in rows]
-
-
-def _in_period(service: Service, wanted: RunFilter) -> QuerySet[Run]:
-    runs = kept_runs(service).filter(started_at__gte=wanted.start, started_at__lt=wanted.end)
-    return runs.defer("arguments", "result", "trace")
-
-
-def _of_conversation(runs: QuerySet[Run], wanted: RunFilter) -> list[Run]:
-    # The other filters stay out of the query, where they would tempt it away from the conversation's index.
-    found = list(runs.filter(conversation=wanted.conversation)[:CONVERSATION_RUNS])
-    for column, value in wanted.exact.items():
-        found = [run for run in found if getattr(run, column) == value]
-    return found

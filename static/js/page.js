@@ -1,6 +1,23 @@
-// What every page does: toasts, menus, failed htmx requests, and the care of unsaved forms.
+// What every page does: the time zone, toasts, menus, failed htmx requests, and the care of unsaved forms.
 import { clearFailure, csrfToken, fadeLater, showFailure } from "./requests.js";
 import "./unsaved.js";
+
+tellTimeZone();
+
+// The server shows times in the zone that this cookie names.
+function tellTimeZone() {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const cookie = `airscript_zone=${encodeURIComponent(timeZone)}`;
+  const isTold = () => document.cookie.split("; ").includes(cookie);
+  const wasTold = isTold();
+  document.cookie = `${cookie}; path=/; max-age=31536000; samesite=lax`;
+  // At most once, also if cookies are refused or the server does not know the zone.
+  if (wasTold || !isTold()) return;
+  // Only a page that answers a GET has the attribute, and loading it again would drop a toast.
+  const shownIn = document.body.dataset.timeZone;
+  const hasTimes = document.querySelector("time, [type=datetime-local]");
+  if (shownIn && shownIn !== timeZone && hasTimes && !document.querySelector(".toast")) location.reload();
+}
 
 document.querySelectorAll(".toast").forEach(fadeLater);
 // On a phone, a strip of tabs scrolls sideways.

@@ -45,7 +45,7 @@ def conversation(request: HttpRequest, actor: Actor) -> HttpResponse:
         "page": page,
         "turns": turns,
         "callers": list(dict.fromkeys(turn.run.caller for turn in turns if turn.run.caller)),
-        "is_running": any(turn.run.outcome == Run.Outcome.RUNNING for turn in turns),
+        "running": [turn.run for turn in turns if turn.run.outcome == Run.Outcome.RUNNING],
         "kept_days": run_days(actor.service),
     }
     return render(request, "runs/conversation.html", context)

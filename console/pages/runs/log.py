@@ -1,7 +1,8 @@
 """Runs: the log of calls, and each call's trace."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from http import HTTPStatus
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -11,48 +12,45 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from console.links import link, yaml_link
 from console.pages.runs.blanked import blanked_in
-from console.pages.runs.charts import chart
+from console.pages.runs.charts import calls_chart, latency_chart
 from console.pages.runs.conversation import conversation
 from console.pages.runs.libraries import libraries_that_ran
+from console.pages.runs.periods import PERIODS
+from console.templatetags.console import viewers_zone
 from functions_app.actions.actors import Actor
 from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.recordings import added_test_text, function_of, get_run
-from functions_app.limits import limits
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
-from functions_app.queries.runs import EPOCH, HOUR, Cursor, RunFilter, find_runs, round_up, tally_runs
+from functions_app.queries.run_approvals import approvals_of
+from functions_app.queries.run_log import Cursor, RunFilter, RunLog
+from functions_app.queries.run_search import LONGEST_SEARCH
+from functions_app.queries.runs import EPOCH, run_days
+from functions_app.time_zones import read_moment
 
 PAGE_SIZE = 50
 
 
-class Period(NamedTuple):
-    label: str
-    length: timedelta
-    step: timedelta
-    step_label: str
-
-
-PERIODS = {
-    "day": Period("24 hours", 24 * HOUR, HOUR, "hour"),
-    "week": Period("7 days", 7 * 24 * HOUR, 6 * HOUR, "6 hours"),
-    "month": Period("30 days", 30 * 24 * HOUR, 24 * HOUR, "day"),
-}
-
-
 class FilterForm(forms.Form):
-    agent = forms.CharField(required=False, widget=forms.Select)
+    q = forms.CharField(
+        label="Arguments or reply",
+        required=False,
+        max_length=LONGEST_SEARCH,
+        widget=forms.SearchInput({"placeholder": "Any text, such as an order's number"}),
+    )
+    caller = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
+    conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
     function = forms.CharField(
         required=False, widget=forms.TextInput({"placeholder": "Any", "list": "function-names"})
     )
+    agent = forms.CharField(required=False, widget=forms.Select)
     outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Run.Outcome.choices])
-    conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
     period = forms.ChoiceField(required=False, choices=[(key, span.label) for key, span in PERIODS.items()])
-    until = forms.DateTimeField(
-        label="Until (UTC)", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
-    )
+    until = forms.CharField(required=False, widget=forms.TextInput({"type": "datetime-local"}))
     before = forms.RegexField(r"^[0-9]{1,17}-[0-9]{1,18}$", required=False)
 
     def __init__(self, query: QueryDict, service: Service) -> None:
@@ -62,10 +60,15 @@ class FilterForm(forms.Form):
         agents = {agent.slug: agent.label for agent in labelled(service.agents.all())}
         choices = {chosen: chosen, "": "Any", **agents}
         self.fields["agent"].widget.choices = list(choices.items())
+        self.fields["until"].label = f"Until ({viewers_zone()})"
 
     def clean_until(self) -> datetime | None:
-        until: datetime | None = self.cleaned_data["until"]
-        if until and not 2000 <= until.year < 3000:
+        if not self.cleaned_data["until"]:
+            return None
+        until = read_moment(self.cleaned_data["until"], timezone.get_current_timezone(), is_end=True)
+        if until is None:
+            raise forms.ValidationError("Enter a date and a time.")
+        if not 2000 <= until.year < 3000:
             raise forms.ValidationError("Enter a year from 2000 to 2999.")
         return until
 
@@ -78,38 +81,34 @@ class FilterForm(forms.Form):
 
 def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = FilterForm(request.GET, actor.service)
-    context = {"form": form, "kept_days": limits().run_days}
+    context = {"form": form, "kept_days": run_days(actor.service)}
     if form.is_valid():
         context |= _log_context(actor.service, **form.cleaned_data)
     return render(request, "runs/list.html", context)
 
 
 def _log_context(
-    service: Service, *, period: str, until: datetime | None, before: Cursor | None, **fields: str
+    service: Service, *, period: str, until: datetime | None, before: Cursor | None, q: str, **fields: str
 ) -> dict[str, Any]:
     span = PERIODS[period or "day"]
-    if until:
-        end = round_up(until, HOUR)
-    else:
-        end = round_up(timezone.now(), span.step)
-    wanted = RunFilter(end - span.length, end, **fields)
-    if until and not before:
-        # The list stops at the very minute. The totals know only hours.
-        before = (until, 0)
-    found = find_runs(service, wanted, before=before, limit=PAGE_SIZE + 1)
-    whole, steps = tally_runs(service, wanted, span.step)
+    *starts, end = span.edges(until or timezone.now())
+    wanted = RunFilter(starts[0], until or end, text=q, **fields)
+    log = RunLog(service, wanted)
+    whole, steps = log.tally(starts)
+    found = log.newest(before=before, limit=PAGE_SIZE + 1)
     return {
         "runs": found[:PAGE_SIZE],
         "older": _next_page_cursor(found),
         "names": sorted({run.function for run in found}),
         "wanted": wanted,
-        "narrowed": until or any(fields.values()),
+        "narrowed": until or q or any(fields.values()),
         "period": span,
         "whole": whole,
+        "is_cut": log.is_cut,
         "steps": steps,
-        "midway": wanted.start + span.length / 2,
-        "calls": chart(steps, whole="calls", part="failures"),
-        "latency": chart(steps, whole="average_ms"),
+        "midway": starts[len(starts) // 2],
+        "calls": calls_chart(steps),
+        "latency": latency_chart(steps),
     }
 
 
@@ -123,6 +122,8 @@ def _next_page_cursor(found: list[Run]) -> str | None:
 
 
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
+    if "watch" in request.GET:
+        return _refresh_once_ended(actor.service, run_id)
     found = get_run(actor, run_id)
     yaml_revision = (
         YamlRevision.objects.filter(pk=found.yaml_revision_id or 0).select_related("agent").first()
@@ -130,6 +131,7 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
     context = {
         "run": found,
         "result": {**found.result, "trace": found.trace},
+        "approvals": approvals_of(actor.service, [found])[found.run_id],
         "blanked": blanked_in(found.result["reply"], actor, found.agent),
         "function": function_of(actor, found),
         "revision": found.revision or yaml_revision,
@@ -138,6 +140,13 @@ def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
         "libraries": libraries_that_ran(actor, found),
     }
     return render(request, "runs/run.html", context)
+
+
+def _refresh_once_ended(service: Service, run_id: UUID) -> HttpResponse:
+    """Answers the page of a running run, which asks every few seconds."""
+    if service.runs.filter(run_id=run_id, outcome=Run.Outcome.RUNNING).exists():
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    return HttpResponseClientRefresh()
 
 
 def _text_that_ran(run: Run, yaml_revision: YamlRevision | None) -> str:

@@ -1,6 +1,6 @@
 """The audit log: a service's own, or for platform admins everyone's."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from django import forms
 from django.db.models import QuerySet
@@ -16,6 +16,7 @@ from functions_app.models.names import labelled
 from functions_app.queries.audit import about_something_named
 
 PAGE_SIZE = 50
+DAY = timedelta(days=1)
 # No slug starts with a hyphen.
 PLATFORM = "-"
 LOOKUPS = {
@@ -67,6 +68,8 @@ class FilterForm(forms.Form):
 def _moment(day: date | None, at: time) -> datetime | None:
     if day is None:
         return None
+    # At the calendar's very ends, the time could not be put into UTC.
+    day = min(max(day, date.min + DAY), date.max - DAY)
     return datetime.combine(day, at, timezone.get_current_timezone())
 
 
