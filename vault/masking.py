@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from math import ceil
 from typing import Any, NamedTuple
 
 from vault.matching import Clues
@@ -14,6 +15,9 @@ MASK = "•" * 12
 # A shorter secret occurs by chance in ordinary words, so it is replaced only where it stands alone.
 _SHORTEST_ANYWHERE = 4
 _SHORTEST_IN_ANY_CASE = 8
+# Each character that is no letter or digit has many escapes, and RE2 bounds the size of a pattern.
+_MOST_SIGNS = 5000
+_SIGN = re.compile("[^A-Za-z0-9]")
 
 
 def marker_for(name: str) -> str:
@@ -127,7 +131,8 @@ class _Index:
         all_sought = [
             _Sought(place, marker, _is_short(value), spelling)
             for place, (value, marker) in enumerate(marked)
-            for spelling in _spellings(value)
+            for piece in _pieces(value)
+            for spelling in _spellings(piece)
         ]
         sharing = Counter(clue for sought in all_sought for clue in sought.spelling.clues)
         self._by_clue: dict[bytes, list[_Sought]] = defaultdict(list)
@@ -146,6 +151,14 @@ class _Index:
 
 def _is_short(secret: str) -> bool:
     return len(utf8(secret)) < _SHORTEST_ANYWHERE
+
+
+def _pieces(secret: str) -> list[str]:
+    """Cuts a secret that is too much for one pattern into pieces of even length, each sought by itself."""
+    if len(secret) <= _MOST_SIGNS or len(_SIGN.findall(secret)) <= _MOST_SIGNS:
+        return [secret]
+    length = ceil(len(secret) / ceil(len(secret) / _MOST_SIGNS))
+    return [secret[start : start + length] for start in range(0, len(secret), length)]
 
 
 def _spellings(secret: str) -> list[Spelling]:

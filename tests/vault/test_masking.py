@@ -1,5 +1,6 @@
 import html
 import json
+import random
 from base64 import b64encode, urlsafe_b64encode
 from urllib.parse import quote, quote_plus
 
@@ -73,3 +74,9 @@ def test_only_the_secrets_that_a_text_may_show_are_searched_for():
 
 def test_a_secret_without_letters_or_digits_is_found_among_many():
     assert Redactor.named(MANY, {"odd": "&&-&&"}).text("a&amp;&amp;-&amp;&amp;b") == "a[redacted odd]b"
+
+
+def test_a_secret_with_too_many_signs_for_one_pattern_is_redacted_in_pieces():
+    secret = "".join(random.Random(1).choices("!#$%&/()=?+*", k=64_000))
+    redacted = Redactor.named({"blob": secret}).text(f"before {secret} after")
+    assert redacted.replace("[redacted blob]", "") == "before  after"
