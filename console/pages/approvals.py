@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from console.links import link
 from console.pages.errors import is_scripted
-from console.pages.runs.conversation import conversation_turns
+from console.pages.runs.conversation import Turn, conversation_turns
 from functions_app.actions.actors import Actor
 from functions_app.actions.approvals import LONGEST_NOTE, approve, decline, get_approval
 from functions_app.actions.errors import Conflict, Invalid
@@ -83,7 +83,7 @@ def _news_of(approval: Approval) -> HttpResponse:
 def _approval_context(service: Service, approval: Approval) -> dict[str, Any]:
     runs = kept_runs(service).defer("arguments", "trace", "inputs")
     others = approvals_of(service)
-    context = {
+    context: dict[str, Any] = {
         "approval": approval,
         "asking_run": runs.filter(run_id=approval.asked_in).first(),
         "earlier": others.filter(follow_up=approval.approval_id).first(),
@@ -97,9 +97,16 @@ def _approval_context(service: Service, approval: Approval) -> dict[str, Any]:
     if approval.follow_up:
         context["follow_up"] = others.filter(approval_id=approval.follow_up).first()
     if approval.conversation:
-        agent = approval.agent.slug
-        context["turns"] = conversation_turns(service, agent, approval.conversation, last=SHOWN_CALLS)
+        context["turns"] = _turns_around(service, approval)
     return context
+
+
+def _turns_around(service: Service, approval: Approval) -> list[Turn]:
+    turns = conversation_turns(service, approval.agent.slug, approval.conversation, last=SHOWN_CALLS)
+    if not approval.caller:
+        return turns
+    # A client may have given an expired conversation's id to another caller.
+    return [turn for turn in turns if turn.run.caller in ("", approval.caller)]
 
 
 @require_POST

@@ -7,11 +7,11 @@ from datetime import timedelta
 
 import httpx2
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from console.housekeeping import JOBS, run_if_due
-from functions_app.actions import approvals, asking
+from functions_app.actions import approvals, asking, deliveries
 from functions_app.actions.conversations import Row
 from functions_app.models import Approval, AuditEntry, Conversation, Revision, Run, Service
 from tests.support import postgres
@@ -226,6 +226,20 @@ def test_a_busy_service_keeps_the_approval_waiting(served, shop, slow, set_limit
     assert decide(served, id)["outcome"] == "ok"
 
 
+def test_a_database_that_fails_the_decision_keeps_the_approval_waiting(served, shop, monkeypatch):
+    id = ask(served)
+
+    def fill_the_disk(*args, **kwargs):
+        raise OperationalError("database or disk is full")
+
+    with monkeypatch.context() as patches:
+        patches.setattr(approvals, "begin_approved", fill_the_disk)
+        assert refusal(served.api("POST", f"/approvals/{id}/approve"))[0] == 503
+
+    assert (read(served, id)["status"], payments(shop)) == ("waiting", [])
+    assert decide(served, id)["outcome"] == "ok"
+
+
 def test_it_runs_with_what_it_had_and_with_todays_variables(served, shop):
     seen = '[air.context, air.history, air.get_config("till")]'
     offer(served, refund(shop, then='air.save_variable("paid", True)', paying=seen))
@@ -284,6 +298,26 @@ def test_one_whose_revision_or_agent_is_gone_cannot_be_approved(served, shop):
     assert payments(shop) == []
 
 
+def test_the_webhook_gets_each_end_with_its_ids(served, shop):
+    shop.route("/hook", "ok")
+    alerts = {"webhook_url": f"{shop.url}/hook", "failures": 5, "minutes": 10}
+    served.api("PUT", "/alerts", json=alerts).raise_for_status()
+    approved, declined, expired = (ask(served, order) for order in ("A1", "B2", "C3"))
+    run_id = decide(served, approved)["run_id"]
+    decide(served, declined, "decline")
+    make_overdue(expired)
+    approvals.expire_approvals()
+
+    def ends():
+        deliveries.send_due()
+        events = [request.json() for request in shop.requests if request.path == "/hook"]
+        ended = [event for event in events if event["type"] == "approval.ended"]
+        return {event["approval_id"]: (event["outcome"], event["run_id"]) for event in ended}
+
+    eventually(lambda: len(ends()) == 3)
+    assert ends() == {approved: ("ok", run_id), declined: ("declined", None), expired: ("expired", None)}
+
+
 def test_an_overdue_one_is_expired_before_and_after_the_job(served, shop):
     left, repeated, fresh = (ask(served, order) for order in ("A1", "B2", "C3"))
     make_overdue(left)
@@ -313,6 +347,18 @@ def test_one_that_becomes_overdue_while_it_is_decided_stays_undecided(served, sh
     make_overdue(id)
 
     assert not asking.close(approval, "approved", Row(""))
+
+
+def test_an_outcome_does_not_reach_another_caller_who_got_the_conversations_id(served, shop):
+    offer(served, refund(shop, then='air.save_variable("paid", True)'))
+    id = ask(served, caller=CALLER)
+    Conversation.objects.all().delete()
+    served.api("PUT", "/agents/desk/conversations/c1", json={"caller": "+14155550199"}).raise_for_status()
+
+    assert decide(served, id)["outcome"] == "ok"
+
+    assert "A1" not in instructions(served)
+    assert served.api("GET", "/agents/desk/conversations/c1").json()["variables"] == {}
 
 
 def test_secrets_and_credentials_are_masked_but_the_function_gets_its_arguments(served, shop):
