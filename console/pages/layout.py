@@ -11,7 +11,7 @@ from console.pages.platform.vault import lacks_a_key
 from functions_app.actions.actors import Actor, services_of
 from functions_app.models import Service, User
 from functions_app.models.names import labelled
-from functions_app.queries.approvals import count_waiting
+from functions_app.queries.approvals import with_approval_counts
 
 # A service's page, with its label and icon.
 SECTIONS = [
@@ -39,7 +39,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 
 def _sidebar(request: HttpRequest) -> dict[str, Any]:
     user = cast(User, request.user)
-    services = labelled(services_of(user))
+    services = labelled(with_approval_counts(services_of(user)))
     service = _current_service(request, services)
     entries = []
     if service:
@@ -50,15 +50,15 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
     return {"services": services, "service": service, "entries": marked}
 
 
-def _service_entries(request: HttpRequest, service: Service) -> list[tuple[str, str, str, int]]:
-    """Gives each section's address, label and icon, and how many things wait there."""
+def _service_entries(request: HttpRequest, service: Any) -> list[tuple[str, str, str, int]]:
+    """Gives each section's address, label, icon and count. The service is from `with_approval_counts`."""
     entries = []
     for page, label, icon in SECTIONS:
         url = reverse(f"service:{page}", args=[service.slug])
-        waiting = count_waiting(service) if page == "approvals" else 0
-        # Approvals stay out of sight in a service that has none.
-        if waiting is not None or request.path.startswith(url):
-            entries.append((url, label, icon, waiting or 0))
+        if page != "approvals":
+            entries.append((url, label, icon, 0))
+        elif service.has_approvals or request.path.startswith(url):
+            entries.append((url, label, icon, service.waiting_approvals))
     return entries
 
 

@@ -2,7 +2,8 @@
 
 from itertools import chain
 
-from django.db.models import Count, Exists, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from functions_app.formats.function.pair import Pair
@@ -35,14 +36,12 @@ def open_approvals(service: Service) -> QuerySet[Approval]:
     return service.approvals.filter(with_status(Approval.Status.WAITING))
 
 
-def count_waiting(service: Service) -> int | None:
-    """Counts the approvals that wait, in one query. None if the service has no approval of any status."""
-    counted = open_approvals(service).order_by().values("service").annotate(total=Count("pk"))
-    with_any = Service.objects.filter(Exists(service.approvals.all()), pk=service.pk)
-    counts = with_any.annotate(waiting=Subquery(counted.values("total"))).values_list("waiting", flat=True)
-    for count in counts:
-        return count or 0
-    return None
+def with_approval_counts(services: QuerySet[Service]) -> QuerySet[Service]:
+    """Adds `has_approvals` and the number of `waiting_approvals` to each service, in the same query."""
+    its_own = Approval.objects.filter(service=OuterRef("pk")).order_by()
+    waiting = its_own.filter(with_status(Approval.Status.WAITING))
+    total = waiting.values("service").annotate(total=Count("pk")).values("total")
+    return services.annotate(has_approvals=Exists(its_own), waiting_approvals=Coalesce(Subquery(total), 0))
 
 
 def similar_to(approval: Approval) -> list[Approval]:
