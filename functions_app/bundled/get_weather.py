@@ -19,5 +19,6 @@ async def run(air):
             f"humidity {now['humidity']}%, wind {now['windspeedKmph']} km/h"
         )
     except (ValueError, LookupError, TypeError):
-        air.fail(f"The weather service's report for {location} could not be read.")
+        air.reply_to_llm(f"The weather service's report for {location} could not be read.")
+        return
     air.reply_to_llm(f"Weather in {location}: {report}.")

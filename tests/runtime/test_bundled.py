@@ -53,7 +53,7 @@ def test_get_weather_reports_the_current_conditions(server):
         weather("São Paulo").reply == "Weather in São Paulo: Sunny, 21°C (70°F), humidity 60%, wind 9 km/h."
     )
     assert server.requests[0].query == {"format": "j1"}
-    assert "could not be read" in failure_of(weather("Oslo"))
+    assert "could not be read" in weather("Oslo").reply
     assert "No weather report" in failure_of(weather("Bergen"))
     unknown = weather("Atlantis")
     assert unknown.ok and "check the name" in unknown.reply
