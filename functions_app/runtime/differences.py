@@ -84,17 +84,22 @@ def unmet(test: SavedTest, result: CallResult, mails: Sequence[Mail]) -> Iterato
     yield from _in_messages(expect, result.messages)
 
 
-def unforeseen_question(test: SavedTest, result: CallResult) -> Difference | None:
-    """Gives the difference of a call that ended at a question of which its test knows nothing."""
-    if result.question is None or test.approval is False:
+def unanswered_question(
+    test: SavedTest, result: CallResult, found: Sequence[Difference]
+) -> Difference | None:
+    """Gives the one cause of the differences that were found, if that is a question without an answer."""
+    decisions = test.approval if isinstance(test.approval, tuple) else (test.approval,)
+    if result.question is None or False in decisions:
         return None
-    expects_one = test.expect.asked is not None or test.expect.contains.get("approval_contains")
-    if test.approval == () and expects_one:
-        return None
-    if isinstance(test.approval, tuple) and False in test.approval:
+    topics = {difference.topic for difference in found} - {"approval"}
+    if test.expect.asked or test.expect.contains.get("approval_contains"):
+        # The test may mean to end there, and check what was stored by then.
+        topics.discard("store")
+    if not topics:
         return None
     question = shorten(result.question.text, 300)
-    what = f"The call ended at an approval that the test does not answer: “{question}”"
+    what = f"The call ended at an approval that the test does not answer: “{question}”."
+    what += " To get past it, write approval: approved."
     return Difference("approval", what, edits=[Edit(("approval",), "approved")])
 
 

@@ -21,7 +21,7 @@ from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.problems import Problem
 from functions_app.runtime.bodies import readable_request
 from functions_app.runtime.clock import StoppedClock
-from functions_app.runtime.differences import Difference, Topic, never_asked, unforeseen_question, unmet
+from functions_app.runtime.differences import Difference, Topic, never_asked, unanswered_question, unmet
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.pipeline import run_call
 from functions_app.runtime.scratch_store import ScratchStore, unmet_in_store
@@ -165,8 +165,8 @@ class _World:
         # An edit for another ending replaces all of `expect`.
         if not any(difference.topic in ("failure", "result") for difference in in_result):
             found += unmet_in_store(test.expect.store, self._store)
-        question = unforeseen_question(test, result)
-        if found and question:
+        question = unanswered_question(test, result, found)
+        if question:
             return [*self._changed, question]
         return self._changed + found
 

@@ -211,7 +211,9 @@ def test_the_bundled_functions_are_replayable(served, desk, shop, mail_server):
         set_variable(served, name, value=f"{KEY}-{name}")
     set_variable(served, "support_email", value="help@example.com")
     for name, arguments in calls.items():
-        assert desk.call(name, arguments, history=[{"role": "user", "content": "Hi"}])["ok"]
+        error = desk.call(name, arguments, history=[{"role": "user", "content": "Hi"}])["error"]
+        # The shop only echoes, which is no weather report.
+        assert error is None or (name, error["code"]) == ("get_weather", "function_failed")
         code = served.api("GET", f"/functions/{name}").json()["code"] + "# Tidied.\n"
         report = served.api("POST", f"/functions/{name}/replay", json={"code": code}).json()
         assert report["summary"] == "The last call gives the same result.", report

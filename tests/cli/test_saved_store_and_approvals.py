@@ -87,6 +87,7 @@ def test_what_passes(run, body, fields):
         (PAY, f"approval: approved, {PAID}", "did not ask for approval"),
         ("pass", "approval: declined, expect: {asked: true, approval_contains: 250}", "did not ask"),
         (ASK + PAY, f"{PAID}, expect: {{reply: Refunded.}}", "approval that the test does not answer"),
+        (ASK + EARLY, "expect: {asked: true, early_reply: Started.}", "write approval: approved"),
         (ASK, "expect: {asked: false}", "though it should not"),
         (ASK, "approval: [yes, yes]", "2 answers under approval, and the call asked for 1"),
         (ASK, "approval: no, expect: {approval_contains: 300 EUR}", "The question lacks something"),
