@@ -12,7 +12,7 @@ from uuid import UUID, uuid4
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
-from functions_app.actions import announcements, asking, conversations, ledger
+from functions_app.actions import announcements, asking, conversations, frozen_calls, ledger
 from functions_app.actions.actors import Actor
 from functions_app.actions.batches import PATIENCE_SECONDS, within
 from functions_app.actions.calls import find_agent
@@ -26,11 +26,14 @@ from functions_app.formats.text import clean_text
 from functions_app.limits import limits
 from functions_app.models import Approval, Role, Run
 from functions_app.queries.approvals import approvals_of, frozen_code
+from functions_app.queries.toolbox import Toolbox
 from functions_app.queries.turns import in_turn
 from functions_app.runtime.admission import admitted
 from functions_app.runtime.reports import LONGEST_REPLY
 from functions_app.runtime.script import script_tool
 from functions_app.runtime.tool import Tool
+from functions_app.runtime.values import CallInput
+from vault.store import VaultError
 
 # As much as a conversation's instructions take of it.
 LONGEST_NOTE = LONGEST_REPLY
@@ -39,6 +42,10 @@ NO_SUCH_APPROVAL = "There is no such approval. It may have been erased, or delet
 CANNOT_RUN = (
     "The revision that asked is gone, or can no longer be run, so this cannot be approved. "
     "Decline it, and have the agent ask again."
+)
+CANNOT_DECRYPT = (
+    "Part of this call is kept in the vault, and cannot be decrypted with this server's vault key. "
+    "Have an admin bring the key back, or decline it and have the agent ask again."
 )
 
 # The loop holds tasks only weakly, and nobody else holds one whose client has left.
@@ -122,17 +129,27 @@ def _too_late(approval: Approval) -> Conflict:
 async def _frozen_call(actor: Actor, approval: Approval) -> LiveCall:
     """Prepares the call that asked, whatever the agent offers by now and even if its conversation is over."""
     toolbox = await find_agent(actor, approval.agent.slug)
+    call_input = await within(PATIENCE_SECONDS, in_database(_frozen_input, actor, approval, toolbox))
     compiling = in_turn(approval.service_id, approval.approval_id, partial(_frozen_tool, approval))
     return LiveCall(
         actor,
         Run.Source(approval.source),
         approval.function,
         toolbox,
-        asking.thawed_input(approval, toolbox),
+        call_input,
         tool=await within(max(limits().call_seconds, PATIENCE_SECONDS), compiling),
         revision=approval.revision,
         library_ids=approval.library_revisions,
     )
+
+
+def _frozen_input(actor: Actor, approval: Approval, toolbox: Toolbox) -> CallInput:
+    try:
+        return frozen_calls.thaw(approval, toolbox)
+    except VaultError:
+        # Another decision may just have discarded it, which is then the reason to give.
+        _waiting(actor, approval.approval_id)
+        raise Conflict(CANNOT_DECRYPT) from None
 
 
 def _frozen_tool(approval: Approval) -> Tool:

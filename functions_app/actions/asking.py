@@ -10,25 +10,28 @@ from datetime import timedelta
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
-from functions_app.actions import announcements
+from functions_app.actions import announcements, frozen_calls
 from functions_app.actions.actors import Actor
 from functions_app.actions.conversations import Row
-from functions_app.actions.digests import digest
 from functions_app.failures import CallError
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.models import Agent, Approval, Role, Run
 from functions_app.queries.approvals import open_approvals
-from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.outputs import Outputs
 from functions_app.runtime.reports import new_report, without_report
-from functions_app.runtime.values import CallInput, CallResult, Conversation, Question
+from functions_app.runtime.values import CallInput, CallResult, Question
+from vault.store import VaultError
 
 SHOWN_TURNS = 10
 LONGEST_TURN = 1000
 NO_AGENT = CallError("not_available", "The agent has been deleted, so nobody was asked.")
+NO_VAULT = CallError(
+    "refused", "The call holds a secret, and the vault has no key to keep it with, so nobody was asked."
+)
 UNDER_WAY = (
     "A person has already approved this very request, and it is being carried out now. "
     "Its outcome is not known yet. Do not repeat it, and do not say that it was done."
@@ -39,10 +42,7 @@ def new_approval(agent: Agent, call_input: CallInput, run: Run, result: CallResu
     """Builds the approval that a call asks for, without saving it."""
     question = result.question
     assert question is not None
-    # The first text, since that is where the same call would stop if it were made again.
-    first_text = [*question.passed, question.text][0]
-    same_call = [run.function, question.arguments, run.conversation, run.caller, first_text]
-    return Approval(
+    approval = Approval(
         service=run.service,
         agent=agent,
         function=run.function,
@@ -51,14 +51,15 @@ def new_approval(agent: Agent, call_input: CallInput, run: Run, result: CallResu
         conversation=run.conversation,
         caller=run.caller,
         source=run.source,
-        fingerprint=digest(json.dumps(same_call, sort_keys=True)),
+        fingerprint=_fingerprint(run, question),
         expires_at=timezone.now() + timedelta(hours=limits().approval_hours),
         asked_in=run.run_id,
         text=_masked(question.text, result),
         arguments=result.arguments,
         history=_shown_history(call_input, result),
-        frozen=_frozen(question, call_input, result),
     )
+    frozen_calls.freeze(approval, question, call_input, result)
+    return approval
 
 
 def submit(approval: Approval, result: CallResult, conversation: Row) -> CallResult:
@@ -78,6 +79,9 @@ def submit(approval: Approval, result: CallResult, conversation: Row) -> CallRes
     try:
         with transaction.atomic():
             approval.save()
+            frozen_calls.seal(approval)
+    except VaultError:
+        return result.failed_with(NO_VAULT)
     except IntegrityError:
         # Without a conversation to lock, another server can save the same call's at the same moment.
         same = _open_for_same_call(approval, conversation)
@@ -101,6 +105,7 @@ def close(approval: Approval, status: str, conversation: Row, **fields: object) 
     # One statement, so that only one of those who try at once finds it waiting.
     if not waiting.update(status=status, frozen={}, history=[], **fields):
         return False
+    frozen_calls.discard_sealed([approval])
     approval.refresh_from_db(fields=["status", "frozen", "history", *fields])
     report_on(approval, conversation)
     return True
@@ -137,32 +142,12 @@ def report_on(approval: Approval, conversation: Row, reply: str = "") -> None:
     conversation.add_report(new_report(approval.approval_id, approval.function, status, **details))
 
 
-def thawed_input(approval: Approval, toolbox: Toolbox) -> CallInput:
-    """Gives what the function had when it asked, with the agent's variables and secrets as they are now."""
-    frozen = approval.frozen
-    conversation = Conversation(
-        approval.conversation or None, approval.caller or None, frozen["step"], frozen["saved"]
-    )
-    call_input = toolbox.call_input(frozen["arguments"], conversation, frozen["history"])
-    # No client waits for this run, so none could transfer the caller.
-    return replace(call_input, transfer_to=None)
-
-
-def _frozen(question: Question, call_input: CallInput, result: CallResult) -> JsonObject:
-    """Keeps what the function had, and the digests of the texts that it may get past."""
-    frozen = {
-        "arguments": question.arguments,
-        "approved": [digest(text) for text in (*question.passed, question.text)],
-        "step": call_input.conversation.step,
-        "saved": {},
-        "history": [],
-    }
-    # A call notes these at its start if its code can read them at all, also below the question.
-    if "saved" in result.inputs:
-        frozen["saved"] = dict(call_input.conversation.variables)
-    if "history" in result.inputs:
-        frozen["history"] = list(call_input.history)
-    return frozen
+def _fingerprint(run: Run, question: Question) -> str:
+    # The first text, since that is where the same call would stop if it were made again.
+    first_text = [*question.passed, question.text][0]
+    same_call = [run.function, question.arguments, run.conversation, run.caller, first_text]
+    # Keyed, since the arguments may hold a secret that is short enough to guess.
+    return salted_hmac("approval", json.dumps(same_call, sort_keys=True), algorithm="sha256").hexdigest()
 
 
 def _open_for_same_call(approval: Approval, conversation: Row) -> Approval | None:

@@ -1,14 +1,17 @@
 """The calls that have asked for a person's approval."""
 
+from collections.abc import Mapping
 from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
+from functions_app.json_types import Json
 from functions_app.models.agents import Agent
 from functions_app.models.functions import Revision
 from functions_app.models.runs import Run
 from functions_app.models.services import Service
+from vault.models import DISPOSABLE
 
 
 class Approval(models.Model):
@@ -61,9 +64,12 @@ class Approval(models.Model):
     reply = models.TextField(blank=True)
     # The last turns of the call's history, for whoever decides. Empty once it no longer waits.
     history = models.JSONField(default=list)
-    # What the function gets when it runs again, unmasked: see `actions/asking.py`. No page shows it, and it
-    # is emptied with `history`.
+    # What the function gets when it runs again: see `actions/frozen_calls.py`. No page shows it, and it is
+    # emptied with `history`.
     frozen = models.JSONField()
+
+    # Of a new one, the parts that belong in the vault and not in `frozen`.
+    for_the_vault: Mapping[str, Json] = {}
 
     class Meta:
         ordering = ["-id"]
@@ -82,6 +88,11 @@ class Approval(models.Model):
 
     def __str__(self) -> str:
         return str(self.approval_id)
+
+    @property
+    def vault_owner(self) -> str:
+        """A path below its agent's, so that what it has in the vault goes with the agent."""
+        return f"{Agent(pk=self.agent_id).vault_owner}{DISPOSABLE}approval/{self.approval_id}"
 
     @property
     def status_now(self) -> str:

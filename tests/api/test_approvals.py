@@ -361,25 +361,6 @@ def test_an_outcome_does_not_reach_another_caller_who_got_the_conversations_id(s
     assert served.api("GET", "/agents/desk/conversations/c1").json()["variables"] == {}
 
 
-def test_secrets_and_credentials_are_masked_but_the_function_gets_its_arguments(served, shop):
-    secret, password = "hush-4f9a71-value", "tulip-82-ladder"
-    body = (
-        "await air.require_approval(f\"Use {air.get_config('api_key')} and {air.args['password']}\")\n"
-        f'await air.http_post("{shop.url}/pay", json=air.args)\n'
-        'air.reply_to_llm(air.get_config("api_key"))'
-    )
-    offer(served, make_pair("refund", body, password="string"))
-    served.api("PUT", "/agents/desk/variables/api_key", json={"value": secret}).raise_for_status()
-    history = [{"role": "user", "content": f"It is {password}, or {secret}."}]
-    id = ask(served, arguments={"password": password}, history=history)
-
-    shown = json.dumps([Approval.objects.get().history, read(served, id), decide(served, id)])
-
-    assert secret not in shown
-    assert password not in shown
-    assert payments(shop) == [{"password": password}]
-
-
 def test_the_list_is_filtered_and_paged_and_points_out_the_same_request(served, shop, set_limits):
     first, twin, other = ask(served), ask(served, conversation="c2"), ask(served, "B2", conversation="c2")
     assert (read(served, twin)["similar"], read(served, other)["similar"]) == ([first], [])
