@@ -11,7 +11,9 @@ from functions_app.runtime.callers import FEWEST_DIGITS, caller_key
 # Each layer of JSON doubles the backslashes. The bound keeps a long row of them from slowing the search.
 _BACKSLASHES = r"\\{1,8}"
 _ANY_BACKSLASHES = r"\\{0,8}"
-_UNICODE_ESCAPES = re.compile(rf"(?:{_BACKSLASHES}u[0-9a-fA-F]{{4}})+")
+_CODE = "u[0-9a-fA-F]{4}"
+# It starts with a fixed character, to which a search can skip, and takes a whole phrase at a time.
+_UNICODE_ESCAPES = re.compile(rf"\\{_ANY_BACKSLASHES}{_CODE}(?: ?{_BACKSLASHES}{_CODE})*")
 # A URL writes a space as +, and JSON a line break as \n.
 _GAP = rf"(?:[\s+]|{_BACKSLASHES}[nrt])++"
 _TOKEN = re.compile(r"\w+|\s+|[^\\]")
