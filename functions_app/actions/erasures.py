@@ -145,6 +145,7 @@ def _erase_results(ids: list[int]) -> None:
     """Empties the results and keeps their keys, since a retry that ran again could pay out twice."""
     with transaction.atomic():
         for id, result in Retry.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "result"):
+            assert result is not None
             Retry.objects.filter(pk=id).update(result=_emptied(result))
 
 

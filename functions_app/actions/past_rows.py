@@ -104,7 +104,7 @@ def _runs_of_conversation(model: type[Chat | Conversation], column: str, id: int
 
 def _runs_of_approval(id: int) -> QuerySet[Run]:
     run_ids = Approval.objects.filter(pk=id).values_list("asked_in", "run_id").first() or ()
-    return Run.objects.filter(run_id__in=run_ids)
+    return Run.objects.filter(run_id__in=[run_id for run_id in run_ids if run_id])
 
 
 def _unknown_runs(id: int) -> QuerySet[Run]:

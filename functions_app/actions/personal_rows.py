@@ -158,7 +158,7 @@ def rows_with_text(service: Service, text: str) -> Rows:
 def _approvals_running_in(service: Service, runs: set[int]) -> set[int]:
     """Gives the approvals that could never end once these runs are gone."""
     running = service.approvals.filter(status=Approval.Status.APPROVED, outcome=Approval.Outcome.RUNNING)
-    by_run = dict(running.values_list("run_id", "pk"))
+    by_run = {run_id: id for id, run_id in running.values_list("pk", "run_id") if run_id}
     their_runs = service.runs.filter(run_id__in=by_run).values_list("pk", "run_id")
     return {by_run[run_id] for id, run_id in their_runs if id in runs}
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import product
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Max
@@ -32,7 +33,7 @@ def remove_runs(service: Service, ids: list[int]) -> set[datetime]:
             for names in _totals_counting(agent, function):
                 durations[*names, hour, outcome].append(duration_ms)
         runs.delete()
-        changes = []
+        changes: list[list[Any]] = []
         # In the order in which calls add to them, so that neither holds a row that the other waits for.
         for (agent, function, hour, outcome), times in sorted(durations.items()):
             taken = [len(times), sum(times)]

@@ -18,7 +18,7 @@ _UNICODE_ESCAPES = re.compile(rf"\\{_ANY_BACKSLASHES}{_CODE}(?: ?{_BACKSLASHES}{
 _GAP = rf"(?:[\s+]|{_BACKSLASHES}[nrt])++"
 _TOKEN = re.compile(r"\w+|\s+|[^\\]")
 _NUMBER = re.compile(r"[0-9](?:[0-9\s()./\-\u2010-\u2015]*[0-9])?")
-_BETWEEN_PARTS = r"""\s:/|,;="'"""
+_BETWEEN_PARTS = r"""\s:/|,;=&?<>(){}\[\]"'"""
 # Such as a URL, in a parameter of a URL, in a page.
 MOST_LAYERS = 3
 
