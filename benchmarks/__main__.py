@@ -17,6 +17,7 @@ PARTS = (
     "heavy_work",
     "saves",
     "waiting",
+    "store",
     "memory",
     "editor",
     "pages",

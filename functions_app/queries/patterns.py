@@ -8,7 +8,7 @@ from django.db.models import Lookup
 from django.db.models.sql.compiler import SQLCompiler
 
 
-class Like(Lookup):  # type: ignore[type-arg]
+class Like(Lookup):
     """Matches text against a pattern in lower case, ignoring the case of A to Z."""
 
     prepare_rhs = False

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from functions_app.models import Approval, Run, Service
+from functions_app.queries.patterns import Like
 
 
 class RunApprovals(NamedTuple):
@@ -24,6 +25,17 @@ def approvals_of(service: Service, runs: Sequence[Run]) -> dict[UUID, RunApprova
     by_id = {str(approval.approval_id): approval for approval in approvals}
     by_run = {approval.run_id: approval for approval in approvals}
     return {run_id: RunApprovals(by_id.get(id), by_run.get(run_id)) for run_id, id in asked_ids.items()}
+
+
+def asking_among(runs: Sequence[Run]) -> set[int]:
+    """Gives the primary keys of those runs that ended at an approval, without reading every result."""
+    listed = Run.objects.filter(pk__in=[run.pk for run in runs])
+    candidates = listed.filter(Like(F("result"), '%"type": "approval"%')).only("result")
+    return {run.pk for run in candidates if has_asked(run)}
+
+
+def has_asked(run: Run) -> bool:
+    return any(event["type"] == "approval" for event in run.result.get("events", []))
 
 
 def _asked_id(run: Run) -> str:

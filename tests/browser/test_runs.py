@@ -1,5 +1,7 @@
 """Runs in a browser: a run that ends while its page is open, and the viewer's time zone."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +27,6 @@ def test_a_running_run_gets_its_outcome_without_a_click(served, slow, running, p
     assert name.bounding_box()["height"] < 25
     page.get_by_role("link", name="Conversation call/7").click()
     expect(page.get_by_text("Working on it.")).to_be_visible()
-    assert faults_of(page) == []
     name.click()
     keep = page.get_by_role("button", name="Keep as a test")
     with page.expect_response("**/?watch"):
@@ -34,6 +35,9 @@ def test_a_running_run_gets_its_outcome_without_a_click(served, slow, running, p
     slow.release.set()
     expect(keep).to_be_visible()
     expect(page.get_by_text("Succeeded")).to_be_visible()
+    page.get_by_role("link", name="call/7").click()
+    expect(page.locator(".turn")).to_contain_text(re.compile(r"Working on it\.\s*Outcome\s*done"))
+    assert faults_of(page) == []
 
 
 def test_the_first_page_in_a_new_zone_is_shown_in_it(served, running, page):

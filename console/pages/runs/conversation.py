@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
+from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from console.templatetags.results import early_reply
 from functions_app.actions.actors import Actor
 from functions_app.models import Run, Service
-from functions_app.queries.run_approvals import RunApprovals, approvals_of
+from functions_app.queries.patterns import Like
+from functions_app.queries.run_approvals import RunApprovals, approvals_of, has_asked
 from functions_app.queries.runs import conversation_runs, run_days
+from functions_app.runtime.trouble import describe_trouble
 
 PAGE_SIZE = 100
 
@@ -20,6 +24,10 @@ class Turn:
 
     run: Run
     approvals: RunApprovals
+    has_asked: bool
+    # The cause of its upstream trouble, and what it answered before it went on in the background.
+    trouble: str
+    early_reply: str
 
 
 def conversation_turns(service: Service, agent: str, id: str, *, last: int = PAGE_SIZE) -> list[Turn]:
@@ -30,7 +38,15 @@ def conversation_turns(service: Service, agent: str, id: str, *, last: int = PAG
 
 def _turns(service: Service, runs: list[Run]) -> list[Turn]:
     approvals = approvals_of(service, runs)
-    return [Turn(run, approvals[run.run_id]) for run in runs]
+    # Timelines are large, and few have anything to add here.
+    has_more = Q(outcome=Run.Outcome.TROUBLE) | Q(Like(F("trace"), '%"kind": "background"%'))
+    traces = dict(Run.objects.filter(has_more, pk__in=[run.pk for run in runs]).values_list("pk", "trace"))
+    turns = []
+    for run in runs:
+        trace = traces.get(run.pk, [])
+        turn = Turn(run, approvals[run.run_id], has_asked(run), describe_trouble(trace), early_reply(trace))
+        turns.append(turn)
+    return turns
 
 
 def conversation(request: HttpRequest, actor: Actor) -> HttpResponse:

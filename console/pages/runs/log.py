@@ -26,7 +26,7 @@ from functions_app.actions.draft_tests import draft_test
 from functions_app.actions.recordings import added_test_text, function_of, get_run
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
-from functions_app.queries.run_approvals import approvals_of
+from functions_app.queries.run_approvals import approvals_of, asking_among
 from functions_app.queries.run_log import Cursor, RunFilter, RunLog
 from functions_app.queries.run_search import LONGEST_SEARCH
 from functions_app.queries.runs import EPOCH, run_days
@@ -40,7 +40,7 @@ class FilterForm(forms.Form):
         label="Arguments or reply",
         required=False,
         max_length=LONGEST_SEARCH,
-        widget=forms.SearchInput({"placeholder": "Any text, such as an order's number"}),
+        widget=forms.SearchInput({"placeholder": "Any text"}),
     )
     caller = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
     conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
@@ -98,6 +98,7 @@ def _log_context(
     found = log.newest(before=before, limit=PAGE_SIZE + 1)
     return {
         "runs": found[:PAGE_SIZE],
+        "asking": asking_among(found),
         "older": _next_page_cursor(found),
         "names": sorted({run.function for run in found}),
         "wanted": wanted,

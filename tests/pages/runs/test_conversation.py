@@ -1,10 +1,14 @@
 """A conversation's page, and how a run's page shows trouble, approvals and a run that has not ended."""
 
 import re
+from datetime import timedelta
 from html import unescape
 
+from django.utils import timezone
+
 from console.pages.runs import conversation
-from functions_app.models import Approval, Run
+from functions_app.actions import late_runs
+from functions_app.models import Approval, Lease, Run
 from tests.support.api_agent import call, eventually, offer
 from tests.support.cast import make_pair
 
@@ -37,8 +41,9 @@ def test_a_troubled_run_names_its_cause(cast, served, web_server):
     shop = web_server()
     shop.route("/down", status=503)
     offer(served, make_pair(body=f'await air.http_request("GET", "{shop.url}/down")'))
-    page = cast.viewer.page(f"/runs/{call(served)['run_id']}/")
+    page = cast.viewer.page(f"/runs/{call(served, conversation=ID)['run_id']}/")
     assert "Upstream trouble" in page and "503 from 127.0.0.1" in page and "Succeeded" not in page
+    assert "503 from 127.0.0.1" in cast.viewer.page(link_to_conversation(page))
 
 
 def test_the_runs_before_and_after_an_approval_link_to_it(cast, served):
@@ -53,5 +58,19 @@ def test_the_runs_before_and_after_an_approval_link_to_it(cast, served):
     assert all(link in page for page in pages)
     assert ["Ran after the approval" in page for page in pages] == [True, False, False]
     assert cast.viewer.page(link_to_conversation(pages[0])).count(link) == 3
+    assert cast.viewer.page("/runs/").count("Asked for approval") == 2
     Approval.objects.all().delete()
     assert "no longer kept" in cast.viewer.page(link_to_conversation(pages[0]))
+
+
+def test_an_interrupted_run_says_so_and_makes_no_test(cast, served, slow):
+    offer(served, make_pair(body=f'air.continue_in_background("Working on it.")\n{slow.post}'))
+    url = f"/runs/{call(served)['run_id']}/"
+    assert cast.editor.get(f"/s/acme{url}?watch").status_code == 204
+    Lease.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+    assert late_runs.interrupt_lost_runs()
+    page = cast.editor.page(url)
+    assert "This run was interrupted" in page and "Keep as a test" not in page
+    assert cast.editor.get(f"/s/acme{url}?watch").headers["HX-Refresh"] == "true"
+    slow.release.set()
+    eventually(lambda: Run.objects.get().outcome == "ok")
