@@ -7,7 +7,7 @@ from typing import Any
 
 from functions_app.limits import SettingError
 
-# Calls keep six of the connections: the four `database` threads, the ledger's and that of the keys.
+# Calls keep seven of the connections: the four `database` threads, and those of the ledger, keys and store.
 # Searches, toolboxes, housekeeping, pages and the rest of the API take turns at the others.
 POOL = {"min_size": 1, "max_size": 16, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5}
 # Without these, a database whose machine vanishes would be waited for for hours.

@@ -91,7 +91,7 @@ def delete_store_entry(request: KeyedRequest, id: int) -> None:
 
 def _require_deliberate(request: KeyedRequest) -> None:
     """Refuses a filter that is misspelt or blank, since to ignore it would delete more than was meant."""
-    for name, value in request.GET.items():
+    for name, value in request.GET.dict().items():
         if name not in (*Filters.model_fields, "all"):
             raise Invalid(f"There is no filter {name!r}. Use {', '.join(Filters.model_fields)}.")
         if not value.strip():

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError
-from django.db.models import Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from functions_app.actions.digests import digest
@@ -90,9 +90,7 @@ class _Entries:
         self._service = operations[0].service
         self._now = timezone.now()
         addresses = {operation.address for operation in operations}
-        # Each names the service, so that SQLite looks each up in the index.
-        each = [Q(service=self._service.pk, **address._asdict()) for address in addresses]
-        found = StoredValue.objects.filter(Q(*each, _connector=Q.OR)).select_related("secret")
+        found = StoredValue.objects.filter(pk__in=_ids_at(self._service, addresses)).select_related("secret")
         self._rows = {Address(row.scope, row.owner, row.key): row for row in found}
         # After the rows, so that a deleted agent's values are never taken for absent.
         agents = Agent.objects.filter(pk__in={each.agent.pk for each in operations if each.agent})
@@ -228,6 +226,19 @@ class _WritableEntries(_Entries):
         except OverflowError:
             # Beyond the calendar's end is as good as never.
             return None
+
+
+def _ids_at(service: Service, addresses: set[Address]) -> RawSQL:
+    """Looks up each address by itself.
+
+    Given them with OR, PostgreSQL goes through a whole scope that has grown since it last counted.
+    """
+    table = StoredValue._meta.db_table
+    one = f"SELECT id FROM {table} WHERE service_id = %s AND scope = %s AND owner = %s AND key = %s"
+    parameters: list[int | str] = []
+    for address in addresses:
+        parameters += [service.pk, *address]
+    return RawSQL(" UNION ALL ".join([one] * len(addresses)), parameters)
 
 
 def _vault_owner(operation: Operation) -> str:

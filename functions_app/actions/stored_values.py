@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from functions_app.json_types import Json
@@ -85,10 +85,14 @@ def _leaving_room_for_calls() -> Iterator[None]:
 
 
 def delete_values_of(agent: Agent) -> None:
-    """Deletes an agent's own values, and keeps its calls from storing more until the transaction ends."""
+    """Deletes an agent's own values, and keeps its calls from storing more until the transaction ends.
+
+    Their secrets go with all else that the agent has in the vault.
+    """
+    values = StoredValue.objects.filter(agent=agent)
     with locked_total(agent.service_id) as total:
-        while delete_piece(total, StoredValue.objects.filter(agent=agent)):
-            pass
+        total.size -= values.aggregate(size=Sum("size", default=0))["size"]
+        values.delete()
 
 
 def rewrite_value(id: int, *, old: str, new: str) -> bool:

@@ -68,7 +68,13 @@ class Migration(migrations.Migration):
                         fields=("service", "scope", "owner", "key"), name="one_stored_value"
                     )
                 ],
-                "indexes": [models.Index(fields=["service", "expires_at"], name="stored_values_by_expiry")],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("expires_at__isnull", False)),
+                        fields=["service", "expires_at"],
+                        name="stored_values_by_expiry",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(

@@ -42,7 +42,13 @@ class StoredValue(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["service", "scope", "owner", "key"], name="one_stored_value")
         ]
-        indexes = [models.Index(fields=["service", "expires_at"], name="stored_values_by_expiry")]
+        indexes = [
+            models.Index(
+                fields=["service", "expires_at"],
+                condition=models.Q(expires_at__isnull=False),
+                name="stored_values_by_expiry",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.key

@@ -2,8 +2,10 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from itertools import count
 
 import pytest
 from django.db import connection
@@ -21,6 +23,7 @@ from functions_app.failures import CallFailure
 from functions_app.models import Service, StoredValue
 from functions_app.models.store import StoreTotal
 from functions_app.runtime.stores import Place, Stored
+from tests.support.api_agent import eventually
 from vault.keyfiles import new_key
 from vault.models import Secret
 
@@ -251,3 +254,15 @@ def test_a_service_does_not_wait_behind_the_flood_of_another(cast, desk):
     together(*(desk.setting(f"k{number}", number) for number in range(500)), stranger.setting("last", 1))
     written_later = StoredValue.objects.filter(pk__gt=StoredValue.objects.get(key="last").pk)
     assert written_later.count() >= 100
+
+
+def test_a_service_is_deleted_whole_in_the_middle_of_a_flood(desk):
+    async def flood():
+        for number in count():
+            await desk.setting(f"k{number}", SESSION, "service", secret=True)
+
+    with ThreadPoolExecutor(1) as pool:
+        failure = pool.submit(lambda: failure_of(asyncio.run, flood()))
+        eventually(lambda: StoredValue.objects.count() > 5)
+        delete_service(OPERATOR, slug="acme")
+    assert "deleted" in failure.result().message and not Secret.objects.exists()

@@ -60,7 +60,7 @@ def store(request: HttpRequest, actor: Actor) -> HttpResponse:
         "is_empty": not kept_values(actor.service).exists(),
         "used": used,
         "most": most,
-        "usage": f"{size_text(used)} of {size_text(most)} used",
+        "limit": size_text(most),
         "is_nearly_full": used >= most * NEARLY_FULL,
     }
     if form.is_valid():
