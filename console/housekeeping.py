@@ -52,7 +52,7 @@ JOBS = (
     Job("watch functions", incidents.watch, every_seconds=5),
     Job("send alerts", deliveries.send_due, every_seconds=2, leased=False),
     Job("expire alerts", deliveries.give_up_on_old, every_seconds=60),
-    Job("expire incidents", incidents.forget_old, every_seconds=60 * 60),
+    Job("expire incidents", incidents.forget_old, every_seconds=60),
     Job("drop toolboxes", drop_stale_toolboxes, every_seconds=5, leased=False),
 )
 # In a thread of its own: if another job held it up, this process's runs would be taken for lost.

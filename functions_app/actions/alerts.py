@@ -11,10 +11,10 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.deliveries import Parcel, attempt, note_attempt
 from functions_app.actions.errors import Conflict, Invalid
 from functions_app.actions.inputs import storable_text
-from functions_app.actions.notices import Type, new_notice
+from functions_app.actions.notices import new_notice
 from functions_app.database import free_connection
 from functions_app.json_types import JsonObject
-from functions_app.models import AlertRule, Recipient, Role, Service
+from functions_app.models import AlertRule, NoticeType, Recipient, Role, Service
 from functions_app.outbound.mail import MailFailure, mailboxes
 from functions_app.outbound.urls import BadUrl, wire_url
 from functions_app.outbound.webhooks import new_signing_secret
@@ -82,7 +82,7 @@ def send_test(actor: Actor) -> None:
     if not recipients:
         raise Conflict("There is nobody to send a test to. Save an email address or a webhook first.")
     page = "settings/alerts/" if actor.scope else "alerts/"
-    notice = new_notice(Type.TEST, actor.scope, "This is a test", "Alerts will arrive here.", page=page)
+    notice = new_notice(NoticeType.TEST, actor.scope, "This is a test", "Alerts will arrive here.", page=page)
     parcels = [Parcel([recipient], [notice], uuid4()) for recipient in recipients]
     actor.audit("alerts.test", "Alerts")
     free_connection()

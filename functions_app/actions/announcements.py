@@ -5,9 +5,9 @@ Each function works inside its caller's transaction, and only adds rows. `delive
 
 from urllib.parse import urlencode
 
-from functions_app.actions.notices import Type, new_notice, queue
+from functions_app.actions.notices import new_notice, queue
 from functions_app.json_types import JsonObject
-from functions_app.models import Approval, Recipient, Run, Variable
+from functions_app.models import Approval, NoticeType, Recipient, Run, Variable
 from functions_app.queries.alerts import audience_of
 
 ENDINGS: dict[str, str] = {
@@ -29,7 +29,7 @@ def approval_waits(approval: Approval) -> None:
     if not recipients:
         return
     notice = new_notice(
-        Type.APPROVAL_WAITING,
+        NoticeType.APPROVAL_WAITING,
         approval.service,
         f"{approval.function} is waiting for an approval",
         page=f"approvals/{approval.approval_id}/",
@@ -53,7 +53,7 @@ def approval_ended(approval: Approval) -> None:
     else:
         headline = f"The approval for {approval.function} {NOT_APPROVED[approval.status]}"
     notice = new_notice(
-        Type.APPROVAL_ENDED,
+        NoticeType.APPROVAL_ENDED,
         approval.service,
         headline,
         page=f"approvals/{approval.approval_id}/",
@@ -72,7 +72,7 @@ def background_ended(run: Run, outcome: str) -> None:
     if not webhooks:
         return
     notice = new_notice(
-        Type.BACKGROUND_ENDED,
+        NoticeType.BACKGROUND_ENDED,
         run.service,
         f"{run.function} went on in the background, and {ENDINGS[outcome]}",
         page=f"runs/{run.run_id}/",
@@ -98,7 +98,7 @@ def sign_in_refused(variable: Variable) -> None:
         page = f"agents/{agent}/{page}"
         whose = f" of the agent {agent}"
     notice = new_notice(
-        Type.NEEDS_RECONNECT,
+        NoticeType.NEEDS_RECONNECT,
         scope,
         f"The sign-in {variable.name}{whose} needs reconnecting",
         "Functions that use it fail until then.",

@@ -18,9 +18,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from functions_app.actions.leases import drop_lease, take_lease
-from functions_app.actions.notices import OUTCOMES, Notice, Type, as_event, as_mail
+from functions_app.actions.notices import OUTCOMES, Notice, as_event, as_mail
 from functions_app.database import free_connection
-from functions_app.models import Approval, Delivery, Recipient
+from functions_app.models import Approval, Delivery, NoticeType, Recipient
 from functions_app.outbound.http import HttpFailure
 from functions_app.outbound.mail import MailFailure, build_mail, send_mail
 from functions_app.outbound.webhooks import post_signed
@@ -115,7 +115,8 @@ def _due() -> QuerySet[Delivery]:
     earlier = Delivery.objects.filter(
         recipient=OuterRef("recipient"), topic=OuterRef("topic"), pk__lt=OuterRef("pk")
     )
-    too_soon = Q(type=Type.APPROVAL_WAITING, recipient__approvals_mailed_at__gt=now - BETWEEN_APPROVAL_MAILS)
+    lately = now - BETWEEN_APPROVAL_MAILS
+    too_soon = Q(type=NoticeType.APPROVAL_WAITING, recipient__approvals_mailed_at__gt=lately)
     return Delivery.objects.filter(~Exists(earlier), due_at__lte=now).exclude(too_soon)
 
 
@@ -138,7 +139,7 @@ def _send_next(recipient_id: int, runner: asyncio.Runner) -> bool:
     first = due.select_related("recipient").order_by("can_wait", "tries", "pk").first()
     if first is None:
         return False
-    deliveries = [first]
+    deliveries: list[Delivery] = [first]
     if _is_approval_mail(first):
         deliveries = _still_waiting(recipient_id)
     parcel = _parcel(deliveries)
@@ -151,12 +152,12 @@ def _send_next(recipient_id: int, runner: asyncio.Runner) -> bool:
 
 
 def _is_approval_mail(delivery: Delivery) -> bool:
-    return delivery.type == Type.APPROVAL_WAITING and not delivery.recipient.is_webhook
+    return delivery.type == NoticeType.APPROVAL_WAITING and not delivery.recipient.is_webhook
 
 
 def _still_waiting(recipient_id: int) -> list[Delivery]:
     """Gathers all the approvals that an address has yet to hear of, and drops those that are decided."""
-    queued = Delivery.objects.filter(recipient=recipient_id, type=Type.APPROVAL_WAITING)
+    queued = Delivery.objects.filter(recipient=recipient_id, type=NoticeType.APPROVAL_WAITING)
     deliveries = list(queued.select_related("recipient").order_by("pk"))
     approvals = Approval.objects.filter(approval_id__in=[each.topic for each in deliveries])
     ids = approvals.filter(status=Approval.Status.WAITING).values_list("approval_id", flat=True)

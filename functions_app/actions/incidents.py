@@ -13,8 +13,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from functions_app.actions.alerts import MOST_MINUTES
-from functions_app.actions.notices import Notice, Type, new_notice, queue, runs_page
-from functions_app.models import AlertRule, Incident, Run, Service
+from functions_app.actions.notices import Notice, new_notice, queue, runs_page
+from functions_app.models import AlertRule, Incident, NoticeType, Run, Service
 from functions_app.queries import failing
 from functions_app.queries.alerts import audience_of
 
@@ -23,25 +23,37 @@ CALM = (timedelta(seconds=20), timedelta(minutes=10), timedelta(hours=1))
 # An alert that comes this soon after a recovery is a relapse.
 RELAPSE_WITHIN = timedelta(hours=1)
 FORGET_AFTER = timedelta(days=7)
+ALERTS_AT_A_TIME = 50
 
 
-def watch() -> None:
-    """Queues the alerts and recoveries that are due. Two processes may do this at once."""
+def watch() -> bool:
+    """Queues the alerts and recoveries that are due, and says whether there may be more.
+
+    Two processes may do this at once.
+    """
+    alerts = 0
     incidents = {(each.service_id, each.function): each for each in Incident.objects.all()}
     for rule, service_id, function in _suspects():
         incident = incidents.get((service_id, function))
         if incident is None or incident.recovered_at or not _has_told(incident, rule):
-            _alert_if_failing(rule, service_id, function, incident)
+            alerts += _alert_if_failing(rule, service_id, function, incident)
+        if alerts == ALERTS_AT_A_TIME:
+            return True
     for incident in incidents.values():
         if incident.recovered_at is None:
             _close_if_recovered(incident)
+    return False
 
 
 def forget_old() -> None:
-    """Deletes the incidents that no longer matter. A function that still fails then gets a new alert."""
+    """Ends the incidents that no longer matter, in silence. A function that fails then gets a new alert."""
     now = timezone.now()
     recovered = Q(recovered_at__lt=now - timedelta(minutes=MOST_MINUTES))
     Incident.objects.filter(recovered | Q(recovered_at=None, failed_at__lt=now - FORGET_AFTER)).delete()
+    for incident in Incident.objects.filter(recovered_at=None):
+        if failing.is_gone(incident.service_id, incident.function):
+            # The row stays, or its last failures would raise the alert again.
+            Incident.objects.filter(pk=incident.pk).update(recovered_at=now, counts_from=now)
 
 
 def _suspects() -> Iterator[tuple[AlertRule, int, str]]:
@@ -65,26 +77,28 @@ def _has_told(incident: Incident, rule: AlertRule) -> bool:
     return all(recipient.pk in incident.told for recipient in rule.recipients.all())
 
 
-def _alert_if_failing(rule: AlertRule, service_id: int, function: str, seen: Incident | None) -> None:
+def _alert_if_failing(rule: AlertRule, service_id: int, function: str, seen: Incident | None) -> bool:
+    """Says whether the function has broken the rule."""
     since = timezone.now() - timedelta(minutes=rule.minutes)
     if seen is not None and seen.counts_from is not None:
         since = max(since, seen.counts_from)
     failures = failing.failures_since(service_id, function, since)
     count = failures.count()
     if count < rule.failures:
-        return
+        return False
     commonest = failing.commonest_cause(failures)
     failed_at = failing.last_end(failures)
     service = Service.objects.filter(pk=service_id).first()
     # They may have been erased, or the service deleted, just now.
     if commonest is None or failed_at is None or service is None:
-        return
+        return False
     cause, example = commonest
     notice = _failing_notice(rule, service, function, count, cause, example)
     with transaction.atomic():
         incident = _opened(service, function, failed_at, cause)
         if incident is not None:
             _tell(incident, rule, notice)
+    return True
 
 
 def _opened(service: Service, function: str, failed_at: datetime, cause: str) -> Incident | None:
@@ -142,7 +156,7 @@ def _failing_notice(
     calls = f"{count:,} call{pluralize(count)}"
     within = f"{rule.minutes:,} minute{pluralize(rule.minutes)}"
     return new_notice(
-        Type.FAILING,
+        NoticeType.FAILING,
         service,
         f"{function} is failing",
         f"{calls} failed or had upstream trouble within {within}. The commonest cause: {cause}.",
@@ -158,7 +172,7 @@ def _failing_notice(
 
 def _recovered_notice(incident: Incident, success: Run) -> Notice:
     return new_notice(
-        Type.RECOVERED,
+        NoticeType.RECOVERED,
         incident.service,
         f"{incident.function} has recovered",
         "Its last call succeeded.",

@@ -5,31 +5,19 @@ A notice holds names, ids and our own words. It never holds what a caller, a mod
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from enum import StrEnum
 from urllib.parse import urlencode
 
 from django.utils import timezone
 
 from functions_app.json_types import Json, JsonObject
-from functions_app.models import Delivery, Recipient, Service
+from functions_app.models import Delivery, NoticeType, Recipient, Service
 from functions_app.outbound.webhooks import slack_text, unlinkable
 from functions_app.queries.alerts import each_once
 
 MOST_IN_A_MAIL = 20
 
-
-class Type(StrEnum):
-    FAILING = "alert.failing"
-    RECOVERED = "alert.recovered"
-    NEEDS_RECONNECT = "sign_in.needs_reconnect"
-    APPROVAL_WAITING = "approval.waiting"
-    APPROVAL_ENDED = "approval.ended"
-    BACKGROUND_ENDED = "background.ended"
-    TEST = "test"
-
-
 # These go to webhooks alone.
-OUTCOMES = (Type.APPROVAL_ENDED, Type.BACKGROUND_ENDED)
+OUTCOMES = (NoticeType.APPROVAL_ENDED, NoticeType.BACKGROUND_ENDED)
 
 
 @dataclass(frozen=True)
@@ -53,7 +41,7 @@ class Notice:
 
 
 def new_notice(
-    type: Type, scope: Service | None, headline: str, detail: str = "", *, page: str, **facts: Json
+    type: NoticeType, scope: Service | None, headline: str, detail: str = "", *, page: str, **facts: Json
 ) -> Notice:
     """Builds a notice about a service or the platform. `page` is a path below theirs."""
     if scope is None:

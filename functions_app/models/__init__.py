@@ -1,7 +1,7 @@
 """The stored data, one module for each subject."""
 
 from functions_app.models.agents import Agent, Attachment, DeletedAgent, PromptRevision, Step, YamlRevision
-from functions_app.models.alerts import AlertRule, Delivery, Incident, Recipient
+from functions_app.models.alerts import AlertRule, Delivery, Incident, NoticeType, Recipient
 from functions_app.models.approvals import Approval
 from functions_app.models.connections import Connection
 from functions_app.models.conversations import Conversation
@@ -37,6 +37,7 @@ __all__ = [
     "Invitation",
     "Lease",
     "Membership",
+    "NoticeType",
     "Passage",
     "PlaygroundModel",
     "PromptRevision",

@@ -15,6 +15,16 @@ from vault.models import Secret
 from vault.store import VaultError, reveal
 
 
+class NoticeType(models.TextChoices):
+    FAILING = "alert.failing", "An alert"
+    RECOVERED = "alert.recovered", "A recovery"
+    NEEDS_RECONNECT = "sign_in.needs_reconnect", "A sign-in to reconnect"
+    APPROVAL_WAITING = "approval.waiting", "A waiting approval"
+    APPROVAL_ENDED = "approval.ended", "An approval's outcome"
+    BACKGROUND_ENDED = "background.ended", "A background call's outcome"
+    TEST = "test", "A test"
+
+
 class AlertRule(models.Model):
     """When a service's recipients are alerted. Without a service it is the platform's, for all services."""
 
@@ -54,7 +64,7 @@ class Recipient(models.Model):
     signing_secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
     approvals_mailed_at = models.DateTimeField(null=True)
     last_at = models.DateTimeField(null=True)
-    last_type = models.CharField(max_length=32, blank=True)
+    last_type = models.CharField(max_length=32, choices=NoticeType, blank=True)
     # Blank if it arrived.
     last_error = models.TextField(blank=True)
 
@@ -109,7 +119,7 @@ class Delivery(models.Model):
     )
     # The webhook-id of every try.
     message_id = models.UUIDField(default=uuid4)
-    type = models.CharField(max_length=32)
+    type = models.CharField(max_length=32, choices=NoticeType)
     # Notices on one topic arrive in order, so that no recovery overtakes its alert.
     topic = models.CharField(max_length=255)
     # A Notice: see `actions/notices.py`.
@@ -137,7 +147,7 @@ class Incident(models.Model):
     cause = models.TextField()
     # The ids of the recipients that know of it.
     told = models.JSONField(default=list)
-    # None while it is open.
+    # None while it is open. The deletion of its function ends it too.
     recovered_at = models.DateTimeField(null=True)
     # The last recovery. Failures before it count towards no further alert.
     counts_from = models.DateTimeField(null=True)

@@ -14,12 +14,13 @@ from django.db.models import (
     F,
     IntegerField,
     Max,
+    Q,
     QuerySet,
 )
 from django.db.models.functions import Cast
 
 from functions_app.limits import limits
-from functions_app.models import Run
+from functions_app.models import Function, Run
 from functions_app.runtime.trouble import describe_trouble
 
 FROM_AGENTS = (Run.Source.API, Run.Source.MCP)
@@ -59,6 +60,15 @@ def last_success(service_id: int, function: str, since: datetime) -> Run | None:
         .only("run_id", "agent", "started_at")
         .first()
     )
+
+
+def is_gone(service_id: int, function: str) -> bool:
+    """Says whether what failed under this name was an AirScript function that has been deleted or renamed."""
+    namesakes = Function.objects.filter(key=function.lower(), deleted_at=None)
+    if namesakes.filter(Q(service=service_id) | Q(service=None)).exists():
+        return False
+    failures = _failures().filter(service=service_id, function=function)
+    return failures.values_list("yaml_revision", flat=True).first() is None
 
 
 def commonest_cause(failures: QuerySet[Run]) -> tuple[str, Run] | None:

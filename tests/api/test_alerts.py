@@ -13,6 +13,7 @@ from functions_app.actions import incidents
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.services import delete_service, rename_service
 from functions_app.models import AuditEntry, Delivery, Incident, Run
+from functions_app.queries.alerts import open_incidents
 from tests.support.alerting import Receiver, keep_house, let_pass, order_lookup
 from tests.support.api_agent import call, offer, refusal
 from tests.support.cast import make_pair
@@ -243,17 +244,28 @@ def test_servers_that_watch_at_once_queue_one_alert_and_one_recovery(served, hoo
     assert race() == [FAILING, RECOVERED, FAILING]
 
 
-def test_an_incident_ends_in_silence_with_its_service_or_after_a_week(served, hook, shop):
+def test_an_incident_ends_in_silence_after_a_week_or_with_its_subject(served, hook, shop):
     hook.subscribe(served.api, failures=1)
     shop.answers(500)
     keep_house()
     let_pass(days=8)
     incidents.forget_old()
     shop.answers(500)
+    keep_house()
+    incidents.forget_old()
+    assert hook.types == [FAILING, FAILING] and open_incidents(None).exists()
+
+    served.api("PUT", "/agents/desk", json={"functions": []}).raise_for_status()
+    served.api("DELETE", "/functions/look_up").raise_for_status()
+    incidents.forget_old()
+    keep_house()
+    assert not open_incidents(None).exists()
+
+    offer(served, make_pair("look_up", "1 / 0"))
+    call(served, "look_up")
     incidents.watch()
     assert Delivery.objects.get().type == FAILING
-
     delete_service(OPERATOR, slug="acme")
     keep_house()
-    assert hook.types == [FAILING]
+    assert hook.types == [FAILING, FAILING]
     assert not (Incident.objects.exists() or Delivery.objects.exists() or Secret.objects.exists())
