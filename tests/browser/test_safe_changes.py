@@ -91,7 +91,7 @@ def test_a_conflict_blocks_the_save_until_it_is_resolved(page, console, orders):
 def test_a_run_becomes_a_test_that_stops_a_breaking_edit(page, console, orders):
     page.goto(console.url + COPY)
     run(page, orders).get_by_role("button", name="Keep as a test").click()
-    expect(page.locator("#tests").get_by_text("Passed")).to_have_count(3)
+    expect(page.locator("#tests").get_by_text("Passed")).to_have_count(4)
     tests = Editor(page, "tests").text
     assert "made-up-orders-api-key" in tests and "hush-4f9a71" not in tests
     save(page)
