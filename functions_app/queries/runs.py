@@ -65,12 +65,20 @@ class Tally:
 
     @property
     def failed_share(self) -> str:
-        """The failure rate as a percentage, which is never rounded to none or to all."""
-        if 0 < self.failure_rate < 0.001:
-            return "under 0.1%"
-        if 0.999 < self.failure_rate < 1:
-            return "over 99.9%"
-        return f"{self.failure_rate:.1%}".replace(".0%", "%")
+        return _percentage(self.failure_rate)
+
+    @property
+    def troubled_share(self) -> str:
+        return _percentage(self.troubles / max(self.calls, 1))
+
+
+def _percentage(rate: float) -> str:
+    """Writes a rate as a percentage, which is never rounded to none or to all."""
+    if 0 < rate < 0.001:
+        return "under 0.1%"
+    if 0.999 < rate < 1:
+        return "over 99.9%"
+    return f"{rate:.1%}".replace(".0%", "%")
 
 
 def round_up(moment: datetime, step: timedelta) -> datetime:
