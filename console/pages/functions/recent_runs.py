@@ -14,6 +14,7 @@ from functions_app.json_types import Json
 from functions_app.limits import KB
 from functions_app.models import Function, Run
 from functions_app.queries.function_runs import newest_runs
+from functions_app.queries.run_approvals import asking_among
 from functions_app.runtime.excerpts import NOTICE
 from functions_app.runtime.records import MARKER
 
@@ -26,6 +27,8 @@ LONGEST_PREVIEW = 200
 @dataclass(frozen=True)
 class RecentRun:
     run: Run
+    # Whether it ended at an approval.
+    has_asked: bool
     # Its arguments as Try it takes them, or None if they are too large.
     text: str | None
     preview: str
@@ -37,15 +40,17 @@ def recent_runs(actor: Actor, function: Function) -> list[RecentRun]:
     """Gives the function's newest runs in the actor's service. The platform has no run log."""
     if actor.scope is None:
         return []
-    return [_recent(run) for run in newest_runs(actor.scope, function.name, MOST_RUNS)]
+    runs = newest_runs(actor.scope, function.name, MOST_RUNS)
+    asking = asking_among(runs)
+    return [_recent(run, has_asked=run.pk in asking) for run in runs]
 
 
-def _recent(run: Run) -> RecentRun:
+def _recent(run: Run, *, has_asked: bool) -> RecentRun:
     text = _as_text(run.arguments)
     preview = " ".join(text[: 2 * LONGEST_PREVIEW].split())[:LONGEST_PREVIEW]
     if len(text) > LONGEST_LOADED or text.startswith(NOTICE):
-        return RecentRun(run, None, preview, is_masked=False)
-    return RecentRun(run, text, preview, is_masked=MARKER.search(text) is not None)
+        return RecentRun(run, has_asked, None, preview, is_masked=False)
+    return RecentRun(run, has_asked, text, preview, is_masked=MARKER.search(text) is not None)
 
 
 def _as_text(arguments: Json) -> str:

@@ -52,6 +52,7 @@ def test_the_editor_lists_the_newest_runs_of_any_outcome_and_only_its_services(c
     hostile = '"><img src=x>'
     for run, arguments in zip(runs, [{"a": "x" * 70_000}, f"{NOTICE} {{", hostile, None], strict=False):
         Run.objects.filter(pk=run.pk).update(arguments=arguments)
+    Run.objects.filter(pk=runs[3].pk).update(result={"events": [{"type": "approval", "id": None}]})
 
     def listed(person):
         return main_of(person.get("/s/acme/functions/get_weather/")).select(".recent-runs li")
@@ -60,6 +61,8 @@ def test_the_editor_lists_the_newest_runs_of_any_outcome_and_only_its_services(c
     assert [row.a["href"] for row in rows] == [f"/s/acme/runs/{run.run_id}/" for run in runs[:10]]
     assert [words(row.select_one(".action")) for row in rows[:2]] == ["Too large to load"] * 2
     assert [row.button["data-load"] for row in rows[2:4]] == [hostile, "{}"] and not rows[2].img
+    outcomes = [words(row.select_one(".badge")) for row in rows]
+    assert (outcomes[1], outcomes[3], outcomes[7]) == ("Upstream trouble", "Asked for approval", "Succeeded")
     assert [row.button for row in listed(cast.viewer)] == [None] * 10
     assert "recent-runs" not in cast.owner.get("/platform/functions/get_weather/").text
     assert "<li>" not in cast.owner.get("/platform/functions/get_weather/runs/").text
