@@ -14,6 +14,7 @@ from django.db.models import Q
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
+from functions_app.actions.frozen_calls import delete_approvals
 from functions_app.actions.inputs import one_line, storable_text
 from functions_app.actions.personal_rows import ERASED_REPLY, Rows, in_pieces, rows_of_caller, rows_with_text
 from functions_app.actions.run_removal import mend_totals, remove_runs
@@ -114,7 +115,7 @@ def _remove(service: Service, rows: Rows) -> None:
     """Removes last the rows that name the caller, since a second try finds the others through them."""
     unfinished = _unfinished_calls(service, rows)
     for ids in _paced(rows.approvals):
-        Approval.objects.filter(pk__in=ids).delete()
+        delete_approvals(Approval.objects.filter(pk__in=ids))
     for ids in _paced(rows.kept_results):
         _erase_results(ids)
     for ids in _paced(rows.chats):

@@ -4,7 +4,7 @@ A part that the run log would not show whole may hold a secret, so it waits in t
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -52,6 +52,19 @@ def thaw(approval: Approval, toolbox: Toolbox) -> CallInput:
     call_input = toolbox.call_input(frozen["arguments"], conversation, frozen.get("history", ()))
     # No client waits for this run, so none could transfer the caller.
     return replace(call_input, transfer_to=None)
+
+
+def once_each(approved: Sequence[str]) -> Callable[[str], bool]:
+    """Gives the `Effects.is_approved` that lets a call once past each text whose digest is listed."""
+    unused = list(approved)
+
+    def is_approved(text: str) -> bool:
+        if digest(text) not in unused:
+            return False
+        unused.remove(digest(text))
+        return True
+
+    return is_approved
 
 
 def discard_sealed(approvals: Iterable[Approval]) -> None:

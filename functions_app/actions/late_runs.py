@@ -66,7 +66,7 @@ def finish(ending: LateEnding) -> CallResult:
             return ending.result
         result = _merged(ending, row, has_agent=agent_id is not None)
         if not _is_running(stored):
-            remove_from_totals(stored)
+            remove_from_totals([stored])
         set_result(stored, result)
         for field in ("duration_ms", "arguments", "trace", "inputs"):
             setattr(stored, field, getattr(run, field))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functions_app.actions import asking, late_runs, ledger, retries
 from functions_app.actions.actors import Actor
 from functions_app.actions.conversations import count_text
-from functions_app.actions.digests import digest
+from functions_app.actions.frozen_calls import once_each
 from functions_app.actions.late_runs import INTERRUPTED, LateEnding
 from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
@@ -121,7 +121,6 @@ class _Running:
         assert call.tool is not None
         self._call = call
         self._deliver = deliver
-        self._approved = list(approved)
         # Whether its run is in the log, or on its way there, as running.
         self._is_detached = False
         self._early: CallResult | None = None
@@ -129,7 +128,7 @@ class _Running:
         running = run_call(
             call.tool,
             call.input,
-            self._effects(),
+            self._effects(approved),
             record=self._record,
             record_early=self._record_early,
             run_id=approved_run,
@@ -150,7 +149,7 @@ class _Running:
             return self._answer.result()
         return self._task.result()
 
-    def _effects(self) -> Effects:
+    def _effects(self, approved: Sequence[str]) -> Effects:
         agent = self._call.toolbox.agent
         conversation = self._call.input.conversation.id
         return replace(
@@ -158,18 +157,12 @@ class _Running:
             deliver=self._deliver_until_answered,
             count_text=lambda change: in_database(count_text, agent, conversation, change),
             store=live_store(agent.service, agent),
-            is_approved=self._use_approval,
+            is_approved=once_each(approved),
         )
 
     def _deliver_until_answered(self, message: Message) -> None:
         if self._early is None:
             self._deliver(message)
-
-    def _use_approval(self, text: str) -> bool:
-        if digest(text) not in self._approved:
-            return False
-        self._approved.remove(digest(text))
-        return True
 
     def _detach(self, run_id: str) -> None:
         self._is_detached = True

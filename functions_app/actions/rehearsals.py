@@ -12,6 +12,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_toolbox
 from functions_app.actions.digests import digest
 from functions_app.actions.errors import Invalid
+from functions_app.actions.frozen_calls import once_each
 from functions_app.actions.inputs import one_line
 from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
@@ -96,7 +97,7 @@ async def rehearse(
     )
     store = ScratchStore(beneath=live_store(actor.scope, rehearsal.agent) if actor.scope else None)
     store.repeat(earlier.writes, conversation.caller)
-    effects = replace(live_effects(actor.scope), store=store, is_approved=_once_each(earlier.approved))
+    effects = replace(live_effects(actor.scope), store=store, is_approved=once_each(earlier.approved))
     if not send_mail:
         effects = replace(effects, mail=None)
 
@@ -111,18 +112,6 @@ def _conversation_with(caller: str | None) -> Conversation:
     if not caller or caller.isspace():
         return CONVERSATION
     return replace(CONVERSATION, caller=one_line(caller, what="The caller", max_length=200))
-
-
-def _once_each(approved: Sequence[str]) -> Callable[[str], bool]:
-    unused = list(approved)
-
-    def is_approved(text: str) -> bool:
-        if digest(text) not in unused:
-            return False
-        unused.remove(digest(text))
-        return True
-
-    return is_approved
 
 
 async def rehearse_yaml_function(

@@ -4,18 +4,18 @@ The writes are SQL, because every call comes through here and the ORM would doub
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import product
+from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import F
 from django.utils import timezone
 
 from functions_app.actions.actors import Actor
 from functions_app.database import execute_for_rows, stored_time
-from functions_app.models import Revision, Run, RunTotal, YamlRevision
+from functions_app.models import Revision, Run, YamlRevision
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.trouble import troubled_entries
 from functions_app.runtime.values import CallResult
@@ -31,6 +31,11 @@ ADD_TO_TOTALS = """
         total_ms = total.total_ms + excluded.total_ms,
         slowest_ms = CASE WHEN excluded.slowest_ms > total.slowest_ms
             THEN excluded.slowest_ms ELSE total.slowest_ms END
+"""
+TAKE_FROM_TOTALS = """
+    UPDATE functions_app_runtotal SET calls = calls - %s, total_ms = total_ms - %s
+    WHERE service_id = %s AND agent = %s AND function = %s AND hour = %s AND outcome = %s
+        AND calls >= %s AND total_ms >= %s
 """
 
 
@@ -94,37 +99,38 @@ def add_runs(runs: Sequence[Run]) -> None:
 
 
 def add_to_totals(runs: Sequence[Run]) -> None:
-    execute_for_rows(ADD_TO_TOTALS, _total_rows(runs))
+    rows = [[*key, len(times), sum(times), max(times)] for key, times in _durations_by_total(runs)]
+    execute_for_rows(ADD_TO_TOTALS, rows)
 
 
-def remove_from_totals(run: Run) -> None:
-    """Takes back what `add_to_totals` counted for a run. Its hour's slowest time stays as it is."""
-    totals = RunTotal.objects.filter(
-        service=run.service_id,
-        agent__in={"", run.agent},
-        function__in={"", run.function},
-        hour=_hour_of(run),
-        outcome=run.outcome,
-    )
-    totals.filter(calls__gt=0, total_ms__gte=run.duration_ms).update(
-        calls=F("calls") - 1, total_ms=F("total_ms") - run.duration_ms
-    )
+def remove_from_totals(runs: Sequence[Run]) -> None:
+    """Takes back what `add_to_totals` counted. Each hour's slowest time stays as it is."""
+    changes = []
+    for key, times in _durations_by_total(runs):
+        taken = [len(times), sum(times)]
+        changes.append([*taken, *key, *taken])
+    with connection.cursor() as cursor:
+        cursor.executemany(TAKE_FROM_TOTALS, changes)
 
 
-def _hour_of(run: Run) -> datetime:
+def hour_of(run: Run) -> datetime:
     return run.started_at.replace(minute=0, second=0, microsecond=0)
+
+
+def totals_counting(agent: str, function: str) -> Iterable[tuple[str, str]]:
+    # A blank agent or function stands for all of them.
+    return product({"", agent}, {"", function})
 
 
 def _run_row(database: BaseDatabaseWrapper, run: Run) -> list[object]:
     return [field.get_db_prep_save(field.pre_save(run, add=True), database) for field in RUN_FIELDS]
 
 
-def _total_rows(runs: Sequence[Run]) -> list[list[object]]:
+def _durations_by_total(runs: Sequence[Run]) -> list[tuple[tuple[Any, ...], list[int]]]:
     durations = defaultdict(list)
     for run in runs:
-        hour = stored_time(_hour_of(run))
-        # A blank agent or function stands for all of them.
-        for agent, function in product({"", run.agent}, {"", run.function}):
+        hour = stored_time(hour_of(run))
+        for agent, function in totals_counting(run.agent, run.function):
             durations[run.service_id, agent, function, hour, run.outcome].append(run.duration_ms)
     # In one order for every writer, so that two cannot each hold a row that the other waits for.
-    return [[*key, len(times), sum(times), max(times)] for key, times in sorted(durations.items())]
+    return sorted(durations.items())

@@ -26,6 +26,7 @@ PRIVATE = "acmeonly"
 # In the code of Acme's functions.
 CODE = f"{PRIVATE}_code"
 BODY = f'air.reply_to_llm("{CODE}")'
+ASKING = f'await air.store.set("{PRIVATE}", 1)\nawait air.require_approval("{PRIVATE}")'
 # In the text of the globals' trials, which Acme is not in.
 TRIED = "triedelsewhere"
 YAML = f"# {PRIVATE}\n[]\n"
@@ -83,12 +84,16 @@ class Scene:
         save_function(platform, pair=Pair(f"lib.{shared_library}", "LIMIT = 1\n"))
         save_function(platform, pair=Pair(f"lib.{shared_library}", f"{TRIED} = 1\n"), trial=["globex"])
         step = StepSpec("first", PRIVATE, functions_yaml=YAML)
-        save_agent(admin, slug=name, prompt=PRIVATE, functions=[name], functions_yaml=YAML, steps=[step])
+        asking = f"{name}_ask"
+        save_function(admin, pair=make_pair(asking, ASKING))
+        functions = [name, asking]
+        save_agent(admin, slug=name, prompt=PRIVATE, functions=functions, functions_yaml=YAML, steps=[step])
         self.served.api("PUT", f"/agents/{name}/variables/api_key", json={"value": "s3cret", "secret": True})
         self.served.api("PUT", "/variables/city", json={"value": "Oslo"})
         self.served.platform("PUT", "/variables/country", json={"value": "Norway"})
         connection = save_connection(admin, agent=name, provider="calcom", values=self.calcom.values())
         run = self.served.api("POST", f"/agents/{name}/calls", json={"name": name, "conversation": name})
+        asked = self.served.api("POST", f"/agents/{name}/calls", json={"name": asking, "conversation": name})
         user = add_user(f"{name}@example.com")
         set_role(admin, user=user, role=Role.VIEWER)
         invitation, token = invite(admin, email=f"invited.{name}@example.com", role=Role.VIEWER)
@@ -122,6 +127,8 @@ class Scene:
             "knowledge/<id>": add_document(admin, title=name, text=name).pk,
             "runs/<id>": run.json()["run_id"],
             "<run_id>": run.json()["run_id"],
+            "approvals/<id>": asked.json()["events"][0]["id"],
+            "store/<id>": service.stored_values.get(agent__slug=name).pk,
             "keys/<id>": service.keys.get(name=name).pk,
             "platform/keys/<id>": ApiKey.objects.get(name=shared).pk,
             "members/<id>": service.memberships.get(user=user).pk,

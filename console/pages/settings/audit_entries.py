@@ -14,7 +14,15 @@ from functions_app.queries.audit import subjects_of
 from functions_app.queries.catalogue import find_function
 
 # By kind of entry, the page that lists or holds its subject.
-SERVICE_PAGES = {"member": "members", "invitation": "members", "key": "keys", "bundle": "bundle"}
+SERVICE_PAGES = {
+    "member": "members",
+    "invitation": "members",
+    "key": "keys",
+    "bundle": "bundle",
+    "alerts": "alerts",
+    "store": "store",
+    "privacy": "privacy",
+}
 AGENT_PAGES = {"agent": "agent", "variable": "variables", "connection": "integrations"}
 PLATFORM_PAGES = {"playground_model": "model", "vault": "vault"}
 ACCOUNT_KINDS = {"user", "password", "two_factor", "single_sign_on"}
@@ -54,6 +62,8 @@ def _url(entry: AuditEntry, subject: Model | None) -> str | None:
         return _page(None, "functions")
     if entry.kind in SERVICE_PAGES:
         return _page(entry.service, SERVICE_PAGES[entry.kind])
+    if entry.kind == "approval":
+        return _page(entry.service, "approval", entry.detail["approval"])
     if entry.kind == "variable" and entry.subject.partition("/")[0] in OWNER_NAMES.values():
         return _page(entry.service, "shared_variables")
     match subject:
