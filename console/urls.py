@@ -28,6 +28,7 @@ from console.pages.functions import (
     listing,
     overrides,
     parameters,
+    recent_runs,
     replays,
     restoring,
     trials,
@@ -44,6 +45,7 @@ from console.pages.variables import sign_in as oauth
 # A service's functions and the globals have the same pages.
 function_pages = [
     *listing.routes,
+    *recent_runs.routes,
     *lifecycle.routes,
     *files.routes,
     *convert.routes,

@@ -7,7 +7,16 @@ from tests.support.routes import Scene, routes
 from tests.support.screens import faults_of
 
 PATHS = [path for _, path in routes("console.urls")]
-EMPTY_SCREENS = ["functions/", "functions/-/deleted/", "agents/", "knowledge/", "runs/", "settings/keys/"]
+EMPTY_SCREENS = [
+    "functions/",
+    "functions/-/deleted/",
+    "agents/",
+    "knowledge/",
+    "runs/",
+    "approvals/",
+    "settings/keys/",
+    "settings/store/",
+]
 
 
 def faults_at(page, url):
@@ -26,7 +35,8 @@ def is_screen(page, url):
 @pytest.fixture
 def urls(cast, served, calcom):
     scene = Scene(cast, served, calcom, name_ending="andmuchmore" * 4)
-    return [served.url + scene.fill(path) for path in PATHS]
+    conversation = "s/<service>/runs/conversation/?agent=<agent>&id=<agent>"
+    return [served.url + scene.fill(path) for path in (*PATHS, conversation)]
 
 
 def test_every_route_that_shows_a_screen_passes_axe_and_fits_long_names(urls, served, page):

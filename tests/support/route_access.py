@@ -158,8 +158,7 @@ PAGES = {
     "service:runs": VIEWER,
     "service:run": VIEWER,
     "service:run_as_test": EDITOR_POSTS,
-    # Its query names the conversation.
-    "service:conversation": VIEWER._replace(answer=404),
+    "service:conversation": VIEWER,
     "service:approvals": VIEWER,
     "service:approval": VIEWER,
     "service:decide_approval": EDITOR_POSTS,

@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from console.pages.functions import recent_runs
 from console.pages.functions.deleted import deleted_title
 from console.pages.functions.drafts import stray_yaml_drafts
 from console.pages.workbench import other_drafts
@@ -128,4 +127,4 @@ def _users(actor: Actor, keys: set[str]) -> dict[str, list[Agent]]:
     return users
 
 
-routes = [path("", function_list, name="functions"), *recent_runs.routes]
+routes = [path("", function_list, name="functions")]
