@@ -39,13 +39,12 @@ async def run(air: Air) -> None:
         air.reply_to_llm(f"A refund of order {order['id']} was started, and is not confirmed. {UNKNOWN}")
         return
 
-    # The text holds the amount, so a total that has changed by then needs a new approval.
-    if order["total"] > LARGEST_WITHOUT_APPROVAL:
-        await air.require_approval(f"Refund {refund}")
-
-    # Calls that name no caller share one allowance.
+    # The daily limit is for refunds that nobody sees. Calls that name no caller share one allowance.
     scope = "caller" if air.context["caller"] else "agent"
-    if await air.store.increment("refund tries", scope=scope, ttl=DAY) > MOST_TRIES_A_DAY:
+    if order["total"] > LARGEST_WITHOUT_APPROVAL:
+        # The text holds the amount, so a total that has changed by then needs a new approval.
+        await air.require_approval(f"Refund {refund}")
+    elif await air.store.increment("refund tries", scope=scope, ttl=DAY) > MOST_TRIES_A_DAY:
         air.reply_to_llm("Nothing was refunded: there have been too many refunds today. Offer a person.")
         return
 

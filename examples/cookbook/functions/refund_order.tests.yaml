@@ -13,14 +13,15 @@
     - &large {url: "https://shop.example.com/orders/A-1", body: {id: A-1, total: 250}}
   expect: {asked: true, approval_contains: Refund 250 EUR for order A-1, store: {"refund:A-1": null}}
 
-- name: pays a large one once it is approved
+- name: pays a large one once it is approved, whatever the day's count
   args: *args
   variables: *variables
   approval: approved
+  store: {refund tries: 3}
   http:
     - *large
     - {method: POST, url: *refunds, request_contains: '"amount": 250'}
-  expect: {reply: Refunded 250 EUR for order A-1., store: {refund tries: 1}}
+  expect: {reply: Refunded 250 EUR for order A-1., store: {"refund:A-1": paid}}
 
 - name: neither asks nor pays a second time
   args: *args
