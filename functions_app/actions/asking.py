@@ -20,14 +20,11 @@ from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.models import Agent, Approval, Role, Run
 from functions_app.queries.approvals import open_approvals
-from functions_app.runtime.found_credentials import logged_result
-from functions_app.runtime.outputs import Outputs
+from functions_app.runtime.found_credentials import CredentialFinder, logged_result
 from functions_app.runtime.reports import new_report, without_report
 from functions_app.runtime.values import CallInput, CallResult, Question
 from vault.store import VaultError
 
-SHOWN_TURNS = 10
-LONGEST_TURN = 1000
 NO_AGENT = CallError("not_available", "The agent has been deleted, so nobody was asked.")
 NO_VAULT = CallError(
     "refused", "The call holds a secret, and the vault has no key to keep it with, so nobody was asked."
@@ -56,7 +53,7 @@ def new_approval(agent: Agent, call_input: CallInput, run: Run, result: CallResu
         asked_in=run.run_id,
         text=_masked(question.text, result),
         arguments=result.arguments,
-        history=_shown_history(call_input, result),
+        history=_shown_history(question, result),
     )
     frozen_calls.freeze(approval, question, call_input, result)
     return approval
@@ -118,27 +115,28 @@ def expire(approval: Approval, conversation: Row) -> None:
         announcements.approval_ended(approval)
 
 
-def note_outcome(approval: Approval, outcome: str, run: Run, reply: str, conversation: Row) -> None:
-    """Notes what came of running an approved function. `reply` is the real one, and the run's is masked."""
+def note_outcome(approval: Approval, outcome: str, run: Run, conversation: Row) -> None:
+    """Notes what came of running an approved function."""
     approval.outcome = outcome
     approval.reply = run.result["reply"]
     for event in run.result["events"]:
         if event["type"] == "approval":
             approval.follow_up = event["id"]
     approval.save(update_fields=["outcome", "reply", "follow_up"])
-    report_on(approval, conversation, reply)
+    report_on(approval, conversation)
     _audit(approval, "approval.finish", outcome=outcome)
     announcements.approval_ended(approval)
 
 
-def report_on(approval: Approval, conversation: Row, reply: str = "") -> None:
+def report_on(approval: Approval, conversation: Row) -> None:
     """Puts how the approval stands into its conversation's instructions."""
     if approval.outcome == Approval.Outcome.ASKED_AGAIN:
         # The new approval has a report of its own.
         conversation.reports = without_report(conversation.reports, approval.approval_id)
         return
     status = approval.outcome or approval.status
-    details = {"asked": approval.text, "note": approval.note, "reply": reply}
+    text_as = "approved" if approval.status == Approval.Status.APPROVED else "asked"
+    details = {text_as: approval.text, "note": approval.note, "reply": approval.reply}
     conversation.add_report(new_report(approval.approval_id, approval.function, status, **details))
 
 
@@ -170,22 +168,14 @@ def _joined(same: Approval, result: CallResult) -> CallResult:
     return result.with_approval_id(str(same.approval_id))
 
 
-def _shown_history(call_input: CallInput, result: CallResult) -> list[JsonObject]:
-    outputs = Outputs(call_input.variables)
-
-    def shown(text: str) -> str:
-        start, was_cut = outputs.start_of(text, LONGEST_TURN)
-        if was_cut:
-            start += "…"
-        return _masked(start, result)
-
-    turns = call_input.history[-SHOWN_TURNS:]
-    return [{"role": shown(turn["role"]), "content": shown(turn["content"])} for turn in turns]
+def _shown_history(question: Question, result: CallResult) -> list[JsonObject]:
+    return [{part: _masked(text, result) for part, text in turn.items()} for turn in question.last_turns]
 
 
 def _masked(text: str, result: CallResult) -> str:
-    """Masks the credentials that the call has met, as the run log does in a reply."""
-    masked: str = logged_result(replace(result, reply=text))["reply"]
+    """Masks the credentials that the call has met, and any that the text names as one."""
+    logged = logged_result(replace(result, reply=text))["reply"]
+    masked: str = CredentialFinder().value(logged)
     return masked
 
 

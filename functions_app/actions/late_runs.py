@@ -70,7 +70,7 @@ def finish(ending: LateEnding) -> CallResult:
         set_result(stored, result)
         for field in ("duration_ms", "arguments", "trace", "inputs"):
             setattr(stored, field, getattr(run, field))
-        _end(stored, result.reply, row)
+        _end(stored, row)
     report_run(stored)
     return result
 
@@ -100,7 +100,7 @@ def _interrupt(lost: Run) -> None:
         run.outcome = Run.Outcome.FAILED.value
         run.error_code = error.code
         run.result = {**run.result, "ok": False, "reply": reply, "error": error.as_json()}
-        _end(run, reply, row)
+        _end(run, row)
     report_run(run)
 
 
@@ -129,7 +129,7 @@ def _new_changes(result: CallResult, early: CallResult | None) -> CallResult:
     return replace(result, saved=saved, events=[each for each in result.events if each not in early.events])
 
 
-def _end(run: Run, reply: str, conversation: Row) -> None:
+def _end(run: Run, conversation: Row) -> None:
     """Saves a run that has ended, and tells its conversation and the webhooks."""
     run.save()
     add_to_totals([run])
@@ -137,13 +137,13 @@ def _end(run: Run, reply: str, conversation: Row) -> None:
     outcome = _outcome(run)
     approval = Approval.objects.filter(run_id=run.run_id).first()
     if approval is not None:
-        asking.note_outcome(approval, outcome, run, reply, conversation)
+        asking.note_outcome(approval, outcome, run, conversation)
         return
     if outcome == Approval.Outcome.ASKED_AGAIN:
         # The approval has a report of its own.
         conversation.reports = without_report(conversation.reports, run.run_id)
     else:
-        conversation.add_report(new_report(run.run_id, run.function, outcome, reply=reply))
+        conversation.add_report(new_report(run.run_id, run.function, outcome, reply=run.result["reply"]))
     announcements.background_ended(run, outcome)
 
 

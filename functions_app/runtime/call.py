@@ -130,6 +130,7 @@ class Call:
 
     async def continue_in_background(self, reply: str) -> None:
         """Answers the model now, and gives the function more time. Only the first time counts."""
+        self.questions.stop_if_asked()
         self._require_reply("air.continue_in_background", reply)
         if self.early_reply is not None:
             return
@@ -250,6 +251,8 @@ class Call:
 
     def spend_one(self, what: str, most: int) -> None:
         """Counts one more of something, and ends the call if that makes more than `most`."""
+        # Every request, mail, message, question and use of the store starts here.
+        self.questions.stop_if_asked()
         self._spend(what, 1, most, f"{most:,} {what}")
 
     def _spend_bytes(self, what: str, size: int, most: int) -> None:

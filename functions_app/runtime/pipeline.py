@@ -13,7 +13,7 @@ from functions_app.formats.schema.arguments import InvalidArguments, SlowArgumen
 from functions_app.json_types import Json
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
-from functions_app.runtime.approving import ASKED, TOO_LATE, AwaitsApproval
+from functions_app.runtime.approving import ASKED, TOO_LATE, AwaitsApproval, last_turns
 from functions_app.runtime.call import Call
 from functions_app.runtime.conversation_changes import ConversationChanges
 from functions_app.runtime.effects import Effects
@@ -103,7 +103,7 @@ async def _attempt(
         await _to_the_end(_redacted_result(call, INTERNAL_ERROR, finder))
         logger.error("Calling %s failed.\n%s", tool.definition.name, finder.value(details))
         return INTERNAL_ERROR
-    # A request that was gathered with the question may have left after it was asked.
+    # A gathered request that had been started before the question may have left after it.
     if call.questions.open is not None and call.has_acted:
         return TOO_LATE
     return None
@@ -193,7 +193,12 @@ def _result(call: Call, error: CallError | None, *, duration_ms: int) -> CallRes
     if error is not None:
         error, reply = _failure(call, error)
     elif call.questions.open is not None:
-        question = Question(call.questions.open, tuple(call.questions.passed), plain_json(call.arguments))
+        question = Question(
+            text=call.questions.open,
+            passed=tuple(call.questions.passed),
+            last_turns=last_turns(call.input.history, outputs),
+            arguments=plain_json(call.arguments),
+        )
         changes.await_approval()
         reply = ASKED
     else:

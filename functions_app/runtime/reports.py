@@ -7,7 +7,8 @@ MOST_REPORTS = 10
 LONGEST_REPLY = 2000
 
 # A report has the `id` of its approval or run, a `function` and a `status`. It may also have what was
-# `asked` of a person, their `note`, and the function's `reply`.
+# `asked` of a person or `approved` by them, their `note`, and the function's `reply`. All are masked as in
+# the run log, since the instructions are kept in later runs.
 Report = Mapping[str, str]
 
 _STATUSES = {
@@ -20,7 +21,12 @@ _STATUSES = {
     "failed": "has failed",
     "interrupted": "was interrupted, and whether it took effect is not known",
 }
-_DETAILS = {"asked": "The person was asked", "note": "Their note", "reply": "The function's reply"}
+_DETAILS = {
+    "asked": "The person was asked",
+    "approved": "A person had approved",
+    "note": "Their note",
+    "reply": "The function's reply",
+}
 
 
 def new_report(id: object, function: str, status: str, **details: str) -> Report:

@@ -99,6 +99,8 @@ class Question:
     text: str
     # The texts that the call had got past by then, since they were approved earlier.
     passed: Sequence[str]
+    # The end of the call's history, for whoever decides.
+    last_turns: Sequence[Mapping[str, str]]
     # As the function got them. They alone in a result are not redacted, since it must get them again.
     arguments: Json = field(repr=False)
 

@@ -7,7 +7,7 @@ import pytest
 from functions_app.actions.frozen_calls import delete_approvals
 from functions_app.models import Approval
 from tests.support.api_agent import offer, refusal
-from tests.support.approving import ask, decide, open_shop, payments, read
+from tests.support.approving import ask, decide, instructions, open_shop, payments, read
 from tests.support.cast import make_pair
 from vault.models import Secret
 
@@ -46,6 +46,30 @@ def test_only_the_function_gets_the_real_values(served, shop, cast):
     assert PASSWORD not in seen
     assert payments(shop) == [[ARGUMENTS, HISTORY]]
     assert not sealed()
+
+
+def test_the_history_is_masked_although_the_function_never_reads_it(served, cast):
+    body = f'await air.store.set("pin", "{SECRET}", secret=True)\nawait air.require_approval("Go on?")'
+    offer(served, make_pair("refund", body, order="string"))
+    history = [
+        {"role": "user", "content": f"My PIN is {SECRET}."},
+        {"role": "assistant", "content": json.dumps({"password": PASSWORD})},
+    ]
+
+    ask(served, history=history)
+
+    shown = json.dumps(Approval.objects.get().history)
+    assert "My PIN is" in shown and SECRET not in shown and PASSWORD not in shown
+
+
+def test_a_credential_in_the_outcome_stays_out_of_the_conversation(served, shop):
+    shop.route("/login", {"access_token": PASSWORD})
+    body = f'await air.require_approval("Go on?")\nair.reply_to_llm(await air.http_get("{shop.url}/login"))'
+    offer(served, make_pair("refund", body, order="string"))
+
+    decide(served, ask(served))
+
+    assert "access_token" in instructions(served) and PASSWORD not in instructions(served)
 
 
 def test_a_lost_key_refuses_the_approval_and_says_why(served, shop):

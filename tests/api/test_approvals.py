@@ -146,7 +146,7 @@ def test_the_real_outcome_is_reported(served, shop):
     assert troubled["outcome"] == "trouble"
     assert (failed["outcome"], failed["reply"]) == ("failed", "The order is locked.")
     assert "gave trouble" in instructions(served)
-    assert "refund has failed" in instructions(served)
+    assert f'refund has failed. A person had approved: "{TEXT}".' in instructions(served)
 
 
 def test_a_text_that_differs_is_asked_anew(served, shop):
