@@ -18,6 +18,7 @@ SEARCHES = {
     "a key of every result": {"q": "error"},
     "the name of an argument of all": {"q": "order_id"},
     "a caller": {"caller": "1555-0100-123"},
+    "a caller's last digits": {"caller": "0123"},
     "a part of a function's name": {"function": "ORDER"},
     "a part that no name has": {"function": "nothing"},
 }

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from ninja import Query
 from pydantic import BaseModel, Field
 
@@ -26,22 +26,27 @@ def page(
     *,
     present: Callable[[Any], Item],
     cursor: str,
+    place: Callable[[Any], str] | None = None,
 ) -> Page[Item]:
     """Builds a page of at most `limit` items from `rows`, which start at this page.
 
-    `cursor` names the attribute of a row that the next page gets as `after`.
+    `cursor` names the attribute of a row that the next page gets as `after`. If that is no sort key,
+    `place` gives one as `place`, by which the list goes on should the row be deleted meanwhile.
     """
     # One row more than fits tells whether there is a next page.
     found = list(rows[: limit + 1])
     shown = found[:limit]
     next_url = None
     if len(found) > limit:
-        next_url = _url_after(request, getattr(shown[-1], cursor))
+        last = shown[-1]
+        query = request.GET.copy()
+        query["after"] = str(getattr(last, cursor))
+        if place is not None:
+            query["place"] = place(last)
+        next_url = _url_with(request, query)
     return Page(items=[present(row) for row in shown], next=next_url)
 
 
-def _url_after(request: HttpRequest, cursor: object) -> str:
-    query = request.GET.copy()
-    query["after"] = str(cursor)
+def _url_with(request: HttpRequest, query: QueryDict) -> str:
     origin = settings.PUBLIC_URL or f"{request.scheme}://{request.headers.get('Host')}"
     return f"{origin}{request.path}?{query.urlencode()}"

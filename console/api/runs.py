@@ -15,7 +15,7 @@ from functions_app.actions.errors import Invalid, NotFound
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Revision, Run, Service
 from functions_app.queries.libraries import revisions_run_by
-from functions_app.queries.run_log import RunFilter, RunLog
+from functions_app.queries.run_log import CURSOR_PATTERN, RunFilter, RunLog, read_cursor, write_cursor
 from functions_app.queries.run_search import LONGEST_SEARCH
 from functions_app.queries.runs import kept_runs
 from functions_app.runtime.acts import tried_to_act
@@ -24,11 +24,12 @@ from functions_app.time_zones import read_moment
 router = Router(tags=["Runs"])
 
 FunctionName = Annotated[str, Query(description="An exact name, or else a part of one in any case.")]
-Caller = Annotated[str, Query(description="A phone number may be punctuated in any way.")]
+Caller = Annotated[str, Query(description="A phone number in any punctuation, or else its last digits.")]
 Search = Annotated[str, Query(max_length=LONGEST_SEARCH, description="Text in the arguments or the reply.")]
 Outcome = Annotated[str, Query(description=", ".join(Run.Outcome.values))]
 Since = Annotated[str, Query(description="From this ISO 8601 time or date on. UTC unless it has an offset.")]
 Until = Annotated[str, Query(description="Before this time, or up to the end of this date.")]
+Place = Annotated[str | None, Query(pattern=CURSOR_PATTERN, description="Set by `next`. Leave it as it is.")]
 
 
 class RunSummary(BaseModel):
@@ -71,14 +72,15 @@ def list_runs(
     since: Since = "",
     until: Until = "",
     after: UUID | None = None,
+    place: Place = None,
     limit: Limit = PAGE_SIZE,
 ) -> Page[RunSummary]:
     """Calls from every source, newest first."""
     start, end = _period(since, until)
     wanted = RunFilter(start, end, agent, function, _outcome(outcome), conversation, caller, q)
-    runs = _runs_after(request.auth.service, wanted, after, limit=limit + 1)
+    runs = _runs_after(request.auth.service, wanted, after, place, limit=limit + 1)
     prefetch_related_objects(runs, Prefetch("revision", Revision.objects.only("number")))
-    return page(request, runs, limit, present=_summary, cursor="run_id")
+    return page(request, runs, limit, present=_summary, cursor="run_id", place=write_cursor)
 
 
 def _outcome(text: str) -> str:
@@ -105,13 +107,17 @@ def _moment(name: str, text: str, *, is_end: bool) -> datetime | None:
     return moment
 
 
-def _runs_after(service: Service, wanted: RunFilter, run_id: UUID | None, *, limit: int) -> list[Run]:
+def _runs_after(
+    service: Service, wanted: RunFilter, run_id: UUID | None, place: str | None, *, limit: int
+) -> list[Run]:
     """Gives the runs that are listed after this one, or without one the newest."""
     cursor = None
     if run_id:
         cursor = kept_runs(service).filter(run_id=run_id).values_list("started_at", "pk").first()
+        if cursor is None and place:
+            # It may have been erased from the middle of the log.
+            cursor = read_cursor(place)
         if cursor is None:
-            # It has expired, and so has everything before it.
             return []
     return RunLog(service, wanted).newest(before=cursor, limit=limit)
 

@@ -4,18 +4,18 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Case, Count, Max, Q, QuerySet, Sum, When
 from django.utils.functional import cached_property
 
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.models import Run, RunTotal, Service, Step, YamlRevision
-from functions_app.queries.callers import caller_spellings
+from functions_app.queries.callers import callers_meant
 from functions_app.queries.catalogue import find_function
 from functions_app.queries.run_search import ids_holding
-from functions_app.queries.runs import HOUR, Figures, Tally, oldest_kept_run, round_down, round_up
-from functions_app.runtime.callers import caller_key
+from functions_app.queries.runs import EPOCH, HOUR, Figures, Tally, oldest_kept_run, round_down, round_up
+from functions_app.runtime.callers import trimmed
 from functions_app.runtime.outputs import storable
 
 # A search reads each run that it finds, so no more than these are counted.
@@ -23,6 +23,18 @@ MOST_COUNTED = 5000
 
 # A run's place in the log: its start and its id.
 Cursor = tuple[datetime, int]
+CURSOR_PATTERN = r"^[0-9]{1,17}-[0-9]{1,18}$"
+
+
+def write_cursor(run: Run) -> str:
+    microseconds = (run.started_at - EPOCH) // timedelta(microseconds=1)
+    return f"{microseconds}-{run.pk}"
+
+
+def read_cursor(text: str) -> Cursor:
+    """Reads a text that matches CURSOR_PATTERN."""
+    microseconds, id = map(int, text.split("-"))
+    return EPOCH + timedelta(microseconds=microseconds), id
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ class RunLog:
     def __init__(self, service: Service, wanted: RunFilter) -> None:
         self._service = service
         self._wanted = wanted
-        self._text = storable(wanted.text.strip())
+        self._text = storable(trimmed(wanted.text))
         oldest = oldest_kept_run(service)
         self._start = max(wanted.start or oldest, oldest)
         # The ids of the runs that `tally` found by their text, newest first.
@@ -153,7 +165,7 @@ class RunLog:
         given = {name: value for name, value in columns.items() if value}
         runs = self._service.runs.filter(self._of_function, **given)
         if wanted.caller:
-            return runs.filter(caller__in=_spellings(self._service, wanted.caller))
+            return runs.filter(caller__in=callers_meant(self._service.runs.all(), wanted.caller))
         return runs
 
     @cached_property
@@ -175,14 +187,6 @@ def _added_up(runs: QuerySet[Run], starts: Sequence[datetime]) -> list[Figures]:
     steps = runs.annotate(step=Case(*ends, default=len(ends))).order_by().values_list("step", "outcome")
     sums = steps.annotate(Count("pk"), Sum("duration_ms"), Max("duration_ms"))
     return [Figures(starts[step], *figures) for step, *figures in sums]
-
-
-def _spellings(service: Service, caller: str) -> set[str]:
-    # A + that was not escaped in a URL arrives as a space.
-    readings = {caller.strip(), caller.rstrip().replace(" ", "+")}
-    # Those of one number have the same key, and need one search.
-    by_key = {caller_key(reading): reading for reading in readings}
-    return {found for reading in by_key.values() for found in caller_spellings(service.runs.all(), reading)}
 
 
 def _is_function(service: Service, name: str) -> bool:

@@ -1,6 +1,6 @@
 """Runs: the log of calls, and each call's trace."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 from uuid import UUID
@@ -27,9 +27,9 @@ from functions_app.actions.recordings import added_test_text, function_of, get_r
 from functions_app.models import Run, Service, YamlRevision
 from functions_app.models.names import labelled
 from functions_app.queries.run_approvals import approvals_of, asking_among
-from functions_app.queries.run_log import Cursor, RunFilter, RunLog
+from functions_app.queries.run_log import CURSOR_PATTERN, Cursor, RunFilter, RunLog, read_cursor, write_cursor
 from functions_app.queries.run_search import LONGEST_SEARCH
-from functions_app.queries.runs import EPOCH, run_days
+from functions_app.queries.runs import run_days
 from functions_app.time_zones import read_moment
 
 PAGE_SIZE = 50
@@ -42,7 +42,7 @@ class FilterForm(forms.Form):
         max_length=LONGEST_SEARCH,
         widget=forms.SearchInput({"placeholder": "Any text"}),
     )
-    caller = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
+    caller = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Number, or its end"}))
     conversation = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Any"}))
     function = forms.CharField(
         required=False, widget=forms.TextInput({"placeholder": "Any", "list": "function-names"})
@@ -51,7 +51,7 @@ class FilterForm(forms.Form):
     outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Run.Outcome.choices])
     period = forms.ChoiceField(required=False, choices=[(key, span.label) for key, span in PERIODS.items()])
     until = forms.CharField(required=False, widget=forms.TextInput({"type": "datetime-local"}))
-    before = forms.RegexField(r"^[0-9]{1,17}-[0-9]{1,18}$", required=False)
+    before = forms.RegexField(CURSOR_PATTERN, required=False)
 
     def __init__(self, query: QueryDict, service: Service) -> None:
         super().__init__(query)
@@ -75,8 +75,7 @@ class FilterForm(forms.Form):
     def clean_before(self) -> Cursor | None:
         if not self.cleaned_data["before"]:
             return None
-        microseconds, id = map(int, self.cleaned_data["before"].split("-"))
-        return EPOCH + timedelta(microseconds=microseconds), id
+        return read_cursor(self.cleaned_data["before"])
 
 
 def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -117,9 +116,7 @@ def _next_page_cursor(found: list[Run]) -> str | None:
     """Gives the `before` that leads to older runs, or None if this page is the last."""
     if len(found) <= PAGE_SIZE:
         return None
-    last = found[PAGE_SIZE - 1]
-    microseconds = (last.started_at - EPOCH) // timedelta(microseconds=1)
-    return f"{microseconds}-{last.pk}"
+    return write_cursor(found[PAGE_SIZE - 1])
 
 
 def run(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:

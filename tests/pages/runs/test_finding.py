@@ -78,7 +78,7 @@ def test_a_search_reads_the_values_of_arguments_and_the_reply(find):
     foreign = log(reply="ΟΔΌΣ Иванова, Straße 😀 東京", arguments={"cafe": "Cafe\u0301"})
     unparsed = log(arguments='{"broken": ')
     expected = {
-        order: ["4711", "19.5", "zoë müller", " ZOË ", "Zoe\u0308"],
+        order: ["4711", "19.5", "zoë müller", " ZOË ", "\u202aZoë\u202c", "Zoe\u0308"],
         quoted: ['"50% OFF"', "%", "_", "c:\\new_f", "\\", "folder!", '"error": that'],
         foreign: ["οδός", "иВАНОВА", "STRASSE", "straße", "ИВАНОВА, STRAß", "😀", "東京", "CAFÉ"],
         unparsed: ["broken"],
@@ -122,7 +122,33 @@ def test_a_caller_is_found_however_the_number_is_punctuated(find):
     for query in ("caller=+15550100123", "caller=%2B1-555-010-0123", "caller=1 (555) 0100123 "):
         assert find(query) == same[::-1]
     assert find("caller=zoe+shop@example.com") == [mail]
-    assert find(caller="%") == find(caller="0100123") == find(caller=" ", q="nothing") == []
+    assert (
+        find(caller="001 555 010 0123") == find(caller="\u202a+1\u00a0555\u20110100123\u202c") == same[::-1]
+    )
+    assert find(caller="Zoe+Shop@example.com") == [mail]
+    assert find(caller="%") == find(caller="\u200e") == find(caller=" ", q="nothing") == []
+
+
+def test_a_number_that_is_nobodys_whole_one_finds_those_that_end_with_it(find):
+    london, paris = log(caller="+44 20 7946 0123"), log(caller="+33 1 99 00 01 23")
+    log(caller="customer-0123")
+    log(caller="+44 20 7946 01234")
+    assert find(caller="(020) 7946 0123") == find(caller="+44 (0)20 7946 0123") == [london]
+    assert find(caller="0123") == [paris, london]
+    assert find(caller="123") == find(caller="+20 7946 0123") == []
+    whole = log(caller="020 7946 0123")
+    assert find(caller="02079460123") == [whole]
+
+
+def test_paging_goes_on_past_a_run_that_was_erased_meanwhile(served):
+    now = timezone.now()
+    ids = [log(now, caller=caller) for caller in ("ann", "bob", "zoe", "eve")][::-1]
+    first = served.api("GET", "/runs?limit=2").json()
+    by_id_alone = served.api("GET", f"/runs?after={ids[1]}").json()
+    served.api("POST", "/erasures", json={"caller": "zoe"}).raise_for_status()
+    second = served.api("GET", first["next"]).json()
+    assert [run["id"] for run in second["items"]] == ids[2:] and second == by_id_alone
+    assert refusal(served.api("GET", f"/runs?after={ids[1]}&place=x"))[0] == 422
 
 
 def test_an_exact_name_means_that_function_and_any_other_text_a_part(find, served):
