@@ -8,22 +8,39 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Q
 
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 from functions_app.actions.frozen_calls import delete_approvals
 from functions_app.actions.inputs import one_line, storable_text
-from functions_app.actions.personal_rows import ERASED_REPLY, Rows, in_pieces, rows_of_caller, rows_with_text
+from functions_app.actions.personal_rows import (
+    ERASED_REPLY,
+    NAMED_VALUES,
+    Rows,
+    in_pieces,
+    rows_of_caller,
+    rows_with_text,
+)
 from functions_app.actions.run_removal import mend_totals, remove_runs
 from functions_app.actions.stored_values import delete_values
 from functions_app.json_types import JsonObject
-from functions_app.models import Approval, Chat, Conversation, Retry, Role, Run, Service, StoredValue
+from functions_app.models import (
+    Approval,
+    Chat,
+    Conversation,
+    Delivery,
+    Retry,
+    Role,
+    Run,
+    Service,
+    StoredValue,
+)
 from functions_app.queries.mentions import Mentions, find_mentions
+from functions_app.runtime.callers import as_seen, trimmed
 from functions_app.runtime.mentions import CallerMention, Mention, TextMention, unescaped
-from functions_app.runtime.reports import without_report
 from functions_app.runtime.values import Conversation as ConversationValue
 from functions_app.runtime.values import is_name
 
@@ -87,20 +104,14 @@ def _find(service: Service, caller: str | None, text: str | None) -> tuple[Rows,
 
 
 def _checked_caller(caller: str) -> str:
-    caller = _as_seen(storable_text(caller, what="The caller")).strip()
+    caller = as_seen(storable_text(caller, what="The caller")).strip()
     if not is_name(caller):
         raise Invalid("The caller needs 1 to 200 printable characters.")
     return caller
 
 
-def _as_seen(pasted: str) -> str:
-    """Drops the direction marks and special spaces that come with a number from a phone's contacts."""
-    visible = [character for character in pasted if unicodedata.category(character) != "Cf"]
-    return "".join(" " if character.isspace() else character for character in visible)
-
-
 def _checked_text(text: str) -> str:
-    text = one_line(text, what="The text", max_length=LONGEST_TEXT)
+    text = one_line(trimmed(text), what="The text", max_length=LONGEST_TEXT)
     letters = [character for character in unescaped(text) if character.isalnum()]
     # A whole Chinese, Japanese or Korean name can have two characters.
     wide = [letter for letter in letters if unicodedata.east_asian_width(letter) == "W"]
@@ -113,7 +124,7 @@ def _checked_text(text: str) -> str:
 
 def _remove(service: Service, rows: Rows) -> None:
     """Removes last the rows that name the caller, since a second try finds the others through them."""
-    unfinished = _unfinished_calls(service, rows)
+    calls = _public_ids(rows)
     for ids in _paced(rows.approvals):
         delete_approvals(Approval.objects.filter(pk__in=ids))
     for ids in _paced(rows.kept_results):
@@ -127,8 +138,8 @@ def _remove(service: Service, rows: Rows) -> None:
         hours |= remove_runs(service, ids)
     for ids in _paced(rows.conversations):
         Conversation.objects.filter(pk__in=ids).delete()
-    for name, report_id in unfinished:
-        _drop_report(service, name, report_id)
+    _drop_reports(service, calls)
+    _drop_notices(calls)
     for hour in hours:
         mend_totals(service, hour)
 
@@ -158,24 +169,37 @@ def _emptied(result: JsonObject) -> JsonObject:
     return emptied
 
 
-def _unfinished_calls(service: Service, rows: Rows) -> list[tuple[str, str]]:
-    """Gives the conversation and the public id of each approval and run that will now never end."""
-    approvals = service.approvals.filter(
-        Q(status=Approval.Status.WAITING) | Q(outcome=Approval.Outcome.RUNNING)
-    ).values_list("pk", "conversation", "approval_id")
-    runs = service.runs.filter(outcome=Run.Outcome.RUNNING).values_list("pk", "conversation", "run_id")
-    unfinished = [(name, str(public_id)) for id, name, public_id in approvals if id in rows.approvals]
-    unfinished += [(name, str(public_id)) for id, name, public_id in runs if id in rows.runs]
-    return unfinished
+def _public_ids(rows: Rows) -> set[str]:
+    """Gives the ids by which reports and notices know these approvals and runs."""
+    found: list[UUID] = []
+    for ids in in_pieces(sorted(rows.approvals), NAMED_VALUES):
+        found += Approval.objects.filter(pk__in=ids).values_list("approval_id", flat=True)
+    for ids in in_pieces(sorted(rows.runs), NAMED_VALUES):
+        found += Run.objects.filter(pk__in=ids).values_list("run_id", flat=True)
+    return set(map(str, found))
 
 
-def _drop_report(service: Service, name: str, report_id: str) -> None:
-    """Keeps a conversation that stays from telling its model for ever that the call is on its way."""
-    namesakes = Conversation.objects.filter(agent__in=service.agents.all(), name=name).order_by("agent")
+def _drop_reports(service: Service, calls: set[str]) -> None:
+    """Keeps a conversation that stays from telling its model for ever that a call is on its way."""
+    reporting = Conversation.objects.filter(agent__in=service.agents.all(), reports__isnull=False)
+    for id, reports in reporting.values_list("pk", "reports"):
+        if any(report["id"] in calls for report in reports or ()):
+            _drop_reports_of(id, calls)
+
+
+def _drop_reports_of(conversation_id: int, calls: set[str]) -> None:
     with transaction.atomic():
-        for conversation in namesakes.filter(reports__isnull=False).select_for_update():
-            conversation.reports = without_report(conversation.reports or (), report_id) or None
+        for conversation in Conversation.objects.filter(pk=conversation_id).select_for_update():
+            others = [report for report in conversation.reports or () if report["id"] not in calls]
+            conversation.reports = others or None
             conversation.save(update_fields=["reports"])
+
+
+def _drop_notices(calls: set[str]) -> None:
+    """Drops what is still to be sent about them. It names their conversation, whose id may be a number."""
+    pending = {id for id, topic in Delivery.objects.values_list("pk", "topic") if topic in calls}
+    for ids in _paced(pending):
+        Delivery.objects.filter(pk__in=ids).delete()
 
 
 def _empty_write_ahead_log() -> None:

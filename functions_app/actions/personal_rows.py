@@ -149,34 +149,38 @@ def rows_with_text(service: Service, text: str) -> Rows:
         runs=runs,
         conversations=search.through(past_rows.CONVERSATIONS),
         stored_values=search.through(past_rows.STORED_VALUES),
-        approvals=search.through(past_rows.APPROVALS) | _approvals_running_in(service, runs),
+        approvals=search.through(past_rows.APPROVALS) | _approvals_going_with(service, runs),
         kept_results=search.through(past_rows.RETRIES),
         chats=search.through(past_rows.CHATS),
     )
 
 
-def _approvals_running_in(service: Service, runs: set[int]) -> set[int]:
-    """Gives the approvals that could never end once these runs are gone."""
+def _approvals_going_with(service: Service, runs: set[int]) -> set[int]:
+    """Gives the approvals that could never end without these runs, or whose part in the vault they show.
+
+    That part is not decrypted, or counting would tell whether a guess at a secret is right.
+    """
     running = service.approvals.filter(status=Approval.Status.APPROVED, outcome=Approval.Outcome.RUNNING)
-    by_run = {run_id: id for id, run_id in running.values_list("pk", "run_id") if run_id}
-    their_runs = service.runs.filter(run_id__in=by_run).values_list("pk", "run_id")
-    return {by_run[run_id] for id, run_id in their_runs if id in runs}
+    pairs = list(running.values_list("run_id", "pk"))
+    waiting = service.approvals.filter(status=Approval.Status.WAITING)
+    for asked_in, id, frozen in waiting.values_list("asked_in", "pk", "frozen").iterator(READ_ROWS):
+        if frozen["uses_the_vault"]:
+            pairs.append((asked_in, id))
+    their_runs = service.runs.filter(run_id__in=[run_id for run_id, _id in pairs])
+    going = {run_id for id, run_id in their_runs.values_list("pk", "run_id") if id in runs}
+    return {id for run_id, id in pairs if run_id in going}
 
 
 class _Search:
     def __init__(self, service: Service, text: str) -> None:
         self._service = service
         self._mention = TextMention(text)
-        self._key = caller_key(text)
 
     def through(self, table: Table) -> set[int]:
         ids = sorted(table.rows_of(self._service.pk).values_list("pk", flat=True))
         return {id for id, texts in _read(table, ids) if self._is_in(table, texts)}
 
     def _is_in(self, table: Table, texts: Texts) -> bool:
-        # A number is found as a caller however it is punctuated. The store files it without its plus.
-        if caller_key(_caller_in(texts)) == self._key:
-            return True
         if not self._mention.is_in("\0".join(filter(None, texts.values()))):
             return False
         return self._mention.is_in(_users_text(table, table.parsed(texts)))

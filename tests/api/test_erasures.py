@@ -11,9 +11,10 @@ from django.db.models import Count, Max, Sum
 
 from functions_app.actions import erasures, live_calls
 from functions_app.actions.functions import save_function
-from functions_app.models import Approval, AuditEntry, Conversation, Run, RunTotal, StoredValue
+from functions_app.models import Approval, AuditEntry, Conversation, Delivery, Run, RunTotal, StoredValue
 from functions_app.models.store import StoreTotal
 from tests.support import chatting
+from tests.support.alerting import Receiver
 from tests.support.api_agent import call, eventually, files, offer, refusal
 from tests.support.cast import make_pair
 from tests.support.personal import (
@@ -24,6 +25,7 @@ from tests.support.personal import (
     erase,
     left_by_calls,
     offer_desk,
+    tables_holding,
     visit_desk,
 )
 from vault.models import Secret
@@ -50,6 +52,7 @@ def test_a_caller_is_counted_then_erased_and_nobody_else(served, cast):
     visit_desk(served, "Bob", caller=OTHER_NUMBER, conversation="other")
     before = left_by_calls()
     assert counts(served, caller="\u202a(44)\u00a020-7946.0000\u202c ") == ONE_VISIT
+    assert counts(served, caller="0044 (0)20 7946 0000") == ONE_VISIT
     assert counts(served, caller="20 7946 0000") == counts(served, caller="+44 20 7946 000") == {}
     strangers = served.api("POST", "/erasures", cast.stranger_key, json={"caller": NUMBER}).json()
     assert strangers.items() >= NOTHING.items() and left_by_calls() == before
@@ -64,6 +67,43 @@ def test_a_caller_is_counted_then_erased_and_nobody_else(served, cast):
     assert_totals_agree_with_runs()
     entry = cast.admin.actor.service.audit_entries.get(action="privacy.erase")
     assert (entry.subject, entry.detail) == ("acme", {"by": "caller", **NOTHING, **ONE_VISIT})
+
+
+@pytest.mark.parametrize(
+    "body", [{"caller": "0044 20 7946 0000"}, {"text": "\u202a+44 (0)20-7946 0000\u202c"}], ids=str
+)
+def test_no_table_holds_the_number_afterwards(served, web_server, body):
+    Receiver(web_server()).subscribe(served.api)
+    offer_desk(served)
+    visit_desk(served, "Zebediah", caller=NUMBER, conversation="sms:+442079460000")
+    theirs = visit_desk(served, "Bob", caller="+44 20 7946 0111", conversation="other")
+    assert "functions_app_delivery" in tables_holding("442079460000")
+    erase(served, **body)
+    assert [tables_holding(text) for text in ("442079460000", "7946 0000", "Zebediah")] == [[], [], []]
+    assert Delivery.objects.get().topic == theirs
+    assert Secret.objects.exclude(owner__contains="/alerts/").count() == 1
+
+
+def test_a_number_as_a_text_is_found_in_any_punctuation_but_not_in_a_longer_one(served):
+    offer(served, make_pair(who="string"))
+    for who in ("+1 (415) 555-0100", "Ring 415.555.0100", "?to=%2B1+415+5550100", "+1 415 555 01007"):
+        call(served, arguments={"who": who})
+    assert erase(served, text="415 555 0100")["runs"] == 3
+    assert Run.objects.get().arguments == {"who": "+1 415 555 01007"}
+
+
+def test_a_waiting_approval_goes_if_only_its_part_in_the_vault_holds_the_text(served):
+    body = 'air.get_config("pin"), air.history\nawait air.require_approval("Refund")'
+    offer(served, make_pair(body=body))
+    served.api("PUT", "/agents/desk/variables/pin", json={"value": "hush-4f9a71", "secret": True})
+    for name in ("Zebediah", "Robert"):
+        # More turns than the approval itself shows.
+        turns = [f"I am {name}, hush-4f9a71", *["Yes"] * 10]
+        call(served, conversation=name[0], history=[{"role": "user", "content": turn} for turn in turns])
+    sealed = Secret.objects.filter(owner__contains="/approval/")
+    assert sealed.count() == 2 and counts(served, text="hush-4f9a") == {}
+    erase(served, text="\u200ezebediah")
+    assert sealed.get().owner == Approval.objects.get(conversation="R").vault_owner
 
 
 def test_a_conversation_id_that_another_caller_has_used_since_is_told_apart(served):

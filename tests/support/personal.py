@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+from django.db import connection
 from django.db.models import F
 
 from functions_app.models import Approval, Chat, Conversation, Retry, Run, RunTotal, StoredValue
@@ -48,6 +49,17 @@ def counts(served, **body):
 def left_by_calls():
     tables = (Run, Retry, Conversation, Chat, Approval, StoredValue)
     return json.dumps([list(model.objects.order_by("pk").values()) for model in tables], default=str)
+
+
+def tables_holding(text):
+    """Looks through every table that there is."""
+    found = []
+    with connection.cursor() as cursor:
+        for name in connection.introspection.table_names(cursor):
+            cursor.execute(f'SELECT * FROM "{name}"')
+            if text in str(cursor.fetchall()):
+                found.append(name)
+    return found
 
 
 def age_runs(days):
