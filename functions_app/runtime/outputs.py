@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from functions_app.json_types import Json
 from functions_app.limits import limits
@@ -20,15 +20,16 @@ STORED_SECRET = "stored secret"
 class Secrets:
     """Secrets by name, made ready for redacting. Many calls can share them."""
 
-    def __init__(self, values: Mapping[str, str], *, beside: "Secrets | None" = None) -> None:
-        values = {name: storable(value) for name, value in values.items()}
+    def __init__(self, *named: Mapping[str, str], beside: "Secrets | None" = None) -> None:
+        """Takes mappings of name to value. Several let one name stand for several values."""
+        marked = [(storable(value), marker_for(name)) for each in named for name, value in each.items()]
         # The most characters that one of them can take up in a text.
-        self.longest: int = _WIDEST_ENCODING * max(map(byte_size, values.values()), default=0)
+        self.longest: int = _WIDEST_ENCODING * max((byte_size(value) for value, _ in marked), default=0)
         others = None
         if beside is not None:
             self.longest = max(self.longest, beside.longest)
             others = beside.redactor
-        self.redactor: Redactor = Redactor.named(values, beside=others)
+        self.redactor: Redactor = Redactor(marked, beside=others)
 
 
 class Variables(Mapping[str, VariableValue]):
@@ -86,12 +87,12 @@ class Outputs:
         # With the secrets and the number of placeholders that it knows. One value, since threads replace it.
         self._latest = (self._secrets, 0, self._secrets.redactor)
 
-    def add_stored_secret(self, value: str) -> str:
-        """Redacts one more secret from now on, and gives its marker."""
+    def add_stored_secret(self, value: str, parts: Iterable[str]) -> str:
+        """Redacts one more secret and these parts of it from now on, and gives their marker."""
         name = STORED_SECRET
         if self.stored:
             name += f" {len(self.stored) + 1}"
-        self._secrets = Secrets({name: value}, beside=self._secrets)
+        self._secrets = Secrets(*({name: text} for text in (value, *parts)), beside=self._secrets)
         self.stored[value] = marker_for(name)
         return self.stored[value]
 

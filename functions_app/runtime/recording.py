@@ -151,6 +151,11 @@ def _closest_passing_test(
     for place, test in enumerate(candidates):
         if test not in candidates[:place] and not _differences(test, pair, libraries):
             return test
+    if stored_secrets_of(run):
+        raise NotRecordable(
+            "The function does not repeat this run, so its test would fail at once. It may take a stored "
+            "secret apart, and the run log masks that. Write the test by hand, with a made-up secret."
+        )
     raise NotRecordable(
         "The function does not repeat this run, so its test would fail at once. "
         "Run it again, or write the test by hand."

@@ -1,5 +1,6 @@
 """Secrets in `air.store`: makes a text a secret during a call, and keeps others out of the store."""
 
+import json
 import re
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,8 @@ BYTES_PER_CHARACTER = 1 * KB
 BYTES_PER_SIGN = 11 * KB
 # Up to this much, making them is about as quick as handing that to a thread.
 SMALL_PATTERNS = 256 * KB
+# A shorter text within a secret is more likely a word that the reply needs too, such as "Bearer".
+SHORTEST_PART = 8
 _SIGN = re.compile(rb"[^A-Za-z0-9]")
 
 
@@ -37,14 +40,31 @@ async def make_secret(call: Call, text: str) -> str:
         return outputs.stored[text]
     call.spend_one("stored secrets", MOST_SECRETS)
     size = _size_of_patterns(text)
+    parts = _parts_of(text)
+    size += sum(map(_size_of_patterns, parts))
     # At once, so that a call which ends during the waits below still hides it.
-    marker = outputs.add_stored_secret(text)
+    marker = outputs.add_stored_secret(text, parts)
     current_account.get().hold(marker, size)
     # The first use makes the patterns, and would otherwise do so on the event loop.
     await call.off_loop(partial(outputs.text, text), small=size <= SMALL_PATTERNS)
     if call.messages:
         await call.off_loop(partial(_redact_messages, call))
     return marker
+
+
+def _parts_of(text: str) -> list[str]:
+    """Gives the longer texts within a secret that is JSON, since the function will use them one by one."""
+    try:
+        values = [json.loads(text)]
+    except (ValueError, RecursionError):
+        return []
+    # The list grows as it is read.
+    for value in values:
+        if isinstance(value, dict):
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+    return [value for value in values if isinstance(value, str) and len(value) >= SHORTEST_PART]
 
 
 def _size_of_patterns(text: str) -> int:
