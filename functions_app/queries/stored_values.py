@@ -1,8 +1,10 @@
 """Finding entries of a service's store, and how much of its limit they take."""
 
 import json
+import re
 from dataclasses import dataclass
 
+from django.db import connection
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -47,11 +49,18 @@ def matching_values(service: Service, match: Match) -> QuerySet[StoredValue]:
 
 def _holding(text: str) -> Q:
     escaped = json.dumps(text, ensure_ascii=False)[1:-1]
-    in_caller = Q(scope=StoredValue.Scope.CALLER, owner__icontains=caller_key(text))
-    found = Q(key__icontains=text) | in_caller | Q(value__icontains=text)
+    in_caller = Q(scope=StoredValue.Scope.CALLER) & _in_any_case("owner", caller_key(text))
+    found = _in_any_case("key", text) | in_caller | _in_any_case("value", text)
     if escaped != text:
-        found |= Q(value__icontains=escaped)
+        found |= _in_any_case("value", escaped)
     return found
+
+
+def _in_any_case(field: str, text: str) -> Q:
+    # SQLite's LIKE knows the cases of A to Z alone. Its regular expressions are Python's, and slower.
+    if connection.vendor == "sqlite" and not text.isascii():
+        return Q((f"{field}__iregex", re.escape(text)))
+    return Q((f"{field}__icontains", text))
 
 
 def bytes_used(service: Service) -> int:

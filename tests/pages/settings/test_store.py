@@ -41,6 +41,7 @@ def test_an_admin_finds_entries_and_sees_all_but_a_secret(cast, served, filled):
         "": ["tries", "rate", "session", note],
         "q=+RAT+": ["rate"],
         "q=zoË+%22z": [note],
+        "q=ZOË": [note],
         "q=(415)+555-0100": ["tries", note],
         "q=7c1e95d2": [],
         "q=%25": [],
