@@ -19,7 +19,7 @@ def store_before(trace: Sequence[Entry]) -> Json:
             found = Stored(True)
         if isinstance(found, Stored):
             entries.append(StoreEntry(key, found.value, scope, found.secret))
-    return _field(entries, trace)
+    return store_field(_with_needed_scopes(entries, trace))
 
 
 def store_after(trace: Sequence[Entry]) -> Json:
@@ -36,11 +36,11 @@ def store_after(trace: Sequence[Entry]) -> Json:
             entries.append(StoreEntry(key, None, scope, secret=True))
         elif not MARKER.search(str(left.value)) and "cut" not in writes[-1].entry:
             entries.append(StoreEntry(key, left.value, scope))
-    return _field(entries, trace)
+    return store_field(_with_needed_scopes(entries, trace), is_expected=True)
 
 
-def _field(entries: list[StoreEntry], trace: Sequence[Entry]) -> Json:
+def _with_needed_scopes(entries: list[StoreEntry], trace: Sequence[Entry]) -> list[StoreEntry]:
     """Names the scopes only if the run used another than the usual one."""
     if all(scope == "agent" for scope, _key in steps_by_key(trace)):
-        entries = [replace(entry, scope=None) for entry in entries]
-    return store_field(entries)
+        return [replace(entry, scope=None) for entry in entries]
+    return entries

@@ -128,7 +128,8 @@ class _World:
     def __init__(self, test: SavedTest) -> None:
         self._test = test
         self._mails: list[Mail] = []
-        self._store = ScratchStore(test.store, test.caller)
+        self._clock = StoppedClock(test.now)
+        self._store = ScratchStore(test.store, test.caller, now=self._clock.now)
         self._questions = 0
         # The places in `http` of the entries that have answered nothing yet.
         self._unused = list(range(len(test.http)))
@@ -138,13 +139,12 @@ class _World:
         self._unanswered: list[Difference] = []
 
     def effects(self, seed: int) -> Effects:
-        clock = StoppedClock(self._test.now)
         return Effects(
             self._request,
             self._mail,
             self._search,
-            now=clock.now,
-            sleep=clock.sleep,
+            now=self._clock.now,
+            sleep=self._clock.sleep,
             seed=seed,
             store=self._store,
             is_approved=self._is_approved,

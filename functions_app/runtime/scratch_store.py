@@ -1,30 +1,37 @@
 """The store of a saved test, Try it and `airscript run`, and how it differs from what a test expects."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 
+from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.formats.function.saved_tests_store import StoreEntry, store_field
 from functions_app.formats.yaml.edits import Edit
 from functions_app.json_types import Json
 from functions_app.runtime.callers import caller_key
 from functions_app.runtime.differences import Difference
 from functions_app.runtime.past_store import Entry
-from functions_app.runtime.stores import SCOPES, MemoryStore, Place, Store, Stored
+from functions_app.runtime.stores import MemoryStore, Place, Store, Stored, real_time
 
 
 class ScratchStore(MemoryStore):
     """A store in memory that starts with some entries, and knows which places have been written since."""
 
     def __init__(
-        self, entries: Sequence[StoreEntry] = (), caller: str | None = None, *, beneath: Store | None = None
+        self,
+        entries: Sequence[StoreEntry] = (),
+        caller: str | None = None,
+        *,
+        beneath: Store | None = None,
+        now: Callable[[], datetime] = real_time,
     ) -> None:
-        super().__init__(beneath=beneath)
+        super().__init__(beneath=beneath, now=now)
         # None for a value that was deleted.
         self.written: dict[Place, Stored | None] = {}
         # Those with a scope come last, so that they win.
         for entry in sorted(entries, key=lambda entry: entry.scope is not None):
-            for scope in [entry.scope] if entry.scope else SCOPES:
+            for scope in [entry.scope] if entry.scope else STORE_SCOPES:
                 self.values[_place(scope, entry.key, caller)] = Stored(entry.value, entry.secret)
 
     def repeat(self, writes: Sequence[Entry], caller: str | None) -> None:
@@ -33,20 +40,9 @@ class ScratchStore(MemoryStore):
             place = _place(write["scope"], write["key"], caller)
             self.values[place] = Stored(write["value"]) if "value" in write else None
 
-    async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
-        was_stored = await super().set(place, stored, ttl=ttl, if_absent=if_absent)
-        if was_stored:
-            self.written[place] = stored
-        return was_stored
-
-    async def increment(self, place: Place, by: float, *, ttl: float | None) -> float:
-        count = await super().increment(place, by, ttl=ttl)
-        self.written[place] = Stored(count)
-        return count
-
-    async def delete(self, place: Place) -> None:
-        await super().delete(place)
-        self.written[place] = None
+    def _write(self, place: Place, stored: Stored | None) -> None:
+        super()._write(place, stored)
+        self.written[place] = stored
 
 
 def _place(scope: str, key: str, caller: str | None) -> Place:
@@ -68,12 +64,15 @@ def unmet_in_store(expected: Sequence[StoreEntry], store: ScratchStore) -> Itera
         else:
             agreeing.append(entry)
     # Emptied first, since an edit takes 3 and "3" for the same.
-    edits = [Edit(("expect", "store"), []), Edit(("expect", "store"), store_field(agreeing))]
+    edits = [
+        Edit(("expect", "store"), []),
+        Edit(("expect", "store"), store_field(agreeing, is_expected=True)),
+    ]
     for entry, actual in unmet:
         what = f"The stored value {entry.key} differs."
         if actual.scope:
             what = f"The stored value {entry.key} differs, in the scope {actual.scope}."
-        yield Difference("store", what, _text(entry), _text(actual) + _hint(actual, store), edits=edits)
+        yield Difference("store", what + _hint(actual, store), _text(entry), _text(actual), edits=edits)
 
 
 def _held(entry: StoreEntry, store: ScratchStore) -> list[StoreEntry]:
@@ -83,7 +82,7 @@ def _held(entry: StoreEntry, store: ScratchStore) -> list[StoreEntry]:
     places = [place for place in places if place in store.written] or places
     held = []
     for place in places:
-        stored = store.values[place] or Stored(None)
+        stored = store.held(place) or Stored(None)
         held.append(StoreEntry(entry.key, stored.value, place.scope, stored.secret))
     if not held:
         return [StoreEntry(entry.key, None, entry.scope)]
@@ -118,7 +117,7 @@ def _text(entry: StoreEntry) -> str:
 
 def _hint(actual: StoreEntry, store: ScratchStore) -> str:
     """Names what was written in place of a value that is missing, since its key or scope may be the slip."""
-    written = [f"{place.key} ({place.scope})" for place, stored in store.written.items() if stored]
+    written = [f"{place.key} ({place.scope})" for place in store.written if store.held(place)]
     if actual.value is not None or not written:
         return ""
-    return f". The call wrote {', '.join(written)}"
+    return f" The call wrote {', '.join(written)}."

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.failures import CallFailure, over_limit
 from functions_app.json_types import Json
 from functions_app.limits import limits, size_text
@@ -19,7 +20,7 @@ from functions_app.runtime.heavy_work import is_small, make_way, size_of
 from functions_app.runtime.helpers import kind_of
 from functions_app.runtime.outputs import byte_size, plain_json
 from functions_app.runtime.store_secrets import forbid_secrets, make_secret
-from functions_app.runtime.stores import LARGEST_COUNT, SCOPES, Place, Stored
+from functions_app.runtime.stores import LARGEST_COUNT, Place, Stored
 from functions_app.runtime.trace import Entry
 from functions_app.runtime.values import is_name
 
@@ -125,7 +126,7 @@ class HostStore:
         text = _checked_key(key)
         self._call.placeholders.forbid(text, "be in a key of the store")
         forbid_secrets(self._call, text, "A key of the store", "Use a name for it, or a hash of it.")
-        if scope not in SCOPES:
+        if scope not in STORE_SCOPES:
             raise ValueError('`scope` of air.store must be "agent", "service" or "caller".')
         if scope == "caller":
             return Place(scope, text, self._caller())

@@ -1,13 +1,13 @@
 """What `air.store` keeps its values in: the interface, and one in memory for calls that are not live."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
-from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.json_types import Json
 from functions_app.memory import current_account, estimated_size
 
-SCOPES = STORE_SCOPES
 # What a database can hold as a whole number.
 LARGEST_COUNT = 2**63 - 1
 
@@ -54,35 +54,69 @@ def counted_on(stored: Stored | None, by: float) -> float:
     return count + by
 
 
+def real_time() -> datetime:
+    return datetime.now(UTC)
+
+
 class MemoryStore:
     """Keeps one call's writes to itself. It reads what it has not written from `beneath`, if there is one."""
 
-    def __init__(self, values: dict[Place, Stored] | None = None, *, beneath: Store | None = None) -> None:
-        # None for a value that is known to be absent.
+    def __init__(
+        self,
+        values: dict[Place, Stored] | None = None,
+        *,
+        beneath: Store | None = None,
+        now: Callable[[], datetime] = real_time,
+    ) -> None:
+        # None for a value that was deleted. Expired ones stay, so read them through `held`.
         self.values: dict[Place, Stored | None] = dict(values or {})
+        self._expiries: dict[Place, datetime] = {}
         self._beneath = beneath
+        self._now = now
+
+    def held(self, place: Place) -> Stored | None:
+        """Gives the value that is in memory, unless it has expired."""
+        if place in self._expiries and self._expiries[place] <= self._now():
+            return None
+        return self.values.get(place)
 
     async def get(self, place: Place) -> Stored | None:
-        if place not in self.values and self._beneath is not None:
-            # Not an assignment, since the call may write here meanwhile.
-            self.values.setdefault(place, await self._beneath.get(place))
-            _charge(place, self.values[place])
-        return self.values.get(place)
+        if place in self.values or self._beneath is None:
+            return self.held(place)
+        # Read each time, since the function may be waiting for another call to change it.
+        stored = await self._beneath.get(place)
+        # The call may have written here meanwhile.
+        if place in self.values:
+            return self.held(place)
+        return stored
 
     async def set(self, place: Place, stored: Stored, *, ttl: float | None, if_absent: bool) -> bool:
         if if_absent and await self.get(place) is not None:
             return False
-        self.values[place] = stored
-        _charge(place, stored)
+        self._write(place, stored)
+        self._expire_after(place, ttl)
         return True
 
     async def increment(self, place: Place, by: float, *, ttl: float | None) -> float:
-        count = counted_on(await self.get(place), by)
-        self.values[place] = Stored(count)
+        before = await self.get(place)
+        count = counted_on(before, by)
+        self._write(place, Stored(count))
+        if before is None:
+            self._expire_after(place, ttl)
         return count
 
     async def delete(self, place: Place) -> None:
-        self.values[place] = None
+        self._write(place, None)
+
+    def _write(self, place: Place, stored: Stored | None) -> None:
+        self.values[place] = stored
+        _charge(place, stored)
+
+    def _expire_after(self, place: Place, ttl: float | None) -> None:
+        if ttl is None:
+            self._expiries.pop(place, None)
+        else:
+            self._expiries[place] = self._now() + timedelta(seconds=ttl)
 
 
 def _charge(place: Place, stored: Stored | None) -> None:

@@ -45,6 +45,22 @@ def test_a_plain_value_is_found_in_any_scope(run, scope):
     assert run(test, COUNT.format(scope))[0] == 0
 
 
+def test_values_expire_by_the_clock_of_the_test(run):
+    body = """\
+await air.store.set("lock", 1, ttl=5)
+await air.store.set("kept", 1, ttl=5)
+await air.store.set("kept", 2)
+await air.store.set("mark", 1, ttl=5)
+counts = []
+for _ in range(4):
+    counts.append(await air.store.increment("count", ttl=5))
+    await air.sleep(3)
+air.reply_to_llm([counts, await air.store.set("lock", 3, if_absent=True)])"""
+    test = one_test('expect: {reply: "[[1, 2, 1, 2], true]", store: {lock: 3, kept: 2, mark: null}}')
+    status, out = run(test, body)
+    assert status == 0, out
+
+
 def test_entries_give_scopes_and_secrets(run):
     test = """\
     - name: it
@@ -73,6 +89,11 @@ def test_entries_give_scopes_and_secrets(run):
         (ASK + PAY, "expect: {asked: true}"),
         (ASK + ASK + PAY, "approval: [approved, declined]"),
         (EARLY, "expect: {early_reply: Started., reply: Done.}"),
+        (COUNT.format("agent"), "store: {count: null}, expect: {reply: 1}"),
+        (
+            COUNT.format("caller"),
+            "caller: c, store: {count: 1, caller: {count: 3}}, expect: {store: {caller: {count: 4}}}",
+        ),
         ('air.fail("It is down.")', "expect: {error: function_failed, reply: It is down.}"),
     ],
 )
@@ -135,6 +156,8 @@ def test_a_test_does_not_get_the_time_of_the_background(run, monkeypatch):
         ("approval: [no, yes]", "A declined call ends there"),
         ("store: count", "store must be key: value lines"),
         ("store: [{count: 3}]", "store must be key: value lines"),
+        ("store: {key: count, value: 3}", "those go in a list"),
+        ("store: {count: {value: 3, scope: agent}}", "those go in a list"),
         ("store: [{key: a}]", "lacks the field value"),
         ("store: [{key: a, value: 1, scope: servce}]", "Did you mean service?"),
         ("store: [{key: a, value: 1, scope: caller}]", "needs a caller"),

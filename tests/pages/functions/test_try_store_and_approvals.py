@@ -53,6 +53,48 @@ def test_a_try_reads_the_live_store_and_never_writes_it(cast, served):
     assert "Call 1." in on_platform and "The platform has none" in on_platform
 
 
+def test_a_try_sees_what_live_calls_change_meanwhile_and_its_own_values_expire(cast, served, web_server):
+    offer(served, make_pair(body='await air.store.set("state", "ready")'))
+    server = web_server()
+    server.route("/", lambda request: call(served)["reply"])
+    body = f"""\
+await air.store.set("lock", 1, ttl=0.01)
+before = await air.store.get("state")
+await air.http_get("{server.url}/")
+await air.sleep(0.02)
+air.reply_to_llm([before, await air.store.get("state"), await air.store.get("lock")])"""
+    assert '[null, "ready", null]' in tried(cast.editor, make_pair(body=body), agent="desk")
+
+
+@pytest.mark.parametrize("values", [{"k": None}, {"caller": {"name": "Zoë"}}, {"key": 1, "value": 2}])
+def test_values_that_a_mapping_would_misstate_are_kept_as_a_list(cast, served, values):
+    offer(served, make_pair(body=f"for key, value in {values}.items():\n    await air.store.set(key, value)"))
+    call(served)
+    pair = make_pair(body=f"air.reply_to_llm([await air.store.get(key, 0) for key in {list(values)}])")
+    test = kept_from_try(cast.editor, pair, tried(cast.editor, pair, agent="desk"))
+    assert test["store"] == [{"key": key, "value": value} for key, value in values.items()]
+
+
+def test_the_tokens_within_a_secret_reach_no_run_and_no_test(cast, served, web_server):
+    server = web_server()
+    server.route("*", lambda request: '{"user":"Zoë","ids":["fresh-9d1c77aa"]}')
+    body = f"""\
+session = await air.store.get("session")
+if session is None:
+    session = json.dumps(json.loads(await air.http_get("{server.url}/login")))
+    await air.store.set("session", session, secret=True)
+session = json.loads(session)
+await air.http_get("{server.url}/stock", params={{"u": session["ids"][0]}})
+air.reply_to_llm(session["user"])"""
+    offer(served, make_pair(body=body))
+    logging_in, logged_in = call(served), call(served)
+    assert logged_in["reply"] == "Zoë" and server.requests[-1].query["u"] == "fresh-9d1c77aa"
+    for result in (logging_in, logged_in):
+        assert "9d1c77aa" not in served.api("GET", f"/runs/{result['run_id']}").text
+    assert "made-up-stored-secret" in kept_from_run(cast, logging_in["run_id"])["http"][-1]["url"]
+    assert "take a stored secret apart" in cast.editor.send(f"/runs/{logged_in['run_id']}/keep-as-test/").text
+
+
 def test_questions_are_played_in_turn_as_live_runs_would_be(cast, web_server):
     server = web_server()
     server.route("/refunds", lambda request: "ok")
