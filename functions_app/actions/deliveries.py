@@ -112,8 +112,9 @@ async def _mail(parcel: Parcel) -> None:
 
 def _due() -> QuerySet[Delivery]:
     now = timezone.now()
+    # By identity: a place that is in two rules may have its alert in one's queue, and more in the other's.
     earlier = Delivery.objects.filter(
-        recipient=OuterRef("recipient"), topic=OuterRef("topic"), pk__lt=OuterRef("pk")
+        recipient__identity=OuterRef("recipient__identity"), topic=OuterRef("topic"), pk__lt=OuterRef("pk")
     )
     lately = now - BETWEEN_APPROVAL_MAILS
     too_soon = Q(type=NoticeType.APPROVAL_WAITING, recipient__approvals_mailed_at__gt=lately)

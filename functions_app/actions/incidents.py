@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -18,8 +18,8 @@ from functions_app.models import AlertRule, Incident, NoticeType, Run, Service
 from functions_app.queries import failing
 from functions_app.queries.alerts import audience_of
 
-# How long a function must go without a failure to have recovered: at first, and after each relapse.
-CALM = (timedelta(seconds=20), timedelta(minutes=10), timedelta(hours=1))
+# How long a recovery takes at least: at first, and after each relapse. A second outage is no pattern yet.
+CALM = (timedelta(seconds=10), timedelta(seconds=10), timedelta(minutes=10), timedelta(hours=1))
 # An alert that comes this soon after a recovery is a relapse.
 RELAPSE_WITHIN = timedelta(hours=1)
 FORGET_AFTER = timedelta(days=7)
@@ -86,11 +86,13 @@ def _alert_if_failing(rule: AlertRule, service_id: int, function: str, seen: Inc
     count = failures.count()
     if count < rule.failures:
         return False
-    commonest = failing.commonest_cause(failures)
     failed_at = failing.last_end(failures)
+    if failed_at is None or _was_over_when_saved(rule, service_id, function, failed_at):
+        return False
+    commonest = failing.commonest_cause(failures)
     service = Service.objects.filter(pk=service_id).first()
     # They may have been erased, or the service deleted, just now.
-    if commonest is None or failed_at is None or service is None:
+    if commonest is None or service is None:
         return False
     cause, example = commonest
     notice = _failing_notice(rule, service, function, count, cause, example)
@@ -99,6 +101,12 @@ def _alert_if_failing(rule: AlertRule, service_id: int, function: str, seen: Inc
         if incident is not None:
             _tell(incident, rule, notice)
     return True
+
+
+def _was_over_when_saved(rule: AlertRule, service_id: int, function: str, failed_at: datetime) -> bool:
+    """Says whether the function was working again by then, so that "is failing" would be old news."""
+    successes = failing.successes_since(service_id, function, failed_at)
+    return successes.filter(started_at__lt=rule.saved_at).exists()
 
 
 def _opened(service: Service, function: str, failed_at: datetime, cause: str) -> Incident | None:
@@ -133,11 +141,10 @@ def _tell(incident: Incident, rule: AlertRule, notice: Notice) -> None:
 def _close_if_recovered(seen: Incident) -> None:
     """Recovery takes a call that has succeeded since the last failure. Silence alone is none."""
     now = timezone.now()
-    success = failing.last_success(seen.service_id, seen.function, seen.failed_at)
-    if success is None:
+    success = failing.successes_since(seen.service_id, seen.function, seen.failed_at).first()
+    if success is None or _failures_since(seen, success.started_at).exists():
         return
-    calm = CALM[min(seen.relapses, len(CALM) - 1)]
-    if failing.failures_since(seen.service_id, seen.function, min(success.started_at, now - calm)).exists():
+    if not _has_calmed(seen, now):
         return
     with transaction.atomic():
         still_open = Incident.objects.filter(pk=seen.pk, failed_at=seen.failed_at, recovered_at=None)
@@ -148,6 +155,23 @@ def _close_if_recovered(seen: Incident) -> None:
         incident.save()
         told = audience_of(incident.service_id).filter(pk__in=incident.told)
         queue(_recovered_notice(incident, success), told, topic=_topic(incident))
+
+
+def _has_calmed(incident: Incident, now: datetime) -> bool:
+    calm_from = now - CALM[min(incident.relapses, len(CALM) - 1)]
+    if incident.failed_at > calm_from:
+        return False
+    if not _failures_since(incident, calm_from).exists():
+        return True
+    # A busy function is never without a failure, and its open incident would silence the next outage.
+    for rule in AlertRule.objects.filter(recipients__in=incident.told).distinct():
+        if _failures_since(incident, now - timedelta(minutes=rule.minutes)).count() >= rule.failures:
+            return False
+    return True
+
+
+def _failures_since(incident: Incident, since: datetime) -> QuerySet[Run]:
+    return failing.failures_since(incident.service_id, incident.function, since)
 
 
 def _failing_notice(

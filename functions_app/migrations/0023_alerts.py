@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ("failures", models.PositiveSmallIntegerField(default=3)),
                 ("minutes", models.PositiveSmallIntegerField(default=10)),
                 ("origin", models.TextField(blank=True)),
+                ("saved_at", models.DateTimeField(auto_now=True)),
                 (
                     "service",
                     models.OneToOneField(
@@ -165,7 +166,6 @@ class Migration(migrations.Migration):
                     "recipient",
                     models.ForeignKey(
                         db_constraint=False,
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="deliveries",
                         to="functions_app.recipient",
@@ -185,6 +185,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="delivery",
-            index=models.Index(fields=["recipient", "topic", "id"], name="functions_a_recipie_696ee9_idx"),
+            index=models.Index(fields=["topic", "id"], name="deliveries_by_topic"),
         ),
     ]

@@ -33,6 +33,8 @@ class AlertRule(models.Model):
     minutes = models.PositiveSmallIntegerField(default=10)
     # The console's address when this was last saved. Links start with it unless a public one is set.
     origin = models.TextField(blank=True)
+    # An outage that was over by then raises no alert.
+    saved_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(Coalesce("service", 0), name="one_platform_alert_rule")]
@@ -114,9 +116,7 @@ def _revealed(owner: str, secret: Secret | None) -> str:
 class Delivery(models.Model):
     """A notice that has yet to reach one recipient. It is deleted once it has."""
 
-    recipient = models.ForeignKey(
-        Recipient, models.CASCADE, related_name="deliveries", db_constraint=False, db_index=False
-    )
+    recipient = models.ForeignKey(Recipient, models.CASCADE, related_name="deliveries", db_constraint=False)
     # The webhook-id of every try.
     message_id = models.UUIDField(default=uuid4)
     type = models.CharField(max_length=32, choices=NoticeType)
@@ -129,7 +129,7 @@ class Delivery(models.Model):
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["recipient", "topic", "id"])]
+        indexes = [models.Index(fields=["topic", "id"], name="deliveries_by_topic")]
 
     def __str__(self) -> str:
         return str(self.message_id)

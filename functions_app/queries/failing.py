@@ -53,13 +53,11 @@ def last_end(runs: QuerySet[Run]) -> datetime | None:
     return ended_at
 
 
-def last_success(service_id: int, function: str, since: datetime) -> Run | None:
+def successes_since(service_id: int, function: str, since: datetime) -> QuerySet[Run]:
+    """Gives a function's successes that began after that time, the latest first."""
     runs = Run.objects.filter(service=service_id, function=function, source__in=FROM_AGENTS)
-    return (
-        runs.filter(outcome=Run.Outcome.SUCCEEDED, started_at__gt=since)
-        .only("run_id", "agent", "started_at")
-        .first()
-    )
+    successes = runs.filter(outcome=Run.Outcome.SUCCEEDED, started_at__gt=since)
+    return successes.only("run_id", "agent", "started_at")
 
 
 def is_gone(service_id: int, function: str) -> bool:

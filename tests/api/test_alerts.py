@@ -3,10 +3,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 from standardwebhooks import Webhook
 
 from functions_app.actions import incidents
@@ -39,7 +41,7 @@ def shop(served, web_server):
             server.route("/orders", status=status)
             call(served, "look_up", arguments={"id": "order-77"}, caller="+15550100", conversation="c")
 
-    return SimpleNamespace(answers=answers, address=server.address)
+    return SimpleNamespace(answers=answers, address=server.address, url=server.url)
 
 
 def test_the_url_is_kept_secret_and_what_is_read_can_be_put_back(served, hook):
@@ -145,8 +147,49 @@ def test_a_function_that_comes_and_goes_must_stay_well_for_longer(served, hook, 
     assert after([200], seconds=0) == [FAILING, RECOVERED]
     assert after([500], seconds=0) == [FAILING, RECOVERED], "Those before the recovery count no more."
     assert after([500], seconds=0) == [FAILING, RECOVERED, FAILING]
-    assert after([200], minutes=9) == [FAILING, RECOVERED, FAILING]
-    assert after([], minutes=2) == [FAILING, RECOVERED, FAILING, RECOVERED]
+    assert after([200], seconds=10) == [FAILING, RECOVERED] * 2
+    assert after([500, 500], seconds=0)[4:] == [FAILING]
+    assert after([200], minutes=9)[4:] == [FAILING]
+    assert after([], minutes=2)[4:] == [FAILING, RECOVERED]
+
+
+def test_a_busy_function_recovers_once_it_is_under_the_limit(served, hook, shop):
+    hook.subscribe(served.api)
+    shop.answers(500, 500, 500)
+    keep_house()
+    for expected in ([FAILING], [FAILING, RECOVERED]):
+        let_pass(minutes=3)
+        shop.answers(500, 200)
+        keep_house()
+        assert hook.types == expected
+
+
+def test_saving_alerts_tells_of_an_outage_only_if_it_goes_on(served, hook, shop):
+    offer(served, make_pair("broken", "1 / 0"), order_lookup(shop))
+    shop.answers(500, 200)
+    call(served, "broken")
+    hook.subscribe(served.api, failures=1)
+    keep_house()
+    assert [(each["function"], each["cause"]) for each in hook.events] == [("broken", "script_error")]
+
+
+def test_a_recovery_waits_for_its_alert_at_a_webhook_that_is_in_both_rules(served, hook, shop):
+    hook.subscribe(served.api, failures=1)
+    hook.subscribe(served.platform, failures=2)
+    hook.answer(503)
+    for _ in range(2):
+        shop.answers(500)
+        keep_house()
+    let_pass(minutes=1)
+    Delivery.objects.update(due_at=timezone.now() + timedelta(minutes=5))
+    hook.answer(200)
+    shop.answers(200)
+    keep_house()
+    assert hook.types == [FAILING]
+    let_pass(minutes=5)
+    keep_house()
+    keep_house()
+    assert hook.types == [FAILING, FAILING, RECOVERED]
 
 
 def test_which_calls_count(served, hook, shop):
@@ -218,10 +261,10 @@ def test_whoever_is_in_both_rules_is_told_once(served, hook, shop, mail_server):
 def test_servers_that_watch_at_once_queue_one_alert_and_one_recovery(served, hook, shop, monkeypatch):
     together = threading.Barrier(3)
 
-    def meeting_in(name):
+    def meeting_in(module, name):
         """Holds each back until all have read the log, and are about to write."""
-        real = getattr(incidents.failing, name)
-        monkeypatch.setattr(incidents.failing, name, lambda *args: (real(*args), together.wait(20))[0])
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *args: (real(*args), together.wait(20))[0])
 
     def watch(_):
         with closing(connection):
@@ -233,8 +276,8 @@ def test_servers_that_watch_at_once_queue_one_alert_and_one_recovery(served, hoo
         return list(Delivery.objects.order_by("pk").values_list("type", flat=True))
 
     hook.subscribe(served.api, failures=1)
-    meeting_in("last_end")
-    meeting_in("last_success")
+    meeting_in(incidents.failing, "commonest_cause")
+    meeting_in(incidents, "_has_calmed")
     shop.answers(500)
     assert race() == [FAILING]
     let_pass(minutes=1)

@@ -7,7 +7,7 @@ from django.db.models import F
 from standardwebhooks import Webhook
 
 from functions_app.actions import deliveries, incidents
-from functions_app.models import Delivery, Incident, Recipient, Run
+from functions_app.models import AlertRule, Delivery, Incident, Recipient, Run
 from tests.support.cast import make_pair
 
 HOOK_PATH = "/services/T0/B0/hush-hush"
@@ -60,6 +60,7 @@ def let_pass(**duration):
     """Moves all that alerts go by into the past."""
     times = {
         Run: ["started_at"],
+        AlertRule: ["saved_at"],
         Incident: ["failed_at", "recovered_at", "counts_from"],
         Delivery: ["created_at", "due_at"],
         Recipient: ["approvals_mailed_at"],
