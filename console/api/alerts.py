@@ -35,7 +35,7 @@ class AlertSettings(BaseModel):
     failures: int
     minutes: int
     webhook_host: str | None = Field(description="Null without a webhook. Its URL is never given.")
-    signing_secret: str | None = Field(description="Null, except in the answer to the request that made it.")
+    signing_secret: str | None = Field(description="Null, unless the request set the URL or made a new secret.")
     last_delivery: LastDelivery | None = Field(description="The latest to any recipient.")
     recipients: list[RecipientStatus]
 
@@ -69,7 +69,7 @@ def get_alerts(request: KeyedRequest) -> AlertSettings:
 
 @router.put("/alerts", response=AlertSettings)
 def set_alerts(request: KeyedRequest, body: AlertChange) -> AlertSettings:
-    """Sets who is told, and when. For a new webhook, the answer holds its signing secret, this once."""
+    """Sets who is told, and when. If it gives a `webhook_url`, the answer holds the signing secret."""
     emails = webhook_url = None
     if "emails" in body.model_fields_set:
         emails = body.emails or []

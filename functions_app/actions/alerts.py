@@ -38,7 +38,7 @@ def set_alerts(
     emails: Sequence[str] | None = None,
     webhook_url: str | None = None,
 ) -> str | None:
-    """Saves the rule, and gives the webhook's signing secret if one was made now.
+    """Saves the rule, and gives the webhook's signing secret if a URL was given.
 
     None keeps the addresses or the webhook, and an empty value removes them.
     `origin` is the address at which the actor reaches the console.
@@ -50,6 +50,7 @@ def set_alerts(
             raise Invalid(f"The number of minutes must be from 1 to {MOST_MINUTES:,}.")
         before = _audited(actor.scope)
         old_webhook = webhook_of(actor.scope)
+        old_secret = old_webhook and old_webhook.read_signing_secret()
         rule = rule_of(actor.scope)
         rule.failures, rule.minutes, rule.origin = failures, minutes, origin
         rule.save()
@@ -58,7 +59,7 @@ def set_alerts(
         secret = None
         if webhook_url is not None:
             secret = _put_webhook(rule, webhook_url.strip())
-        _audit_save(actor, before, old_webhook, has_new_secret=secret is not None)
+        _audit_save(actor, before, old_webhook, has_new_secret=secret not in (None, old_secret))
         return secret
 
 
@@ -115,7 +116,7 @@ def _checked_addresses(emails: Sequence[str]) -> list[str]:
 
 
 def _put_webhook(rule: AlertRule, url: str) -> str | None:
-    """Sets or removes the webhook, and gives its signing secret if it needed a new one."""
+    """Sets or removes the webhook, and gives its signing secret, which a change of URL keeps."""
     webhook = webhook_of(rule.service)
     if not url:
         if webhook is not None:
@@ -128,8 +129,8 @@ def _put_webhook(rule: AlertRule, url: str) -> str | None:
         webhook.identity = identity
         webhook.last_at, webhook.last_type, webhook.last_error = None, "", ""
     webhook.url = _store(webhook.url_owner, url)
-    secret = None
-    if not webhook.read_signing_secret():
+    secret = webhook.read_signing_secret()
+    if not secret:
         secret = new_signing_secret()
         webhook.signing_secret = _store(webhook.signing_owner, secret)
     webhook.save()

@@ -178,6 +178,6 @@ def test_a_lost_key_fails_no_call_and_is_listed(served, cast, web_server, settin
     assert 'href="/s/acme/settings/alerts/"' in cast.owner.get("/platform/vault/").content.decode()
 
     cast.owner.post("/platform/vault/new-key/")
-    assert hook.subscribe(served.api)["signing_secret"]
+    hook.subscribe(served.api)
     keep_house()
     assert hook.types == ["approval.waiting"]

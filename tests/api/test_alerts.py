@@ -56,6 +56,7 @@ def test_the_url_is_kept_secret_and_what_is_read_can_be_put_back(served, hook):
     )
     assert served.api("PUT", "/alerts", json=read).json() == read
     assert served.api("PUT", "/alerts", json=RULE).json() == read
+    assert hook.subscribe(served.api) == made, "A program whose answer was lost can ask again."
     assert (
         served.api("GET", "/alerts", key=served.platform_key, headers={"X-Service": "globex"}).json()[
             "emails"

@@ -26,7 +26,7 @@ class Receiver:
         body = {"failures": 3, "minutes": 5, "webhook_url": self.url, **settings}
         response = api("PUT", "/alerts", json=body)
         assert response.status_code == 200, response.text
-        self.secret = response.json()["signing_secret"] or self.secret
+        self.secret = response.json()["signing_secret"]
         return response.json()
 
     @property

@@ -103,7 +103,7 @@ def alerts(request: HttpRequest, actor: Actor) -> HttpResponse:
             with asking_before_erasing(request, actor, partial(_held_webhook, actor)):
                 secret = form.save(actor, public_link(request, "/").removesuffix("/"))
             if secret:
-                return _shown_once(request, secret)
+                return _secret_page(request, secret)
             messages.success(request, "Saved the alerts.")
             return redirect(link(actor, "alerts"))
     context = {
@@ -127,7 +127,7 @@ def _held_webhook(actor: Actor) -> dict[str, Held]:
     }
 
 
-def _shown_once(request: HttpRequest, secret: str) -> HttpResponse:
+def _secret_page(request: HttpRequest, secret: str) -> HttpResponse:
     # In this very answer. After a redirect, it would have to be kept somewhere.
     return render(request, "settings/signing_secret.html", {"secret": secret})
 
@@ -152,7 +152,7 @@ def new_secret(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = forms.Form(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            return _shown_once(request, renew_signing_secret(actor))
+            return _secret_page(request, renew_signing_secret(actor))
     return form_page(
         request,
         form,
