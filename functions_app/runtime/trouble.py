@@ -17,6 +17,8 @@ Entry = Mapping[str, Json]
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
 # It does not match a marker, which stands in the place of a secret host.
 _HOST = re.compile(r"https?://((?:[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::\d+)?)(?:[/?#]|$)")
+# That of a variable, as against a token's that the call has met or stored.
+_VARIABLE = re.compile(r"\[redacted \S+\]")
 # The end of a text that was cut may be half a marker.
 _LONGEST_MARKER = 256
 
@@ -44,11 +46,15 @@ def describe_trouble(trace: Sequence[Entry]) -> str:
     if entry["kind"] == "mail":
         return "mail failed"
     if entry["status"]:
-        return f"{entry['status']} from {_host(entry['url'])}"
+        return describe_answer(entry)
     if "may_have_arrived" in entry:
         return f"no answer from {_host(entry['url'])}"
     # Its URL is as the function gave it, and may be anything.
     return "a request could not be sent"
+
+
+def describe_answer(request: Entry) -> str:
+    return f"{request['status']} from {_host(request['url'])}"
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,11 @@ class _Try:
         self.url = _Text.of(entry, "url")
         self.body = _Text.of(entry, "request_body")
         self.path = self.url.text.partition("?")[0]
+        # Two secret addresses, such as webhooks, differ only in the names of their variables.
+        self.secret_address = _VARIABLE.findall(entry["url"].partition("?")[0])
 
     def is_repeated_by(self, later: "_Try") -> bool:
-        if self.entry["method"] != later.entry["method"]:
+        if self.entry["method"] != later.entry["method"] or self.secret_address != later.secret_address:
             return False
         # After a login, the new session may be anywhere in the query or the body.
         if self.entry["status"] == HTTPStatus.UNAUTHORIZED and self.path == later.path:

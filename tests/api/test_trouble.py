@@ -140,6 +140,20 @@ def test_a_secret_address_stays_out_of_the_cause(call, desk, web):
     assert trouble_of(call(body)) == "500 from a server with a secret address"
 
 
+def test_a_success_at_one_secret_address_does_not_hide_trouble_at_another(call, desk, web):
+    web.route("/first/hook", status=500)
+    web.route("/second/hook")
+    body = """
+        await air.http_post(air.get_config("first_secret"), json="Hello")
+        await air.http_post(air.get_config("second_secret"), json="Hello")
+    """
+    call(body)
+    for name in ("first", "second"):
+        value = {"value": f"{web.url}/{name}/hook"}
+        desk.api("PUT", f"{desk.path}/variables/{name}_secret", json=value).raise_for_status()
+    assert trouble_of(call(body)) == "500 from a server with a secret address"
+
+
 def test_a_mail_is_trouble_if_it_failed_and_not_if_it_was_only_shown(call, cast, mail_server):
     body = "await air.send_email('help@example.com', 'Hello', 'Text')"
     assert trouble_of(call(body)) == ""
