@@ -35,7 +35,9 @@ class AlertSettings(BaseModel):
     failures: int
     minutes: int
     webhook_host: str | None = Field(description="Null without a webhook. Its URL is never given.")
-    signing_secret: str | None = Field(description="Null, unless the request set the URL or made a new secret.")
+    signing_secret: str | None = Field(
+        description="Null, unless the request set the URL or made a new secret."
+    )
     last_delivery: LastDelivery | None = Field(description="The latest to any recipient.")
     recipients: list[RecipientStatus]
 

@@ -19,9 +19,10 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast
 
+from functions_app.failures import FUNCTION_FAILED
 from functions_app.limits import limits
 from functions_app.models import Function, Run
-from functions_app.runtime.trouble import describe_trouble
+from functions_app.runtime.trouble import describe_answer, describe_trouble
 
 FROM_AGENTS = (Run.Source.API, Run.Source.MCP)
 BAD_OUTCOMES = (Run.Outcome.FAILED, Run.Outcome.TROUBLE)
@@ -33,6 +34,8 @@ _DURATION = ExpressionWrapper(
 ENDED_AT = ExpressionWrapper(F("started_at") + _DURATION, DateTimeField())
 
 _HOST = re.compile(r"(?<= from )(?P<name>\S+?)(?::\d+)?$")
+# In JSON, a value that could be part of a host's name. A shorter one might be there by chance.
+_HOST_PART = re.compile(r'"([\w.-]{4,})"(?!:)')
 
 
 def suspects(service_ids: Collection[int], since: datetime) -> dict[tuple[int, str], int]:
@@ -65,8 +68,9 @@ def is_gone(service_id: int, function: str) -> bool:
     namesakes = Function.objects.filter(key=function.lower(), deleted_at=None)
     if namesakes.filter(Q(service=service_id) | Q(service=None)).exists():
         return False
-    failures = _failures().filter(service=service_id, function=function)
-    return failures.values_list("yaml_revision", flat=True).first() is None
+    # Without any run, as after an erasure, it may still be a function from a functions.yaml.
+    latest = _failures().filter(service=service_id, function=function).only("yaml_revision").first()
+    return latest is not None and latest.yaml_revision_id is None
 
 
 def commonest_cause(failures: QuerySet[Run]) -> tuple[str, Run] | None:
@@ -96,10 +100,27 @@ def _earliest_start(end: datetime) -> datetime:
 
 def _cause(run: Run) -> str:
     """Names the trouble, or else the error's code. The error's message may quote arguments."""
-    trouble = describe_trouble(run.trace)
-    if not trouble:
+    cause = describe_trouble(run.trace) or _refusal(run)
+    if not cause:
         return run.error_code or "upstream trouble"
-    host = _HOST.search(trouble)
-    if host and host["name"] in json.dumps(run.arguments).lower():
-        return _HOST.sub("a server that the arguments name", trouble)
-    return trouble
+    host = _HOST.search(cause)
+    if host and _is_from_arguments(host["name"], run):
+        return _HOST.sub("a server that the arguments name", cause)
+    return cause
+
+
+def _refusal(run: Run) -> str:
+    """Names an answer such as a 404, which is no trouble, if the call failed at it."""
+    requests = [entry for entry in run.trace if entry["kind"] == "request"]
+    if run.error_code not in ("http_error", FUNCTION_FAILED) or not requests:
+        return ""
+    last = requests[-1]
+    if not last["status"] or not last["error"]:
+        return ""
+    return describe_answer(last)
+
+
+def _is_from_arguments(host: str, run: Run) -> bool:
+    """Says whether an argument holds the host, as a URL does, or is a part of it, as a shop's name is."""
+    arguments = json.dumps(run.arguments).lower()
+    return host in arguments or any(part in host for part in _HOST_PART.findall(arguments))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
@@ -19,6 +20,8 @@ from functions_app.queries.alerts import open_incidents
 from tests.support.alerting import Receiver, keep_house, let_pass, order_lookup
 from tests.support.api_agent import call, offer, refusal
 from tests.support.cast import make_pair
+from tests.support.connected_desk import CALLER, Desk, action_entry, entry
+from tests.support.servers import Reply
 from vault.models import Secret
 
 FAILING, RECOVERED = "alert.failing", "alert.recovered"
@@ -227,6 +230,36 @@ def test_no_name_or_argument_can_ping_or_link(served, hook, web_server, mail_ser
     )
     assert alert["cause"] == "500 from a server that the arguments name"
     assert mail_server.messages[0]["Subject"].startswith("<!channel> @here & a.example = ?utf-8?q?x?=")
+
+
+def test_an_argument_that_is_part_of_the_host_is_not_named(served, hook, web_server):
+    down = web_server()
+    down.route("*", status=500)
+    body = f'await air.http_get("http://" + air.args["start"] + ".1:{down.server_port}")'
+    offer(served, make_pair("fetch", body, start="string"))
+    hook.subscribe(served.api, failures=1)
+    call(served, "fetch", arguments={"start": "127.0.0"})
+    keep_house()
+    assert hook.events[0]["cause"] == "500 from a server that the arguments name"
+
+
+def test_a_declared_function_alerts_with_its_providers_answer(served, cast, hook, calcom, twilio):
+    desk = Desk(cast, served)
+    desk.connect(calcom)
+    desk.connect(twilio)
+    desk.declare(action_entry("calcom.list_bookings"), entry("text", ["to", "message"], operation="send_sms"))
+    hook.subscribe(served.api, failures=1)
+    calcom.fault, twilio.fault = Reply(status=404), Reply(status=503)
+    desk.failure("list_bookings")
+    desk.failure("text", to=CALLER, message="Hello")
+    keep_house()
+    assert {each["function"]: each["cause"] for each in hook.events} == {
+        "list_bookings": f"404 from {urlsplit(calcom.url).netloc}",
+        "text": f"503 from {urlsplit(twilio.url).netloc}",
+    }
+    Run.objects.filter(function="text").delete()
+    incidents.forget_old()
+    assert open_incidents(None).count() == 2, "Neither is taken for deleted."
 
 
 def test_whoever_is_in_both_rules_is_told_once(served, hook, shop, mail_server):
