@@ -12,5 +12,5 @@ EVERYWHERE = os.environ.get("TESTS_DATABASE") == "postgresql"
 
 
 @cache
-def shared_postgres():
+def shared_postgres() -> Postgres:
     return Postgres("fsync = off", "full_page_writes = off")
