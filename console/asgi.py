@@ -36,6 +36,7 @@ def _with_lifespan(inner: Application) -> Application:
     from console.housekeeping import HEARTBEAT, JOBS, Housekeeping
     from functions_app.actions import ledger
     from functions_app.actions.access_tokens import finish_renewals
+    from functions_app.actions.approvals import finish_approved
     from functions_app.actions.live_calls import interrupt_detached
 
     async def live(scope: Scope, receive: Receive, send: Send) -> None:
@@ -50,6 +51,7 @@ def _with_lifespan(inner: Application) -> Application:
         await send({"type": "lifespan.startup.complete"})
         # The server says this once its last call has been answered.
         await receive()
+        await finish_approved()
         await interrupt_detached(after_seconds=BACKGROUND_SECONDS)
         await asyncio.to_thread(heartbeat.stop)
         await asyncio.to_thread(housekeeping.stop)

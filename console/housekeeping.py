@@ -48,7 +48,7 @@ JOBS = (
     Job("expire approvals", approvals.expire_approvals, every_seconds=10),
     Job("expire stored values", stored_values.expire_values, every_seconds=60),
     Job("mask past runs", past_runs.go_on_masking, every_seconds=10),
-    Job("interrupt lost runs", late_runs.interrupt_lost_runs, every_seconds=5),
+    Job("interrupt lost runs", late_runs.interrupt_lost_runs, every_seconds=late_runs.LOOK_SECONDS),
     Job("watch functions", incidents.watch, every_seconds=5),
     Job("send alerts", deliveries.send_due, every_seconds=2, leased=False),
     Job("expire alerts", deliveries.give_up_on_old, every_seconds=60),

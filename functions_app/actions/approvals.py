@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from uuid import UUID, uuid4
 
-from django.db import OperationalError, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from functions_app.actions import announcements, asking, conversations, frozen_calls, ledger
@@ -80,6 +80,12 @@ async def approve(actor: Actor, *, id: UUID, note: str = "") -> Approval:
     with suppress(Unavailable, NotFound):
         approval = await within(PATIENCE_SECONDS, in_database(get_approval, actor, id))
     return approval
+
+
+async def finish_approved() -> None:
+    """Gives the approved calls whose deciders have left the time that any call has when its server stops."""
+    if _under_way:
+        await asyncio.wait(_under_way, timeout=limits().call_seconds)
 
 
 def decline(actor: Actor, *, id: UUID, note: str = "") -> Approval:
@@ -172,7 +178,7 @@ async def _carry_out(approval: Approval, call: LiveCall, note: str) -> None:
             await in_database(_begin, approval, call, note, run_id)
     except CallFailure as no_room:
         raise Unavailable(f"This is not approved yet. {no_room}") from None
-    except OperationalError:
+    except (OperationalError, InterfaceError):
         raise Unavailable from None
     await run_approved(call, run_id=run_id, approved=approved)
 

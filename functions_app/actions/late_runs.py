@@ -1,10 +1,11 @@
 """Runs that are in the log before they have ended: in the background, or after an approval.
 
-The process that has one keeps renewing its lease. A run whose lease has run out is marked as interrupted.
+The process that has one keeps renewing its lease. A run whose lease stays lapsed is marked as interrupted.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from django.db import transaction
 
@@ -19,8 +20,10 @@ from functions_app.runtime.reports import new_report, without_report
 from functions_app.runtime.values import CallResult
 
 LEASE_PREFIX = "run/"
-LEASE_SECONDS = 20
-RENEW_SECONDS = 4
+LEASE_SECONDS = 15
+RENEW_SECONDS = 3
+# Between two looks for lost runs, a server that is alive has time to renew.
+LOOK_SECONDS = 5
 INTERRUPTED = CallError("interrupted", "The server stopped before the function had finished.")
 
 
@@ -77,17 +80,17 @@ def finish(ending: LateEnding) -> CallResult:
 
 def interrupt_lost_runs() -> bool:
     """Marks one run whose server has stopped renewing its lease, and says whether there was one."""
-    lease = leases.first_lapsed(LEASE_PREFIX)
+    lease = leases.first_abandoned(LEASE_PREFIX)
     if lease is None:
         return False
-    run = Run.objects.filter(run_id=lease.removeprefix(LEASE_PREFIX)).first()
+    run = Run.objects.filter(run_id=lease.job.removeprefix(LEASE_PREFIX)).first()
     if run is not None:
-        _interrupt(run)
-    leases.drop_lease(lease)
+        _interrupt(run, alive_at=lease.due_at - timedelta(seconds=LEASE_SECONDS))
+    leases.drop_lease(lease.job)
     return True
 
 
-def _interrupt(lost: Run) -> None:
+def _interrupt(lost: Run, *, alive_at: datetime) -> None:
     agents = Agent.objects.filter(service=lost.service_id, slug=lost.agent)
     agent_id = agents.values_list("pk", flat=True).first()
     # Nobody knows how far it got.
@@ -99,6 +102,8 @@ def _interrupt(lost: Run) -> None:
             return
         run.outcome = Run.Outcome.FAILED.value
         run.error_code = error.code
+        # Up to its last sign of life, which is when alerts take it to have failed.
+        run.duration_ms = max(run.duration_ms, (alive_at - run.started_at) // timedelta(milliseconds=1))
         run.result = {**run.result, "ok": False, "reply": reply, "error": error.as_json()}
         _end(run, row)
     report_run(run)

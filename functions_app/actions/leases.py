@@ -42,13 +42,20 @@ def add_leases(jobs: Sequence[str], *, seconds: float) -> None:
 
 
 def extend_leases(jobs: Sequence[str], *, seconds: float) -> None:
-    Lease.objects.filter(job__in=jobs).update(due_at=_after(seconds))
+    Lease.objects.filter(job__in=jobs).update(holder=None, due_at=_after(seconds))
 
 
-def first_lapsed(prefix: str) -> str | None:
-    """Gives the name of a lease that starts like this and has run out."""
+def first_abandoned(prefix: str) -> Lease | None:
+    """Gives a lease that starts like this, had run out at an earlier look, and has not been extended since.
+
+    One look is not enough: while the database fails, every lease runs out.
+    """
     lapsed = Lease.objects.filter(job__startswith=prefix, due_at__lte=_after(0))
-    return lapsed.values_list("job", flat=True).first()
+    abandoned = lapsed.exclude(holder=None).first()
+    # Reading first spares SQLite's write lock.
+    if abandoned is None and lapsed.exists():
+        lapsed.update(holder=uuid4())
+    return abandoned
 
 
 def drop_lease(job: str) -> None:

@@ -101,7 +101,9 @@ def drain(*, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while _ledger.waiting() and time.monotonic() < deadline:
         time.sleep(0.05)
-    for ending in _waiting_endings():
+    for ending in _ledger.waiting():
+        if not isinstance(ending, Ending | LateEnding):
+            continue
         run = ending.run
         path = f"{run.service.slug}/{run.agent}/{run.function}"
         outcome = "ok" if ending.result.ok else "failed"

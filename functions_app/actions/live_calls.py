@@ -123,6 +123,8 @@ class _Running:
         self._deliver = deliver
         # Whether its run is in the log, or on its way there, as running.
         self._is_detached = False
+        # Whether its client left before that.
+        self._is_abandoned = False
         self._early: CallResult | None = None
         self._answer: asyncio.Future[CallResult] = asyncio.get_running_loop().create_future()
         running = run_call(
@@ -142,6 +144,7 @@ class _Running:
             await asyncio.wait([self._answer, self._task], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             if not self._is_detached:
+                self._is_abandoned = True
                 self._task.cancel()
                 await asyncio.wait([self._task])
             raise
@@ -170,6 +173,9 @@ class _Running:
         self._task.add_done_callback(lambda _: _detached.pop(run_id))
 
     async def _record_early(self, result: CallResult) -> CallResult:
+        if self._is_abandoned:
+            # Its cancellation is on its way, so a retry must not be told that it goes on.
+            raise asyncio.CancelledError
         # An approved call is in the log already, and no model waits for it.
         if not self._is_detached:
             self._early = result

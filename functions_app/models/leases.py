@@ -7,7 +7,7 @@ class Lease(models.Model):
     """A job that only one process runs at a time, whichever first finds it due."""
 
     job = models.CharField(max_length=64, primary_key=True)
-    # Random for each run, and None between runs.
+    # Random for each run, and None between runs. A late run's lease has one once it was seen to lapse.
     holder = models.UUIDField(null=True)
     # While the job runs, the time at which its holder is taken for dead.
     due_at = models.DateTimeField()

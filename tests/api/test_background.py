@@ -1,5 +1,6 @@
 """A function that answers the model at once, and finishes later."""
 
+import asyncio
 import json
 from datetime import timedelta
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from functions_app.actions import late_runs, live_calls
 from functions_app.models import Lease, Run, RunTotal
-from tests.support.api_agent import call, events, eventually, offer, stream
+from tests.support.api_agent import CALLS, call, events, eventually, offer, stream
 from tests.support.cast import make_pair
 
 EARLY = 'air.continue_in_background("Working on it.")'
@@ -81,6 +82,28 @@ def test_it_goes_on_when_a_streaming_client_has_left_and_a_retry_does_not_repeat
     slow.release.set()
     assert [ended(served, each)["result"]["reply"] for each in (first, second)] == ["done", "done"]
     assert call(served, "report", key) == second and len(slow.requests) == 2
+
+
+def test_a_client_that_leaves_just_as_it_is_answered_stops_the_call(served, slow, monkeypatch):
+    offer(served, function(EARLY, slow.post))
+    answer, record_early = live_calls._Running.answer, live_calls._Running._record_early
+    clients = []
+
+    async def note_client(running):
+        clients.append(asyncio.current_task())
+        return await answer(running)
+
+    async def leave_first(running, result):
+        clients[0].cancel()
+        await asyncio.sleep(0)
+        return await record_early(running, result)
+
+    monkeypatch.setattr(live_calls._Running, "answer", note_client)
+    monkeypatch.setattr(live_calls._Running, "_record_early", leave_first)
+    served.api("POST", CALLS, json={"name": "report", "conversation": "c"})
+
+    assert (Run.objects.get().error_code, slow.requests) == ("cancelled", [])
+    assert "report" not in instructions(served)
 
 
 def test_it_goes_on_after_an_mcp_answer(served, slow):
@@ -161,15 +184,20 @@ def test_a_run_is_lost_only_once_its_lease_lapses_and_still_gets_its_real_outcom
     offer(served, function(EARLY, slow.post))
     answer = call(served, "report", conversation="c")
     past = timezone.now() - timedelta(seconds=1)
+    # As after an outage of the database, when the job may get its turn before the renewal.
     Lease.objects.update(due_at=past)
+    assert not late_runs.interrupt_lost_runs()
     live_calls.renew_detached()
     assert not late_runs.interrupt_lost_runs()
 
+    Run.objects.update(started_at=past - timedelta(seconds=late_runs.LEASE_SECONDS + 300))
     Lease.objects.update(due_at=past)
+    assert not late_runs.interrupt_lost_runs()
     assert late_runs.interrupt_lost_runs() and not late_runs.interrupt_lost_runs()
     error = run_of(served, answer)["result"]["error"]
     assert (error["code"], error["may_have_acted"], totals()) == ("interrupted", True, {"failed": 1})
     assert "report was interrupted" in instructions(served)
+    assert Run.objects.get().duration_ms == 300_000
 
     slow.release.set()
     eventually(lambda: run_of(served, answer)["ok"])

@@ -2,8 +2,20 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
+import pytest
+
 from tests.support.api_agent import eventually, offer
-from tests.support.approving import ask, await_outcome, decide, instructions, open_shop, payments, refund
+from tests.support.approving import (
+    ask,
+    await_outcome,
+    decide,
+    instructions,
+    open_shop,
+    payments,
+    read,
+    refund,
+)
 from tests.support.deployment import Remote, bootstrap
 
 
@@ -27,6 +39,21 @@ def test_a_crash_keeps_one_that_waits_and_never_repeats_one_that_ran(start_conso
     assert await_outcome(remote, cut_short, seconds=60)["outcome"] == "interrupted"
     assert "refund was interrupted" in instructions(remote)
     assert payments(shop) == ["A1", "B2"]
+
+
+def test_a_stop_lets_an_approved_function_end_although_its_decider_has_left(start_console, web_server):
+    shop = open_shop(web_server())
+    console = start_console()
+    remote = Remote(console.url, bootstrap(console))
+    offer(remote, refund(shop, then="await air.sleep(6)"))
+    id = ask(remote)
+    with pytest.raises(httpx2.ReadTimeout):
+        remote.api("POST", f"/approvals/{id}/approve", timeout=2)
+    eventually(lambda: read(remote, id)["outcome"])
+
+    console.stop()
+
+    assert payments(shop) == ["A1"]
 
 
 def test_two_servers_ask_once_and_pay_once(start_console, web_server, postgresql):

@@ -68,7 +68,7 @@ def test_an_interrupted_run_says_so_and_makes_no_test(cast, served, slow):
     url = f"/runs/{call(served)['run_id']}/"
     assert cast.editor.get(f"/s/acme{url}?watch").status_code == 204
     Lease.objects.update(due_at=timezone.now() - timedelta(minutes=1))
-    assert late_runs.interrupt_lost_runs()
+    eventually(late_runs.interrupt_lost_runs)
     page = cast.editor.page(url)
     assert "This run was interrupted" in page and "Keep as a test" not in page
     assert cast.editor.get(f"/s/acme{url}?watch").headers["HX-Refresh"] == "true"
