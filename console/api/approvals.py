@@ -1,10 +1,10 @@
 """What functions have asked of a person, and deciding on it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
-from ninja import Router
+from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from console.api.bodies import Body
@@ -18,6 +18,7 @@ from functions_app.queries.approvals import approvals_of, change_since, similar_
 
 router = Router(tags=["Approvals"])
 Status = Literal["waiting", "approved", "declined", "expired"]
+Place = Annotated[int | None, Query(ge=0, lt=2**63, description="Comes with `after` in `next`.")]
 
 
 class Decision(Body):
@@ -65,6 +66,7 @@ def list_approvals(
     function: str = "",
     conversation: str = "",
     after: UUID | None = None,
+    place: Place = None,
     limit: Limit = PAGE_SIZE,
 ) -> Page[ApprovalState]:
     """What functions have asked of a person, newest first."""
@@ -74,9 +76,12 @@ def list_approvals(
     found = approvals_of(service).filter(**given_filters).defer("history")
     if status:
         found = found.filter(with_status(status))
-    if after:
+    if after and place:
+        # The approval that `after` names may have been erased.
+        found = found.filter(pk__lt=place)
+    elif after:
         found = found.filter(pk__lt=service.approvals.filter(approval_id=after).values("pk")[:1])
-    return page(request, found, limit, present=_state, cursor="approval_id")
+    return page(request, found, limit, present=_state, cursor="approval_id", place=lambda each: str(each.pk))
 
 
 @router.get("/approvals/{id}", response=ApprovalRecord)

@@ -373,6 +373,8 @@ def test_the_list_is_filtered_and_paged_and_points_out_the_same_request(served, 
     assert listed(served, conversation="c2") == [other, twin]
     assert listed(served, agent="other") == []
     page = served.api("GET", "/approvals?limit=2").json()
+    assert listed(served, after=twin) == [first]
+    Approval.objects.filter(approval_id=twin).delete()
     assert [each["id"] for each in served.api("GET", page["next"]).json()["items"]] == [first]
 
 
