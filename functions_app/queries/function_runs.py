@@ -4,24 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import Max, Sum
-from django.utils import timezone
-
 from functions_app.models import Run, RunTotal, Service
-from functions_app.queries.runs import HOUR, Figures, Tally, kept_runs, round_up
+from functions_app.queries.runs import Tally, kept_runs, last_day_by
 
 
 def last_day_by_function(service: Service, names: Collection[str]) -> defaultdict[str, Tally]:
-    """Gives each function's tally of the hour that is under way and the 23 before it, by its name."""
-    start = round_up(timezone.now(), HOUR) - 24 * HOUR
-    totals = RunTotal.objects.filter(service=service, agent="", function__in=names, hour__gte=start)
-    sums = totals.values_list("function", "outcome").annotate(
-        Sum("calls"), Sum("total_ms"), Max("slowest_ms")
-    )
-    tallies: defaultdict[str, Tally] = defaultdict(lambda: Tally(start))
-    for name, *figures in sums:
-        tallies[name].add(Figures(start, *figures))
-    return tallies
+    return last_day_by("function", RunTotal.objects.filter(service=service, agent="", function__in=names))
 
 
 def newest_runs(service: Service, name: str, count: int) -> list[Run]:

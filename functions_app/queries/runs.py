@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
@@ -114,16 +114,17 @@ def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
 
 
 def last_day_by_service() -> defaultdict[int, Tally]:
-    """Gives each service's tally of the hour that is under way and the 23 before it, by its id."""
+    return last_day_by("service_id", all_services_totals())
+
+
+def last_day_by(column: str, totals: QuerySet[RunTotal]) -> defaultdict[Any, Tally]:
+    """Tallies the hour that is under way and the 23 before it, for each value of a column of the totals."""
     end = round_up(timezone.now(), HOUR)
     start = end - 24 * HOUR
-    totals = all_services_totals().filter(hour__gte=start, hour__lt=end)
-    sums = totals.values_list("service_id", "outcome").annotate(
-        Sum("calls"), Sum("total_ms"), Max("slowest_ms")
-    )
-    tallies: defaultdict[int, Tally] = defaultdict(lambda: Tally(start))
-    for service_id, *figures in sums:
-        tallies[service_id].add(Figures(start, *figures))
+    groups = totals.filter(hour__gte=start, hour__lt=end).values_list(column, "outcome")
+    tallies: defaultdict[Any, Tally] = defaultdict(lambda: Tally(start))
+    for value, *figures in groups.annotate(Sum("calls"), Sum("total_ms"), Max("slowest_ms")):
+        tallies[value].add(Figures(start, *figures))
     return tallies
 
 
