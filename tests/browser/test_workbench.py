@@ -75,7 +75,8 @@ def test_a_result_comes_into_view_from_a_folded_pane_and_on_a_phone(served, page
     expect(reply).to_have_text("Basel")
     expect(reply).to_be_in_viewport(ratio=1)
     head = page.locator(".workbench-head").bounding_box()
-    assert page.get_by_text("Succeeded").bounding_box()["y"] > head["y"] + head["height"]
+    badge = page.get_by_role("tabpanel", name="Result").get_by_text("Succeeded")
+    assert badge.bounding_box()["y"] > head["y"] + head["height"]
 
     page.goto(f"{served.url}/s/acme/agents/support/playground/")
     city.fill("Chur")

@@ -117,7 +117,7 @@ def _entry(source: YamlSource, node: Node, *, is_expected: bool) -> StoreEntry |
     else:
         source.check_fields(node, "This entry", ["key", "value"], ["scope", "secret"])
     key = source.text_of(fields["key"], "key") or ""
-    scope = source.choice_of(fields.get("scope"), "scope", STORE_SCOPES, "wrong_type")
+    scope = source.choice_of(fields.get("scope"), "An entry's scope", STORE_SCOPES, "wrong_type")
     if secret:
         return StoreEntry(key, source.text_of(fields.get("value"), "A secret's value"), scope, secret=True)
     if "value" not in fields:
