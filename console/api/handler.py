@@ -24,8 +24,9 @@ from functions_app.actions.errors import Invalid, Unavailable
 URLCONF = "console.api.urls"
 logger = logging.getLogger(__name__)
 # The routes that manage a service are sync views, and run on these threads. The routes that call
-# functions are async, so however slow management is, it holds up no call.
-_management = ThreadPoolExecutor(max_workers=8, thread_name_prefix="management")
+# functions are async, so however slow management is, it holds up no call. For that, these and the
+# threads that keep a PostgreSQL connection must leave two of the pool free: see console/databases.py.
+_management = ThreadPoolExecutor(max_workers=7, thread_name_prefix="management")
 
 
 class ApiHandler(ASGIHandler):

@@ -127,7 +127,7 @@ def test_stuck_management_requests_hold_up_no_call(served, monkeypatch):
     with ThreadPoolExecutor(12) as pool:
         document = {"title": "Refunds", "text": "Within 30 days."}
         adding = [pool.submit(served.api, "POST", "/knowledge", json=document) for _ in range(12)]
-        eventually(lambda: len(stuck) >= 8)
+        eventually(lambda: len(stuck) >= 7)
         assert call(served)["ok"] and not any(each.done() for each in adding)
         release.set()
     assert {each.result().status_code for each in adding} == {201}
