@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/airscript serve $(ARGS)
 
-test: .venv/installed
+test: .venv/installed .venv/clients/installed
 	$(BIN)/pytest -n auto $(ARGS)
 
 bench: .venv/installed
@@ -21,9 +21,15 @@ lint: .venv/installed
 # Needs uv. The lock file holds versions alone, for every supported Python and system.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate tests/clients/requirements.in -o tests/clients/requirements.lock
 
 .venv/installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.lock
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -e .
+	touch $@
+
+.venv/clients/installed: tests/clients/requirements.lock
+	$(PYTHON) -m venv .venv/clients
+	.venv/clients/bin/pip install --quiet --disable-pip-version-check -r tests/clients/requirements.lock
 	touch $@

@@ -12,6 +12,8 @@ from tests.support.paths import ROOT
 
 PRODUCT = ("console", "functions_app", "vault")
 DEVELOPMENT = ("benchmarks", "examples", "tests")
+# What is there runs in an environment of its own.
+CLIENTS = ROOT / "tests" / "clients"
 # What the examples' functions import of AirScript itself.
 AIRSCRIPT = ("air", "lib")
 # aiohttp loads brotli by itself, and zoneinfo loads tzdata on a system that has no time zones of its own.
@@ -56,7 +58,8 @@ def imports_of(file):
 def imports_in(folders):
     for folder in folders:
         for file in (ROOT / folder).rglob("*.py"):
-            yield from imports_of(file)
+            if not file.is_relative_to(CLIENTS):
+                yield from imports_of(file)
 
 
 def packages_of(modules):
