@@ -15,7 +15,8 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.outside_provider",
     "tests.support.oauth_provider",
-    "tests.support.provider_servers",
+    "tests.support.calcom_server",
+    "tests.support.twilio_server",
     "tests.support.syncing",
     "tests.support.trials",
 ]

@@ -10,8 +10,8 @@ from functions_app.actions.errors import Conflict, Forbidden, Invalid
 from functions_app.integrations import exchange
 from functions_app.models import AuditEntry, Connection
 from functions_app.outbound import http
+from tests.support.calcom_server import Calcom
 from tests.support.connected_desk import action_entry
-from tests.support.provider_servers import Calcom
 from tests.support.servers import Reply
 from vault.models import Secret
 

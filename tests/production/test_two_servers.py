@@ -15,8 +15,8 @@ from tests.support.deployment import SECRET, Load, Remote, assert_kept, bootstra
 from tests.support.libraries import importer, library
 from tests.support.live import Console, database_for, require
 from tests.support.nginx import Nginx
-from tests.support.provider_servers import Twilio
 from tests.support.servers import WebServer
+from tests.support.twilio_server import Twilio
 from tests.support.yaml_entries import builtin
 from vault.keyfiles import new_key
 
