@@ -34,6 +34,8 @@ class PlaygroundModel(models.Model):
     base_url = models.CharField(max_length=2000)
     model = models.CharField(max_length=200)
     secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
+    # What the admin adds to every request's body, such as `reasoning_effort`.
+    extra_fields = models.JSONField(default=dict)
 
     vault_owner = "platform/playground-model"
 
