@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from functions_app.json_types import Json
 from functions_app.outbound.http import HttpResponse
@@ -20,6 +20,8 @@ class Account:
     # None when disconnected, or when the vault cannot open them.
     credentials: Mapping[str, str] | None = field(repr=False)
     connected: bool
+    # The time zone of the agent that it belongs to.
+    agent_zone: str = field(default="UTC", compare=False)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Action:
         return {name: self.types.get(name, "string") for name in self.argument_help}
 
 
+class Warnings(Protocol):
+    def __call__(self, settings: Settings, *, time_zone: str) -> list[str]:
+        """Gives what an admin should know about a connection, in sentences. `time_zone` is the agent's."""
+
+
 @dataclass(frozen=True)
 class Provider:
     id: str
@@ -91,3 +98,6 @@ class Provider:
     actions: Sequence[Action] = ()
     # Makes its connections SMS senders. Takes the number and the text.
     send_sms: Callable[[Context, str, str], Awaitable[None]] | None = None
+    # What to show about a verified account, as labels and values.
+    facts: Callable[[Settings], list[tuple[str, str]]] = lambda settings: []
+    warnings: Warnings = lambda settings, *, time_zone: []
