@@ -1,33 +1,83 @@
-"""Phone numbers as people and telephony hosts write them."""
+"""Phone numbers as people and telephony hosts write them, and the one way in which they are compared.
+
+A match gives access to someone's bookings, so no country is ever guessed. That rules out the library's
+`is_number_match`, for which 415 555 0177 and even 555 0177 match +1 415 555 0177.
+"""
 
 import re
 import unicodedata
 
+import phonenumbers
+
+# E.164 by its shape alone, since test numbers and new ranges are in no numbering plan.
 _INTERNATIONAL = re.compile(r"\+[1-9][0-9]{6,14}")
-
-
-def compact_number(number: str) -> str:
-    """Removes spaces, dashes and the invisible marks that come along when a number is pasted."""
-    return "".join(character for character in number if not _is_filler(character))
-
-
-def _is_filler(character: str) -> bool:
-    return character.isspace() or unicodedata.category(character) in ("Pd", "Cf")
-
-
-def is_known_number(number: str | None) -> bool:
-    """Says whether there is a number. Hosts give a withheld one as a word, such as "anonymous"."""
-    return any(map(str.isdigit, number or ""))
+# The library would also read letters as keypad digits, and find a number within other text.
+_DIGITS_AND_PUNCTUATION = re.compile(r"(?:tel:)?[().]*+(?P<plus>[+\uff0b]?)[\d()./]+", re.IGNORECASE)
+_WITHHELD_WORDS = ("anonymous", "restricted", "unavailable", "unknown", "blocked")
+# Twilio has given those words as the digits that spell them on a keypad, such as +266696687.
+_WITHHELD_DIGITS = frozenset(map(phonenumbers.convert_alpha_characters_in_number, _WITHHELD_WORDS))
 
 
 def same_number(a: str | None, b: str | None) -> bool:
-    """Says whether two numbers are one, however they are spaced. A withheld number equals no other."""
+    """Says whether two numbers are one, however they are written. A withheld number equals no other."""
     return is_known_number(a) and compact_number(a or "") == compact_number(b or "")
+
+
+def is_known_number(number: str | None) -> bool:
+    """Says whether there is a number. Hosts give a withheld one as a word like "anonymous", or as zeros."""
+    if not number or any(word in number.lower() for word in _WITHHELD_WORDS):
+        return False
+    digits = phonenumbers.normalize_digits_only(number)
+    return bool(digits.strip("0")) and digits not in _WITHHELD_DIGITS
+
+
+def compact_number(number: str) -> str:
+    """Gives a number its normal form: + and digits, or only digits if it has no country code.
+
+    Anything else, such as a number with an extension, loses only its spaces and dashes.
+    """
+    text = "".join(character for character in number if not _is_filler(character))
+    written = _DIGITS_AND_PUNCTUATION.fullmatch(text)
+    if written is None:
+        return text
+    digits = phonenumbers.normalize_digits_only(text)
+    if written["plus"]:
+        # The 0 of +44 (0)20 is dialled only from within the country.
+        as_typed = "+" + phonenumbers.normalize_digits_only(text.replace("(0)", ""))
+        return _by_numbering_plan(digits) or as_typed
+    if digits.startswith("00"):
+        # What most countries dial for a plus.
+        return _by_numbering_plan(digits.removeprefix("00")) or digits
+    return digits
 
 
 def international_number(text: str) -> str:
     """Writes a number as + and digits, or raises ValueError with the end of a sentence about it."""
-    number = re.sub(r"[().]", "", compact_number(text).replace("(0)", ""))
+    number = compact_number(text)
     if not _INTERNATIONAL.fullmatch(number):
         raise ValueError("must be a phone number with its country code, such as +14155550123.")
     return number
+
+
+def number_to_dial(destination: str) -> str:
+    """Writes a number as + and digits. Anything else, such as a SIP address, stays as it is."""
+    try:
+        return international_number(destination)
+    except ValueError:
+        return destination
+
+
+def _by_numbering_plan(digits: str) -> str | None:
+    """Gives the E.164 form of digits that start with a country code, if they are as many as it has."""
+    try:
+        number = phonenumbers.parse(f"+{digits}")
+    except phonenumbers.NumberParseException:
+        return None
+    if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
+        return None
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def _is_filler(character: str) -> bool:
+    """Says whether it is a space, a dash, or an invisible mark that comes along when a number is pasted."""
+    return character.isspace() or unicodedata.category(character) in ("Pd", "Cf")

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from functions_app.actions.variables import VariableChange, change_variables
-from functions_app.integrations import exchange, same_number
+from functions_app.integrations import exchange
 from functions_app.models import Agent, Conversation
 from tests.support.acting import assert_has_not_acted, assert_may_have_acted, silent_server
 from tests.support.connected_desk import CALLER, entry
@@ -80,21 +80,6 @@ def test_a_text_that_was_refused_or_never_left_does_not_count(texting, twilio, m
     assert_has_not_acted(result)
     assert result["reply"].endswith("did not answer in time. Try again in a moment.")
     assert Conversation.objects.get().texts_sent == 0
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "same"),
-    [
-        ("+1 415-555-0100", CALLER, True),
-        ("+1\N{NO-BREAK SPACE}415\N{EN DASH}5550100", CALLER, True),
-        ("14155550100", CALLER, False),
-        ("+14155550101", CALLER, False),
-        ("", None, False),
-        ("anonymous", "anonymous", False),
-    ],
-)
-def test_numbers_are_compared_without_spaces_and_dashes(a, b, same):
-    assert same_number(a, b) is same
 
 
 @pytest.mark.skipif(not CONTRACT.exists(), reason="Twilio's published description is not here")

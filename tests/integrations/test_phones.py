@@ -1,0 +1,74 @@
+"""The one comparison of phone numbers."""
+
+from itertools import combinations
+
+import phonenumbers
+import pytest
+
+from functions_app.integrations.phones import (
+    compact_number,
+    international_number,
+    number_to_dial,
+    same_number,
+)
+
+
+@pytest.mark.parametrize(
+    ("written", "number"),
+    [
+        ("+1 (415) 555-0177", "+14155550177"),
+        ("(+1) 415.555.0177", "+14155550177"),
+        ("tel:+1-415-555-0177", "+14155550177"),
+        ("\u202a+1\N{NO-BREAK SPACE}415\N{EN DASH}5550177\u202c", "+14155550177"),
+        ("+44 (0)20 7946 0000", "+442079460000"),
+        ("+44 07700 900123", "+447700900123"),
+        ("0044 20 7946 0000", "+442079460000"),
+        ("+49 30/23125000", "+493023125000"),
+        # In Italy the 0 is part of the number.
+        ("+39 (0)6 1234567", "+39061234567"),
+        # In no numbering plan.
+        ("+1 555 0100", "+15550100"),
+        ("+1 (555) 123-4567", "+15551234567"),
+        ("+999 (0)123 4567", "+9991234567"),
+    ],
+)
+def test_a_number_is_the_same_however_it_is_written(written, number):
+    assert international_number(written) == number_to_dial(written) == number
+    assert same_number(written, number) and same_number(number, written)
+
+
+def test_numbers_that_may_be_two_peoples_never_match():
+    numbers = [
+        *("+14155550177", "+14155550178", "+444155550177", "4155550177", "5550177", "+15550177"),
+        # Without its plus, this is also a mobile number in China.
+        *("+13125550177", "13125550177"),
+        # In Singapore, and in Alabama.
+        *("+6592345678", "(659) 234-5678"),
+        *("+14155550177 x12", "+14155550177 x13", "sip:+14155550177@example.com"),
+        *("+1415555CALL", "+14155552255", "+39061234567", "+3961234567"),
+    ]
+    assert [pair for pair in combinations(numbers, 2) if same_number(*pair)] == []
+    assert all(same_number(number, number) for number in numbers)
+
+
+def test_every_countrys_numbers_keep_their_digits():
+    for region in phonenumbers.SUPPORTED_REGIONS:
+        for kind in phonenumbers.supported_types_for_region(region):
+            example = phonenumbers.example_number_for_type(region, kind)
+            written = phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+            digits = phonenumbers.national_significant_number(example)
+            assert compact_number(written) == f"+{example.country_code}{digits}"
+
+
+@pytest.mark.parametrize(
+    "withheld", [None, "", "Anonymous", "sip:anonymous@192.0.2.1", "+266696687", "+7378742833", "0000000000"]
+)
+def test_a_withheld_number_does_not_even_equal_itself(withheld):
+    assert not same_number(withheld, withheld)
+
+
+@pytest.mark.parametrize("destination", ["sip:front-desk@example.com", "(415) 555-0177", "+14155550177 x12"])
+def test_what_is_no_international_number_is_refused_or_dialled_as_typed(destination):
+    with pytest.raises(ValueError, match="country code"):
+        international_number(destination)
+    assert number_to_dial(destination) == destination
