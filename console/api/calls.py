@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Literal, cast
 
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
-from ninja import Header, Router
+from ninja import Header, Query, Router
 from pydantic import BaseModel, Field, with_config
 from typing_extensions import TypedDict
 
@@ -25,6 +25,10 @@ FORMAT_NAMES = tuple(FORMATS)
 IdempotencyKey = Annotated[
     str | None,
     Header(alias="Idempotency-Key", description="A retry with the same key gets the first result."),
+]
+Steps = Annotated[
+    Literal["current", "all"] | None,
+    Query(description="`all` is for a host that lists its tools only once in a conversation."),
 ]
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "string"}}}}}}
@@ -80,10 +84,15 @@ async def list_tools(
     format: Literal[FORMAT_NAMES] = "openai",  # type: ignore[valid-type]
     conversation: str | None = None,
     caller: str | None = None,
+    steps: Steps = None,
 ) -> Tools:
     """The agent's functions as a provider's tools, with its instructions."""
     offer = await calls.list_tools(
-        request.auth, agent=agent, conversation=conversation or None, caller=caller or None
+        request.auth,
+        agent=agent,
+        conversation=conversation or None,
+        caller=caller or None,
+        all_steps=steps == "all",
     )
     tools = export_tools(offer.definitions, format)
     return Tools(tools=tools, instructions=offer.instructions, step=offer.step)
@@ -95,6 +104,7 @@ async def call_function(
     agent: str,
     body: Call,
     idempotency_key: IdempotencyKey = None,
+    steps: Steps = None,
 ) -> HttpResponseBase:
     """Runs a function. A failed call is a 200 too, so that the model can read what went wrong.
 
@@ -109,6 +119,7 @@ async def call_function(
         caller=body.caller,
         history=cast(list[dict[str, str]], body.history or []),
         idempotency_key=idempotency_key or None,
+        all_steps=steps == "all",
     )
     if EVENT_STREAM in request.headers.get("Accept", "").lower():
         return await _stream(request.auth, call)

@@ -171,7 +171,7 @@ def _describe(entry: Mapping[str, Json]) -> str | None:
             return f"mail {entry['subject']!r}: {outcome}"
         case "search":
             return f"search {entry['query']!r}: there is no knowledge base outside the console"
-        case "print" | "warning":
+        case "print" | "warning" | "note":
             return f"{entry['kind']}: {entry['text']}"
         case "variable":
             return f"variable {entry['name']} is empty. Set it with --var {entry['name']}=VALUE"

@@ -1,4 +1,4 @@
-"""What comes before the protocol: the key, the agent and the body."""
+"""What comes before the protocol: the origin, the key, the agent and the body."""
 
 import asyncio
 
@@ -9,7 +9,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from console.api.errors import CODES, RETRY_AFTER_SECONDS
 from console.disconnects import until_client_leaves
-from console.mcp.server import Visitor, server
+from console.mcp.server import server
+from console.mcp.visitors import Visitor, has_foreign_origin
 from console.pages.errors import status_of
 from functions_app.actions.calls import find_agent
 from functions_app.actions.errors import ActionError, Unavailable
@@ -18,10 +19,13 @@ from functions_app.limits import limits
 from functions_app.runtime.heavy_work import make_way_for_json
 
 _NO_KEY = "Send a valid API key, in the header Authorization: Bearer KEY."
+_FOREIGN_ORIGIN = "The Origin header names another site. Send none, or the console's own address."
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     request = Request(scope, receive)
+    if has_foreign_origin(request):
+        return await _refusal(403, _FOREIGN_ORIGIN)(scope, receive, send)
     try:
         visitor = await _admit(request)
         if visitor is None:
@@ -51,18 +55,7 @@ async def _admit(request: Request) -> Visitor | None:
         return None
     if actor.confirmed:
         await find_agent(actor, agent)
-    return Visitor(
-        actor,
-        agent,
-        conversation=_header(request, "x-conversation-id"),
-        caller=_header(request, "x-caller"),
-        idempotency_key=_header(request, "idempotency-key"),
-    )
-
-
-def _header(request: Request, name: str) -> str | None:
-    # As UTF-8, so that an id names the same conversation here and in the API's JSON.
-    return request.headers.get(name, "").encode("latin-1").decode(errors="replace") or None
+    return Visitor.of(request, actor, agent)
 
 
 def _telling_of_outages(visitor: Visitor, send: Send) -> Send:

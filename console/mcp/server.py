@@ -1,7 +1,6 @@
 """The protocol's methods. One server answers for every agent; the request says which."""
 
 import asyncio
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -10,9 +9,11 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from starlette.requests import Request
 
+from console.mcp.visitors import Visitor
 from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, Offer, call_function, list_tools
 from functions_app.actions.errors import ActionError, Unavailable
+from functions_app.actions.hand_overs import no_hand_over
 from functions_app.formats.providers.tool_lists import export_tools
 from functions_app.json_types import JsonObject
 from functions_app.models import Run
@@ -25,26 +26,20 @@ _MESSAGE_LABELS = {"interim": "Holding message for the user", "message": "Messag
 _calls: set[asyncio.Task[JsonObject]] = set()
 
 
-@dataclass
-class Visitor:
-    """Who a request comes from, and what its address and headers name."""
-
-    actor: Actor
-    agent: str
-    conversation: str | None
-    caller: str | None
-    idempotency_key: str | None
-    # Set when the database has failed the request, for the endpoint to answer 503.
-    met_outage: bool = False
-
-
 def _visitor(ctx: Context) -> Visitor:
     return cast(Visitor, cast(Request, ctx.request).user)
 
 
 async def _offer(ctx: Context) -> Offer:
     who = _visitor(ctx)
-    return await list_tools(who.actor, agent=who.agent, conversation=who.conversation, caller=who.caller)
+    talk = who.talk.with_meta(ctx.meta)
+    return await list_tools(
+        who.actor,
+        agent=who.agent,
+        conversation=talk.conversation,
+        caller=talk.caller,
+        all_steps=who.all_steps,
+    )
 
 
 async def _list_tools(ctx: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -58,19 +53,25 @@ async def _list_tools(ctx: Context, _: types.PaginatedRequestParams | None) -> t
 
 async def _call_tool(ctx: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     who = _visitor(ctx)
+    talk = who.talk.with_meta(ctx.meta)
     request = CallRequest(
         agent=who.agent,
         name=params.name,
         arguments=params.arguments or {},
         source=Run.Source.MCP,
-        conversation=who.conversation,
-        caller=who.caller,
+        conversation=talk.conversation,
+        caller=talk.caller,
+        history=talk.history,
         idempotency_key=who.idempotency_key,
         key_is_reusable=True,
+        all_steps=who.all_steps,
+        hand_over=no_hand_over,
     )
     result = await _call_with_progress(ctx, who.actor, request)
     return types.CallToolResult(
-        content=result_content(result), structured_content=result, is_error=not result["ok"]
+        content=result_content(result, all_steps=who.all_steps),
+        structured_content=result,
+        is_error=not result["ok"],
     )
 
 
@@ -92,17 +93,21 @@ async def _call_with_progress(ctx: Context, actor: Actor, request: CallRequest) 
         call.cancel()
 
 
-def result_content(result: JsonObject) -> list[types.ContentBlock]:
+def result_content(result: JsonObject, *, all_steps: bool = False) -> list[types.ContentBlock]:
     """Gives a result as texts, the reply first. Many clients show their model nothing but these."""
     texts = [result["reply"]]
     texts += [f"{_MESSAGE_LABELS[message['kind']]}: {message['text']}" for message in result["messages"]]
-    texts += [
+    # With all steps listed, the reply has the new instructions already.
+    if not all_steps:
+        texts += [_new_step(event) for event in result["events"] if event["type"] == "step"]
+    return [types.TextContent(text=text) for text in texts]
+
+
+def _new_step(event: JsonObject) -> str:
+    return (
         f"The conversation is now at the step {event['step']}. List the tools again, "
         f"and follow these instructions from here on:\n\n{event['instructions']}"
-        for event in result["events"]
-        if event["type"] == "step"
-    ]
-    return [types.TextContent(text=text) for text in texts]
+    )
 
 
 async def _explain_refusals(ctx: Context, call_next: CallNext) -> HandlerResult:

@@ -9,6 +9,7 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.agents import NO_SUCH_AGENT
 from functions_app.actions.batches import PATIENCE_SECONDS, within
 from functions_app.actions.errors import NotFound, Unavailable
+from functions_app.actions.hand_overs import HandingOver
 from functions_app.actions.inputs import UNSTORABLE
 from functions_app.actions.ledger_entries import Opening
 from functions_app.actions.live_calls import LiveCall, refuse_live, run_live
@@ -17,12 +18,15 @@ from functions_app.formats.function.definition import Definition
 from functions_app.json_types import Json, JsonObject
 from functions_app.limits import limits
 from functions_app.models import Run, Service
+from functions_app.queries.all_steps import definitions_of_all_steps, first_moves, steps_with
 from functions_app.queries.toolbox import Toolbox, kept_toolbox, load_toolbox
 from functions_app.runtime.effects import ignore_message
+from functions_app.runtime.instructions import joined
 from functions_app.runtime.values import CallResult, Conversation, Message
 
 RETRY_POLL_SECONDS = 0.1
 LONGEST_NAME = 200
+NEW_STEP = "The conversation is now at the step {}. Follow these instructions from here on:"
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class CallRequest:
     idempotency_key: str | None = None
     # Whether the client may send one idempotency key with all its calls, which then differ by their bodies.
     key_is_reusable: bool = False
+    # Whether the model has every step's tools, and so learns of a new step only from the reply.
+    all_steps: bool = False
+    # None if the client acts on the result's events by itself.
+    hand_over: HandingOver | None = None
 
 
 @dataclass(frozen=True)
@@ -50,20 +58,34 @@ class Offer:
     step: str | None
     # Whether the offer can change in the course of a conversation.
     stepped: bool
+    # The instructions without what the console adds, such as the time in this zone.
+    prompt: str
+    time_zone: str
 
 
 async def list_tools(
-    actor: Actor, *, agent: str, conversation: str | None = None, caller: str | None = None
+    actor: Actor,
+    *,
+    agent: str,
+    conversation: str | None = None,
+    caller: str | None = None,
+    all_steps: bool = False,
 ) -> Offer:
     """Gives what the agent offers now. A conversation that is named for the first time is created."""
     actor.require_calling()
     toolbox = await find_agent(actor, agent)
     opened = await ledger.open_call(Opening(toolbox, conversation, caller))
+    if all_steps:
+        definitions = definitions_of_all_steps(toolbox, opened.conversation)
+    else:
+        definitions = [offered.definition for offered in toolbox.on_offer(opened.conversation).values()]
     return Offer(
-        definitions=[offered.definition for offered in toolbox.on_offer(opened.conversation).values()],
+        definitions=definitions,
         instructions=toolbox.instructions(opened.conversation),
         step=opened.conversation.step,
         stepped=bool(toolbox.steps),
+        prompt=toolbox.prompt(opened.conversation),
+        time_zone=toolbox.spec.time_zone,
     )
 
 
@@ -76,12 +98,15 @@ async def call_function(
     """
     key = _idempotency_key(actor, request)
     try:
-        return await _call_once(actor, request, key, deliver)
+        result = await _call_once(actor, request, key, deliver)
     except Unavailable:
         unrecorded = key and ledger.unrecorded_result(actor, key)
         if not unrecorded:
             raise
-        return unrecorded.as_json()
+        result = unrecorded.as_json()
+    if request.all_steps:
+        return _with_instructions_in_reply(result)
+    return result
 
 
 async def find_agent(actor: Actor, agent: str, *, waited: bool = False) -> Toolbox:
@@ -96,6 +121,14 @@ async def find_agent(actor: Actor, agent: str, *, waited: bool = False) -> Toolb
     if toolbox is None or not actor.may_use_agent(toolbox.agent.pk):
         raise NotFound(NO_SUCH_AGENT)
     return toolbox
+
+
+def _with_instructions_in_reply(result: JsonObject) -> JsonObject:
+    for event in result["events"]:
+        if event["type"] == "step":
+            lead = NEW_STEP.format(event["step"])
+            return {**result, "reply": joined([result["reply"], lead, event["instructions"]])}
+    return result
 
 
 def _read_again(service: Service) -> Service:
@@ -153,7 +186,9 @@ async def _resolve(
     # The name is the model's own text, which need not be any function's.
     name = UNSTORABLE.sub("\ufffd", request.name[:LONGEST_NAME])
     call_input = toolbox.call_input(request.arguments, conversation, request.history)
-    call = LiveCall(actor, request.source, name, toolbox, call_input, claim=claim)
+    call = LiveCall(
+        actor, request.source, name, toolbox, call_input, claim=claim, hand_over=request.hand_over
+    )
     offered = toolbox.offered(conversation, request.name)
     if offered is None:
         return call
@@ -175,8 +210,22 @@ def _why_unavailable(call: LiveCall) -> str:
     conversation = call.input.conversation
     if conversation.ended:
         return "This conversation has ended, so no function can be called."
-    missing = f"There is no function named {call.name!r} on offer now."
+    if call.name in call.toolbox.on_offer(conversation, at_any_hour=True):
+        return "Nobody can take a transfer at this hour."
+    cause = f"There is no function named {call.name!r} on offer now."
+    if steps := steps_with(call.toolbox, call.name):
+        cause = _outside_its_step(call, steps)
     names = list(call.toolbox.on_offer(conversation))
     if not names:
-        return f"{missing} No function is available."
-    return f"{missing} Call one of these instead: {', '.join(names)}."
+        return f"{cause} No function is available."
+    return f"{cause} Call one of these instead: {', '.join(names)}."
+
+
+def _outside_its_step(call: LiveCall, steps: list[str]) -> str:
+    """Says what the model must do before it can call a function of other steps."""
+    here = call.input.conversation.step or ""
+    where = f"{call.name} is for the step {' or '.join(steps)}, and the conversation is at the step {here}."
+    moves = first_moves(call.toolbox, here, steps)
+    if not moves:
+        return f"{where} First do what this step's instructions say."
+    return f"{where} First finish this step, and move on with {' or '.join(moves)}."

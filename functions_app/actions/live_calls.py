@@ -12,12 +12,14 @@ from functions_app.actions import asking, late_runs, ledger, retries
 from functions_app.actions.actors import Actor
 from functions_app.actions.conversations import count_text
 from functions_app.actions.frozen_calls import once_each
+from functions_app.actions.hand_overs import HandingOver
 from functions_app.actions.late_runs import INTERRUPTED, LateEnding
 from functions_app.actions.ledger_entries import Ending
 from functions_app.actions.live_effects import live_effects
 from functions_app.actions.live_store import live_store
 from functions_app.actions.runs import new_run
 from functions_app.database import in_database
+from functions_app.json_types import JsonObject
 from functions_app.models import Revision, Run, YamlRevision
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime.effects import Effects, ignore_message
@@ -43,6 +45,7 @@ class LiveCall:
     revision: Revision | YamlRevision | None = None
     library_ids: Mapping[str, int] | None = None
     claim: retries.Claim | None = None
+    hand_over: HandingOver | None = None
 
     def run_of(self, result: CallResult) -> Run:
         return new_run(
@@ -126,6 +129,8 @@ class _Running:
         # Whether its client left before that.
         self._is_abandoned = False
         self._early: CallResult | None = None
+        # What went wrong in handing over, for a late ending's timeline, which replaces the early one.
+        self._warnings: list[JsonObject] = []
         self._answer: asyncio.Future[CallResult] = asyncio.get_running_loop().create_future()
         running = run_call(
             call.tool,
@@ -172,6 +177,14 @@ class _Running:
         _detached[run_id] = self._task
         self._task.add_done_callback(lambda _: _detached.pop(run_id))
 
+    async def _handed_over(self, result: CallResult) -> CallResult:
+        """Has the events carried out, where the client will not, and says in the reply what came of it."""
+        if self._call.hand_over is None:
+            return result
+        done = await self._call.hand_over(result)
+        self._warnings = done.warnings(result)
+        return done.applied_to(result)
+
     async def _record_early(self, result: CallResult) -> CallResult:
         if self._is_abandoned:
             # Its cancellation is on its way, so a retry must not be told that it goes on.
@@ -181,6 +194,7 @@ class _Running:
             self._early = result
             self._detach(result.run_id)
             call = self._call
+            result = await self._handed_over(result)
             ending = Ending(call.run_of(result), result, call.toolbox, call.claim, is_early=True)
             result = await ledger.end_call(ending)
         self._answer.set_result(result)
@@ -191,6 +205,10 @@ class _Running:
         call = self._call
         if self._is_detached and result.error is not None and result.error.code == CANCELLED.code:
             result = result.failed_with(INTERRUPTED)
+        if self._is_detached:
+            result = replace(result, trace=[*result.trace, *self._warnings])
+        else:
+            result = await self._handed_over(result)
         run = call.run_of(result)
         approval = None
         if result.question is not None:

@@ -4,6 +4,8 @@ from functions_app.failures import CallFailure
 from functions_app.operations.execution import OperationCall, Setup
 from functions_app.operations.operation import Operation, Template
 
+TRANSFERRING = "The caller is being transferred to a person."
+
 
 class HumanTransfer(Operation):
     name = "human_transfer"
@@ -18,7 +20,7 @@ class HumanTransfer(Operation):
     async def run(self, call: OperationCall) -> str:
         if not call.changes.transfer():
             raise CallFailure("not_available", "Nobody can take a transfer now.")
-        return "The caller is being transferred to a person."
+        return TRANSFERRING
 
     def withheld_until(self, setup: Setup) -> str | None:
         if not setup.can_transfer:

@@ -15,7 +15,7 @@ from functions_app.models import Service
 from functions_app.problems import Problem
 from functions_app.queries.agents import own_prompts
 from functions_app.queries.prompts import prompts_of
-from functions_app.runtime.instructions import write_instructions
+from functions_app.runtime.instructions import joined, write_instructions
 from functions_app.runtime.values import Conversation
 
 _MOST_NOTICES = 10
@@ -76,7 +76,7 @@ def preview_of(service: Service, texts: Mapping[str, str], time_zone: str) -> Pr
     reached = {key for text in texts.values() for key in prompts.reached_from(text)}
     included = [prompts.by_key[key].name for key in sorted(reached) if key in prompts.by_key]
     return Preview(
-        instructions=write_instructions(expanded, Conversation(), time_zone, now()),
+        instructions=write_instructions(joined(expanded), Conversation(), time_zone, now()),
         notices=list(islice(_all_notices(texts, included, prompts), _MOST_NOTICES)),
         included=included,
         names=prompts.names,

@@ -23,7 +23,7 @@ from functions_app.queries.prompts import expansions_for
 from functions_app.queries.shelf import Shelf, Slot
 from functions_app.queries.turns import in_turn
 from functions_app.queries.variable_values import variable_values
-from functions_app.runtime.instructions import write_instructions
+from functions_app.runtime.instructions import joined, write_instructions
 from functions_app.runtime.values import CallInput, Conversation, VariableValue
 from vault.keyring import key_ring_version
 
@@ -55,9 +55,14 @@ class Toolbox:
         first_step = steps[0] if steps else None
         return replace(conversation, step=first_step)
 
-    def on_offer(self, conversation: Conversation) -> dict[str, Offered]:
-        """Returns the functions that the conversation can call now, by name. It must have been `placed`."""
+    def on_offer(self, conversation: Conversation, *, at_any_hour: bool = False) -> dict[str, Offered]:
+        """Returns the functions that the conversation can call now, by name. It must have been `placed`.
+
+        `at_any_hour` adds those that are withheld only until transfers open.
+        """
         setup = self._setup()
+        if at_any_hour and self.spec.transfer is not None:
+            setup = replace(setup, can_transfer=self.spec.transfer.enabled)
         return {
             name: offered
             for functions in self._within_reach(conversation)
@@ -75,9 +80,12 @@ class Toolbox:
 
     def instructions(self, conversation: Conversation) -> str:
         """Writes the model's instructions, from the prompts of the agent and the conversation's step."""
+        return write_instructions(self.prompt(conversation), conversation, self.spec.time_zone, now())
+
+    def prompt(self, conversation: Conversation) -> str:
+        """Gives the part of the instructions that admins wrote."""
         step_prompts = [step.prompt for step in self.spec.steps if step.slug == conversation.step]
-        prompts = [self.expansions.of(text) for text in (self.spec.prompt, *step_prompts)]
-        return write_instructions(prompts, conversation, self.spec.time_zone, now())
+        return joined(self.expansions.of(text) for text in (self.spec.prompt, *step_prompts))
 
     def call_input(
         self, arguments: Json, conversation: Conversation, history: Sequence[Mapping[str, str]] = ()

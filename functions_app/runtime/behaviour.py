@@ -63,7 +63,7 @@ class Behaviour:
         if result["error"]:
             return cls(_failure(result), "", False, items, saved)
         waits = not all(entry["approved"] for entry in run.entries("approval"))
-        return cls("", result["reply"], result["loop_back"], items, saved, waits)
+        return cls("", run.own_reply, result["loop_back"], items, saved, waits)
 
     def asks_less_than(self, other: "Behaviour") -> bool:
         """Says whether it went on where the other call asked a person."""

@@ -9,16 +9,18 @@ from functions_app.runtime.reports import write_reports
 from functions_app.runtime.values import Conversation
 
 
-def write_instructions(
-    prompts: Iterable[str], conversation: Conversation, time_zone: str, now: datetime
-) -> str:
-    """Joins the prompts, the caller and the time, the saved values and the reports into one system prompt."""
+def write_instructions(prompt: str, conversation: Conversation, time_zone: str, now: datetime) -> str:
+    """Joins the prompt, the caller and the time, the saved values and the reports into one system prompt."""
     sections = [
-        *prompts,
+        prompt,
         _context(conversation, now.astimezone(ZoneInfo(time_zone))),
         _variables(conversation),
         write_reports(conversation.reports),
     ]
+    return joined(sections)
+
+
+def joined(sections: Iterable[str]) -> str:
     return "\n\n".join(section.strip() for section in sections if section.strip())
 
 

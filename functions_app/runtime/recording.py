@@ -352,7 +352,7 @@ def _expectation(run: Recorded, fit: _Fit) -> JsonObject:
     if not fit.same_reply:
         return ending
     if _has_own_reply(run):
-        ending["reply"] = run.result["reply"]
+        ending["reply"] = run.own_reply
     for entry in run.entries("background"):
         ending["early_reply"] = entry["text"]
     if questions := [entry["text"] for entry in run.entries("approval")]:

@@ -40,6 +40,12 @@ class Recorded:
         return [entry for entry in self.trace if entry["kind"] == kind]
 
     @property
+    def own_reply(self) -> str:
+        """What the function replied, before anything was added or changed for the model's host."""
+        entries = self.entries("own_reply")
+        return str(entries[0]["text"] if entries else self.result["reply"])
+
+    @property
     def has_cut_answer(self) -> bool:
         return any(_NEEDED_WHOLE.intersection(entry.get("cut", ())) for entry in self.trace)
 

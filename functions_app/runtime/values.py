@@ -127,7 +127,8 @@ class CallResult:
     #   print     text
     #   message   text
     #   variable  name (of one that was read while empty)
-    #   warning   text
+    #   warning, note   text
+    #   own_reply  text (the function's reply, where the model's host was given another)
     #   approval  text, approved
     #   background  text (the early reply)
     #   store     operation, scope, key, value, and any secret and error. A get has found; a set has stored,
