@@ -29,6 +29,7 @@ def _account(row: Connection) -> Account:
         settings=row.settings,
         credentials=_credentials(row),
         connected=row.secret is not None,
+        agent_zone=row.agent.time_zone,
     )
 
 
