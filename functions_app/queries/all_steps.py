@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from functions_app.formats.function.definition import Definition
-from functions_app.formats.schema.references import with_inlined_references
+from functions_app.formats.schema.references import DEFINITIONS, with_inlined_references
 from functions_app.formats.schema.structure import Schema
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime.values import Conversation
@@ -85,11 +85,12 @@ def _any_of(schemas: list[Schema]) -> Schema:
                 forms[name].append(form)
     properties = {name: _one_form(each) for name, each in forms.items()}
     required = [name for name in forms if all(name in schema.get("required", ()) for schema in schemas)]
-    merged = {"type": "object", "properties": properties, "required": required}
+    merged: Schema = {"type": "object", "properties": properties, "required": required}
     # Only what recurses or is too big has not been inlined.
-    referred = {name: part for schema in schemas for name, part in schema.get("$defs", {}).items()}
-    if referred:
-        merged["$defs"] = referred
+    for keyword in DEFINITIONS:
+        referred = {name: part for schema in schemas for name, part in schema.get(keyword, {}).items()}
+        if referred:
+            merged[keyword] = referred
     return merged
 
 

@@ -1,6 +1,7 @@
 """The official client, in its current and its legacy mode."""
 
 import asyncio
+import json
 import threading
 from contextlib import asynccontextmanager
 from uuid import UUID
@@ -10,13 +11,15 @@ import pytest
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from console.mcp.server import result_content
 from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Run
+from tests.support.api_desk import Desk
 from tests.support.cast import make_pair
 from tests.support.clients import support_agent
+from tests.support.replaying import counts, replay
+from tests.support.yaml_entries import builtin
 
 GREET = make_pair("greet", 'air.reply_to_llm("Hello, " + air.args["who"])', who="string")
 
@@ -26,19 +29,19 @@ def talk(request, cast, served):
     """Runs an async function with a client that is connected to the agent."""
 
     @asynccontextmanager
-    async def connected(headers):
+    async def connected(headers, query):
         headers = {"Authorization": f"Bearer {cast.call_key}", **(headers or {})}
         async with httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http:
-            transport = streamable_http_client(f"{served.url}/mcp/support", http_client=http)
+            transport = streamable_http_client(f"{served.url}/mcp/support{query}", http_client=http)
             async with Client(transport, mode=request.param) as client:
                 assert (client.protocol_version < "2026") == (request.param == "legacy")
                 yield client
 
-    async def run(story, headers):
-        async with connected(headers) as client:
+    async def run(story, headers, query):
+        async with connected(headers, query) as client:
             return await story(client)
 
-    return lambda story, headers=None: asyncio.run(run(story, headers))
+    return lambda story, headers=None, query="": asyncio.run(run(story, headers, query))
 
 
 def test_a_client_gets_instructions_lists_and_calls(cast, talk):
@@ -130,11 +133,67 @@ def test_a_client_gets_instructions_with_their_includes_expanded(cast, talk):
     assert talk(story).startswith("Be warm.")
 
 
-def test_a_step_change_puts_the_new_instructions_into_the_result():
-    events = [{"type": "transfer"}, {"type": "step", "step": "pay", "instructions": "Take the payment."}]
-    reply, step = result_content({"reply": "Found.", "messages": [], "events": events})
-    assert reply.text == "Found."
-    assert "step pay" in step.text and step.text.endswith("Take the payment.")
+@pytest.mark.parametrize(("query", "names"), [("", ["next"]), ("?steps=all", ["next", "bye"])])
+def test_a_step_change_puts_the_new_instructions_into_the_result_once(served, talk, query, names):
+    steps = [
+        {"slug": "greet", "functions_yaml": builtin("next", "proceed")},
+        {"slug": "pay", "prompt": "Take the payment.", "functions_yaml": builtin("bye", "end_call")},
+    ]
+    Desk(served, "support").put(steps=steps)
+
+    async def story(client):
+        return await client.list_tools(), await client.call_tool("next"), await client.call_tool("bye")
+
+    listing, moved, ended = talk(story, {"X-Call-Id": "call-1"}, query)
+    assert [tool.name for tool in listing.tools] == names
+    told = "\n".join(each.text for each in moved.content)
+    assert told.count("Take the payment.") == 1
+    assert ("List the tools again" in told) == (not query)
+    assert ("Take the payment." in moved.structured_content["reply"]) == bool(query)
+    assert ended.structured_content["conversation"] == {
+        "id": "call-1",
+        "step": "pay",
+        "variables": {},
+        "ended": True,
+    }
+
+
+def test_meta_names_the_conversation_its_caller_and_its_history(cast, talk):
+    body = 'air.reply_to_llm([air.context["conversation_id"], air.context["caller"], air.history])'
+    support_agent(cast, make_pair("who", body))
+    history = [{"role": "user", "content": "Hi"}]
+
+    async def story(client):
+        meta = {"conversation": "m-1", "caller": "+15550100", "history": history, "example.com/other": 1}
+        with pytest.raises(MCPError, match=r"_meta\.history\.0\.content"):
+            await client.call_tool("who", meta={"history": [{"role": "user"}]})
+        return await client.call_tool("who", meta=meta), await client.call_tool("who")
+
+    by_meta, by_header = [json.loads(each.content[0].text) for each in talk(story, {"X-Chat-Id": "chat-1"})]
+    assert by_meta == ["m-1", "+15550100", history]
+    assert by_header[0] == "chat-1"
+
+
+def test_the_model_is_told_to_make_a_transfer_itself(served, talk):
+    desk = Desk(served, "support")
+    body = 'air.reply_to_llm(f"Open: {air.transfer()}")'
+    desk.script(make_pair("greet", body))
+    transfer = {"enabled": True, "to": "+14155550123"}
+    desk.put(functions=["greet"], functions_yaml=builtin("staff", "human_transfer"), transfer=transfer)
+
+    async def story(client):
+        return [(await client.call_tool(name)).structured_content for name in ("staff", "greet")]
+
+    declared, scripted = talk(story)
+    assert declared["reply"].startswith(
+        "No transfer has been made yet. Transfer the call to +14155550123 now"
+    )
+    assert scripted["reply"] == f"Open: True\n\n{declared['reply']}"
+    assert declared["events"] == [{"type": "transfer", "to": "+14155550123"}]
+    assert served.api("GET", f"/runs/{declared['run_id']}").json()["result"]["reply"] == declared["reply"]
+    assert desk.call("staff")["reply"] == "The caller is being transferred to a person."
+    # What was added for the host is no part of the function's behaviour.
+    assert counts(replay(served.api, body + "\n# The same.")) == (1, 0, 0)
 
 
 def test_a_function_that_fails_by_choice_is_an_error_and_upstream_trouble_is_not(cast, talk, web_server):

@@ -131,3 +131,15 @@ def test_a_failure_that_did_nothing_is_not_replayed_for_the_whole_session(cast, 
     assert '"isError":true' in send(more=key).text
     server.route("/stock", "four left")
     assert "four left" in send(more=key).text
+
+
+def test_a_page_of_another_site_is_refused(cast, send, served):
+    support_agent(cast, make_pair())
+    rebound = {"Host": "evil.example:8000", "Origin": "http://evil.example:8000"}
+    foreign = [{"Origin": origin} for origin in ("https://evil.example", "null", "http://127.0.0.1:1")]
+    for headers in (*foreign, rebound):
+        refused = send(more=headers)
+        assert (refused.status_code, refused.json()["error"]["code"]) == (403, "forbidden")
+    assert Run.objects.count() == 0
+    assert send(more={"Origin": served.url}).status_code == 200
+    assert send(path="support?steps=some").status_code == 422
