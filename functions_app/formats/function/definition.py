@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from functions_app.formats.function.annotations import check_annotations, usable_annotations
 from functions_app.formats.schema.checks import check_parameters
 from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.schema.structure import shorten
@@ -12,7 +13,7 @@ from functions_app.formats.text import clean_text
 from functions_app.json_types import JsonObject
 from functions_app.problems import Problem, has_errors
 
-_KEYS = ("type", "name", "description", "parameters", "strict")
+_KEYS = ("type", "name", "description", "parameters", "strict", "annotations")
 _OTHER_PROVIDERS_PARAMETERS = ("input_schema", "inputSchema")
 
 
@@ -28,6 +29,8 @@ class Definition:
     description: str
     parameters: JsonObject = field(default_factory=_no_parameters)
     strict: bool = False
+    # MCP's hints on how the function behaves, such as readOnlyHint.
+    annotations: JsonObject = field(default_factory=dict)
 
     @property
     def argument_names(self) -> list[str] | None:
@@ -60,7 +63,8 @@ def read_definition(text: str, *, name: str) -> tuple[Definition | None, list[Pr
     parameters = source.value.get("parameters") or _no_parameters()
     if strict:
         parameters.setdefault("additionalProperties", False)
-    return Definition(name, source.value["description"], parameters, strict), problems
+    annotations = usable_annotations(source.value.get("annotations"))
+    return Definition(name, source.value["description"], parameters, strict, annotations), problems
 
 
 def with_name(text: str, name: str) -> str:
@@ -102,6 +106,7 @@ def _check_fields(source: JsonSource, name: str) -> None:
         source.report(("strict",), "bad_definition", '"strict" must be true or false, without quotes.')
     if fields.get("parameters") not in (None, {}):
         check_parameters(source, fields["parameters"], strict=fields.get("strict") is True)
+    check_annotations(source)
     unknown = [key for key in fields if key not in _KEYS]
     for key in unknown[:20]:
         _report_unknown(source, key)

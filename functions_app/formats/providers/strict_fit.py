@@ -1,20 +1,28 @@
 """Whether a schema fits a provider's strict mode, and if not, why."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from functions_app.formats.providers.rules import StrictRules
 from functions_app.formats.schema.json_source import JsonPath
-from functions_app.formats.schema.references import DEFINITIONS, is_recursive, with_inlined_references
+from functions_app.formats.schema.references import (
+    DEFINITIONS,
+    is_recursive,
+    map_children,
+    with_inlined_references,
+)
 from functions_app.formats.schema.structure import (
     Schema,
     Targets,
     children,
+    fits_types,
     keywords_along,
     shorten,
     subschemas,
     types_of,
+    without,
 )
 from functions_app.json_types import Json
 
@@ -35,6 +43,28 @@ def strict_doubts(root: Schema, rules: StrictRules) -> Iterator[str]:
         for keyword in schema:
             if keyword in rules.unconfirmed:
                 yield f'"{keyword}" {_place(path)}'
+
+
+def with_split_enums(schema: Json) -> Json:
+    """Rewrites each `enum` beside a list of types as an `anyOf` with a branch for each type."""
+    if not isinstance(schema, dict):
+        return schema
+    schema = map_children(schema, with_split_enums)
+    if "enum" not in schema or not isinstance(schema.get("type"), list):
+        return schema
+    notes = {key: schema[key] for key in ("title", "description", "default") if key in schema}
+    branches = []
+    for name in schema["type"]:
+        values = [value for value in schema["enum"] if fits_types(value, [name])]
+        if values == [None]:
+            branches.append({"type": "null"})
+        elif values:
+            branches.append({**without(schema, *notes), "type": name, "enum": values})
+    if not branches:
+        return schema
+    if len(branches) == 1:
+        return {**notes, **branches[0]}
+    return {**notes, "anyOf": branches}
 
 
 def excesses(counts: Counter[str], most: Mapping[str, int]) -> list[str]:
@@ -93,6 +123,10 @@ def _faults(schema: Schema, rules: StrictRules) -> Iterator[str]:
         yield f'the format "{shorten(schema["format"])}"'
     if rules.most_min_items is not None and schema.get("minItems", 0) > rules.most_min_items:
         yield f'"minItems" above {rules.most_min_items}'
+    if not rules.allows_word_boundaries and _has_word_boundary(schema.get("pattern", "")):
+        yield r'\b or \B in a "pattern"'
+    if rules.long_enum:
+        yield from _enum_faults(schema.get("enum", []), *rules.long_enum)
     is_typed = schema.keys() & {"type", "$ref", "anyOf", "allOf", "oneOf"}
     if not is_typed or _has_boolean_branch(schema):
         yield 'a value without a "type"'
@@ -101,6 +135,17 @@ def _faults(schema: Schema, rules: StrictRules) -> Iterator[str]:
         yield "an object or a list as a fixed value"
     if "object" in types_of(schema) or "properties" in schema:
         yield from _object_faults(schema, rules)
+
+
+def _has_word_boundary(pattern: str) -> bool:
+    escaped = re.findall(r"\\(.)", pattern)
+    return "b" in escaped or "B" in escaped
+
+
+def _enum_faults(values: list[Json], many: int, most_characters: int) -> Iterator[str]:
+    characters = sum(len(value) for value in values if isinstance(value, str))
+    if len(values) > many and characters > most_characters:
+        yield f'an "enum" of over {many} values with more than {most_characters:,} characters'
 
 
 def _has_boolean_branch(schema: Schema) -> bool:

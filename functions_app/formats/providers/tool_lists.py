@@ -10,8 +10,17 @@ from typing import Literal
 
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.providers.common_form import in_common_form
+from functions_app.formats.providers.hooks import Hooks
 from functions_app.formats.providers.rules import PROVIDERS, ROOT_RULES, Provider
-from functions_app.formats.providers.strict_fit import excesses, measure, strict_doubts, strict_faults
+from functions_app.formats.providers.strict_fit import (
+    excesses,
+    measure,
+    strict_doubts,
+    strict_faults,
+    with_split_enums,
+)
+from functions_app.formats.providers.subsets import in_subset
+from functions_app.formats.providers.voice import VOICE_SHAPES
 from functions_app.formats.schema.references import with_inlined_references, with_plain_references
 from functions_app.formats.schema.structure import Schema, shorten, without
 from functions_app.json_types import Json, JsonObject
@@ -41,12 +50,17 @@ class _Fitted:
     findings: tuple[Finding, ...]
 
 
-def export_tools(definitions: Sequence[Definition], format: str) -> list[JsonObject]:
+def export_tools(
+    definitions: Sequence[Definition], format: str, hooks: Hooks | None = None
+) -> list[JsonObject]:
     """Gives the list of tools for a request to a provider. `format` is one of FORMATS.
 
+    A voice platform's tools point at `hooks`, or else at a placeholder.
     The schemas in the result are shared: copy one before changing it.
     """
     tools, _ = _fit_all(definitions, format)
+    if format in VOICE_SHAPES:
+        return [VOICE_SHAPES[format](tool, hooks or Hooks()) for tool in tools]
     return [_SHAPES[format](tool) for tool in tools]
 
 
@@ -70,7 +84,9 @@ def budgets(definitions: Sequence[Definition], format: str) -> list[tuple[str, i
 
 def _fit_each(definitions: Sequence[Definition], format: str) -> list[_Fitted]:
     return [
-        _fit(tool.name, tool.description, json.dumps(tool.parameters), tool.strict, format)
+        _fit(
+            tool.name, tool.description, json.dumps([tool.parameters, tool.annotations]), tool.strict, format
+        )
         for tool in definitions
     ]
 
@@ -130,15 +146,15 @@ def _within_budget(tools: list[Definition], provider: Provider, findings: list[F
 
 
 @lru_cache(maxsize=1024)
-def _fit(name: str, description: str, parameters: str, strict: bool, format: str) -> _Fitted:
-    """Fits one tool to a provider. It takes the schema as JSON text, which can be a key of the cache."""
+def _fit(name: str, description: str, objects: str, strict: bool, format: str) -> _Fitted:
+    """Fits one tool to a provider. `objects` is its schema and annotations as JSON, to be a cache's key."""
     provider = PROVIDERS[format]
-    written = json.loads(parameters)
+    written, annotations = json.loads(objects)
     if provider.inlines_references:
         schema = with_inlined_references(written)
     else:
         schema = with_plain_references(written)
-    tool = Definition(name, description, in_common_form(schema), strict)
+    tool = Definition(name, description, in_common_form(schema), strict, annotations)
     findings = list(_check_names(tool, provider))
     if any(finding.effect == "left_out" for finding in findings):
         return _Fitted(None, tuple(findings))
@@ -150,6 +166,10 @@ def _fit(name: str, description: str, parameters: str, strict: bool, format: str
     findings.extend(_check_strict(tool, provider, root_rule))
     if any(finding.effect == "not_strict" for finding in findings):
         tool = replace(tool, strict=False)
+    if tool.strict and provider.strict and not provider.strict.allows_enum_of_types:
+        tool = replace(tool, parameters=with_split_enums(tool.parameters))
+    if provider.subset:
+        tool = in_subset(tool, provider.subset)
     return _Fitted(tool, tuple(findings))
 
 
@@ -225,6 +245,10 @@ def _openai_chat(tool: Definition) -> JsonObject:
     return {"type": "function", "function": _named(tool, parameters=tool.parameters, **_strict_flag(tool))}
 
 
+def _openai_realtime(tool: Definition) -> JsonObject:
+    return {"type": "function", **_named(tool, parameters=tool.parameters)}
+
+
 def _anthropic(tool: Definition) -> JsonObject:
     return _named(tool, input_schema=tool.parameters, **_strict_flag(tool))
 
@@ -240,12 +264,15 @@ def _takes_arguments(schema: Schema) -> bool:
 
 
 def _mcp(tool: Definition) -> JsonObject:
+    if tool.annotations:
+        return _named(tool, inputSchema=tool.parameters, annotations=tool.annotations)
     return _named(tool, inputSchema=tool.parameters)
 
 
 _SHAPES: dict[str, Callable[[Definition], JsonObject]] = {
     "openai": _openai,
     "openai-chat": _openai_chat,
+    "openai-realtime": _openai_realtime,
     "anthropic": _anthropic,
     "gemini": _gemini,
     "mcp": _mcp,
