@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal, cast
 
+from django.conf import settings
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from ninja import Header, Query, Router
 from pydantic import BaseModel, Field, with_config
@@ -15,7 +16,9 @@ from console.api.conversations import ConversationState
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions import calls
 from functions_app.actions.actors import Actor
+from functions_app.formats.providers.hooks import Hooks
 from functions_app.formats.providers.tool_lists import FORMATS, export_tools
+from functions_app.formats.providers.voice import VOICE_SHAPES, for_one_call, voice_instructions
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.runtime.values import Message
@@ -86,7 +89,14 @@ async def list_tools(
     caller: str | None = None,
     steps: Steps = None,
 ) -> Tools:
-    """The agent's functions as a provider's tools, with its instructions."""
+    """The agent's functions as a provider's tools, with its instructions.
+
+    For `vapi`, `retell` and `elevenlabs`, each tool is ready to post to that platform once you have put a key
+    in place of `YOUR_AIRSCRIPT_API_KEY`, and `steps` is `all` by default.
+    """
+    is_voice = format in VOICE_SHAPES
+    if is_voice and steps is None:
+        steps = "all"
     offer = await calls.list_tools(
         request.auth,
         agent=agent,
@@ -94,8 +104,23 @@ async def list_tools(
         caller=caller or None,
         all_steps=steps == "all",
     )
-    tools = export_tools(offer.definitions, format)
-    return Tools(tools=tools, instructions=offer.instructions, step=offer.step)
+    if not is_voice:
+        tools = export_tools(offer.definitions, format)
+        return Tools(tools=tools, instructions=offer.instructions, step=offer.step)
+    tools = export_tools(offer.definitions, format, _hooks(request, agent))
+    instructions = voice_instructions(offer.prompt, offer.time_zone, format)
+    if conversation or caller:
+        instructions = for_one_call(offer.prompt, offer.instructions)
+    return Tools(tools=tools, instructions=instructions, step=offer.step)
+
+
+def _hooks(request: KeyedRequest, agent: str) -> Hooks:
+    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.headers.get('Host')}"
+    url = f"{origin}/api/v1/agents/{agent}/hooks"
+    # The platform will most likely get a key of the kind that is asking.
+    if request.auth.key and request.auth.key.service:
+        return Hooks(url, service=request.auth.service.slug)
+    return Hooks(url)
 
 
 @router.post("/agents/{agent}/calls", response=CallResult, openapi_extra=STREAMED)

@@ -1,4 +1,4 @@
-"""A definition's `annotations`: MCP's hints on how a tool behaves. A faulty one is ignored, with a warning."""
+"""A definition's `annotations`: MCP's hints on how a tool behaves. A faulty one only warns."""
 
 from difflib import get_close_matches
 
@@ -47,6 +47,4 @@ def _advice(key: str) -> str:
 
 
 def _warn(source: JsonSource, path: JsonPath, advice: str) -> None:
-    source.report(
-        path, "bad_annotation", f'"{shorten(str(path[-1]))}" is ignored. {advice}', severity="warning"
-    )
+    source.report(path, "unknown_key", f'"{shorten(str(path[-1]))}" is ignored. {advice}', severity="warning")

@@ -5,11 +5,14 @@ from collections.abc import Callable
 
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.providers.hooks import Hooks
+from functions_app.formats.providers.subsets import as_plain_text
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits
 
 # The field of a hook's answer that holds a transfer's number, and the variable that a platform copies it to.
 TRANSFER_FIELD = "transfer_to"
+# ElevenLabs' variable for the transcript, and the field beside the arguments in which it is sent.
+HISTORY_FIELD = "system__conversation_history"
 # Besides running, a call may wait to start, hand over a transfer, and wait to be logged.
 _SPARE_SECONDS = 15
 
@@ -27,6 +30,11 @@ def voice_instructions(prompt: str, time_zone: str, format: str) -> str:
     caller, now = _CONTEXT[format]
     context = f"## Context\nCaller: {caller}\nDate and time: {now.replace('ZONE', time_zone)}"
     return f"{prompt}\n\n{context}".lstrip()
+
+
+def for_one_call(prompt: str, instructions: str) -> str:
+    """Keeps a platform from taking what follows the prompt, such as a caller's words, for its variables."""
+    return prompt + as_plain_text(instructions.removeprefix(prompt))
 
 
 def _seconds_to_wait(*, most: int) -> int:
@@ -68,6 +76,8 @@ def _elevenlabs(tool: Definition, hooks: Hooks) -> JsonObject:
         "X-Conversation-Id": {"variable_name": "system__conversation_id"},
         "X-Caller": {"variable_name": "system__caller_id"},
     }
+    history = {"type": "string", "dynamic_variable": HISTORY_FIELD}
+    body = {**tool.parameters, "properties": {**tool.parameters["properties"], HISTORY_FIELD: history}}
     config = {
         "type": "webhook",
         "name": tool.name,
@@ -76,7 +86,7 @@ def _elevenlabs(tool: Definition, hooks: Hooks) -> JsonObject:
             "url": f"{hooks.url}/elevenlabs/{tool.name}",
             "method": "POST",
             "request_headers": headers,
-            "request_body_schema": tool.parameters,
+            "request_body_schema": body,
         },
         "response_timeout_secs": _seconds_to_wait(most=300),
         # By default the model is not told why a request was refused.

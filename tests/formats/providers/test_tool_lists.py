@@ -8,12 +8,14 @@ from openai.types.responses import FunctionToolParam
 from pydantic import TypeAdapter
 
 from functions_app.formats.function.definition import Definition, read_definition
-from functions_app.formats.providers.tool_lists import FORMATS, check_tools, export_tools
+from functions_app.formats.providers.tool_lists import check_tools, export_tools
 from functions_app.formats.schema.samples import fits, sample_arguments
 from functions_app.formats.schema.structure import Targets, subschemas
 from tests.support.paths import CORPUS
 
 REAL_TOOLS = CORPUS / "tools_real.jsonl"
+# The voice platforms' formats are in test_voice.py.
+FORMATS = ("openai", "openai-chat", "openai-realtime", "anthropic", "gemini", "mcp")
 TEXT = {"type": "string"}
 NODE = {"$ref": "#/$defs/node"}
 SDK_TYPES = {
@@ -66,6 +68,7 @@ def test_each_format_has_its_providers_shape():
     assert {format: export_tools([define(schema, strict=True)], format) for format in FORMATS} == {
         "openai": [{"type": "function", **named, "parameters": schema, "strict": True}],
         "openai-chat": [{"type": "function", "function": {**named, "parameters": schema, "strict": True}}],
+        "openai-realtime": [{"type": "function", **named, "parameters": schema}],
         "anthropic": [{**named, "input_schema": schema, "strict": True}],
         "gemini": [{**named, "parametersJsonSchema": schema}],
         "mcp": [{**named, "inputSchema": schema}],
@@ -91,6 +94,10 @@ def test_a_function_without_arguments():
         ({"allOf": [TEXT]}, {"openai"}, '"allOf"'),
         ({**TEXT, "format": "uri"}, {"openai"}, 'format "uri"'),
         ({**TEXT, "enum": [str(n) for n in range(1001)]}, {"openai"}, "1,000 enum values"),
+        ({**TEXT, "enum": [f"{n:060}" for n in range(251)]}, {"openai"}, "15,000 characters"),
+        ({**TEXT, "enum": [f"{n:0100}" for n in range(250)]}, set(), ""),
+        ({**TEXT, "pattern": r"\bcat"}, {"anthropic"}, r"\b"),
+        ({**TEXT, "pattern": r"a\\b"}, set(), ""),
         (nested(10), {"openai"}, "10 levels"),
         (nested(9), set(), ""),
         ({"type": "integer", "minimum": 1}, {"anthropic"}, '"minimum"'),
