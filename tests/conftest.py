@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.twilio_server",
     "tests.support.syncing",
     "tests.support.trials",
+    "tests.support.voice_platforms",
 ]
 
 

@@ -35,7 +35,7 @@ class BodyParser(Parser):
     def parse_body(self, request: HttpRequest) -> Json:
         if request in _parsed:
             return _parsed.pop(request)
-        return _read(request.body)
+        return _read(request)
 
 
 async def parse_ahead(request: HttpRequest, tenant: str) -> None:
@@ -44,19 +44,25 @@ async def parse_ahead(request: HttpRequest, tenant: str) -> None:
         return
     # The loop still has to validate it, and digest it for an idempotency key.
     await make_way_for_json(tenant, request.body)
-    _parsed[request] = await off_loop(tenant, partial(_read, request.body))
+    _parsed[request] = await off_loop(tenant, partial(_read, request))
 
 
-def _read(data: bytes) -> Json:
+def _read(request: HttpRequest) -> Json:
+    data = request.body
     body = _parse(data)
     if _may_be_too_deep(data):
         for depth, _ in enumerate(_levels(body)):
             if depth > limits().nesting:
                 raise _too_deep()
-    if isinstance(body, dict):
+    if isinstance(body, dict) and not _is_hook(request):
         # A call judges its own arguments, so that the model hears what is wrong with them.
         _require_storable({**body, "arguments": None})
     return body
+
+
+def _is_hook(request: HttpRequest) -> bool:
+    """Says whether a voice platform wrote the body. Its route stores little of it, and checks that itself."""
+    return request.resolver_match is not None and "/hooks/" in request.resolver_match.route
 
 
 def _may_be_too_deep(data: bytes) -> bool:

@@ -72,7 +72,8 @@ def _request(scope: Scope, body: bytes) -> HttpRequest:
 
 
 async def _dispatch(request: HttpRequest) -> HttpResponseBase:
-    view, _, parameters = resolve(request.path_info, URLCONF)
+    request.resolver_match = resolve(request.path_info, URLCONF)
+    view, _, parameters = request.resolver_match
     response: HttpResponseBase
     if iscoroutinefunction(view):
         response = await view(request, **parameters)

@@ -25,6 +25,7 @@ from console.api import (
 from console.api.bodies import BodyParser
 from console.api.errors import REFUSALS, refusal
 from console.api.health import health
+from console.api.hooks import elevenlabs, retell, vapi
 from console.api.keys import ManageKey, PlatformKey
 from console.api.reference import DocumentedApi, openapi, reference
 
@@ -35,6 +36,9 @@ api = DocumentedApi(
 SERVICE_ROUTERS = (
     calls.router,
     conversations.router,
+    vapi.router,
+    retell.router,
+    elevenlabs.router,
     functions.router,
     libraries.router,
     prompts.router,

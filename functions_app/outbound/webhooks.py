@@ -1,10 +1,10 @@
-"""Posting signed JSON to a webhook, as Standard Webhooks describes it, with a text that Slack can show."""
+"""Posting JSON to a webhook, signed as Standard Webhooks describes it, with a text that Slack can show."""
 
 import html
 import json
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from secrets import token_bytes
@@ -42,19 +42,26 @@ async def post_signed(url: str, event: JsonObject, *, message_id: str, secrets: 
     body = json.dumps(event).encode()
     now = datetime.now(UTC)
     headers = {
-        "Content-Type": "application/json",
         "webhook-id": message_id,
-        "webhook-timestamp": int(now.timestamp()),
+        "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(Webhook(secret).sign(message_id, now, body) for secret in secrets),
     }
+    await post_json(url, body, receiver="The webhook", timeout=TIMEOUT_SECONDS, headers=headers)
+
+
+async def post_json(
+    url: str, body: bytes, *, receiver: str, timeout: float, headers: Mapping[str, str] | None = None
+) -> None:
+    """Posts to a URL that is itself a secret. Raises HttpFailure, naming `receiver`, unless it gets a 2xx."""
+    headers = {"Content-Type": "application/json", **(headers or {})}
     try:
-        request = build_request("POST", url, data=body, headers=headers, timeout=TIMEOUT_SECONDS)
+        request = build_request("POST", url, data=body, headers=headers, timeout=timeout)
         response = await send(replace(request, follow_redirects=False, https_only=True, binary=True))
     finally:
         forget_urls()
     # The answer's body and its Location are left out, since they may quote the URL.
     if 300 <= response.status < 400:
-        message = f"The webhook answered {response.status}, a redirect, which is not followed."
+        message = f"{receiver} answered {response.status}, a redirect, which is not followed."
         raise HttpFailure("http_error", message)
     if not 200 <= response.status < 300:
-        raise HttpFailure("http_error", f"The webhook answered {response.status}.")
+        raise HttpFailure("http_error", f"{receiver} answered {response.status}.")

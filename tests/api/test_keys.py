@@ -22,14 +22,15 @@ def test_every_route_needs_a_valid_key(served):
             assert (refusal(response)[0], response.headers["www-authenticate"]) == (401, "Bearer"), path
 
 
-def test_a_call_key_has_only_tools_calls_and_conversations(served, cast):
+def test_a_call_key_has_only_tools_calls_hooks_and_conversations(served, cast):
     offer(served)
     statuses = {
         (method, path): served.api(method, path, key=cast.call_key, json={}).status_code
         for method, path in routes(served, agent="desk", name="greet")
     }
     allowed = {path.removeprefix("/agents/desk/") for (_, path), status in statuses.items() if status != 403}
-    assert allowed == {"tools", "calls", "conversations/1"}
+    hooks = {"hooks/vapi", "hooks/retell", "hooks/elevenlabs/1"}
+    assert allowed == {"tools", "calls", "conversations/1", *hooks}
     assert served.api("POST", CALLS, key=cast.call_key, json={"name": "greet"}).json()["reply"] == "hello"
 
 

@@ -155,9 +155,11 @@ class ApiWalk:
         body, headers["Accept"] = {}, "application/json"
         if path.startswith("mcp/"):
             body, headers["Accept"] = PING, "application/json, text/event-stream"
-        elif path.endswith("/calls"):
+        elif path.endswith(("/calls", "/hooks/retell")):
             # Or it would be refused before its agent is looked up.
             body = {"name": "absent"}
+        elif path.endswith("/hooks/vapi"):
+            body = {"message": {"toolCallList": [{"id": "1", "name": "absent"}]}}
         return self.served.api(method, self.served.url + self.scene.fill(path), key, headers, json=body)
 
     def requests(self, *needed):

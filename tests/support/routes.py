@@ -115,6 +115,7 @@ class Scene:
             **_prompts(admin, platform, own=name, shared=shared),
             "agents/<slug>": name,
             "<agent>": name,
+            "<function>": name,
             "<step>": "first",
             "<number>": 1,
             "<provider>": "calcom",

@@ -1,0 +1,79 @@
+"""ElevenLabs' webhook tools, whose body is the arguments and nothing around them."""
+
+import json
+from functools import partial
+from typing import Annotated
+
+from django.http import HttpResponse
+from ninja import Body, Header, Router
+from pydantic import RootModel
+
+from console.api.hooks.answering import Answer, answer_in_json
+from console.api.hooks.reading import Foreign, filled, history_of
+from console.api.keys import AnyKey, KeyedRequest
+from functions_app.actions.calls import CallRequest
+from functions_app.formats.providers.voice import HISTORY_FIELD
+from functions_app.json_types import Json, JsonObject
+from functions_app.models import Run
+from functions_app.runtime.heavy_work import is_small, off_loop
+
+router = Router(auth=AnyKey(), tags=["Voice platforms"])
+# ElevenLabs fails an answer of over 256 KB, and a character takes up to four bytes.
+MOST_CHARACTERS = 64_000
+
+ConversationId = Annotated[
+    str, Header(alias="X-Conversation-Id", description="The variable `system__conversation_id`.")
+]
+Caller = Annotated[str, Header(alias="X-Caller", description="The customer's number, if there is one.")]
+
+
+class Arguments(RootModel[JsonObject]):
+    pass
+
+
+class Transcript(Foreign):
+    entries: list[JsonObject]
+
+
+@router.post("/agents/{agent}/hooks/elevenlabs/{function}", response=Answer)
+async def elevenlabs_hook(
+    request: KeyedRequest,
+    agent: str,
+    function: str,
+    body: Body[Arguments | None] = None,
+    conversation: ConversationId = "",
+    caller: Caller = "",
+) -> HttpResponse:
+    """Runs a function for ElevenLabs. A call that fails or is refused is a 200 too, for the model to read.
+
+    The body is the function's arguments. Among them, `system__conversation_history` is the transcript.
+    """
+    arguments = dict(body.root) if body else {}
+    transcript = arguments.pop(HISTORY_FIELD, None)
+    history = await off_loop(request.auth.tenant, partial(_history, transcript), small=is_small(transcript))
+    call = CallRequest(
+        agent=agent,
+        name=function,
+        arguments=arguments,
+        source=Run.Source.API,
+        conversation=_header_value(conversation),
+        caller=_header_value(caller),
+        history=history,
+    )
+    return await answer_in_json(request.auth, call, most_characters=MOST_CHARACTERS)
+
+
+def _header_value(header: str) -> str | None:
+    # As UTF-8, so that an id names the same conversation here and in the API's JSON.
+    return filled(header.encode("latin-1").decode(errors="replace"))
+
+
+def _history(transcript: Json) -> list[dict[str, str]]:
+    """Reads the transcript, as JSON text or as an object. Without a readable one, the call still runs."""
+    try:
+        if isinstance(transcript, str):
+            transcript = json.loads(transcript)
+        entries = Transcript.model_validate(transcript).entries
+    except (ValueError, RecursionError):
+        return []
+    return history_of((entry.get("role"), entry.get("message")) for entry in entries)
