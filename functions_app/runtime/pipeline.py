@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from functions_app.failures import FUNCTION_FAILED, CallError, CallFailure, reply_for
-from functions_app.formats.schema.arguments import InvalidArguments, SlowArguments, check_arguments
+from functions_app.formats.schema.arguments import Accepted, InvalidArguments, SlowArguments, accept_arguments
 from functions_app.json_types import Json
 from functions_app.limits import KB, limits
 from functions_app.runtime.admission import admitted
@@ -83,8 +83,7 @@ async def _attempt(
     try:
         with admitted(call.input.tenant):
             async with deadline:
-                call.arguments = await _validated(tool, call)
-                call.is_validated = True
+                await _validate(tool, call)
                 await tool.execute(call)
     except AwaitsApproval:
         pass
@@ -123,9 +122,17 @@ async def _answer_early(
         raise CallFailure(answer.error.code, answer.error.message)
 
 
-async def _validated(tool: Tool, call: Call) -> Json:
+async def _validate(tool: Tool, call: Call) -> None:
+    """Gives the call its arguments as mended, which the log, an approval and a replay then have too."""
+    call.arguments, notes = await _accepted(tool, call)
+    call.is_validated = True
+    for note in notes:
+        call.trace.add("note", text=note)
+
+
+async def _accepted(tool: Tool, call: Call) -> Accepted:
     """Holds the arguments to the tool's schema, in a thread unless that takes only a moment."""
-    check = partial(check_arguments, tool.definition.parameters, call.arguments)
+    check = partial(accept_arguments, tool.definition.parameters, call.arguments)
     if size_of(call.arguments, most=SMALL_TEXT) <= SMALL_TEXT:
         # Even small arguments can use up the validator's whole budget.
         with suppress(SlowArguments):

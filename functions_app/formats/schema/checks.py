@@ -8,24 +8,30 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
 from functions_app.formats.schema.json_source import JsonPath, JsonSource
+from functions_app.formats.schema.patterns import BadPattern, compile_pattern
 from functions_app.formats.schema.structure import (
     IN_PLACE,
     REFERENCES,
-    BadPattern,
     Schema,
     Targets,
     children,
-    compile_pattern,
     reference_keywords,
     shorten,
     subschemas,
     types_of,
+    without,
 )
+from functions_app.formats.schema.validator import TooCostly, Validation
 from functions_app.json_types import Json
+from functions_app.problems import Fix
 
 MOST_SCHEMAS = 2000
 _ROOT = ("parameters",)
 _META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+# The keywords besides "type" and "enum" that can refuse null.
+_REFUSING_NULL = {"const", *REFERENCES, *IN_PLACE} - {"dependentSchemas", "dependencies"}
+# What a schema keeps in place when its rules become one alternative of an "anyOf".
+_STAYING_OUTSIDE = ("title", "description", "default", "$defs", "definitions")
 _Parts = list[tuple[JsonPath, Schema]]
 
 
@@ -44,6 +50,7 @@ def check_parameters(source: JsonSource, parameters: Json, *, strict: bool) -> N
             _check_required(source, path, schema)
         if strict:
             _check_strict(source, path, schema)
+    _check_nullable(source, parts, parameters)
     _check_descriptions(source, parameters)
 
 
@@ -145,9 +152,45 @@ def _check_patterns(source: JsonSource, path: JsonPath, schema: Schema) -> None:
         try:
             compile_pattern(pattern)
         except BadPattern as error:
-            advice = "Patterns are RE2, which has no lookahead, lookbehind or backreferences."
-            message = f"This pattern cannot be used ({shorten(str(error))}). {advice}"
-            source.report(place, "bad_pattern", message)
+            message = f"This pattern cannot be used ({shorten(str(error))}). {error.advice}"
+            fix = None
+            if place == (*path, "pattern"):
+                fix = _pattern_fix(source, path, schema)
+            source.report(place, "bad_pattern", message, fix)
+
+
+def _pattern_fix(source: JsonSource, path: JsonPath, schema: Schema) -> Fix:
+    """Offers what works for any pattern: the model is still told of it."""
+    description = f"{schema.get('description', '')} Must match the pattern {schema['pattern']}".lstrip()
+    described = {**without(schema, "pattern"), "description": description}
+    return source.replacement(path, described, "Move it into the description, where it is not enforced")
+
+
+def _check_nullable(source: JsonSource, parts: _Parts, parameters: Schema) -> None:
+    """Warns where OpenAPI 3.0's `nullable` promises a null that the schema refuses."""
+    marked = [(path, schema) for path, schema in parts[1:] if schema.get("nullable") is True]
+    if not marked:
+        return
+    validation = Validation(parameters)
+    for path, schema in marked:
+        if _takes_null(validation, path):
+            continue
+        fix = source.replacement(path, _nullable(without(schema, "nullable")), "Allow null")
+        message = (
+            '"nullable" is not JSON Schema and is ignored, so the function never gets null here. '
+            'Allow null in "type", as in ["string", "null"].'
+        )
+        source.report((*path, "nullable"), "nullable", message, fix, severity="warning")
+
+
+def _takes_null(validation: Validation, path: JsonPath) -> bool:
+    schema: Json = validation.root
+    for step in path[len(_ROOT) :]:
+        schema = schema[step]
+    try:
+        return validation.accepts(schema, None)
+    except (TooCostly, RecursionError):
+        return False
 
 
 def _is_refinement(path: JsonPath) -> bool:
@@ -206,8 +249,11 @@ def _check_all_required(source: JsonSource, path: JsonPath, schema: Schema) -> N
 
 
 def _nullable(schema: Schema | bool) -> Schema:
-    if isinstance(schema, bool) or "type" not in schema or "const" in schema:
+    if isinstance(schema, bool):
         return {"anyOf": [schema, {"type": "null"}]}
+    if "type" not in schema or schema.keys() & _REFUSING_NULL:
+        outside = {key: schema[key] for key in _STAYING_OUTSIDE if key in schema}
+        return {"anyOf": [without(schema, *outside), {"type": "null"}], **outside}
     mended = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}
     if "enum" in schema and None not in schema["enum"]:
         mended["enum"] = [*schema["enum"], None]

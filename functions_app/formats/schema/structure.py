@@ -1,14 +1,11 @@
 """What the save-time checks and the call-time validator both know of a JSON Schema's structure."""
 
-import re
 from collections.abc import Container, Iterator
-from functools import lru_cache
-from typing import Any
 from urllib.parse import unquote
 
-import re2
-
 from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.patterns import BadPattern as BadPattern
+from functions_app.formats.schema.patterns import compile_pattern as compile_pattern
 from functions_app.json_types import Json, JsonObject
 
 Schema = JsonObject
@@ -22,10 +19,6 @@ _LISTS = {"allOf", "anyOf", "oneOf", "prefixItems"}
 _SINGLES = {"not", "if", "then", "else", "items", "contains", "propertyNames", "additionalProperties"}
 _SINGLES |= {"unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-
-
-class BadPattern(Exception):
-    """A regular expression that RE2 refuses."""
 
 
 def children(schema: Schema) -> Iterator[tuple[JsonPath, Json]]:
@@ -106,29 +99,6 @@ def branches(
                 seen.add(id(branch))
                 found.append(branch)
     return found
-
-
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> Any:
-    """Compiles a schema's regular expression with RE2, or raises BadPattern."""
-    options = re2.Options()
-    options.log_errors = False
-    pattern = re.sub(r"\\u([0-9A-Fa-f]{4})|\\.", _escape_for_re2, pattern)
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        reason = error.args[0]
-        if isinstance(reason, bytes):
-            reason = reason.decode(errors="replace")
-        raise BadPattern(reason) from None
-
-
-def _escape_for_re2(escape: re.Match[str]) -> str:
-    # JSON Schema writes a code point as \u00e9, RE2 as \x{00e9}.
-    code_point = escape[1]
-    if code_point:
-        return rf"\x{{{code_point}}}"
-    return escape[0]
 
 
 def types_of(schema: Schema) -> list[str]:

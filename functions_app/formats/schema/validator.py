@@ -10,24 +10,21 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
 from typing import Any, TypeAlias
 
 from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
 
+from functions_app.formats.schema.patterns import compile_pattern
 from functions_app.formats.schema.structure import (
     REFERENCES,
     Schema,
     Targets,
-    compile_pattern,
     reference_keywords,
     subschemas,
 )
-from functions_app.json_types import Json
+from functions_app.json_types import Json, JsonObject
 
 BUDGET_SECONDS = 0.5
-# One RE2 match cannot be interrupted, and at worst costs the text's length times the pattern's size.
-_MATCH_STEPS = 100_000_000
 _deadline: ContextVar[float] = ContextVar("deadline")
 _Errors = Iterator[ValidationError]
 # jsonschema makes its validator classes at run time, and its protocol for them lacks `descend`.
@@ -47,16 +44,59 @@ class _Link:
         self.target = False if target is None else target
 
 
-def find_errors(
-    schema: Schema, value: Json, *, most: int, seconds: float = BUDGET_SECONDS
-) -> list[ValidationError]:
-    """Lists the first `most` ways in which the value breaks the schema, or raises TooCostly."""
-    validator = _validator(json.dumps(schema))
-    _deadline.set(time.thread_time() + seconds)
-    try:
-        return list(islice(validator.iter_errors(value), most))
-    except RecursionError:
-        raise TooCostly from None
+class Validation:
+    """The checks of one value against one schema, which share a budget. Each may raise TooCostly.
+
+    The methods take `root` or a part of it, since only there are the references resolved.
+    """
+
+    def __init__(self, schema: Schema, seconds: float = BUDGET_SECONDS) -> None:
+        self._validator = _validator(json.dumps(schema))
+        self.root: Schema = self._validator.schema
+        _deadline.set(time.thread_time() + seconds)
+
+    def errors(self, schema: Json, value: Json) -> _Errors:
+        """Yields the ways in which the value breaks the schema."""
+        if schema is self.root:
+            # Quicker than descending, which makes a new validator.
+            yield from self._validator.iter_errors(value)
+        else:
+            yield from self._validator.descend(value, schema)
+
+    def accepts(self, schema: Json, value: Json) -> bool:
+        return _accepts(self._validator, schema, value)
+
+    def binding(self, schema: Schema, value: Json) -> list[Json]:
+        """Lists the schemas directly in `schema` that this same value has to fit."""
+        _check_time()
+        return _binding(self._validator, schema, value)
+
+    def members(self, schema: Schema, value: Json) -> Iterator[tuple[str | int, Json]]:
+        """Yields each name or index of the value with each schema that `schema` itself has for it."""
+        if isinstance(value, dict):
+            yield from _described_properties(schema, value)
+        elif isinstance(value, list):
+            yield from _described_items(schema, value)
+        for keyword in ("additionalProperties", "unevaluatedProperties", "unevaluatedItems"):
+            if isinstance(schema.get(keyword), dict):
+                # With `false`, the keyword names all the members that are left to it.
+                for error in _KEYWORDS[keyword](self._validator, False, value, schema) or ():
+                    yield error.path[0], schema[keyword]
+
+
+def _described_properties(schema: Schema, value: JsonObject) -> Iterator[tuple[str, Json]]:
+    for name, inner in schema.get("properties", {}).items():
+        if name in value:
+            yield name, inner
+    for pattern, inner in schema.get("patternProperties", {}).items():
+        yield from ((name, inner) for name in value if _matches(pattern, name))
+
+
+def _described_items(schema: Schema, value: list[Json]) -> Iterator[tuple[int, Json]]:
+    prefix = schema.get("prefixItems", [])
+    yield from enumerate(prefix[: len(value)])
+    for index in range(len(prefix), len(value)):
+        yield index, schema.get("items", True)
 
 
 @lru_cache(maxsize=512)
@@ -80,9 +120,9 @@ def _check_time() -> None:
 def _matches(pattern: str, text: str) -> bool:
     _check_time()
     compiled = compile_pattern(pattern)
-    if len(text) * compiled.programsize > _MATCH_STEPS:
+    if not compiled.can_afford(len(text)):
         raise TooCostly
-    return compiled.search(text) is not None
+    return compiled.is_in(text)
 
 
 def _accepts(validator: _AnyValidator, schema: Json, value: Json) -> bool:
@@ -198,10 +238,15 @@ def _applied(validator: _AnyValidator, schema: Json, value: Json) -> Iterator[Sc
     if not isinstance(schema, dict):
         return
     yield schema
+    choices = schema.get("anyOf", []) + schema.get("oneOf", [])
+    fitting = [choice for choice in choices if _accepts(validator, choice, value)]
+    for branch in _binding(validator, schema, value) + fitting:
+        yield from _applied(validator, branch, value)
+
+
+def _binding(validator: _AnyValidator, schema: Schema, value: Json) -> list[Json]:
     inner = [schema[keyword].target for keyword in reference_keywords(schema)]
     inner += schema.get("allOf", [])
-    choices = schema.get("anyOf", []) + schema.get("oneOf", [])
-    inner += [choice for choice in choices if _accepts(validator, choice, value)]
     if "if" in schema:
         if _accepts(validator, schema["if"], value):
             inner += [schema["if"], schema.get("then")]
@@ -210,8 +255,7 @@ def _applied(validator: _AnyValidator, schema: Json, value: Json) -> Iterator[Sc
     if isinstance(value, dict):
         dependents = schema.get("dependentSchemas", {})
         inner += [dependent for name, dependent in dependents.items() if name in value]
-    for branch in inner:
-        yield from _applied(validator, branch, value)
+    return inner
 
 
 def _budgeted(keyword: _Keyword) -> _Keyword:

@@ -64,6 +64,7 @@ def test_the_cause_is_named_on_its_line(line, cause):
         ({"$ref": "#/properties/a"}, "bad_ref"),
         ({"pattern": "(?=a)"}, "bad_pattern"),
         ({"patternProperties": {"(a)\\1": {}}}, "bad_pattern"),
+        ({"type": "string", "nullable": True}, "nullable"),
         ({"required": ["b"]}, "unknown_required"),
         ({"description": ""}, "undescribed"),
     ],
@@ -78,6 +79,8 @@ def test_a_schema_fault_is_reported_inside_its_parameter(schema, code):
     "schema",
     [
         {"items": {"$ref": "#"}},
+        {"type": ["string", "null"], "nullable": True},
+        {"type": "string", "nullable": False},
         {"default": {"$ref": "elsewhere", "pattern": "("}},
         {"pattern": "^[\\u00e0-\\u00ff]+$"},
         {"properties": {"b": {}}, "anyOf": [{"required": ["b"]}]},
@@ -103,6 +106,26 @@ def test_the_offered_fixes_lead_to_a_clean_file(text):
         if problems := problems_of(text):
             text = apply_fix(text, problems[0].fix)
     assert problems_of(text) == []
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "string", "enum": ["x"]},
+        {"enum": ["x"]},
+        {"type": "string", "allOf": [{"const": "x"}]},
+        {"$ref": "#/properties/a/$defs/x"} | {"$defs": {"x": {"type": "string"}}},
+    ],
+)
+def test_nullable_saves_with_a_warning_whose_fix_allows_null(schema):
+    text = with_parameter(schema | {"nullable": True})
+    definition, [problem] = read_definition(text, name="f")
+    assert not Draft202012Validator(definition.parameters).is_valid({"a": None})
+    fixed = apply_fix(text, problem.fix)
+    definition, problems = read_definition(fixed, name="f")
+    assert (problems, "nullable" in fixed) == ([], False)
+    is_valid = Draft202012Validator(definition.parameters).is_valid
+    assert [is_valid({"a": value}) for value in (None, "x", 1)] == [True, True, False]
 
 
 def test_renaming_changes_only_the_top_level_name():
