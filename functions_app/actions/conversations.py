@@ -23,6 +23,7 @@ from functions_app.models import Agent, Conversation
 from functions_app.operations.send_sms import MOST_TEXTS
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime import values
+from functions_app.runtime.callers import same_caller
 from functions_app.runtime.outputs import plain_json
 from functions_app.runtime.reports import Report, with_report
 
@@ -63,9 +64,10 @@ class Row:
     def set_caller(self, caller: str | None) -> None:
         if not caller:
             return
-        if self.caller and self.caller != caller:
+        if not self.caller:
+            self.caller = caller
+        elif not same_caller(self.caller, caller):
             raise Conflict("This conversation has another caller, which cannot change. Start a new one.")
-        self.caller = caller
 
     def add_report(self, report: Report) -> None:
         self.reports = with_report(self.reports, report)
@@ -156,7 +158,7 @@ def locked_one(agent_id: int | None, id: str, caller: str) -> Iterator[Row]:
         return
     with locked({(agent_id, id): caller}) as rows:
         row = rows[agent_id, id]
-        if caller and row.caller and row.caller != caller:
+        if caller and row.caller and not same_caller(row.caller, caller):
             # The conversation has expired since, and its id is now someone else's.
             row = Row(id, caller)
         yield row

@@ -9,8 +9,7 @@ from functions_app.actions import past_rows
 from functions_app.actions.past_rows import Table, Texts
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Approval, Chat, Conversation, Retry, Service, StoredValue
-from functions_app.queries.callers import of_caller
-from functions_app.runtime.callers import caller_key
+from functions_app.queries.callers import is_filed_as, keys_of_caller, of_caller
 from functions_app.runtime.mentions import CallerMention, TextMention
 from functions_app.runtime.records import MARKER
 
@@ -72,23 +71,23 @@ def _runs_of_caller(service: Service, caller: str, conversations: set[Conversati
         found[id] = run_id
         names.add(name)
     for piece in in_pieces(sorted(names - {""}), NAMED_VALUES):
-        found |= _runs_in_conversations(service, caller_key(caller), piece, conversations)
+        found |= _runs_in_conversations(service, caller, piece, conversations)
     return found
 
 
 def _runs_in_conversations(
-    service: Service, key: str, names: list[str], theirs_now: set[ConversationKey]
+    service: Service, caller: str, names: list[str], theirs_now: set[ConversationKey]
 ) -> dict[int, UUID]:
     """Gives a run without a caller to whoever its conversation named next, since ids can be used again."""
     runs = service.runs.filter(conversation__in=names).order_by("-conversation", "-started_at", "-pk")
     theirs = set(theirs_now)
     found = {}
-    for id, run_id, agent, name, caller in runs.values_list(
+    for id, run_id, agent, name, written in runs.values_list(
         "pk", "run_id", "agent", "conversation", "caller"
     ):
-        if caller_key(caller) == key:
+        if is_filed_as(written, caller):
             theirs.add((agent, name))
-        elif caller:
+        elif written:
             theirs.discard((agent, name))
         if (agent, name) in theirs:
             found[id] = run_id
@@ -97,10 +96,13 @@ def _runs_in_conversations(
 
 def _values_of_caller(service: Service, caller: str) -> set[int]:
     """Gives the caller's own scope, and the values of other scopes whose key names the caller."""
-    own = service.stored_values.filter(scope=StoredValue.Scope.CALLER, owner=caller_key(caller))
+    of_callers = service.stored_values.filter(scope=StoredValue.Scope.CALLER)
+    owners = keys_of_caller(of_callers, caller)
+    own = of_callers.filter(owner__in=owners)
     shared = service.stored_values.exclude(scope=StoredValue.Scope.CALLER)
-    mention = CallerMention(caller)
-    keyed = {id for id, key in shared.values_list("pk", "key") if mention.is_in(key)}
+    mentions = [CallerMention(owner) for owner in owners]
+    keys = shared.values_list("pk", "key")
+    keyed = {id for id, key in keys if any(mention.is_in(key) for mention in mentions)}
     return keyed.union(own.values_list("pk", flat=True))
 
 

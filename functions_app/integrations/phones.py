@@ -13,9 +13,17 @@ import phonenumbers
 _INTERNATIONAL = re.compile(r"\+[1-9][0-9]{6,14}")
 # The library would also read letters as keypad digits, and find a number within other text.
 _DIGITS_AND_PUNCTUATION = re.compile(r"(?:tel:)?[().]*+(?P<plus>[+\uff0b]?)[\d()./]+", re.IGNORECASE)
-_WITHHELD_WORDS = ("anonymous", "restricted", "unavailable", "unknown", "blocked")
-# Twilio has given those words as the digits that spell them on a keypad, such as +266696687.
-_WITHHELD_DIGITS = frozenset(map(phonenumbers.convert_alpha_characters_in_number, _WITHHELD_WORDS))
+# What phone networks send for a withheld number: a word, or the digits that spell it on a keypad.
+_WITHHELD_WORD = (
+    "(?:anonymous|restricted|blocked|unknown|unavailable|private|withheld"
+    "|266696687|7378742833|2562533|8656696|86282452253)"
+)
+# By itself, or as the user in an address such as "Anonymous" <sip:anonymous@anonymous.invalid>.
+_WITHHELD = re.compile(
+    rf"(?:client:|tel:)?\+?{_WITHHELD_WORD}(?: caller| number)?"
+    rf"|(?:.*<)?sips?:\+?{_WITHHELD_WORD}@.*|.*@anonymous\.invalid",
+    re.IGNORECASE,
+)
 
 
 def same_number(a: str | None, b: str | None) -> bool:
@@ -24,11 +32,14 @@ def same_number(a: str | None, b: str | None) -> bool:
 
 
 def is_known_number(number: str | None) -> bool:
-    """Says whether there is a number. Hosts give a withheld one as a word like "anonymous", or as zeros."""
-    if not number or any(word in number.lower() for word in _WITHHELD_WORDS):
-        return False
-    digits = phonenumbers.normalize_digits_only(number)
-    return bool(digits.strip("0")) and digits not in _WITHHELD_DIGITS
+    """Says whether there is a number: it has digits other than 0, and does not stand for a withheld one."""
+    compact = compact_number(number or "")
+    digits = phonenumbers.normalize_digits_only(compact)
+    return bool(digits.strip("0")) and not is_withheld(compact)
+
+
+def is_withheld(caller: str) -> bool:
+    return bool(_WITHHELD.fullmatch(caller.strip()))
 
 
 def compact_number(number: str) -> str:

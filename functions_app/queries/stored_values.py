@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from functions_app.models import Service, StoredValue
 from functions_app.models.store import StoreTotal
+from functions_app.queries.callers import keys_of_caller
 from functions_app.runtime.callers import caller_key
 
 
@@ -43,7 +44,8 @@ def matching_values(service: Service, match: Match) -> QuerySet[StoredValue]:
     if match.key:
         values = values.filter(key=match.key)
     if match.caller:
-        values = values.filter(scope=StoredValue.Scope.CALLER, owner=caller_key(match.caller))
+        values = values.filter(scope=StoredValue.Scope.CALLER)
+        values = values.filter(owner__in=keys_of_caller(values, match.caller))
     return values
 
 

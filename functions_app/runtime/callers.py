@@ -1,7 +1,9 @@
-"""Telling whether two callers are the same person, however a phone number is punctuated."""
+"""Telling whether two callers are the same person, and the key under which their values are stored."""
 
 import re
 import unicodedata
+
+from functions_app.integrations.phones import same_number
 
 _PHONE_NUMBER = re.compile(r"(?:tel:)?[\s()]*\+?[0-9\s()./\-\u2010-\u2015]+", re.IGNORECASE)
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")
@@ -12,10 +14,20 @@ _DIALLED_PLUS = re.compile(r"^00(?=[1-9][0-9]{8})")
 FEWEST_DIGITS = 7
 
 
+def same_caller(a: str, b: str) -> bool:
+    """Says whether two callers are one: the same text, or one phone number written in two ways."""
+    if a == b:
+        return True
+    # In any other id, a dash or a dot can be what tells two people apart.
+    are_numbers = is_phone_number(as_seen(a)) and is_phone_number(as_seen(b))
+    return are_numbers and same_number(a, b)
+
+
 def caller_key(caller: str) -> str:
     """Gives a phone number's digits alone, without a 00 for its plus, and any other caller as it is.
 
-    Stored values are filed under it, so a caller's key must stay the same in every release.
+    Stored values are filed under it, so a caller's key must stay the same in every release. That is
+    why it does without the numbering plans, which change.
     """
     if not _PHONE_NUMBER.fullmatch(caller) or _IP_ADDRESS.fullmatch(caller):
         return caller

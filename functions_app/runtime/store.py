@@ -4,13 +4,13 @@ The values themselves are in the call's `Store`, which stores.py describes. stor
 """
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from functions_app.airscript.surface import STORE_SCOPES
 from functions_app.failures import CallFailure, over_limit
+from functions_app.integrations.phones import is_withheld
 from functions_app.json_types import Json
 from functions_app.limits import limits, size_text
 from functions_app.runtime.air_bridge import Unchecked
@@ -27,18 +27,6 @@ from functions_app.runtime.values import is_name
 MOST_OPERATIONS = 200
 # Ten years, which also catches a Unix time that is given in place of a duration.
 LONGEST_TTL = 3650 * 24 * 3600
-
-# What phone networks send for a withheld number: a word, or the digits that spell it on a keypad.
-_WITHHELD_WORD = (
-    "(?:anonymous|restricted|blocked|unknown|unavailable|private|withheld"
-    "|266696687|7378742833|2562533|8656696|86282452253)"
-)
-# By itself, or as the user in an address such as "Anonymous" <sip:anonymous@anonymous.invalid>.
-_WITHHELD = re.compile(
-    rf"(?:client:|tel:)?\+?{_WITHHELD_WORD}(?: caller| number)?"
-    rf"|(?:.*<)?sips?:\+?{_WITHHELD_WORD}@.*|.*@anonymous\.invalid",
-    re.IGNORECASE,
-)
 
 
 class HostStore:
@@ -138,7 +126,7 @@ class HostStore:
         if not caller or not caller.strip():
             raise CallFailure("refused", 'scope="caller" needs a caller, and this call has none.')
         key = caller_key(caller)
-        if _WITHHELD.fullmatch(key.strip()):
+        if is_withheld(key):
             # All such callers would share one memory.
             raise CallFailure(
                 "refused", 'scope="caller" needs a caller, and this one has withheld the number.'

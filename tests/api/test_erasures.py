@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,17 @@ def test_a_caller_is_counted_then_erased_and_nobody_else(served, cast):
     assert_totals_agree_with_runs()
     entry = cast.admin.actor.service.audit_entries.get(action="privacy.erase")
     assert (entry.subject, entry.detail) == ("acme", {"by": "caller", **NOTHING, **ONE_VISIT})
+
+
+@pytest.mark.parametrize(("called", "asked"), [*permutations(["+44 020 7946 0000", "+442079460000"])])
+def test_a_caller_is_found_and_erased_with_or_without_the_national_zero(served, called, asked):
+    offer_desk(served)
+    visit_desk(served, "Zebediah", caller=called, conversation="first")
+    visit_desk(served, "Bob", caller="+33 20 7946 0000", conversation="other")
+    found = served.api("GET", "/runs", params={"caller": asked}).json()["items"]
+    assert {run["caller"] for run in found} == {called}
+    assert erase(served, caller=asked).items() >= ONE_VISIT.items()
+    assert "Zebediah" not in left_by_calls() and counts(served, caller="+332079460000") == ONE_VISIT
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from functions_app.integrations.phones import (
     number_to_dial,
     same_number,
 )
+from functions_app.models import Conversation
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,27 @@ def test_every_countrys_numbers_keep_their_digits():
 )
 def test_a_withheld_number_does_not_even_equal_itself(withheld):
     assert not same_number(withheld, withheld)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ("+1 (415) 555-0177", "+14155550177", 200),
+        ("anonymous", "anonymous", 200),
+        ("+14155550177", "4155550177", 409),
+        ("ann-1@example.com", "ann1@example.com", 409),
+        ("192.0.2.11", "192.0.21.1", 409),
+    ],
+)
+def test_a_conversation_keeps_its_caller_but_takes_another_spelling(desk, first, second, status):
+    address = "/agents/desk/conversations/c"
+    desk.api("PUT", address, json={"caller": first})
+    assert desk.api("PUT", address, json={"caller": second}).status_code == status
+    assert (
+        desk.api("GET", "/agents/desk/tools", params={"conversation": "c", "caller": second}).status_code
+        == status
+    )
+    assert Conversation.objects.get().caller == first
 
 
 @pytest.mark.parametrize("destination", ["sip:front-desk@example.com", "(415) 555-0177", "+14155550177 x12"])
