@@ -25,10 +25,11 @@ def sms_sender(accounts: Sequence[Account]) -> Account | None:
     return None
 
 
-async def send_sms(context: Context, to: str, message: str) -> None:
+async def send_sms(context: Context, to: str, message: str) -> str | None:
+    """Hands a text to the account's provider, and gives the id that it has there, if any."""
     send = PROVIDERS[context.account.provider].send_sms
     assert send is not None, "The account must come from sms_sender."
-    await send(context, to, message)
+    return await send(context, to, message)
 
 
 def _sends_sms(account: Account) -> bool:

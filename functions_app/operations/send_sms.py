@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from functions_app.failures import CallFailure
-from functions_app.integrations import Account, same_number, send_sms, sms_sender
+from functions_app.integrations import PROVIDERS, Account, send_sms, sms_sender
+from functions_app.integrations.phones import is_known_number, same_number
 from functions_app.operations.execution import OperationCall, Setup
 from functions_app.operations.operation import Argument, Operation, Template
 
@@ -34,9 +35,12 @@ class SendSms(Operation):
             raise CallFailure("invalid_arguments", f"`message` needs 1 to {LONGEST_TEXT:,} characters.")
         if call.count_text is None:
             call.add_to_trace("sms", to=to, text=message)
-        else:
-            await _send_counted(call, call.count_text, sender, to)
-        return "The text message was sent."
+            return "The text message was only shown in the timeline. Nothing went to the caller."
+        message_id = await _send_counted(call, call.count_text, sender, to)
+        if message_id:
+            label = PROVIDERS[sender.provider].label
+            call.add_to_trace("note", text=f"{label} queued the text. Its id there is {message_id}.")
+        return "The text message is queued for delivery. Whether it arrives is not known yet."
 
     def withheld_until(self, setup: Setup) -> str | None:
         if sms_sender(setup.accounts) is None:
@@ -46,7 +50,7 @@ class SendSms(Operation):
 
 def _checked_recipient(call: OperationCall) -> str:
     call.changes.require_conversation("Sending a text message")
-    if call.caller is None:
+    if call.caller is None or not is_known_number(call.caller):
         raise CallFailure("refused", "A text can go only to the caller, whose number is not known.")
     if not same_number(call.arguments["to"], call.caller):
         raise CallFailure("refused", f"A text can go only to the caller's own number, {call.caller}.")
@@ -55,12 +59,12 @@ def _checked_recipient(call: OperationCall) -> str:
 
 async def _send_counted(
     call: OperationCall, count: Callable[[int], Awaitable[bool]], sender: Account, to: str
-) -> None:
+) -> str | None:
     # Counted before it goes, so that calls which overlap cannot all take the last one.
     if not await count(+1):
         raise CallFailure("refused", f"This conversation has had its {MOST_TEXTS} text messages.")
     try:
-        await send_sms(call.provider_context(sender), to, call.redact(call.arguments["message"]))
+        return await send_sms(call.provider_context(sender), to, call.redact(call.arguments["message"]))
     except CallFailure:
         if not call.may_have_acted():
             await count(-1)

@@ -1,5 +1,6 @@
 """Texts through Twilio, and the local Twilio held to its published description."""
 
+import asyncio
 import json
 from base64 import b64encode
 from urllib.parse import parse_qsl
@@ -8,6 +9,7 @@ import httpx2
 import jsonschema
 import pytest
 
+from functions_app.actions.rehearsals import rehearse_yaml_function
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.integrations import exchange
 from functions_app.models import Agent, Conversation
@@ -33,6 +35,35 @@ def test_a_text_reaches_twilio_and_its_token_stays_out_of_the_run_log(texting, t
     run = texting.api("GET", f"/runs/{result['run_id']}").text
     login = b64encode(f"{twilio.account_sid}:{twilio.auth_token}".encode()).decode()
     assert "Messages.json" in run and twilio.auth_token not in run and login not in run
+
+
+def test_a_text_is_said_to_be_queued_and_its_id_is_on_the_runs_page(texting, twilio, cast):
+    result = texting.call("text", **TEXT)
+    assert "queued" in result["reply"] and "sent" not in result["reply"]
+    page = cast.viewer.page(f"/runs/{result['run_id']}/")
+    assert f"Twilio queued the text. Its id there is {twilio.sids[0]}." in page
+
+
+def test_try_it_does_not_say_that_a_text_went_which_was_only_shown(texting, twilio):
+    declared = json.dumps([entry("text", TEXT, operation="send_sms")])
+    trial = rehearse_yaml_function(
+        texting.actor, agent="desk", step="", text=declared, name="text", arguments=TEXT, caller=CALLER
+    )
+    assert asyncio.run(trial).reply.startswith("The text message was only shown") and not twilio.messages
+
+
+def test_a_text_that_twilio_has_given_up_on_is_not_said_to_be_queued(texting, twilio):
+    twilio.outcome |= {"status": "failed", "error_code": 30034}
+    failure = texting.failure("text", **TEXT)
+    assert f"{twilio.sids[0]} has the status failed (code 30034)" in failure
+
+
+def test_only_the_caller_is_texted_however_either_number_is_written(texting, twilio):
+    caller = "+1 (415) 555-0100"
+    texting.reply("text", caller=caller, to=CALLER, message="Hi")
+    assert "own number" in texting.failure("text", caller=caller, to="555-0100", message="Hi")
+    assert "not known" in texting.failure("text", caller="+266696687", to="+266696687", message="Hi")
+    assert [message["To"] for message in twilio.messages] == [CALLER]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +139,7 @@ def test_the_exchange_keeps_to_twilios_published_description(texting, twilio):
         known = contract["components"]["schemas"]["api.v2010.account.message"]["properties"]
         assert all(known[name]["nullable"] for name, value in accepted.json().items() if value is None)
         filled = {name: value for name, value in accepted.json().items() if value is not None}
-        assert filled.keys() <= known.keys()
+        assert accepted.json().keys() == known.keys()
         conforms(filled, answer["content"]["application/json"]["schema"])
         for name in body["schema"]["required"]:
             assert client.post(url, data={k: v for k, v in form.items() if k != name}).status_code == 400
