@@ -18,6 +18,7 @@ from functions_app.json_types import JsonObject
 from functions_app.models import Agent
 from functions_app.queries.agents import spec_of
 from functions_app.queries.own_prompts import prompt_warnings
+from functions_app.queries.unconnected import connection_warnings
 
 router = Router(tags=["Agents"])
 
@@ -49,7 +50,9 @@ class AgentSettings(AgentSummary):
     functions_yaml: str
     steps: list[StepSettings]
     transfer: JsonObject | None
-    problems: list[Notice] = Field([], description="Warnings about what its prompts include, if any.")
+    problems: list[Notice] = Field(
+        [], description="Warnings about its prompts' includes and its connections."
+    )
 
 
 class StepChange(Body):
@@ -109,7 +112,7 @@ def _settings(agent: Agent) -> AgentSettings:
     fields = asdict(spec)
     fields["revision"] = agent.revision
     fields["transfer"] = agent.transfer or None
-    warnings = prompt_warnings(agent.service, spec)
+    warnings = [*prompt_warnings(agent.service, spec), *connection_warnings(agent, spec)]
     if warnings:
         fields["problems"] = [warning.as_json() for warning in warnings]
     return AgentSettings(**fields)

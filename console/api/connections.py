@@ -1,13 +1,16 @@
 """The routes for an agent's connections to providers. Their credentials go in and never come out."""
 
+from datetime import datetime
+
 from ninja import Router
 from pydantic import BaseModel, ConfigDict, Field
 
 from console.api.bodies import Body
 from console.api.keys import KeyedRequest
 from functions_app.actions import connections
-from functions_app.integrations import PROVIDERS, Account
+from functions_app.integrations import PROVIDERS
 from functions_app.json_types import JsonObject
+from functions_app.queries.unconnected import Standing
 
 router = Router(tags=["Connections"])
 
@@ -30,12 +33,23 @@ def _add_provider_fields(schema: JsonObject, model: type[BaseModel]) -> None:
             schema["properties"][field.name] = {**_SCHEMAS[field.kind], "description": description}
 
 
+class FailingFunction(BaseModel):
+    function: str
+    step: str = Field(description="Blank for the agent's own functions.yaml.")
+    message: str
+
+
 class Connection(BaseModel):
     model_config = ConfigDict(extra="allow", json_schema_extra=_add_provider_fields)
 
     id: str = Field(description="The bindingId in functions.yaml.")
     provider: str
-    connected: bool
+    connected: bool = Field(description="False once it is disconnected, or its credentials are rejected.")
+    rejected_at: datetime | None = Field(description="When verifying its stored credentials got a 401.")
+    facts: dict[str, str] = Field(description="What the provider says about the account, by label.")
+    warnings: list[str] = Field(description="What an admin should know about the account.")
+    used_by: list[str] = Field(description="The functions that would fail if it were disconnected.")
+    problems: list[FailingFunction] = Field(description="The functions that could use it, but now fail.")
 
 
 class Connections(BaseModel):
@@ -52,8 +66,8 @@ class ConnectionSetting(Body):
 @router.get("/agents/{agent}/connections", response=Connections)
 def list_connections(request: KeyedRequest, agent: str) -> Connections:
     """The agent's connections, disconnected ones too."""
-    accounts = connections.list_connections(request.auth, agent=agent)
-    return Connections(items=[_present(account) for account in accounts])
+    found = connections.list_standings(request.auth, agent=agent)
+    return Connections(items=[_present(standing) for standing in found])
 
 
 @router.post("/agents/{agent}/connections", response={201: Connection})
@@ -65,7 +79,7 @@ def add_connection(request: KeyedRequest, agent: str, body: ConnectionSetting) -
 @router.get("/agents/{agent}/connections/{id}", response=Connection)
 def get_connection(request: KeyedRequest, agent: str, id: str) -> Connection:
     """A connection, as it was last verified."""
-    return _present(connections.get_connection(request.auth, agent=agent, id=id))
+    return _present(connections.get_standing(request.auth, agent=agent, id=id))
 
 
 @router.put("/agents/{agent}/connections/{id}", response=Connection)
@@ -85,9 +99,23 @@ def _save(request: KeyedRequest, agent: str, id: str | None, body: ConnectionSet
     saved = connections.save_connection(
         request.auth, agent=agent, provider=body.provider, values=values, id=id
     )
-    return _present(saved)
+    return _present(connections.get_standing(request.auth, agent=agent, id=saved.id))
 
 
-def _present(account: Account) -> Connection:
-    own = {"id": account.id, "provider": account.provider, "connected": account.connected}
+def _present(standing: Standing) -> Connection:
+    account = standing.account
+    problems = [
+        FailingFunction(function=need.function, step=need.step, message=need.sentence)
+        for need in standing.unmet
+    ]
+    own = {
+        "id": account.id,
+        "provider": account.provider,
+        "connected": account.connected and standing.rejected_at is None,
+        "rejected_at": standing.rejected_at,
+        "facts": dict(standing.facts),
+        "warnings": standing.warnings,
+        "used_by": standing.used_by,
+        "problems": problems,
+    }
     return Connection.model_validate({**account.settings, **own})

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from http import HTTPStatus
 from typing import Any
 
 from django.utils import timezone
@@ -21,19 +22,32 @@ from functions_app.models import Agent, Connection, Role
 from functions_app.outbound.http import HttpResponse, send
 from functions_app.outbound.requests import build_request
 from functions_app.queries.connections import accounts_of
+from functions_app.queries.unconnected import Standing, standings
 from vault.masking import Redactor
 from vault.store import VaultError, discard, store
 
 
-def list_connections(actor: Actor, *, agent: str) -> list[Account]:
-    actor.require(Role.VIEWER)
-    return accounts_of(get_agent(actor, agent))
+class _Rejected(Invalid):
+    """The provider answered 401 to the credentials that were tried."""
 
 
 def get_connection(actor: Actor, *, agent: str, id: str) -> Account:
-    for account in list_connections(actor, agent=agent):
+    actor.require(Role.VIEWER)
+    for account in accounts_of(get_agent(actor, agent)):
         if account.id == id:
             return account
+    raise NotFound("This agent has no such connection.")
+
+
+def list_standings(actor: Actor, *, agent: str) -> list[Standing]:
+    actor.require(Role.VIEWER)
+    return standings(get_agent(actor, agent))
+
+
+def get_standing(actor: Actor, *, agent: str, id: str) -> Standing:
+    for standing in list_standings(actor, agent=agent):
+        if standing.account.id == id:
+            return standing
     raise NotFound("This agent has no such connection.")
 
 
@@ -52,7 +66,7 @@ def save_connection(
         before = get_connection(actor, agent=agent, id=id)
     kind = _provider(provider, before)
     _require_room(get_agent(actor, agent), kind, id)
-    account = _verified(kind, values, before)
+    account = _verified(actor, agent, kind, values, before)
     with actor.writing(Role.ADMIN):
         # The provider was asked outside the transaction, so the checks are made again inside it.
         owner = get_agent(actor, agent)
@@ -77,6 +91,7 @@ def disconnect(actor: Actor, *, agent: str, id: str) -> None:
         account = get_connection(actor, agent=agent, id=id)
         if account.connected:
             discard(Connection.objects.get(pk=account.id).vault_owner)
+            Connection.objects.filter(pk=account.id).update(rejected_at=None)
             actor.audit("connection.disconnect", f"{agent}/{id}", provider=account.provider)
 
 
@@ -106,7 +121,9 @@ def _require_room(agent: Agent, provider: Provider, id: str | None) -> None:
         )
 
 
-def _verified(provider: Provider, values: Mapping[str, Json], before: Account | None) -> Account:
+def _verified(
+    actor: Actor, agent: str, provider: Provider, values: Mapping[str, Json], before: Account | None
+) -> Account:
     """Gives the account that the entered values make, with what its provider says about it."""
     try:
         settings, credentials = entered(provider, values, before)
@@ -116,23 +133,53 @@ def _verified(provider: Provider, values: Mapping[str, Json], before: Account | 
         return replace(account, settings=settings | chosen(provider, values, settings))
     except BadValue as problem:
         raise Invalid(str(problem)) from None
+    except _Rejected as rejection:
+        # A mistyped new key says nothing about the stored one.
+        if before and _signs_in_alike(provider, before, account):
+            _mark_rejected(actor, agent, before)
+        raise Invalid(str(rejection)) from None
+
+
+def _signs_in_alike(provider: Provider, stored: Account, tried: Account) -> bool:
+    """Says whether both have the same credentials, and the same texts beside them, such as an address."""
+    texts = [field.name for field in provider.fields if field.kind == "text"]
+    same_texts = all(stored.settings.get(name) == tried.settings.get(name) for name in texts)
+    return same_texts and stored.credentials == tried.credentials
+
+
+def _mark_rejected(actor: Actor, agent: str, account: Account) -> None:
+    with actor.writing(Role.ADMIN):
+        # Someone may have entered new credentials while the old ones were being tried.
+        if get_connection(actor, agent=agent, id=account.id) == account:
+            Connection.objects.filter(pk=account.id).update(rejected_at=timezone.now())
+            actor.audit("connection.fail", f"{agent}/{account.id}", provider=account.provider)
 
 
 def _ask_provider(provider: Provider, account: Account) -> JsonObject:
     """Has the provider verify the account, and gives the settings that it reports."""
     # Whatever the server says may quote the credentials that it was sent.
     redactor = Redactor.named(account.credentials or {})
+    statuses: list[int] = []
     try:
-        reported = asyncio.run(_verify(provider, account))
+        reported = asyncio.run(_verify(provider, account, statuses))
     except CallFailure as failure:
-        reason = _storable(redactor.text(str(failure)))
-        raise Invalid(f"Nothing was saved. {reason}") from None
+        message = f"Nothing was saved. {_storable(redactor.text(str(failure)))}"
+        if HTTPStatus.UNAUTHORIZED in statuses:
+            raise _Rejected(message) from None
+        raise Invalid(message) from None
     settings: JsonObject = _storable(redactor.value(reported))
     return settings
 
 
-async def _verify(provider: Provider, account: Account) -> JsonObject:
-    return dict(await provider.verify(Context(account, None, _request)))
+async def _verify(provider: Provider, account: Account, statuses: list[int]) -> JsonObject:
+    """Runs the provider's check, and adds the status of each answer to `statuses`."""
+
+    async def request(method: str, url: str, **options: Any) -> HttpResponse:
+        response = await _request(method, url, **options)
+        statuses.append(response.status)
+        return response
+
+    return dict(await provider.verify(Context(account, None, request)))
 
 
 async def _request(
@@ -159,6 +206,7 @@ def _store(actor: Actor, agent: Agent, account: Account, before: Account | None)
     else:
         row = Connection(agent=agent, provider=account.provider)
     row.settings = account.settings
+    row.rejected_at = None
     if before is None or before.credentials != account.credentials:
         row.connected_by = actor.label
         row.connected_at = timezone.now()

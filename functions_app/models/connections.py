@@ -16,6 +16,8 @@ class Connection(models.Model):
     secret = models.OneToOneField(Secret, models.SET_NULL, null=True, related_name="+")
     connected_by = models.CharField(max_length=254)
     connected_at = models.DateTimeField()
+    # When the provider last answered these credentials with 401. None once it has accepted them again.
+    rejected_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["id"]

@@ -12,7 +12,7 @@ from functions_app.models import Agent, YamlRevision
 from functions_app.operations import Execution, Setup
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import attached_heads, functions_of
-from functions_app.queries.connections import accounts_of
+from functions_app.queries.connections import REJECTED, accounts_of, rejections, serves
 from functions_app.queries.heads import Head
 from functions_app.queries.libraries import libraries_with
 
@@ -60,18 +60,24 @@ def _text_of(revision: YamlRevision | None) -> str:
 def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
     """Checks `spec` as the next state of `agent`, which is None if it is not stored yet.
 
-    A lost connection is held only against files that change, so that it blocks no other edit.
+    A lost connection is an error only in files that change, so that it blocks no other edit. In the
+    others it is a warning, as rejected credentials always are.
     """
     accounts = []
+    rejected = []
     stored = {}
     if agent:
         accounts = accounts_of(agent)
+        rejected_ids = rejections(agent)
+        rejected = [account for account in accounts if account.id in rejected_ids]
         stored = {yaml_path(agent.slug, step): head.text for step, head in yaml_heads(agent).items()}
     unchanged = {file for file, text in yaml_files(spec).items() if stored.get(file) == text}
 
     def connection_problem(file: str, execution: Execution) -> str | None:
         problem = execution.connection_problem(accounts)
-        if problem is None or file in unchanged:
+        if problem is None and any(serves(account, execution) for account in rejected):
+            return REJECTED
+        if problem is None:
             return None
         if agent and agent.revision:
             return problem
@@ -79,7 +85,15 @@ def agent_problems(spec: AgentSpec, agent: Agent | None) -> list[Problem]:
 
     # Working hours do not count here: they withhold a transfer only for a while.
     setup = Setup(accounts, can_transfer=spec.transfer is not None and spec.transfer.enabled)
-    return check_agent(spec, connection_problem=connection_problem, setup=setup)
+    problems = check_agent(spec, connection_problem=connection_problem, setup=setup)
+    return [_softened(problem, unchanged) for problem in problems]
+
+
+def _softened(problem: Problem, unchanged_files: set[str]) -> Problem:
+    """Makes a warning of a connection's problem that must not keep the agent from being saved."""
+    if problem.code == "connection" and (problem.file in unchanged_files or problem.message == REJECTED):
+        return replace(problem, severity="warning")
+    return problem
 
 
 def yaml_files(spec: AgentSpec) -> dict[str, str]:

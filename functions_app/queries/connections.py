@@ -1,10 +1,18 @@
 """Reading an agent's connections."""
 
 import json
+from dataclasses import replace
+from datetime import datetime
 
 from functions_app.integrations import PROVIDERS, Account
 from functions_app.models import Agent, Connection
+from functions_app.operations import Execution, Setup
 from vault.store import VaultError, reveal
+
+REJECTED = (
+    "The connection's credentials were rejected when it was last verified. "
+    "An admin must enter valid ones on the agent's Integrations tab."
+)
 
 
 def accounts_of(agent: Agent) -> list[Account]:
@@ -20,6 +28,23 @@ def connected_providers(agent: Agent) -> list[str]:
     """Names the providers that it has credentials for."""
     labels = (PROVIDERS[account.provider].label for account in accounts_of(agent) if account.connected)
     return list(dict.fromkeys(labels))
+
+
+def rejections(agent: Agent) -> dict[str, datetime]:
+    """Gives, by connection, when its provider last refused credentials that it has not accepted since."""
+    rows = agent.connections.values_list("pk", "rejected_at")
+    return {str(id): rejected_at for id, rejected_at in rows if rejected_at}
+
+
+def serves(account: Account, execution: Execution) -> bool:
+    """Says whether a function needs an account, and would work if the agent had only this one, connected."""
+    alone = [replace(account, connected=True)]
+    return works_with(alone, execution) and not works_with([], execution)
+
+
+def works_with(accounts: list[Account], execution: Execution) -> bool:
+    is_withheld = execution.withheld_until(Setup(accounts, can_transfer=True))
+    return not is_withheld and not execution.connection_problem(accounts)
 
 
 def _account(row: Connection) -> Account:

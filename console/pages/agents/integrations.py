@@ -1,5 +1,6 @@
 """The Integrations tab: an agent's connections and its transfers."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -10,9 +11,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from console.links import link
-from console.pages.agents.integrations_forms import ConnectionForm, TransferForm
+from console.pages.agents.integrations_forms import ConnectionForm, TransferForm, warnings_with
 from console.pages.agents.overview import agent_context
-from console.pages.forms import form_page, refusals_on
+from console.pages.forms import refusals_on
 from functions_app.actions import connections
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, save_agent
@@ -20,7 +21,8 @@ from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.formats.service.transfer import read_transfer
 from functions_app.integrations import PROVIDERS, Account, Field, Provider, sms_sender
 from functions_app.models import Agent, Role
-from functions_app.queries.connections import accounts_of
+from functions_app.queries.connections import rejections
+from functions_app.queries.unconnected import Standing, broken_by_connecting, standings, unmet_by_function
 
 
 def integrations(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -34,8 +36,8 @@ def integrations(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     is_open = False
     if agent.transfer:
         is_open = read_transfer(agent.transfer).is_open(timezone.now(), agent.time_zone)
-    context = {"form": form, "sections": _sections(agent), "is_open": is_open, **agent_context(agent)}
-    return render(request, "agents/integrations.html", context)
+    context = {"form": form, "sections": _sections(agent), "unmet": _unmet(actor, agent), "is_open": is_open}
+    return render(request, "agents/integrations.html", context | agent_context(agent))
 
 
 def _save_transfer(actor: Actor, agent: Agent, form: TransferForm) -> None:
@@ -49,27 +51,49 @@ def _save_transfer(actor: Actor, agent: Agent, form: TransferForm) -> None:
         raise Conflict(f"{conflict} Save again to use these transfer settings anyway.") from None
 
 
+def _unmet(actor: Actor, agent: Agent) -> list[dict[str, Any]]:
+    """Groups the functions that lack a connection by their file and by what they lack."""
+    names = defaultdict(list)
+    for need in unmet_by_function(agent):
+        names[need.step, need.sentence].append(need.function)
+    return [
+        {"functions": functions, "step": step, "sentence": sentence, "link": _yaml_link(actor, agent, step)}
+        for (step, sentence), functions in names.items()
+    ]
+
+
+def _yaml_link(actor: Actor, agent: Agent, step: str) -> str:
+    if step:
+        return link(actor, "step_yaml_editor", agent.slug, step)
+    return link(actor, "yaml_editor", agent.slug)
+
+
 def _sections(agent: Agent) -> list[dict[str, Any]]:
-    accounts = accounts_of(agent)
+    found = standings(agent)
+    has_sender = sms_sender([standing.account for standing in found]) is not None
     return [
         {
             "provider": provider,
-            "rows": [_row(provider, account) for account in accounts if account.provider == provider.id],
-            "has_room": not (provider.send_sms and sms_sender(accounts)),
+            "rows": [_row(provider, each) for each in found if each.account.provider == provider.id],
+            "has_room": not (provider.send_sms and has_sender),
         }
         for provider in PROVIDERS.values()
     ]
 
 
-def _row(provider: Provider, account: Account) -> dict[str, Any]:
+def _row(provider: Provider, standing: Standing) -> dict[str, Any]:
     """Gives what the page shows of an account, so that no template can reach its credentials."""
-    facts = [(field.label, _shown(field, account)) for field in provider.fields if field.kind != "secret"]
+    account = standing.account
+    entered = [(field.label, _shown(field, account)) for field in provider.fields if field.kind != "secret"]
+    facts = [*standing.facts, *entered, ("Used by", ", ".join(standing.used_by))]
     return {
         "id": account.id,
         "name": account.settings.get("account") or f"{provider.label} account",
         "connected": account.connected,
         "unreadable": account.connected and account.credentials is None,
+        "rejected_at": standing.rejected_at,
         "facts": [(label, text) for label, text in facts if text],
+        "warnings": standing.warnings,
         "unchosen": [field.label for field in _unchosen(provider, account)],
     }
 
@@ -128,7 +152,21 @@ def _connection_page(
     else:
         title = f"Connect {agent.label} to {provider.label}"
         submit = "Verify and connect"
-    return form_page(request, form, title=title, intro=provider.summary, submit=submit, cancel=back)
+    context = {"form": form, "title": title, "intro": provider.summary, "submit": submit, "cancel": back}
+    return render(request, "agents/integrations_form.html", context | _cautions(agent, provider, account))
+
+
+def _cautions(agent: Agent, provider: Provider, account: Account | None) -> dict[str, Any]:
+    """Gives what an admin should know before saving a connection. The form warns of each choice itself."""
+    cautions: dict[str, Any] = {
+        "provider": provider,
+        "failing": broken_by_connecting(agent, provider.id, account),
+    }
+    if account:
+        cautions["rejected_at"] = rejections(agent).get(account.id)
+        cautions["facts"] = provider.facts(account.settings)
+        cautions["warnings"] = warnings_with(provider, account, {})
+    return cautions
 
 
 @require_POST
@@ -143,23 +181,22 @@ def verify(request: HttpRequest, actor: Actor, slug: str, id: str) -> HttpRespon
 
 def disconnect(request: HttpRequest, actor: Actor, slug: str, id: str) -> HttpResponse:
     actor.require(Role.ADMIN)
-    account = connections.get_connection(actor, agent=slug, id=id)
-    label = PROVIDERS[account.provider].label
+    standing = connections.get_standing(actor, agent=slug, id=id)
+    label = PROVIDERS[standing.account.provider].label
     back = link(actor, "integrations", slug)
     if request.method == "POST":
         connections.disconnect(actor, agent=slug, id=id)
         messages.success(request, f"Disconnected {label}.")
         return redirect(back)
-    intro = "Its credentials are erased, and functions that use it stop working until you reconnect it."
-    return form_page(
-        request,
-        None,
-        title=f"Disconnect {label}?",
-        intro=intro,
-        submit="Disconnect",
-        danger=True,
-        cancel=back,
-    )
+    context = {
+        "title": f"Disconnect {label}?",
+        "intro": "Its credentials are erased. To reconnect it, you must enter them again.",
+        "submit": "Disconnect",
+        "cancel": back,
+        "disconnects": True,
+        "failing": standing.used_by,
+    }
+    return render(request, "agents/integrations_form.html", context)
 
 
 routes = [

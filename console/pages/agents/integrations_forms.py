@@ -10,6 +10,7 @@ from django.utils.dates import WEEKDAYS
 from console.pages.forms import SecretInput, posted
 from functions_app.formats.service.transfer import DAYS, Transfer, read_transfer
 from functions_app.integrations import Account, Field, Provider
+from functions_app.json_types import JsonObject
 from functions_app.models import Agent
 from vault.masking import MASK
 
@@ -31,7 +32,7 @@ class ConnectionForm(forms.Form):
                 self.fields[field.name] = _secret_input(field, is_stored=has_credentials)
             elif account:
                 # What there is to choose from is known only once the account is connected.
-                self.fields[field.name] = _checkboxes(field, account)
+                self.fields[field.name] = _checkboxes(provider, field, account)
 
 
 def _checkbox(field: Field) -> forms.Field:
@@ -54,18 +55,39 @@ def _secret_input(field: Field, *, is_stored: bool) -> forms.Field:
     return forms.CharField(label=field.label, help_text=help_text, required=required, widget=widget)
 
 
-def _checkboxes(field: Field, account: Account) -> forms.Field:
+def _checkboxes(provider: Provider, field: Field, account: Account) -> forms.Field:
     choices = [(choice.id, f"{choice.label} (id {choice.id})") for choice in field.choices(account.settings)]
     help_text = field.help
     if not choices:
         help_text = "The account has none. Add some there, then verify again."
+    general = warnings_with(provider, account, {})
+    warnings = {}
+    for id, _label in choices:
+        when_ticked = warnings_with(provider, account, {field.name: [id]})
+        warnings[id] = [warning for warning in when_ticked if warning not in general]
     return forms.MultipleChoiceField(
-        label=field.label, help_text=help_text, choices=choices, required=False, widget=_Checkboxes
+        label=field.label, help_text=help_text, choices=choices, required=False, widget=_Checkboxes(warnings)
     )
 
 
+def warnings_with(provider: Provider, account: Account, ticked: JsonObject) -> list[str]:
+    """Gives the warnings that the account would have if only these choices were ticked, by field."""
+    unticked: JsonObject = {field.name: [] for field in provider.fields if field.kind == "choices"}
+    return provider.warnings({**account.settings, **unticked, **ticked}, time_zone=account.agent_zone)
+
+
 class _Checkboxes(forms.CheckboxSelectMultiple):
+    """Shows under each choice the warnings that ticking it brings."""
+
     template_name = "agents/integrations_choices.html"
+
+    def __init__(self, warnings: dict[int | str, list[str]]) -> None:
+        super().__init__()
+        self._warnings = warnings
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *args, **kwargs)
+        return option | {"warnings": self._warnings[value]}
 
 
 class TransferForm(forms.Form):
