@@ -5,7 +5,6 @@ import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal, cast
 
-from django.conf import settings
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 from ninja import Header, Query, Router
 from pydantic import BaseModel, Field, with_config
@@ -14,6 +13,7 @@ from typing_extensions import TypedDict
 from console.api.bodies import Body
 from console.api.conversations import ConversationState
 from console.api.keys import AnyKey, KeyedRequest
+from console.api.origin import public_origin
 from functions_app.actions import calls
 from functions_app.actions.actors import Actor
 from functions_app.formats.providers.hooks import Hooks
@@ -115,8 +115,7 @@ async def list_tools(
 
 
 def _hooks(request: KeyedRequest, agent: str) -> Hooks:
-    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.headers.get('Host')}"
-    url = f"{origin}/api/v1/agents/{agent}/hooks"
+    url = f"{public_origin(request)}/api/v1/agents/{agent}/hooks"
     # The platform will most likely get a key of the kind that is asking.
     if request.auth.key and request.auth.key.service:
         return Hooks(url, service=request.auth.service.slug)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, QueryDict
 from ninja import Query
 from pydantic import BaseModel, Field
+
+from console.api.origin import public_origin
 
 Item = TypeVar("Item")
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page.")]
@@ -48,5 +49,4 @@ def page(
 
 
 def _url_with(request: HttpRequest, query: QueryDict) -> str:
-    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.headers.get('Host')}"
-    return f"{origin}{request.path}?{query.urlencode()}"
+    return f"{public_origin(request)}{request.path}?{query.urlencode()}"

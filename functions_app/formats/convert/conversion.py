@@ -15,6 +15,7 @@ from functions_app.formats.convert.tools import tool_candidates
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.source import shown
+from functions_app.json_types import JsonObject
 from functions_app.problems import Problem
 
 MOST_FUNCTIONS = 5000
@@ -169,13 +170,15 @@ def _warning_notes(warnings: list[Problem]) -> list[str]:
 
 
 def _pair(name: str, draft: Draft) -> Pair:
-    definition = {
+    definition: JsonObject = {
         "type": "function",
         "name": name,
         "description": draft.description,
         "parameters": draft.parameters,
         "strict": draft.strict,
     }
+    if draft.annotations:
+        definition["annotations"] = draft.annotations
     text = json.dumps(definition, indent=2, ensure_ascii=False)
     return Pair(name, draft.code, whole(text) + "\n")
 

@@ -24,6 +24,7 @@ class Draft:
     code: str
     strict: bool = False
     notes: list[str] = field(default_factory=list)
+    annotations: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from functions_app.formats.convert.drafts import (
 from functions_app.formats.convert.names import Names, local_name, sentence_from
 from functions_app.formats.convert.python_text import literal, run_function
 from functions_app.formats.convert.tool_parameters import SCHEMA_KEYS, SCHEMA_PARTS, is_empty, take_parameters
+from functions_app.formats.function.annotations import usable_annotations
 from functions_app.formats.providers.common_form import in_common_form
 from functions_app.formats.schema.references import with_plain_references
 from functions_app.formats.schema.structure import Schema, fits_types, shorten, types_of, without
@@ -92,12 +93,14 @@ def _draft(given: JsonObject, name: str) -> Draft:
     if not description:
         description = _stand_in_description(tool, parameters, name)
         notes.append(f"Wrote the description {shown(description)}, as there was none. Improve it.")
-    unused = without(tool, "type", "name", "description", "strict")
+    annotations = usable_annotations(tool.get("annotations"))
+    unused = list(without(tool, "type", "name", "description", "strict", "annotations"))
+    unused += [f"annotations.{key}" for key in as_dict(tool.get("annotations")) if key not in annotations]
     if unused:
         keys = ", ".join(shorten(key) for key in unused)
         notes.append(f"Left out what a function has no use for: {keys}.")
     strict = tool.get("strict") is True
-    return Draft(description, parameters, _starter_code(parameters), strict, notes)
+    return Draft(description, parameters, _starter_code(parameters), strict, notes, annotations)
 
 
 def _stand_in_description(tool: JsonObject, parameters: Schema, name: str) -> str:

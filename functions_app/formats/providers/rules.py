@@ -118,7 +118,7 @@ VAPI = Provider(
     "Vapi",
     tool_name=r"[a-zA-Z0-9_-]{1,64}",
     inlines_references=True,
-    subset=Subset(keywords=frozenset({"enum", "pattern", "format", "title"}), formats=_FORMATS),
+    subset=Subset(keywords=frozenset({"enum", "pattern", "format"}), formats=_FORMATS),
 )
 RETELL = Provider(
     "Retell", tool_name=r"[a-zA-Z0-9_-]{1,64}", inlines_references=True, subset=Subset(keywords=None)

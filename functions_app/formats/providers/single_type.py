@@ -1,6 +1,7 @@
 """Rewrites a schema to have one `type`, for platforms that know no unions."""
 
 from functions_app.formats.schema.structure import Schema, Targets, as_object, type_name, types_of, without
+from functions_app.json_types import Json
 
 _UNIONS = ("anyOf", "oneOf")
 # Of several types, the one that can express the most comes first.
@@ -15,19 +16,28 @@ def as_single_type(schema: Schema, targets: Targets) -> tuple[Schema, bool]:
     Only the top is rewritten. A rule that cannot be merged into it stays there as it was.
     """
     merged, may_be_null = _merged(schema, targets)
-    if "const" in merged:
-        merged = {**without(merged, "const"), "enum": [merged["const"]]}
-    types = _possible_types(merged, targets)
-    may_be_null = may_be_null or "null" in types
-    if "enum" in merged:
-        merged = {**merged, "enum": [value for value in merged["enum"] if value is not None]}
+    may_be_null = may_be_null or "null" in _possible_types(merged, targets)
+    return _with_one_type(merged, targets), may_be_null
+
+
+def _with_one_type(schema: Schema, targets: Targets) -> Schema:
+    types = _possible_types(schema, targets)
     chosen = next((name for name in _PREFERRED if name in types), "string")
-    return {**merged, "type": chosen}, may_be_null
+    single = {**without(schema, "const"), "type": chosen}
+    if _choices(schema):
+        single["enum"] = [value for value in _choices(schema) if value is not None]
+    return single
+
+
+def _choices(schema: Schema) -> list[Json]:
+    if "const" in schema:
+        return [schema["const"]]
+    return list(schema.get("enum", ()))
 
 
 def _possible_types(schema: Schema, targets: Targets) -> list[str]:
-    if "enum" in schema:
-        return [type_name(value) for value in schema["enum"]]
+    if _choices(schema):
+        return [type_name(value) for value in _choices(schema)]
     if "type" in schema:
         return types_of(schema)
     if "$ref" in schema:
@@ -57,7 +67,7 @@ def _merged(schema: Schema, targets: Targets) -> tuple[Schema, bool]:
 
 
 def _is_null(schema: Schema) -> bool:
-    return types_of(schema) == ["null"] or schema.get("enum", [schema.get("const", "")]) == [None]
+    return types_of(schema) == ["null"] or _choices(schema) == [None]
 
 
 def _both(own: Schema, branch: Schema) -> Schema:
@@ -72,7 +82,11 @@ def _both(own: Schema, branch: Schema) -> Schema:
 def _either(keyword: str, branches: list[Schema], targets: Targets) -> Schema:
     """Gives one schema for the branches that have the preferred type, with the union itself beside it."""
     union: Schema = {keyword: branches}
-    singles = [as_single_type(branch, targets)[0] for branch in branches]
+    merged = [_merged(branch, targets)[0] for branch in branches]
+    # Branches such as {"required": ["email"]} leave the type to the schema around them.
+    if not any(_possible_types(branch, targets) for branch in merged):
+        return union
+    singles = [_with_one_type(branch, targets) for branch in merged]
     chosen = min((single["type"] for single in singles), key=_PREFERRED.index)
     alike = [single for single in singles if single["type"] == chosen]
     outline: Schema = {"type": chosen}

@@ -53,7 +53,7 @@ def with_split_enums(schema: Json) -> Json:
     if "enum" not in schema or not isinstance(schema.get("type"), list):
         return schema
     notes = {key: schema[key] for key in ("title", "description", "default") if key in schema}
-    branches = []
+    branches: list[Schema] = []
     for name in schema["type"]:
         values = [value for value in schema["enum"] if fits_types(value, [name])]
         if values == [None]:

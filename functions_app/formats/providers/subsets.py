@@ -17,6 +17,8 @@ from functions_app.json_types import Json
 _SCALARS = ("string", "number", "integer", "boolean")
 # Keywords that would tell a model nothing.
 _NOT_WORTH_QUOTING = ("title", "$comment", "$anchor", "$dynamicAnchor", "nullable")
+# Nor would these, with these values: a model adds no properties of its own accord.
+_SAYS_NOTHING: Schema = {"additionalProperties": False, "properties": {}, "items": {}, "required": []}
 _TEMPLATE_START = re.compile(r"\{(?=[{%])")
 
 
@@ -56,12 +58,12 @@ class _Cutter:
         if self.subset.keywords is None:
             return as_object(self._without_references(schema))
         single, may_be_null = as_single_type(as_object(schema), self.targets)
-        kept = self._carried(single, name)
+        kept = self._carried(single)
         sentences = [single.get("description", "")]
         if self.subset.needs_descriptions and not sentences[0].strip():
             sentences = [single.get("title", "").strip() or name]
         if kept["type"] != single["type"]:
-            sentences.append("Write it as JSON text.")
+            sentences.append(f"Write this {single['type']} as JSON text.")
         rest = _worth_quoting(without(single, *kept, "description"))
         if rest:
             sentences.append(f"It must also fit this JSON Schema: {_quoted(rest)}")
@@ -75,17 +77,25 @@ class _Cutter:
             kept["description"] = description
         return kept
 
-    def _carried(self, schema: Schema, name: str) -> Schema:
+    def _carried(self, schema: Schema) -> Schema:
         """Gives as much of a schema with one type as the platform takes, without its description."""
+        if self._needs_json_text(schema):
+            # The console reads such text as the list or object that it stands for.
+            return {"type": "string"}
         if schema["type"] == "array":
-            items = self._part(schema.get("items", {}), f"An item of {name}", is_required=False)
+            items = self._part(schema.get("items", {}), "One item.", is_required=False)
             return {"type": "array", "items": items}
-        if schema["type"] != "object":
-            return {key: value for key, value in schema.items() if self._takes(key, schema)}
-        if schema.get("properties") or self.subset.allows_free_objects:
+        if schema["type"] == "object":
             return self.object(schema)
-        # The console reads JSON text as the object that it stands for.
-        return {"type": "string"}
+        return {key: value for key, value in schema.items() if self._takes(key, schema)}
+
+    def _needs_json_text(self, schema: Schema) -> bool:
+        """Says whether the platform's own form of a list or object would keep the model from filling it."""
+        if schema["type"] == "array":
+            return "prefixItems" in schema or "$ref" in schema
+        if schema["type"] == "object":
+            return not schema.get("properties") and not self.subset.allows_free_objects
+        return False
 
     def _takes(self, keyword: str, schema: Schema) -> bool:
         """Says whether the platform takes this keyword of a scalar, with the value that it has."""
@@ -96,7 +106,7 @@ class _Cutter:
         if keyword == "format":
             return schema["format"] in self.subset.formats
         if keyword == "enum":
-            return all(isinstance(value, str) for value in schema["enum"])
+            return {type(value) for value in schema["enum"]} == {str}
         return True
 
     def _without_references(self, schema: Json) -> Json:
@@ -116,12 +126,8 @@ class _Cutter:
 
 
 def _worth_quoting(rest: Schema) -> Schema:
-    # A model adds no properties of its own accord.
-    if rest.get("additionalProperties") is False:
-        rest = without(rest, "additionalProperties")
-    return {
-        key: value for key, value in without(rest, *_NOT_WORTH_QUOTING).items() if value != {} or key == "not"
-    }
+    pointless = [key for key, value in _SAYS_NOTHING.items() if rest.get(key) == value]
+    return without(rest, *pointless, *_NOT_WORTH_QUOTING)
 
 
 def _quoted(schema: Schema) -> str:

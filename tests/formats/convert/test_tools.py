@@ -207,3 +207,10 @@ def test_existing_work_is_replaced_only_by_force(convert):
     assert convert({"name": "Weather"}, "--force").status == 1
     assert convert(TOOL, "--force").status == 0
     assert code.read_text().startswith("async def")
+
+
+def test_an_mcp_tool_keeps_its_annotations(convert):
+    hints = {"title": "Weather", "readOnlyHint": True}
+    result = convert({**BARE, "inputSchema": SCHEMA, "annotations": {**hints, "audience": ["user"]}})
+    assert result.definition("weather")["annotations"] == hints
+    assert "no use for: annotations.audience." in result.report

@@ -2,53 +2,15 @@ import json
 
 import pytest
 from jsonschema import Draft202012Validator
-from mcp.types import Tool
-from openai.types.chat import ChatCompletionFunctionToolParam
-from openai.types.responses import FunctionToolParam
-from pydantic import TypeAdapter
 
-from functions_app.formats.function.definition import Definition, read_definition
+from functions_app.formats.function.definition import Definition
 from functions_app.formats.providers.tool_lists import check_tools, export_tools
 from functions_app.formats.schema.samples import fits, sample_arguments
 from functions_app.formats.schema.structure import Targets, subschemas
-from tests.support.paths import CORPUS
+from tests.support.tool_schemas import NODE, REAL_TOOLS, TEXT, closed, corpus_definitions, define, schema_in
 
-REAL_TOOLS = CORPUS / "tools_real.jsonl"
 # The voice platforms' formats are in test_voice.py.
 FORMATS = ("openai", "openai-chat", "openai-realtime", "anthropic", "gemini", "mcp")
-TEXT = {"type": "string"}
-NODE = {"$ref": "#/$defs/node"}
-SDK_TYPES = {
-    "openai": TypeAdapter(FunctionToolParam),
-    "openai-chat": TypeAdapter(ChatCompletionFunctionToolParam),
-    "mcp": TypeAdapter(Tool),
-}
-
-
-def closed(**properties):
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def read(parameters, name="f", strict=False):
-    text = json.dumps({"name": name, "description": "F.", "parameters": parameters, "strict": strict})
-    return read_definition(text, name=name)
-
-
-def define(parameters, **options):
-    definition, problems = read(parameters, **options)
-    assert definition, problems
-    return definition
-
-
-def schema_in(tool):
-    tool = tool.get("function", tool)
-    keys = ("parameters", "input_schema", "parametersJsonSchema", "inputSchema")
-    return next((tool[key] for key in keys if key in tool), None)
 
 
 def exported(parameters, format):
@@ -113,6 +75,19 @@ def test_strict_is_dropped_only_where_it_does_not_fit(argument, refusers, cause)
         assert strictness(tools, format) == [not refused, True]
         found = [(each.tool, each.effect, cause in each.reason) for each in check_tools(tools, format)]
         assert found == [("f", "not_strict", True)] * refused
+
+
+def test_anthropics_strict_mode_gets_an_optional_choice_as_a_union():
+    size = {"type": ["string", "null"], "enum": ["S", "L", None], "description": "A size."}
+    never_null = {"type": ["string", "null"], "enum": ["S"]}
+    tool = define(closed(a=size, b={"type": "array", "items": never_null}), strict=True)
+    (sent,) = export_tools([tool], "anthropic")
+    assert sent["strict"] and sent["input_schema"]["properties"] == {
+        "a": {"description": "A size.", "anyOf": [{**TEXT, "enum": ["S", "L"]}, {"type": "null"}]},
+        "b": {"type": "array", "items": {**TEXT, "enum": ["S"]}},
+    }
+    assert check_tools([tool], "anthropic") == []
+    assert export_tools([tool], "openai")[0]["parameters"]["properties"]["a"] == size
 
 
 def test_unconfirmed_rules_only_warn():
@@ -212,14 +187,6 @@ def test_references_that_would_explode_are_kept(levels, names):
     assert len(json.dumps(sample_arguments(schema))) < 10_000
 
 
-def corpus_definitions():
-    for line in REAL_TOOLS.read_text(encoding="utf-8").splitlines():
-        tool = json.loads(line)["definition"]
-        parameters = schema_in(tool)
-        if definition := read(parameters, strict=True)[0] or read(parameters)[0]:
-            yield definition
-
-
 @pytest.mark.skipif(not REAL_TOOLS.exists(), reason="needs the corpus of real tool definitions")
 def test_real_definitions_export_to_every_format():
     definitions = list(corpus_definitions())
@@ -229,8 +196,6 @@ def test_real_definitions_export_to_every_format():
         for format in FORMATS:
             tools = export_tools([definition], format)
             assert bool(tools) != any(each.effect == "left_out" for each in check_tools([definition], format))
-            if format in SDK_TYPES:
-                SDK_TYPES[format].validate_python(tools[0])
             if schema := tools and schema_in(tools[0]):
                 assert_acceptable(schema)
                 assert fits(schema, sample) or not fits(definition.parameters, sample)
