@@ -11,8 +11,11 @@ from functions_app.airscript.scanner import VariableUse
 from functions_app.integrations import Account
 from functions_app.json_types import Json
 from functions_app.operations.execution import Execution, OperationCall
+from functions_app.operations.url_paths import fill_path, names_in_path
 
 QUERY_METHODS = ("GET", "DELETE")
+# Without a reply, the model would not get a turn in which to tell the caller.
+EMPTY_ANSWER = "It was done. The server's answer was empty."
 
 _SIGN_IN_HEADER = re.compile(r"authorization|\bauth\b|authentication|cookie|signature", re.IGNORECASE)
 
@@ -49,6 +52,8 @@ class Custom(Execution):
 
     async def run(self, call: OperationCall) -> str:
         fields = {**call.arguments, "call_sid": call.call_sid}
+        in_path = {name: _path_text(fields.pop(name)) for name in names_in_path(self.url, call.arguments)}
+        url = fill_path(self.url, in_path)
         headers = dict(self.headers)
         query = {}
         body = None
@@ -62,9 +67,9 @@ class Custom(Execution):
                 headers[self.auth.name] = key
             else:
                 query[self.auth.name] = key
-        return await call.fetch_text(
+        answer = await call.fetch_text(
             self.method,
-            self.url,
+            url,
             headers=headers,
             params=query,
             json=body,
@@ -72,6 +77,9 @@ class Custom(Execution):
             follow_redirects=False,
             https_only=True,
         )
+        if not answer.strip():
+            return EMPTY_ANSWER
+        return answer
 
     def variables(self) -> list[VariableUse]:
         if self.auth is None:
@@ -98,6 +106,12 @@ def is_sign_in_header(header: str) -> bool:
     if _SIGN_IN_HEADER.search(header):
         return True
     return is_secret_name(header) and "idempotency" not in header.lower()
+
+
+def _path_text(value: Json) -> str:
+    if value is None:
+        return ""
+    return _query_text(value)
 
 
 def _query_text(value: Json) -> str:

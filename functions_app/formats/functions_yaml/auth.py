@@ -11,6 +11,7 @@ from functions_app.formats.yaml.source import YamlSource, shown
 from functions_app.formats.yaml.syntax import quoted
 from functions_app.formats.yaml.tree import Node
 from functions_app.operations.custom import QUERY_METHODS, Auth, Custom
+from functions_app.operations.url_paths import names_in_path
 from functions_app.outbound.http import HttpFailure
 from functions_app.outbound.requests import build_request
 
@@ -218,7 +219,7 @@ def check_clashes(source: YamlSource, custom: Custom, fields: dict[str, Node], a
         message = f"The url already gives {auth.name}, which auth sends. Take that part out of the url."
         source.report(fields["url"], "auth_clash", message)
     if auth.place == "query":
-        _check_arguments(source, custom.method, auth, args)
+        _check_arguments(source, custom, auth, args)
         return
     for name in custom.headers:
         if name.lower() == auth.name.lower():
@@ -238,15 +239,15 @@ def _url_takes_place(url: str, auth: Auth) -> bool:
     return auth.is_authorization and "@" in parts.netloc
 
 
-def _check_arguments(source: YamlSource, method: str, auth: Auth, args: Node | None) -> None:
+def _check_arguments(source: YamlSource, custom: Custom, auth: Auth, args: Node | None) -> None:
     if args is None or not isinstance(args.value, list):
         return
     # Many servers take a parameter's name in any letter case.
     namesake = fields_by_name(args.value).get(auth.name.lower())
-    if namesake is None:
+    if namesake is None or names_in_path(custom.url, [auth.name.lower()]):
         return
     message = f"auth already sends {auth.name}, so the model must not. Remove or rename this argument."
-    if method in QUERY_METHODS:
+    if custom.method in QUERY_METHODS:
         source.report(namesake["name"], "auth_clash", message)
     else:
         message += " It goes into the body, which some servers read in place of the query."

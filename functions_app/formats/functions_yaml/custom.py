@@ -1,13 +1,16 @@
 """Reads and checks an execution of `type: custom`: the URL, method, headers, timeout and key of a request."""
 
 import re
+from collections.abc import Collection
 
 from functions_app.formats.functions_yaml.auth import AUTH_FIELDS, read_auth
 from functions_app.formats.functions_yaml.headers import read_headers, stray_headers
 from functions_app.formats.functions_yaml.literal_keys import warn_of_key_in_url
+from functions_app.formats.functions_yaml.url_braces import warn_of_braces
 from functions_app.formats.yaml.source import YamlSource
 from functions_app.formats.yaml.tree import Node
 from functions_app.operations.custom import Custom
+from functions_app.operations.url_paths import split_at_path
 from functions_app.outbound.addresses import allowed_private, entry_for, is_allowed, parse_address
 from functions_app.outbound.urls import BadUrl, wire_url
 
@@ -19,14 +22,16 @@ TIMEOUTS = range(1000, 20_001, 1000)
 _DURATION = re.compile(r"([0-9]{1,9}) ?(ms|s|secs?|seconds?)?")
 
 
-def read_custom(source: YamlSource, node: Node, fields: dict[str, Node]) -> Custom:
+def read_custom(
+    source: YamlSource, node: Node, fields: dict[str, Node], arguments: Collection[str]
+) -> Custom:
     """Reads the execution at `node`. A field that is absent or unreadable is reported, and left empty."""
     reasons = stray_headers(node)
     if "auth" in fields:
         reasons |= dict.fromkeys(AUTH_FIELDS, "Indent it so that it is inside auth.")
     source.check_fields(node, "A custom execution", ["type", *REQUIRED_FIELDS], ["auth"], reasons=reasons)
     return Custom(
-        url=_read_url(source, fields.get("url")),
+        url=_read_url(source, fields.get("url"), arguments),
         method=source.choice_of(fields.get("method"), "The method", METHODS, "bad_method") or "",
         headers=read_headers(source, node, fields.get("headers")),
         timeout_ms=_read_timeout(source, fields.get("timeout")),
@@ -34,14 +39,15 @@ def read_custom(source: YamlSource, node: Node, fields: dict[str, Node]) -> Cust
     )
 
 
-def _read_url(source: YamlSource, node: Node | None) -> str:
+def _read_url(source: YamlSource, node: Node | None, arguments: Collection[str]) -> str:
     text = source.text_of(node, "The url")
     if node is None or text is None:
         return ""
     if problem := _url_problem(text.strip()):
         source.report(node, "bad_url", problem)
     else:
-        warn_of_key_in_url(source, node, text.strip())
+        remainder = warn_of_braces(source, node, text.strip(), arguments)
+        warn_of_key_in_url(source, node, remainder)
     return text.strip()
 
 
@@ -53,6 +59,11 @@ def _url_problem(text: str) -> str | None:
     try:
         url = wire_url(text)
     except BadUrl as error:
+        origin, _path, _rest = split_at_path(text)
+        if "{" in origin:
+            return (
+                "Nothing is filled into a host or port, so write them out. A {name} works only in the path."
+            )
         return str(error)
     if url.scheme == "http":
         return _plain_http_problem(url.raw_host or "", url.port or 80)

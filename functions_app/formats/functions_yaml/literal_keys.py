@@ -20,7 +20,7 @@ _KEY_PARAMETER = re.compile(
 _ANY_NAME = "NAME"
 _SCHEME = re.compile(r"(?:bearer|basic|token|apikey|bot) ", re.IGNORECASE)
 _READABLE = "This looks like a credential, and viewers can read it: in this file, its history and exports."
-_NOT_FILLED_IN = "Nothing is filled in here: this is sent exactly as typed."
+_NOT_FILLED_IN = "No variable is filled in here: this is sent exactly as typed."
 
 
 def auth_for_header(name: str, value: str) -> Auth | None:
@@ -54,7 +54,7 @@ def header_warning(name: str, value: str) -> tuple[str, str] | None:
 
 def warn_of_key_in_url(source: YamlSource, node: Node, url: str) -> None:
     """Warns of a URL that holds a credential, or tries to use a variable."""
-    auth = _auth_for_query(url)
+    auth = auth_for_query(url)
     has_typed_key = auth is not None and auth.variable == _ANY_NAME
     if has_typed_key or looks_like_credential(url):
         code, fault = "credential", _READABLE
@@ -66,7 +66,8 @@ def warn_of_key_in_url(source: YamlSource, node: Node, url: str) -> None:
     source.report(node, code, f"{fault} {advice}", severity="warning")
 
 
-def _auth_for_query(url: str) -> Auth | None:
+def auth_for_query(url: str) -> Auth | None:
+    """Gives the `auth` that could take a query parameter's place, if one seems meant to carry a key."""
     query = url.partition("#")[0].partition("?")[2]
     for name, value in parse_qsl(query):
         if _KEY_PARAMETER.fullmatch(name):

@@ -1,5 +1,6 @@
 """Reads and checks one functions.yaml: a list of functions that need no code."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from functions_app.formats.function.definition import Definition
@@ -60,8 +61,9 @@ def _read_entry(source: YamlSource, node: Node, fields: dict[str, Node], taken: 
     source.check_fields(node, "This function", _FIELDS, reasons=misplaced)
     name = read_name(source, node, fields.get("name"), taken)
     description = read_description(source, fields.get("description"), MAX_DESCRIPTION)
-    parameters = closed_object(read_arguments(source, fields.get("args")))
-    execution = _read_execution(source, node, fields)
+    arguments = read_arguments(source, fields.get("args"))
+    parameters = closed_object(arguments)
+    execution = _read_execution(source, node, fields, arguments)
     is_valid = source.error_count == errors_before and not node.flawed
     declared = None
     if name and execution and is_valid:
@@ -69,7 +71,9 @@ def _read_entry(source: YamlSource, node: Node, fields: dict[str, Node], taken: 
     return Entry(node, fields, declared, name, execution)
 
 
-def _read_execution(source: YamlSource, entry: Node, entry_fields: dict[str, Node]) -> Execution | None:
+def _read_execution(
+    source: YamlSource, entry: Node, entry_fields: dict[str, Node], arguments: Collection[str]
+) -> Execution | None:
     """Reads an entry's execution, and holds the entry's arguments to those that it takes."""
     node = entry_fields.get("execution")
     fields = source.mapping_of(node, "execution")
@@ -80,7 +84,7 @@ def _read_execution(source: YamlSource, entry: Node, entry_fields: dict[str, Nod
         source.check_fields(node, "This execution", ["type"], _execution_fields())
         return None
     if kind == "custom":
-        custom = read_custom(source, node, fields)
+        custom = read_custom(source, node, fields, arguments)
         check_clashes(source, custom, fields, entry_fields.get("args"))
         return custom
     operation = read_builtin(source, node, fields)

@@ -111,7 +111,7 @@ def test_an_argument_in_the_body_with_the_keys_name_is_a_warning():
         (track(url=f"{URL}?v=1&appid=hunter2"), "credential", "auth: {variable: NAME, query: appid}"),
         (track(url=URL + "?key=${MAPS}"), "not_filled_in", "auth: {variable: MAPS, query: key}"),
         (track(url=URL + "/{number}?key=hunter2"), "credential", "auth: {variable: NAME, query: key}"),
-        (track(url=URL + "/{number}"), "not_filled_in", "AirScript"),
+        (track(url=URL + "/${account}"), "not_filled_in", "AirScript"),
         (track(url="https://me:hunter2@example.com"), "credential", "auth can send"),
         (track(headers="{X-Key: hunter2}"), "credential", "auth: {variable: NAME, header: X-Key}"),
         (track(headers="{Authorization: Bearer hunter2}"), "credential", "auth: {variable: NAME} "),
