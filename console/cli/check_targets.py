@@ -11,8 +11,9 @@ from functions_app.formats.function.pair import split_name
 from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
+from functions_app.formats.service.dead_ends import dead_end_problems
 from functions_app.formats.service.disk import load_files, read_file
-from functions_app.formats.service.folder import parse_folder, read_folder, with_unread
+from functions_app.formats.service.folder import Folder, parse_folder, read_folder, with_unread
 from functions_app.formats.service.folder_paths import (
     PACKAGE_FILE,
     SERVICE_FILE,
@@ -92,6 +93,7 @@ class InFolder:
         files, unread = load_files(self.root, agent=self.agent, known=self._named_prompts())
         folder, problems = read_folder(files, other_prompts=self._prompts_above())
         problems = with_unread(problems, list(map(_only_a_warning_if_anothers_prompts, unread)))
+        problems += self._dead_ends(folder)
         variables = [use for pair in folder.pairs for use in scan_variables(pair.code, folder.libraries)]
         findings = Findings([], [], variables)
         for problem in problems:
@@ -108,6 +110,18 @@ class InFolder:
                 functions, _problems = read_functions_yaml(files[file], file=file)
                 findings.variables += _variables_of(functions)
         return findings
+
+    def _dead_ends(self, folder: Folder) -> list[Problem]:
+        """Warns of steps with no way on. An agent's folder takes its code from the service's around it."""
+        with_steps = [spec for spec in folder.agents if spec.steps]
+        service = folder
+        if with_steps and self.agent and self.root.parent.name == "agents":
+            files, _unread = load_files(self.root.parent.parent)
+            service, _problems = parse_folder(files)
+        code = {pair.name.lower(): pair.code for pair in service.pairs}
+        return [
+            problem for spec in with_steps for problem in dead_end_problems(spec, code, service.libraries)
+        ]
 
     def _named_prompts(self) -> list[str]:
         if not self.names_prompts:

@@ -10,13 +10,15 @@ from django.views.decorators.http import require_POST
 from console.links import link
 from console.pages.agents.overview import PromptForm, agent_context, initial_of, saved_response
 from console.pages.agents.prompt_field import step_field
+from console.pages.agents.yaml_file import unsaved_files
 from console.pages.forms import form_page, posted, refusals_on
 from functions_app.actions import steps
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
 from functions_app.actions.errors import Invalid
 from functions_app.models import Agent, Role
-from functions_app.queries.agents import functions_proceeding_to
+from functions_app.queries.agents import functions_proceeding_to, spec_of
+from functions_app.queries.dead_ends import dead_ends_of
 
 
 class StepForm(PromptForm):
@@ -45,12 +47,14 @@ class StepForm(PromptForm):
 
 def step_list(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     toolbox = get_toolbox(actor, slug)
-    rows = [(step, toolbox.functions[step.slug]) for step in toolbox.spec.steps]
     agent = get_agent(actor, slug)
+    dead_ends = dead_ends_of(agent, toolbox.spec)
+    rows = [(step, toolbox.functions[step.slug], dead_ends.get(step.slug)) for step in toolbox.spec.steps]
     # The steps that some function's code moves to, and that the agent does not have.
     targets = functions_proceeding_to(agent)
     lost = [(step, targets[step]) for step in sorted(targets) if step not in toolbox.steps]
-    return render(request, "agents/steps.html", {"rows": rows, "lost": lost, **agent_context(agent)})
+    context = {"rows": rows, "lost": lost, "unsaved": unsaved_files(actor, agent), **agent_context(agent)}
+    return render(request, "agents/steps.html", context)
 
 
 def new(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
@@ -73,6 +77,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpRespon
             steps.change_step(actor, slug=slug, step=step, **form.cleaned_data)
             return saved_response(request, actor, agent, form, then="steps")
     context = {"form": form, "step": step, **agent_context(agent), **step_field(actor, form, agent, step)}
+    context["dead_end"] = dead_ends_of(agent, spec_of(agent)).get(step)
     return render(request, "agents/step.html", context)
 
 

@@ -27,6 +27,7 @@ from console.pages.agents.yaml_file import (
     posted_text,
     stray_draft_at,
     stray_subject,
+    unsaved_files,
 )
 from console.pages.diffs import compare
 from console.pages.functions.drafts import draft_link
@@ -75,6 +76,7 @@ def editor(request: HttpRequest, actor: Actor, slug: str, step: str = "") -> Htt
         "text": text,
         "draft": draft,
         "other_drafts": workbench.other_drafts(drafts, draft),
+        "unsaved": unsaved_files(actor, file.agent),
         "is_behind": base_revision != file.number,
         "saved_revision": file.number,
         "base_revision": base_revision,

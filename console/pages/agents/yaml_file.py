@@ -8,13 +8,15 @@ from console.pages import workbench
 from console.pages.functions.drafts import stray_yaml_drafts
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent
-from functions_app.actions.drafts import YAML, discard_draft, keep_draft, yaml_subject
+from functions_app.actions.drafts import YAML, discard_draft, drafts_of, keep_draft, yaml_subject
 from functions_app.actions.errors import NotFound
-from functions_app.formats.service.agent import with_yaml, yaml_path
+from functions_app.formats.service.agent import AgentSpec, with_yaml, yaml_path
+from functions_app.formats.service.dead_ends import dead_end_problem
 from functions_app.formats.text import clean_text
 from functions_app.models import Agent, Draft, YamlRevision
 from functions_app.problems import Problem
 from functions_app.queries.agents import agent_problems, spec_of, yaml_heads
+from functions_app.queries.dead_ends import dead_ends_of
 
 FILE = "functions.yaml"
 
@@ -52,7 +54,15 @@ class File:
                 problems.append(replace(problem, file=FILE))
             elif problem.severity == "error":
                 problems.append(_from_elsewhere(problem))
-        return problems
+        return self._dead_end_problems(spec) + problems
+
+    def _dead_end_problems(self, spec: AgentSpec) -> list[Problem]:
+        if not self.step:
+            return []
+        reason = dead_ends_of(self.agent, spec).get(self.step)
+        if reason is None:
+            return []
+        return [dead_end_problem(FILE, reason)]
 
 
 def _from_elsewhere(problem: Problem) -> Problem:
@@ -73,6 +83,17 @@ def find_file(actor: Actor, slug: str, step: str) -> File | None:
         return get_file(actor, slug, step)
     except NotFound:
         return None
+
+
+def unsaved_files(actor: Actor, agent: Agent) -> set[str]:
+    """Names the steps whose functions.yaml the actor has a draft of. The agent's own file is under ""."""
+    start = yaml_subject(agent.pk, "")
+    drafts = list(drafts_of(actor).filter(subject__startswith=start))
+    if not drafts:
+        return set()
+    saved = {step: head.text for step, head in yaml_heads(agent).items()}
+    typed = [(draft.subject.removeprefix(start), draft.files["text"]) for draft in drafts]
+    return {step for step, text in typed if text != saved.get(step, "")}
 
 
 def opened_file(request: HttpRequest, actor: Actor, slug: str, step: str) -> File | None:
