@@ -14,7 +14,9 @@ document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers[
 // The second half of a double click would cut off the first one's answer, or press a button in that answer.
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
+  // The attribute, since a field named method takes the place of the form's property.
+  const posts = button?.type === "submit" && button.form?.getAttribute("method") === "post";
+  if (event.detail > 1 && posts) event.preventDefault();
 });
 
 // A variable's value is a textarea only to keep pasted line breaks. Enter does what it does in an input.

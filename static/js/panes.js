@@ -45,6 +45,11 @@ function reset(divider) {
   remember(paneOf(divider).id, undefined);
 }
 
+// Gives a pane a size for now, unless the user has chosen one.
+export function suggestSize(pane, size) {
+  if (!remembered()[pane.id]) showSize(pane.previousElementSibling, Math.min(size, MOST));
+}
+
 function sizeAt(divider, { clientX, clientY }) {
   const whole = divider.parentElement.getBoundingClientRect();
   if (isUpright(divider)) return (100 * (whole.right - clientX)) / whole.width;
@@ -76,7 +81,7 @@ function bringIntoView() {
   }
   const panel = outputs.querySelector("[role=tabpanel]:not([hidden])");
   const isCramped = panel.scrollHeight > panel.clientHeight;
-  if (isCramped && !remembered().outputs) showSize(outputs.previousElementSibling, ROOMY);
+  if (isCramped) suggestSize(outputs, ROOMY);
 }
 
 for (const divider of document.querySelectorAll(".divider")) {

@@ -1,7 +1,12 @@
-// The functions.yaml editor's form, which appends an entry.
+// The functions.yaml editor's form, which appends an entry and shares its column with Try it.
+import { suggestSize } from "./panes.js";
 import { onApply } from "./side-forms.js";
 import { editors, send } from "./workbench.js";
 
+// Try it's share of the column, in percent, while an entry is being written.
+const TRY_ASIDE = 18;
+
+const tryIt = document.getElementById("try-it");
 const form = document.getElementById("entry-form");
 const argumentAdder = document.getElementById("add-argument");
 const { kind, sign_in: signIn } = form.elements;
@@ -44,7 +49,18 @@ async function addEntry() {
   form.querySelectorAll("[data-row]").forEach((row) => row.remove());
   addRow(argumentAdder);
   showKind();
+  form.scrollTop = 0;
+  makeRoomToTry();
   return true;
+}
+
+// Enough to show all of its form, for the chosen function.
+function makeRoomToTry() {
+  const fields = tryIt.querySelector("fieldset");
+  const body = tryIt.querySelector("form");
+  const below = parseFloat(getComputedStyle(body).paddingBottom);
+  const needed = fields.getBoundingClientRect().bottom + body.scrollTop + below - tryIt.getBoundingClientRect().top;
+  suggestSize(tryIt, (100 * needed) / tryIt.parentElement.offsetHeight);
 }
 
 // A save that needs a new value leads on to it, once the rest of its answer has been taken in.
@@ -54,6 +70,10 @@ function followLink({ target }) {
 }
 
 addEventListener("panel-replaced", followLink);
+for (const use of ["focusin", "input"]) form.addEventListener(use, () => suggestSize(tryIt, TRY_ASIDE));
+// Not on focus, which would move a field away from under the pointer in the middle of a click.
+for (const use of ["click", "keyup", "submit"]) tryIt.addEventListener(use, makeRoomToTry);
+tryIt.addEventListener("panel-replaced", () => form.contains(document.activeElement) || makeRoomToTry());
 kind.addEventListener("change", showKind);
 signIn.addEventListener("change", showParts);
 for (const adder of form.querySelectorAll("[data-add-row]")) {
@@ -63,3 +83,4 @@ onApply(form.parentElement, addEntry, () => `${form.elements.name.value} is not 
 
 addRow(argumentAdder);
 showKind();
+makeRoomToTry();
