@@ -45,7 +45,7 @@ def dead_ends(spec: AgentSpec, code: Mapping[str, str], libraries: Libraries) ->
         return {}
 
     def ways_of(text: str, attached: Iterable[str]) -> set[_Way]:
-        ways = set(_ways_in_yaml(text))
+        ways = set(_ways_in_yaml(text, [step.slug for step in spec.steps]))
         for name in attached:
             ways.update(_ways_in_code(code.get(name.lower()), libraries))
         if spec.transfer is None or not spec.transfer.enabled:
@@ -75,13 +75,16 @@ def _why_stuck(step: str, following: str, ways: Mapping[str, set[_Way]]) -> str 
     )
 
 
-def _ways_in_yaml(text: str) -> Iterator[_Way]:
+def _ways_in_yaml(text: str, steps: list[str]) -> Iterator[_Way]:
     functions, problems = read_functions_yaml(text, file="functions.yaml")
     if has_errors(problems):
         yield _UNKNOWN
     for function in functions:
         move = function.execution.move()
-        if move:
+        if move and move.step not in (None, *steps):
+            # That has an error of its own, and one mistake should give one problem.
+            yield _UNKNOWN
+        elif move:
             yield _Proceed(move.step)
         elif isinstance(function.execution, EndCall):
             yield _END
