@@ -43,6 +43,8 @@ class CallRequest:
     idempotency_key: str | None = None
     # Whether the client may send one idempotency key with all its calls, which then differ by their bodies.
     key_is_reusable: bool = False
+    # Whether a retry may come with a longer history than the first try, as a live transcript does.
+    history_may_grow: bool = False
     # Whether the model has every step's tools, and so learns of a new step only from the reply.
     all_steps: bool = False
     # None if the client acts on the result's events by itself.
@@ -146,7 +148,9 @@ def _loading_seconds() -> float:
 def _idempotency_key(actor: Actor, request: CallRequest) -> retries.Key | None:
     if not request.idempotency_key:
         return None
-    body = [request.name, request.arguments, request.conversation, request.caller, request.history]
+    body = [request.name, request.arguments, request.conversation, request.caller]
+    if not request.history_may_grow:
+        body.append(request.history)
     return retries.Key.of(
         actor, request.agent, request.idempotency_key, body, reusable=request.key_is_reusable
     )

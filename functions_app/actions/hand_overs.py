@@ -7,6 +7,7 @@ client knows nothing of events, so the transfer is either made for it, or left t
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
+from functions_app.integrations.phones import number_to_dial
 from functions_app.json_types import JsonObject
 from functions_app.operations.human_transfer import TRANSFERRING
 from functions_app.runtime.values import CallResult
@@ -37,7 +38,7 @@ class HandOver:
         return [{"kind": "warning", "at_ms": result.duration_ms, "text": note} for note in self.notes]
 
     def _reply(self, result: CallResult) -> str:
-        numbers = [event["to"] for event in result.events if event["type"] == "transfer"]
+        numbers = [number_to_dial(event["to"]) for event in result.events if event["type"] == "transfer"]
         if self.transferred or not numbers:
             return result.reply
         advice = (
