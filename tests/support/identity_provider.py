@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import secrets
+import ssl
 import time
 from urllib.parse import parse_qsl, urlencode
 
@@ -55,7 +56,9 @@ class IdentityProvider:
     def answer(self, response):
         """Where the provider sends back a browser that the console's response sent to it."""
         assert response.url.startswith(self.server.url), response.url
-        return httpx2.get(response.url, trust_env=False).headers["location"]
+        return httpx2.get(response.url, trust_env=False, verify=ssl.create_default_context()).headers[
+            "location"
+        ]
 
     def visit(self, browser, path="/accounts/oidc/login/", **fields):
         return browser.get(self.answer(browser.post(path, fields)))

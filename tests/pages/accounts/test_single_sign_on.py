@@ -5,6 +5,7 @@ from console.oidc import oidc_providers
 from functions_app.limits import SettingError
 from functions_app.models import Invitation, Role, User
 from tests.support.cast import PASSWORD
+from tests.support.certificates import Authority
 from tests.support.identity_provider import CLIENT_SECRET, IdentityProvider
 from tests.support.servers import Reply
 from tests.support.visiting import (
@@ -28,8 +29,8 @@ DISCOVERY = "/.well-known/openid-configuration"
 
 @pytest.fixture
 def start_provider(web_server, monkeypatch, settings):
-    def start():
-        provider = IdentityProvider(web_server(allowed=False))
+    def start(tls=None):
+        provider = IdentityProvider(web_server(allowed=False, tls=tls))
         for name, value in provider.variables.items():
             monkeypatch.setenv(name, value)
         settings.SOCIALACCOUNT_PROVIDERS = oidc_providers()
@@ -183,3 +184,23 @@ def test_a_bad_setting_is_named(provider, monkeypatch, name, value):
     monkeypatch.setenv(f"AIRSCRIPT_OIDC_{name}", value)
     with pytest.raises(SettingError, match=f"AIRSCRIPT_OIDC_{name}"):
         oidc_providers()
+
+
+def test_a_private_authority_is_trusted_through_ssl_cert_file(cast, start_provider, tmp_path, monkeypatch):
+    authority = Authority(tmp_path / "private.pem")
+    provider = start_provider(tls=authority.server_context())
+    monkeypatch.setenv("SSL_CERT_FILE", str(Authority(tmp_path / "other.pem").file))
+    assert Client().post("/accounts/oidc/login/").status_code == 502
+    assert provider.server.requests == []
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    link(provider, cast.editor)
+    assert gets_in(provider)
+
+
+def test_a_provider_on_loopback_is_asked_without_a_proxy(cast, provider, web_server, monkeypatch):
+    proxy = web_server()
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    link(provider, cast.editor)
+    assert gets_in(provider) and proxy.requests == []
