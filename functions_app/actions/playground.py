@@ -1,5 +1,6 @@
 """Setting the playground's model, and keeping each user's chat with an agent."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -8,21 +9,44 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.audited_values import audited_value, withhold_secrets
 from functions_app.actions.conversations import get_conversation, save_conversation
 from functions_app.actions.errors import Conflict, Forbidden, Invalid, NotFound
+from functions_app.actions.expiry import oldest_kept_conversation
 from functions_app.actions.inputs import one_line, storable_text
+from functions_app.formats.schema.json_source import JsonSource
+from functions_app.json_types import JsonObject
 from functions_app.models import Agent, Chat, PlaygroundModel, Role
 from functions_app.models.playground import Entry, new_entry, new_id
 from functions_app.outbound.urls import BadUrl, wire_url
+from functions_app.runtime.outputs import plain_json, storable
 from functions_app.runtime.values import Conversation
 from vault.store import VaultError, discard, store
 
 MOST_ENTRIES = 500
 REPLACED = "This conversation has expired, or another tab has started a new one. Reload the page."
+EXPIRED = "This conversation has expired, and its step and saved values with it. Start a new one."
+EXTRA_FIELDS_BYTES = 16 * 1024
+# The request fields that an admin cannot set, and why.
+OWN_FIELDS = {
+    "model": "it has its own field above",
+    "messages": "the console sends the chat",
+    "tools": "the console sends the agent's functions",
+    "stream": "the console reads each answer whole",
+    "stream_options": "the console reads each answer whole",
+}
 
 
-def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_key: bool = False) -> bool:
+def set_model(
+    actor: Actor,
+    *,
+    base_url: str,
+    model: str,
+    key: str = "",
+    remove_key: bool = False,
+    extra_fields: str = "",
+) -> bool:
     """Sets the playground's model, and says whether a stored key was dropped.
 
     A blank key keeps the stored one, unless the URL changes: a key must not go to another server.
+    `extra_fields` is the text of a JSON object, or blank.
     """
     with actor.writing(Role.PLATFORM_ADMIN):
         setting = PlaygroundModel.objects.first() or PlaygroundModel(pk=1)
@@ -30,6 +54,8 @@ def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_
         has_only_stored_key = setting.secret_id is not None and not key
         dropped = has_only_stored_key and (remove_key or base_url != setting.base_url)
         replaced = {"old_model": setting.model, "old_base_url": audited_value("url", setting.base_url)}
+        old_fields = setting.extra_fields
+        setting.extra_fields = _extra_fields(extra_fields)
         setting.base_url = base_url
         setting.model = one_line(model, what="The model", max_length=200)
         if dropped:
@@ -45,6 +71,8 @@ def set_model(actor: Actor, *, base_url: str, model: str, key: str = "", remove_
             model=setting.model,
             base_url=audited_value("url", base_url),
             key_changed=dropped or bool(key),
+            extra_fields=_audited_fields(setting.extra_fields),
+            old_extra_fields=_audited_fields(old_fields),
             **replaced,
         )
         return dropped
@@ -70,6 +98,13 @@ def conversation_of(actor: Actor, chat: Chat) -> Conversation:
         return Conversation(chat.conversation, chat.caller or None)
 
 
+def has_expired(chat: Chat) -> bool:
+    """Says whether the chat has outlived its conversation. To go on would start that afresh, in step 1."""
+    oldest = oldest_kept_conversation()
+    is_kept = chat.agent.conversations.filter(name=chat.conversation, used_at__gte=oldest).exists()
+    return bool(chat.entries) and (chat.used_at < oldest or not is_kept)
+
+
 def start_chat(actor: Actor, *, agent: str, caller: str = "") -> Chat:
     """Replaces the user's chat with an empty one in a new conversation."""
     if actor.user is None:
@@ -93,6 +128,8 @@ def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None
         if current != conversation:
             raise Conflict(REPLACED)
         chat = chat or start_chat(actor, agent=agent)
+        if has_expired(chat):
+            raise Conflict(EXPIRED)
         if conversation_of(actor, chat).ended:
             raise Conflict("This conversation has ended. Start a new one.")
         if len(chat.entries) >= MOST_ENTRIES:
@@ -132,6 +169,32 @@ def _base_url(text: str) -> str:
     # Providers' docs often show the whole route, to which the SDK would add its end again.
     base = str(url).rstrip("/").removesuffix("/chat/completions")
     return one_line(base, what="The URL", max_length=2000)
+
+
+def _extra_fields(text: str) -> JsonObject:
+    text = storable_text(text, what="The extra fields' text", max_bytes=EXTRA_FIELDS_BYTES)
+    source = JsonSource(text if text.strip() else "{}", file="Extra request fields")
+    if source.problems:
+        problem = source.problems[0]
+        raise Invalid(f"{problem.file}, line {problem.line}: {problem.message}")
+    fields = source.value
+    if not isinstance(fields, dict):
+        raise Invalid('The extra fields must be one JSON object, such as {"reasoning_effort": "none"}.')
+    if plain_json(fields, storable) != fields:
+        raise Invalid("The extra fields hold a NUL character, which cannot be stored.")
+    for name, reason in OWN_FIELDS.items():
+        if name in fields:
+            raise Invalid(f'The extra fields cannot set "{name}": {reason}.')
+    return fields
+
+
+def _audited_fields(fields: JsonObject) -> list[str]:
+    """Lists the fields for the audit log. A list or an object could hide a credential, so is only named."""
+    listed = []
+    for name, value in fields.items():
+        shown = "…" if isinstance(value, dict | list) else audited_value(name, json.dumps(value).strip('"'))
+        listed.append(f"{name}={shown}")
+    return listed
 
 
 def _store_key(setting: PlaygroundModel, key: str) -> None:

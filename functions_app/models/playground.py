@@ -15,7 +15,8 @@ from vault.models import Secret
 #   call       name, arguments (JSON text), turn, by_hand, and once it has ended `result`
 #   message    Message.as_json() as `message`
 #   event      one of a result's events as `event`
-#   notice     text, level: why the model stopped
+#   notice     text, level, and `retry` if it was stopped half way: why the model stopped
+# The model's own entries may have `extras` (see playground/extras.py), and a turn's first `cut_off`.
 Entry = JsonObject
 
 

@@ -35,9 +35,20 @@ function settle({ asking = false } = {}) {
   byId("chat-scroll").scrollTop = byId("chat-scroll").scrollHeight;
 }
 
+// The server stores the same notice, but the stream that would bring it is closed.
+function showStopNotice() {
+  const notice = byId("stop-notice").content.firstElementChild.cloneNode(true);
+  notice.removeAttribute("id");
+  byId("chat-log").append(notice);
+}
+
 async function follow(response, { asking, onAccepted }) {
   const reader = textReader(response);
-  stop.onclick = () => reader.cancel();
+  let stopped = false;
+  stop.onclick = () => {
+    stopped = true;
+    reader.cancel();
+  };
   stop.hidden = false;
   onAccepted?.();
   try {
@@ -55,6 +66,7 @@ async function follow(response, { asking, onAccepted }) {
   for (const badge of root.querySelectorAll(".running")) {
     Object.assign(badge, { className: "badge", textContent: "Unfinished" });
   }
+  if (stopped && asking) showStopNotice();
 }
 
 async function send(url, fields, options = {}) {
@@ -71,13 +83,23 @@ async function send(url, fields, options = {}) {
 // A call can change what is on offer. Parts that stay the same keep their focus and typing.
 const offered = new Map([...byHand.querySelectorAll(":scope > [id]")].map((part) => [part.id, part.innerHTML]));
 let latestOffer = 0;
-async function refreshOffer() {
+const namesIn = (list) => [...(list?.options ?? [])].map(({ value }) => value);
+async function refreshOffer(name = byId("function")?.value ?? "") {
   const request = ++latestOffer;
-  const url = `${root.dataset.offer}?${new URLSearchParams({ name: byId("function")?.value ?? "" })}`;
+  const url = `${root.dataset.offer}?${new URLSearchParams({ name })}`;
   const response = await fetch(url, { headers: { "HX-Request": "true" } }).catch(() => null);
   const html = await response?.text();
   if (!response?.ok) return showFailure(response?.status ?? 0, html);
-  if (request === latestOffer) elementsOf(html).forEach(refill);
+  if (request !== latestOffer) return;
+  const parts = elementsOf(html);
+  const names = namesIn(parts.find(({ id }) => id === "function-choice").querySelector("select"));
+  // A step change has taken the chosen function away, and the new step's own are the likely next ones.
+  const before = namesIn(byId("function"));
+  const newcomer = names.find((each) => !before.includes(each));
+  if (newcomer && !names.includes(name)) return refreshOffer(newcomer);
+  parts.forEach(refill);
+  // A long form may have been scrolled past its list.
+  if (String(names) !== String(before)) byHand.closest("details").scrollTop = 0;
 }
 
 function refill({ id, innerHTML }) {

@@ -4,10 +4,14 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from functions_app.formats.service.disk import load_files
+from functions_app.models import PlaygroundModel
+from tests.support.api_desk import Desk
 from tests.support.cast import make_pair
 from tests.support.chatting import KEY, PAGE, make_agent
 from tests.support.live import sign_in
 from tests.support.model_server import scripted_model
+from tests.support.paths import EXAMPLES
 from tests.support.servers import Reply
 
 
@@ -45,7 +49,13 @@ def say(page, text):
 def test_a_model_holds_a_whole_conversation(shop, served, web_server, page):
     released = threading.Event()
     shop.route("/stock", lambda request: released.wait(60) and "4 left")
-    turns = [[("stock", {"sku": "A-1"})], "We have four.", Reply(status=429), "You are welcome."]
+    turns = [
+        [("stock", {"sku": "A-1"})],
+        "We have four.",
+        Reply(status=429),
+        Reply(delay=3600),
+        "You are welcome.",
+    ]
     model = scripted_model(web_server(), turns)
     page.goto(f"{served.url}/platform/model/")
     sign_in(page)
@@ -67,6 +77,11 @@ def test_a_model_holds_a_whole_conversation(shop, served, web_server, page):
     say(page, "Thanks")
     expect(chat).to_contain_text("limiting requests")
     assert violations(page) == []
+    page.get_by_role("button", name="Try again").click()
+    while len(model.requests) < 4:
+        page.wait_for_timeout(50)
+    page.get_by_role("button", name="Stop").click()
+    expect(chat).to_contain_text("Stopped before the model had finished.")
     page.get_by_role("button", name="Try again").click()
     expect(chat).to_contain_text("You are welcome.")
     before = page.locator("#chat-log").inner_text()
@@ -111,3 +126,40 @@ def test_an_admin_plays_the_model_by_hand(shop, served, page):
     page.get_by_role("button", name="New conversation").click()
     expect(page.locator("#chat-state")).to_contain_text("+15550100")
     expect(page.locator("#chat-log > li")).to_have_count(0)
+
+
+@pytest.fixture
+def receptionist(served, calcom, twilio, web_server):
+    """Gives the example's playground, and a model that moves it on to its second step."""
+    desk = Desk(served, "receptionist")
+    desk.put(name="Receptionist")
+    desk.connect(calcom)
+    desk.connect(twilio)
+    files = load_files(EXAMPLES / "receptionist")[0]
+    assert served.api("PUT", "/bundle?force=true", json={"files": files}).status_code == 200
+    model = scripted_model(web_server(), [[("start_booking", {"repair": "brakes"})], "Your address?"])
+    PlaygroundModel.objects.create(base_url=f"{model.url}/v1", model="small")
+    return f"{served.url}/s/acme/agents/receptionist/playground/"
+
+
+def test_a_laptop_shows_each_steps_functions_six_fields_and_the_reply(receptionist, page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(receptionist)
+    sign_in(page)
+    page.locator("#playground[data-ready]").wait_for()
+    say(page, "My brakes squeak")
+    expect(page.locator("#function")).to_contain_text("confirm_email")
+    page.get_by_text("Play the model").click()
+    page.locator("#function").select_option("confirm_email")
+    page.locator("[data-argument=email]").fill("caller@example.com")
+    page.keyboard.press("Enter")
+    expect(page.locator("#function")).to_have_value("list_slots")
+
+    page.locator("#function").select_option("book_slot")
+    expect(page.locator("[data-argument]")).to_have_count(6)
+    form = page.locator(".by-hand")
+    assert form.evaluate("form => form.scrollHeight <= form.clientHeight")
+    page.get_by_role("button", name="Call", exact=True).click()
+    expect(page.locator(".hand-reply")).to_have_count(2)
+    expect(page.locator(".hand-reply").last).to_be_in_viewport(ratio=1)
+    assert violations(page) == []

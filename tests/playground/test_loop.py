@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
@@ -7,6 +10,7 @@ from functions_app.models import Chat, Conversation, Run
 from functions_app.playground.entries import INTERRUPTED
 from tests.support.cast import make_pair
 from tests.support.chatting import PAGE, make_agent, post, say, stream, use_model
+from tests.support.model_server import Plain
 
 
 def test_the_model_gets_instructions_tools_and_each_calls_reply(cast, web_server):
@@ -32,12 +36,20 @@ def test_the_model_gets_instructions_tools_and_each_calls_reply(cast, web_server
 
 @pytest.mark.parametrize(
     ("body", "turns"),
-    [("pass", 1), ("air.loop_back = True", 2), ("air.reply_to_llm('x')", 2), ("raise ValueError('no')", 2)],
+    [
+        ("pass", 1),
+        ("air.send_interim_message_to_user('Wait.')", 1),
+        ("air.loop_back = True", 2),
+        ("air.reply_to_llm('x')", 2),
+        ("raise ValueError('no')", 2),
+    ],
 )
 def test_only_a_reply_a_failure_or_loop_back_gives_another_turn(cast, web_server, body, turns):
     make_agent(cast, make_pair("act", body))
     model = use_model(cast, web_server(), [[("act", {})], "Second turn."])
-    assert ("Second turn." in say(cast.editor)) == (turns == 2)
+    shown = say(cast.editor)
+    assert ("Second turn." in shown) == (turns == 2)
+    assert ("the model was not asked again" in shown) == (turns == 1)
     assert len(model.requests) == turns
 
 
@@ -76,7 +88,8 @@ def test_the_model_gets_includes_expanded_but_not_in_a_users_words(cast, web_ser
 
 def test_made_up_names_and_broken_json_go_back_to_the_model(cast, web_server):
     make_agent(cast, make_pair(who="string"))
-    model = use_model(cast, web_server(), [[("greet", '{"who": '), ("no such!\0", {}), ("", "")], "Sorry."])
+    calls = [("greet", '{"who": '), ("no such!\0", "[1]"), ("", "")]
+    model = use_model(cast, web_server(), [calls, "Sorry."], provider=Plain())
     assert "Sorry." in say(cast.editor)
     assert sorted(run.error_code for run in Run.objects.all()) == [
         "invalid_arguments",
@@ -157,3 +170,30 @@ def test_viewers_strangers_and_bad_input_change_nothing(cast):
     ]:
         assert post(cast.editor, verb, **fields).status_code == 422
     assert not Chat.objects.exists()
+
+
+def test_a_chat_that_an_earlier_release_stored_with_broken_arguments_goes_on(cast, web_server):
+    make_agent(cast, make_pair())
+    stream(cast.editor, "say", text="Hi")
+    broken = {"id": "a1b2c3d4e", "kind": "call", "name": "greet", "arguments": '{"n": NaN}', "turn": "t"}
+    Chat.objects.update(entries=[*Chat.objects.get().entries, broken])
+    model = use_model(cast, web_server(), ["Going on."], provider=Plain())
+    assert "Going on." in stream(cast.editor, "retry")
+    assert model.requests[0].json()["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_a_chat_whose_conversation_expired_says_so_and_does_not_start_it_afresh(cast, swept):
+    make_agent(cast, make_pair())
+    stream(cast.editor, "say", text="Yesterday's words")
+    Conversation.objects.update(used_at=timezone.now() - timedelta(hours=25))
+    if swept:
+        Conversation.objects.all().delete()
+    for _ in range(2):
+        page = cast.editor.page(PAGE)
+        assert "This conversation has expired" in page and "Yesterday" in page
+        assert "has expired" in cast.editor.page(f"{PAGE}offer/")
+    assert "has expired" in post(cast.editor, "call", name="greet").json()["error"]["message"]
+    post(cast.editor, "new")
+    Conversation.objects.all().delete()
+    assert "hello" in stream(cast.editor, "call", name="greet"), "an empty chat has nothing to lose"

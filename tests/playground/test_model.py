@@ -1,6 +1,13 @@
+import os
+
+from functions_app.actions.agents import save_agent
 from functions_app.models import AuditEntry, PlaygroundModel
+from functions_app.outbound import proxies
+from tests.support.cast import make_pair
+from tests.support.certificates import Authority
 from tests.support.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
 from tests.support.erasing import agree, question
+from tests.support.model_server import Gpt56
 from tests.support.servers import Reply
 from vault.models import Secret
 
@@ -73,6 +80,18 @@ def test_each_failure_is_a_sentence_without_the_key_and_the_message_is_kept(cast
     elsewhere, echo = web_server(), {"error": {"message": f"Bad key {KEY}"}}
     failures = [
         (Reply(echo, 401), "did not accept the key"),
+        (Reply({"error": "Wrong key: sk-mo******6789."}, 401), "It said: Wrong key: ****."),
+        (
+            Reply({"error": "Not in your region"}, 403),
+            "this request (error 403). It said: Not in your region",
+        ),
+        (Reply([{"error": {"code": 429, "message": "Wait 7s"}}], 429), "It said: Wait 7s"),
+        (Reply({"detail": "No such adapter"}, 404), "It said: No such adapter"),
+        (Reply({"detail": [{"loc": ["body", "n"], "msg": "Too big"}]}, 422), "It said: body.n: Too big"),
+        (Reply({"error": {"message": "Upstream", "metadata": {"raw": "busy"}}}, 502), "Upstream: busy"),
+        (Reply(echo), "with an error. It said: Bad key [redacted"),
+        (Reply({"choices": [{"message": {"content": "Ha"}, "error": {"message": "Lost"}}]}), "It said: Lost"),
+        (Reply({"error": "Function call is missing a thought_signature"}, 400), "It said: Function call"),
         (Reply(echo, 404), "does not know this URL or model"),
         (Reply(echo, 429), "limiting requests"),
         (Reply(echo, 400), "It said: Bad key [redacted"),
@@ -101,3 +120,65 @@ def test_each_failure_is_a_sentence_without_the_key_and_the_message_is_kept(cast
     assert "Keep this" in page
     assert KEY not in page
     assert elsewhere.requests == []
+
+
+def test_extra_fields_go_with_every_request_and_into_the_audit_log(cast, web_server):
+    make_agent(cast, make_pair())
+    model = use_model(cast, web_server(), ["With tools.", "Without."], provider=Gpt56())
+    assert "Set reasoning_effort to 'none'" in say(cast.editor)
+    fields = '{"reasoning_effort": "none", "parallel_tool_calls": false, "route": {"pass": "hush-4f9a"}}'
+    save_model(cast, f"{model.url}/v1", extra_fields=fields)
+    assert "With tools." in stream(cast.editor, "retry")
+    assert model.requests[-1].json()["route"] == {"pass": "hush-4f9a"}
+    save_agent(cast.editor.actor, slug="support", functions=[])
+    assert "Without." in say(cast.editor)
+    assert "hush-4f9a" in cast.owner.get("/platform/model/").text
+    log = cast.owner.get("/platform/audit/").text
+    assert "none → reasoning_effort=none, parallel_tool_calls=false, route=…" in log
+
+
+def test_wrong_extra_fields_are_explained_and_stay_in_the_form(cast):
+    for fields, said in [
+        ('{\n"seed": 7,}', "Extra request fields, line 2"),
+        ('{"seed": NaN}', "Extra request fields, line 1"),
+        ('["seed"]', "must be one JSON object"),
+        ('{"seed": 1e999}', "Use an ordinary number"),
+        ('{"seed": "\\u0000"}', "NUL"),
+        ('{"seed": 7, "stream": true}', "reads each answer whole"),
+        ('{"seed": 7, "messages": []}', "sends the chat"),
+        ('{"seed": "' + "x" * 20_000 + '"}', "limit of 16 KB"),
+    ]:
+        page = save_model(cast, "http://localhost/v1", extra_fields=fields).text
+        assert said in page and "seed" in page, fields
+    assert not PlaygroundModel.objects.exists()
+
+
+def test_only_an_http_proxy_is_used_and_never_for_loopback(cast, web_server, monkeypatch):
+    make_agent(cast)
+    model, proxy = use_model(cast, web_server(), ["Direct."] * 3), web_server()
+    proxy.route("*", {"choices": [{"message": {"content": "Relayed."}}]})
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HTTP_PROXY", proxy.address)
+    monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
+    assert "Direct." in say(cast.editor)
+    # From here on, the model's server counts as another machine.
+    monkeypatch.setattr(proxies, "_is_loopback", lambda host: False)
+    assert "Relayed." in say(cast.editor)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.0/8")
+    assert "Direct." in say(cast.editor)
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.delenv("HTTP_PROXY")
+    assert "Direct." in say(cast.editor)
+    assert [request.target for request in proxy.requests] == [f"{model.url}/v1/chat/completions"]
+
+
+def test_a_private_authority_is_trusted_through_ssl_cert_file(cast, web_server, tmp_path, monkeypatch):
+    make_agent(cast)
+    authority = Authority(tmp_path / "private.pem")
+    use_model(cast, web_server(tls=authority.server_context()), ["Trusted."])
+    assert "is not trusted" in say(cast.editor)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    assert "cannot read the certificates" in say(cast.editor)
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    assert "Trusted." in say(cast.editor)

@@ -24,9 +24,9 @@ def save_model(cast, url, **fields):
     return cast.owner.post("/platform/model/", {"base_url": url, "model": "small", **fields})
 
 
-def use_model(cast, server, turns, key=KEY):
-    assert save_model(cast, f"{server.url}/v1", key=key).status_code == 302
-    return scripted_model(server, turns)
+def use_model(cast, server, turns, key=KEY, provider=None, **fields):
+    assert save_model(cast, f"{server.url}/v1", key=key, **fields).status_code == 302
+    return scripted_model(server, turns, provider)
 
 
 def post(person, verb, **fields):

@@ -6,11 +6,14 @@ server.requests[-1].json()["messages"], server.turns (those still to come), serv
 
 A turn is the assistant's text, or a list of calls. Arguments given as text are sent as they are.
 A turn may also be a `Reply`, or a function from the Request to a turn.
+
+`provider=Gemini()` and the like add that provider's fields and refusals. Their rules are from Google's page
+"Thought signatures", DeepSeek's "Thinking Mode", and the errors that users of the three have published.
 """
 
 import json
 import re
-from itertools import count
+from itertools import chain, count
 
 from tests.support.servers import Reply
 
@@ -18,18 +21,98 @@ TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
-def scripted_model(server, turns):
+class Plain:
+    """A server that refuses any field that is not OpenAI's, as Mistral's and Groq's do."""
+
+    def faults(self, body):
+        for message in body["messages"]:
+            unknown = set(message) - {"role", "content", "tool_calls", "tool_call_id"}
+            for call in message.get("tool_calls", []):
+                yield from _argument_faults(call["function"]["arguments"])
+                unknown |= set(call) - {"id", "type", "function"}
+            yield from (f"property '{name}' is unsupported" for name in unknown)
+
+    def add_fields(self, message):
+        pass
+
+    def error(self, fault):
+        return {"error": {"message": fault, "type": "invalid_request_error"}}
+
+
+class Lenient(Plain):
+    def faults(self, body):
+        return iter(())
+
+
+class Gpt56(Plain):
+    def faults(self, body):
+        if "tools" in body and body.get("reasoning_effort") != "none":
+            yield "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'."
+        if "tools" not in body and "parallel_tool_calls" in body:
+            yield "'parallel_tool_calls' is only allowed when 'tools' are specified."
+
+
+class Gemini(Plain):
+    def __init__(self):
+        self.signatures = ["skip_thought_signature_validator", "context_engineering_is_the_way_to_go"]
+
+    def faults(self, body):
+        roles = [message["role"] for message in body["messages"]]
+        for at, message in enumerate(body["messages"]):
+            if "tool_calls" not in message:
+                continue
+            if at == 0 or roles[at - 1] not in ("user", "tool"):
+                yield (
+                    "Please ensure that function call turn comes immediately after a user turn "
+                    "or after a function response turn."
+                )
+            signature = message["tool_calls"][0].get("extra_content", {}).get("google", {})
+            if signature and signature["thought_signature"] not in self.signatures:
+                yield "Corrupted thought signature."
+            # Only the calls since the user's last message need one.
+            if not signature and "user" not in roles[at:]:
+                yield "Function call is missing a thought_signature in functionCall parts."
+
+    def add_fields(self, message):
+        self.signatures.append(f"c2lnbmF0dXJl+{len(self.signatures)}==")
+        signed = message.get("tool_calls", [message])[0]
+        signed["extra_content"] = {"google": {"thought_signature": self.signatures[-1]}}
+
+    def error(self, fault):
+        return [{"error": {"code": 400, "message": fault, "status": "INVALID_ARGUMENT"}}]
+
+
+class DeepSeek(Plain):
+    def __init__(self, reasoning="Let me think."):
+        self.reasoning = reasoning
+
+    def faults(self, body):
+        answers = [message for message in body["messages"] if message["role"] == "assistant"]
+        if "tools" in body and not all(answer.get("reasoning_content") for answer in answers):
+            yield "The `reasoning_content` in the thinking mode must be passed back to the API."
+
+    def add_fields(self, message):
+        message["reasoning_content"] = self.reasoning
+
+
+def scripted_model(server, turns, provider=None):
+    provider = provider or Lenient()
     server.turns, server.refusals = list(turns), []
     call_ids = (f"call_{number}" for number in count(1))
 
     def answer(request):
         body = request.json()
-        if fault := next(_faults(body), None if server.turns else "The script has no more turns."):
+        faults = chain(_faults(body), provider.faults(body))
+        if fault := next(faults, None if server.turns else "The script has no more turns."):
             server.refusals.append(fault)
-            return Reply({"error": {"message": fault, "type": "invalid_request_error"}}, 400)
+            return Reply(provider.error(fault), 400)
         turn = server.turns.pop(0)
         turn = turn(request) if callable(turn) else turn
-        return turn if isinstance(turn, Reply) else _completion(body["model"], turn, call_ids)
+        if isinstance(turn, Reply):
+            return turn
+        completion = _completion(body["model"], turn, call_ids)
+        provider.add_fields(completion["choices"][0]["message"])
+        return completion
 
     server.route("/v1/chat/completions", answer)
     return server
@@ -91,6 +174,15 @@ def _message_faults(message):
         yield from _function_faults(call)
         if not isinstance(call.get("id"), str) or not isinstance(call["function"].get("arguments"), str):
             yield "A tool call's 'id' and 'arguments' must be strings."
+
+
+def _argument_faults(text):
+    """Servers that put the chat into a template, such as vLLM, parse each call's arguments."""
+    try:
+        if not isinstance(json.loads(text), dict):
+            yield "Can only get item pairs from a mapping."
+    except ValueError as error:
+        yield str(error)
 
 
 def _pairing_faults(messages):

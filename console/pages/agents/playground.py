@@ -23,12 +23,12 @@ from functions_app.actions.agents import get_agent
 from functions_app.actions.calls import list_tools
 from functions_app.actions.errors import ActionError, Invalid
 from functions_app.actions.inputs import one_line, storable_text
-from functions_app.actions.playground import conversation_of, find_chat, resume_chat, start_chat
+from functions_app.actions.playground import conversation_of, find_chat, has_expired, resume_chat, start_chat
 from functions_app.database import in_database
 from functions_app.models import Agent, Chat, PlaygroundModel, Role, Run
 from functions_app.models.playground import Entry
 from functions_app.playground.entries import model_messages
-from functions_app.playground.loop import Loop
+from functions_app.playground.loop import Loop, stop_notice
 from functions_app.queries.approvals import approvals_of
 from functions_app.queries.runs import kept_runs
 
@@ -58,7 +58,8 @@ def playground(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         chat = find_chat(actor, agent)
         if chat:
             context |= _chat_context(actor, chat, chat.entries)
-        context |= {"model": PlaygroundModel.objects.first(), **_offer_context(actor, agent, chat)}
+        context |= {"model": PlaygroundModel.objects.first(), "stop_notice": stop_notice()}
+        context |= _offer_context(actor, agent, chat)
     return render(request, "playground/page.html", context)
 
 
@@ -66,7 +67,8 @@ def offer(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     """Renders the functions on offer now, and the inputs of the chosen one."""
     actor.require(Role.EDITOR)
     agent = get_agent(actor, slug)
-    context = _offer_context(actor, agent, find_chat(actor, agent), request.GET.get("name"))
+    chat = find_chat(actor, agent)
+    context = _offer_context(actor, agent, chat, request.GET.get("name"))
     return render(request, "playground/offer.html", context)
 
 
@@ -149,6 +151,7 @@ def _chat_context(actor: Actor, chat: Chat, entries: Sequence[Entry]) -> dict[st
     return {
         "chat": chat,
         "conversation": conversation,
+        "expired": has_expired(chat),
         "saved_values": conversation.variables.items(),
         "entries": _with_approvals(actor, shown),
     }
@@ -190,6 +193,9 @@ def _approval_id(entry: Entry) -> str:
 
 
 def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | None = None) -> dict[str, Any]:
+    if chat and has_expired(chat):
+        # Listing its tools would start the conversation afresh.
+        return {"agent": agent}
     conversation = caller = None
     if chat:
         conversation = chat.conversation
@@ -198,7 +204,8 @@ def _offer_context(actor: Actor, agent: Agent, chat: Chat | None, name: str | No
     named = [definition for definition in found.definitions if definition.name == name]
     chosen = next(iter(named or found.definitions), None)
     inputs = argument_inputs(chosen.parameters) if chosen else []
-    return {"agent": agent, "offer": found, "chosen": chosen, "inputs": inputs}
+    ended = chat is not None and conversation_of(actor, chat).ended
+    return {"agent": agent, "offer": found, "ended": ended, "chosen": chosen, "inputs": inputs}
 
 
 routes = [

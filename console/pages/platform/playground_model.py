@@ -1,5 +1,7 @@
 """Platform: the model that answers in every agent's playground."""
 
+import json
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -29,11 +31,23 @@ class ModelForm(forms.Form):
         widget=SecretInput(),
     )
     remove_key = forms.BooleanField(label="Remove the stored key", required=False)
+    extra_fields = forms.CharField(
+        label="Extra request fields",
+        required=False,
+        strip=False,
+        help_text=(
+            'A JSON object that is added to every request. GPT-5.6 needs {"reasoning_effort": "none"} '
+            "to call tools. It is stored as plain text, so put no key here."
+        ),
+        widget=forms.Textarea({"rows": 4, "class": "code", "spellcheck": "false"}),
+    )
 
     def __init__(self, request: HttpRequest, setting: PlaygroundModel | None) -> None:
         initial = {}
         if setting:
             initial = {"base_url": setting.base_url, "model": setting.model}
+        if setting and setting.extra_fields:
+            initial["extra_fields"] = json.dumps(setting.extra_fields, indent=2, ensure_ascii=False)
         super().__init__(posted(request), initial=initial)
         if setting and setting.secret_id:
             key = self.fields["key"]
