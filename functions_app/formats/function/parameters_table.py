@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from functions_app.formats.function import argument_rules
 from functions_app.formats.schema.json_source import JsonSource
+from functions_app.formats.schema.nullable import with_null_as_alternative, with_null_as_type
 from functions_app.formats.schema.structure import (
     Schema,
     fits_types,
@@ -109,6 +110,7 @@ def _rows(fields: JsonObject) -> dict[str, Row]:
     for name, schema in root.get("properties", {}).items():
         if not isinstance(schema, dict):
             schema = {}
+        schema = with_null_as_type(schema)
         # Strict mode lists every argument as required, and spells an optional one as a union with null.
         is_optional = name not in required or (strict and "null" in types_of(schema))
         kind = _kind(schema)
@@ -209,7 +211,12 @@ def _updated(schema: Json, old: Row, row: Row, strict: bool) -> Json:
         return schema
     if not isinstance(schema, dict):
         schema = {}
-    return _edited(schema, old, row, strict)
+    as_shown = with_null_as_type(schema)
+    edited = _edited(as_shown, old, row, strict)
+    if as_shown is schema:
+        return edited
+    # It keeps its author's way of allowing null.
+    return with_null_as_alternative(edited)
 
 
 def _edited(schema: Schema, old: Row | None, row: Row, strict: bool) -> Schema:

@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
 from functions_app.formats.schema.json_source import JsonPath, JsonSource
+from functions_app.formats.schema.nullable import or_null
 from functions_app.formats.schema.patterns import BadPattern, compile_pattern
 from functions_app.formats.schema.structure import (
     IN_PLACE,
@@ -28,10 +29,6 @@ from functions_app.problems import Fix
 MOST_SCHEMAS = 2000
 _ROOT = ("parameters",)
 _META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
-# The keywords besides "type" and "enum" that can refuse null.
-_REFUSING_NULL = {"const", *REFERENCES, *IN_PLACE} - {"dependentSchemas", "dependencies"}
-# What a schema keeps in place when its rules become one alternative of an "anyOf".
-_STAYING_OUTSIDE = ("title", "description", "default", "$defs", "definitions")
 _Parts = list[tuple[JsonPath, Schema]]
 
 
@@ -175,7 +172,7 @@ def _check_nullable(source: JsonSource, parts: _Parts, parameters: Schema) -> No
     for path, schema in marked:
         if _takes_null(validation, path):
             continue
-        fix = source.replacement(path, _nullable(without(schema, "nullable")), "Allow null")
+        fix = source.replacement(path, or_null(without(schema, "nullable")), "Allow null")
         message = (
             '"nullable" is not JSON Schema and is ignored, so the function never gets null here. '
             'Allow null in "type", as in ["string", "null"].'
@@ -238,7 +235,7 @@ def _check_strict(source: JsonSource, path: JsonPath, schema: Schema) -> None:
 def _check_all_required(source: JsonSource, path: JsonPath, schema: Schema) -> None:
     properties = schema.get("properties", {})
     required = set(schema.get("required", ()))
-    optional = {name: _nullable(argument) for name, argument in properties.items() if name not in required}
+    optional = {name: or_null(argument) for name, argument in properties.items() if name not in required}
     if not optional:
         return
     mended = {**schema, "properties": properties | optional, "required": list(properties)}
@@ -246,18 +243,6 @@ def _check_all_required(source: JsonSource, path: JsonPath, schema: Schema) -> N
     for name in optional:
         message = f'With "strict": true, "{name}" must be in "required". Allow null to keep it optional.'
         source.report((*path, "properties", name), "strict", message, fix)
-
-
-def _nullable(schema: Schema | bool) -> Schema:
-    if isinstance(schema, bool):
-        return {"anyOf": [schema, {"type": "null"}]}
-    if "type" not in schema or schema.keys() & _REFUSING_NULL:
-        outside = {key: schema[key] for key in _STAYING_OUTSIDE if key in schema}
-        return {"anyOf": [without(schema, *outside), {"type": "null"}], **outside}
-    mended = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}
-    if "enum" in schema and None not in schema["enum"]:
-        mended["enum"] = [*schema["enum"], None]
-    return mended
 
 
 def _check_descriptions(source: JsonSource, parameters: Schema) -> None:

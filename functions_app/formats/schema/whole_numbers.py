@@ -5,9 +5,12 @@ from decimal import Decimal
 
 from functions_app.formats.schema.json_source import JsonPath
 from functions_app.formats.schema.mending import Kind, Mend
-from functions_app.formats.schema.structure import Schema, types_of
+from functions_app.formats.schema.structure import IN_PLACE, REFERENCES, Schema, types_of
 from functions_app.formats.schema.validator import Validation
 from functions_app.json_types import Json
+
+_ALWAYS_EXACT = 2**53
+_LEADING_ON = {*IN_PLACE, *REFERENCES}
 
 
 def whole_number_mends(validation: Validation, values: list[tuple[JsonPath, Json]]) -> list[Mend]:
@@ -21,8 +24,10 @@ def whole_number_mends(validation: Validation, values: list[tuple[JsonPath, Json
 
 
 def _is_whole(number: float) -> bool:
+    if abs(number) <= _ALWAYS_EXACT:
+        return number.is_integer()
     # As an integer, 1e23 would get digits that nobody sent: 99999999999999991611392.
-    return number.is_integer() and Decimal(repr(number)) == int(number)
+    return Decimal(repr(number)) == int(number)
 
 
 class _Search:
@@ -30,15 +35,22 @@ class _Search:
 
     def __init__(self, validation: Validation, floats: Iterable[JsonPath]) -> None:
         self._validation = validation
-        self._on_the_way = {path[:length] for path in floats for length in range(len(path) + 1)}
+        self._on_the_way: set[JsonPath] = {()}
+        for path in floats:
+            while path not in self._on_the_way:
+                self._on_the_way.add(path)
+                path = path[:-1]
 
     def integers(self, schema: Json, value: Json, path: JsonPath) -> set[JsonPath]:
         """Gives the paths, at or below `path`, of the floats for which the schema wants an integer."""
         if not isinstance(schema, dict) or path not in self._on_the_way:
             return set()
+        if isinstance(value, float):
+            if _wants_integer(schema, value):
+                return {path}
+            if _LEADING_ON.isdisjoint(schema):
+                return set()
         found = set()
-        if isinstance(value, float) and _wants_integer(schema, value):
-            return {path}
         for key, inner in self._validation.members(schema, value):
             found |= self.integers(inner, value[key], (*path, key))
         for branch in self._validation.binding(schema, value):

@@ -93,6 +93,31 @@ def edit(apply):
     return run
 
 
+def test_null_as_an_alternative_is_read_like_null_as_a_type_and_keeps_its_form(apply):
+    def definition(size):
+        parameters = {"type": "object", "properties": {"size": size}, "required": ["size"]}
+        parameters["additionalProperties"] = False
+        return {"name": "find", "description": "Find.", "strict": True, "parameters": parameters}
+
+    def optional(*choices):
+        return {
+            "anyOf": [{"type": "string", "enum": list(choices)}, {"type": "null"}],
+            "description": "Size.",
+        }
+
+    def edited(**change):
+        return json.loads(apply(text, [replace(row, **change)])["text"])
+
+    text = json.dumps(definition(optional("S", "M")))
+    as_type = definition({"type": ["string", "null"], "enum": ["S", "M", None], "description": "Size."})
+    [row] = read_table(text)[1]
+    assert (
+        [row] == read_table(json.dumps(as_type))[1] == [Row("size", "size", "string", "Size.", False, "S\nM")]
+    )
+    assert edited(choices="S\nL") == definition(optional("S", "L"))
+    assert edited(required=True) == definition({"type": "string", "enum": ["S", "M"], "description": "Size."})
+
+
 def test_a_required_argument_that_has_no_row_stays_required(edit):
     parameters = {**TWO, "allOf": [{"properties": {"c": TEXT}}], "required": ["a", "c"]}
     assert edit(parameters, a={"required": False}, b={"required": True})["required"] == ["b", "c"]
