@@ -9,16 +9,15 @@ from functions_app.formats.convert.schema_keywords import is_finite, is_names, m
 from functions_app.formats.convert.schema_layout import MISSPELT, mend_layout
 from functions_app.formats.convert.type_names import read_type
 from functions_app.formats.schema.json_source import JsonPath
+from functions_app.formats.schema.patterns import BadPattern, compile_pattern
 from functions_app.formats.schema.references import set_child, with_own_containers
 from functions_app.formats.schema.structure import (
     IN_PLACE,
     REFERENCES,
-    BadPattern,
     Schema,
     Targets,
     branches,
     children,
-    compile_pattern,
     fits_types,
     reference_keywords,
     subschemas,

@@ -68,6 +68,8 @@ class Provider:
     # If not, a longer list is sent whole, with a warning.
     most_tools_confirmed: bool = True
     inlines_references: bool = False
+    # Whether patterns must do without \p{L} and the like. A voice platform may hand them on to OpenAI.
+    needs_plain_patterns: bool = False
     # None if it has no strict mode.
     strict: StrictRules | None = None
     # None if it takes JSON Schema as a whole.
@@ -79,6 +81,7 @@ OPENAI = Provider(
     tool_name=r"[a-zA-Z0-9_-]{1,64}",
     most_tools=128,
     most_tools_confirmed=False,
+    needs_plain_patterns=True,
     strict=StrictRules(
         refused=_NEVER_STRICT | {"allOf"},
         formats=_FORMATS,
@@ -118,10 +121,15 @@ VAPI = Provider(
     "Vapi",
     tool_name=r"[a-zA-Z0-9_-]{1,64}",
     inlines_references=True,
+    needs_plain_patterns=True,
     subset=Subset(keywords=frozenset({"enum", "pattern", "format"}), formats=_FORMATS),
 )
 RETELL = Provider(
-    "Retell", tool_name=r"[a-zA-Z0-9_-]{1,64}", inlines_references=True, subset=Subset(keywords=None)
+    "Retell",
+    tool_name=r"[a-zA-Z0-9_-]{1,64}",
+    inlines_references=True,
+    needs_plain_patterns=True,
+    subset=Subset(keywords=None),
 )
 ELEVENLABS = Provider(
     "ElevenLabs",

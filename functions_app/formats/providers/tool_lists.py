@@ -11,6 +11,7 @@ from typing import Literal
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.providers.common_form import in_common_form
 from functions_app.formats.providers.hooks import Hooks
+from functions_app.formats.providers.plain_patterns import with_plain_patterns
 from functions_app.formats.providers.rules import PROVIDERS, ROOT_RULES, Provider
 from functions_app.formats.providers.strict_fit import (
     excesses,
@@ -159,6 +160,8 @@ def _fit(name: str, description: str, objects: str, strict: bool, format: str) -
     if any(finding.effect == "left_out" for finding in findings):
         return _Fitted(None, tuple(findings))
     tool = _without_arguments(tool, _refused_arguments(tool, provider))
+    if provider.needs_plain_patterns:
+        tool = _with_plain_patterns(tool, provider, findings)
     root_rule = _first_root_rule(written)
     if root_rule:
         reason = f'"{root_rule}" at the top of "parameters" is often refused, so it is sent as a description.'
@@ -171,6 +174,14 @@ def _fit(name: str, description: str, objects: str, strict: bool, format: str) -
     if provider.subset:
         tool = in_subset(tool, provider.subset)
     return _Fitted(tool, tuple(findings))
+
+
+def _with_plain_patterns(tool: Definition, provider: Provider, findings: list[Finding]) -> Definition:
+    plain = with_plain_patterns(tool.parameters)
+    if plain != tool.parameters:
+        reason = rf"{provider.label} refuses \p{{…}} and the like in a pattern, so it is sent as text."
+        findings.append(Finding(tool.name, "changed", reason))
+    return replace(tool, parameters=plain)
 
 
 def _first_root_rule(schema: Schema) -> str | None:

@@ -4,8 +4,6 @@ from collections.abc import Container, Iterator
 from urllib.parse import unquote
 
 from functions_app.formats.schema.json_source import JsonPath
-from functions_app.formats.schema.patterns import BadPattern as BadPattern
-from functions_app.formats.schema.patterns import compile_pattern as compile_pattern
 from functions_app.json_types import Json, JsonObject
 
 Schema = JsonObject

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -88,6 +89,20 @@ def test_anthropics_strict_mode_gets_an_optional_choice_as_a_union():
     }
     assert check_tools([tool], "anthropic") == []
     assert export_tools([tool], "openai")[0]["parameters"]["properties"]["a"] == size
+
+
+@pytest.mark.parametrize("pattern", [r"^\p{Letter}+$", "a[^]b", r"\u{1F600}", r"\cJ", "(?<word>a)"])
+def test_a_pattern_that_openai_cannot_compile_becomes_a_description(pattern):
+    with pytest.raises(re.error):
+        re.compile(pattern)
+    plain = {**TEXT, "pattern": r"^\\p\[\]\d\u00e9$"}
+    tool = define(closed(a={**TEXT, "pattern": pattern}, b=plain), strict=True)
+    (sent,) = export_tools([tool], "openai")
+    a, b = sent["parameters"]["properties"].values()
+    assert (sent["strict"], "pattern" in a, b) == (True, False, plain)
+    assert json.dumps(pattern) in a["description"]
+    assert [each.effect for each in check_tools([tool], "openai")] == ["changed"]
+    assert export_tools([tool], "mcp")[0]["inputSchema"] == tool.parameters
 
 
 def test_unconfirmed_rules_only_warn():
