@@ -96,8 +96,9 @@ class Provider:
     # Tries the credentials. What it returns joins the settings, and `account` there is shown as its name.
     verify: Callable[[Context], Awaitable[Settings]]
     actions: Sequence[Action] = ()
-    # Makes its connections SMS senders. Takes the number and the text.
-    send_sms: Callable[[Context, str, str], Awaitable[None]] | None = None
+    # Makes its connections SMS senders.
+    # Takes the number and the text, and gives the message's id, if it has one.
+    send_sms: Callable[[Context, str, str], Awaitable[str | None]] | None = None
     # What to show about a verified account, as labels and values.
     facts: Callable[[Settings], list[tuple[str, str]]] = lambda settings: []
     warnings: Warnings = lambda settings, *, time_zone: []

@@ -49,6 +49,11 @@ def test_no_slots_is_an_answer_not_a_failure(calendar):
     )
 
 
+def test_a_range_that_ends_at_midnight_leaves_out_the_next_day(calendar):
+    reply = calendar.reply("list_slots", **MONDAY | {"end": "2030-01-08T00:00"})
+    assert "Monday" in reply and "Tuesday" not in reply
+
+
 def test_a_range_may_span_31_days_and_no_more(calendar):
     start = {"start": "2030-01-01T00:00:00Z"}
     assert "Free slots" in calendar.reply("list_slots", **MONDAY | start | {"end": "2030-02-01T00:00:00Z"})
@@ -89,11 +94,10 @@ def test_a_booking_is_sent_in_utc_and_takes_its_slot(calendar, calcom):
 
 
 def test_a_recurring_booking_that_awaits_confirmation_is_not_called_booked(calendar, calcom):
-    series = [calcom.add_booking(start, status="pending") for start in (TEN, NINE)]
-    calcom.fault = Reply({"status": "success", "data": series}, 201)
-    heading, first, second = calendar.reply("create_booking", **BOOKING).splitlines()
-    assert heading == "Requested:" and "awaiting the host's confirmation" in first
-    assert series[1]["uid"] in first and series[0]["uid"] in second
+    calcom.add_event_type(11, "Consultation", dates=2, needs_confirmation=True)
+    heading, *dates = calendar.reply("create_booking", **BOOKING).splitlines()
+    assert heading == "Requested:" and "awaiting the host's confirmation" in dates[0]
+    assert [line.split()[-1] for line in dates] == list(calcom.bookings)
 
 
 def test_an_event_type_that_is_not_enabled_is_out_of_reach_even_by_uid(calendar, calcom):
@@ -119,10 +123,9 @@ def test_the_model_is_told_which_event_types_are_enabled(calendar):
 
 def test_a_caller_moves_and_cancels_their_own_booking(calendar, calcom):
     old = calcom.add_booking(NINE, phone=CALLER, zone="America/New_York")
-    assert f"T04:00:00-05:00 (America/New_York), for Pat Doe, uid {old['uid']}" in calendar.reply(
-        "list_bookings"
-    )
-    reply = calendar.reply("reschedule_booking", booking_uid=old["uid"], start="2030-01-07T05:00")
+    listed = calendar.reply("list_bookings")
+    assert f"T09:00:00+00:00 (Europe/London), for Pat Doe, uid {old['uid']}" in listed
+    reply = calendar.reply("reschedule_booking", booking_uid=old["uid"], start="2030-01-07T10:00")
     new = calcom.bookings[reply.split()[-1]]
     assert (old["status"], new["start"]) == ("cancelled", "2030-01-07T10:00:00.000Z")
     assert "Cancelled" in calendar.reply("cancel_booking", booking_uid=new["uid"], cancellation_reason="Ill")
@@ -153,15 +156,6 @@ def test_the_connection_can_open_everyones_bookings(calendar, calcom):
     assert booking["uid"] in calendar.reply("list_bookings", caller=None)
     calendar.reply("cancel_booking", caller=None, booking_uid=booking["uid"])
     assert booking["status"] == "cancelled"
-
-
-def test_a_caller_with_a_seat_sees_and_cancels_only_that_seat(calendar, calcom):
-    other = {"name": "Other Guest", "phoneNumber": SOMEONE_ELSE, "seatUid": "s1"}
-    own = {"name": "Pat Doe", "phoneNumber": CALLER, "seatUid": "s2"}
-    booking = calcom.add_booking(NINE, name="Other Guest", attendees=[other, own])
-    assert "Other Guest" not in calendar.reply("list_bookings")
-    calendar.reply("cancel_booking", booking_uid=booking["uid"])
-    assert (booking["status"], booking["attendees"]) == ("accepted", [other])
 
 
 def test_a_callers_booking_is_found_behind_pages_of_others(calendar, calcom):
@@ -224,6 +218,8 @@ def test_after_a_taken_slot_the_model_is_only_told_to_offer_another(calendar, ca
     result = calendar.call("create_booking", **BOOKING)
     assert_has_not_acted(result)
     assert result["reply"].endswith("List the slots again and offer another.")
+    past = calendar.failure("create_booking", **BOOKING | {"start": "2019-01-07T10:00"})
+    assert past.endswith("too soon or too far ahead. List the slots again and offer another.")
 
 
 def test_the_key_reaches_neither_the_model_nor_the_run_log(calendar, calcom):

@@ -36,7 +36,7 @@ class Desk:
     def call(self, name, caller=CALLER, **arguments):
         """Arguments that are left out are sent empty."""
         blanks = dict.fromkeys(ACTIONS[id].arguments, "") if (id := f"calcom.{name}") in ACTIONS else {}
-        body = {"name": name, "arguments": blanks | arguments, "conversation": f"c{len(caller or '')}"}
+        body = {"name": name, "arguments": blanks | arguments, "conversation": f"c{caller or ''}"}
         response = self.api("POST", "/agents/desk/calls", json=body | ({"caller": caller} if caller else {}))
         assert response.status_code == 200, response.text
         return response.json()

@@ -1,14 +1,14 @@
 """Cal.com: free slots and bookings."""
 
-from functions_app.integrations.calcom import actions
-from functions_app.integrations.calcom.api import LABEL, EventType, Me, ask
-from functions_app.integrations.calcom.arguments import describe_types, type_label
+from functions_app.integrations.calcom import actions, event_types, zones
+from functions_app.integrations.calcom.api import LABEL, ask
+from functions_app.integrations.calcom.shapes import EventType, Me
 from functions_app.integrations.exchange import web_address
-from functions_app.integrations.provider import Action, Choice, Context, Field, Provider, Settings
+from functions_app.integrations.provider import Account, Action, Choice, Context, Field, Provider, Settings
 
 _EVENT_TYPE = "The id of an enabled event type."
 _START = "The start of a free slot, exactly as it was listed."
-_ZONE = "The caller's IANA time zone, such as Europe/London."
+_ZONE = "Empty, unless the caller wants times in another zone. Then its IANA name, such as Europe/London."
 _UID = "The booking's uid, from the list of bookings."
 _REASON = "The caller's reason, or empty."
 
@@ -22,12 +22,39 @@ async def _verify(context: Context) -> Settings:
     return {
         "account": me.email or me.username or "",
         "time_zone": me.time_zone,
-        "event_types": [kind.model_dump(by_alias=True) for kind in kinds],
+        **event_types.as_settings(kinds),
     }
 
 
 def _event_types(settings: Settings) -> list[Choice]:
-    return [Choice(kind["id"], type_label(kind)) for kind in settings["event_types"]]
+    return [Choice(kind["id"], event_types.type_label(kind)) for kind in settings["event_types"]]
+
+
+def _warnings(settings: Settings, *, time_zone: str) -> list[str]:
+    return [*event_types.warnings(settings), *zones.warnings(settings, time_zone)]
+
+
+def _describe_slots(account: Account) -> str:
+    zone = zones.home_zone(account).key
+    times = (
+        f"Unless time_zone names another, times are shown in {zone}, and read in it if they have no offset."
+    )
+    return f"{event_types.describe_types(account)} {times}"
+
+
+def _describe_booking(account: Account) -> str:
+    return " ".join([_describe_slots(account), *event_types.advice(account.settings)])
+
+
+def _describe_reach(account: Account) -> str:
+    zone = zones.home_zone(account).key
+    sentences = [
+        event_types.describe_types(account),
+        f"Times are shown in {zone}, and read in it if they have no offset.",
+    ]
+    if not account.settings["all_bookings"]:
+        sentences.append("Reaches only bookings with the caller's phone number.")
+    return " ".join(sentences)
 
 
 PROVIDER = Provider(
@@ -59,6 +86,8 @@ PROVIDER = Provider(
         ),
     ),
     verify=_verify,
+    facts=zones.facts,
+    warnings=_warnings,
     actions=(
         Action(
             "calcom.list_slots",
@@ -71,7 +100,7 @@ PROVIDER = Provider(
                 "time_zone": _ZONE,
             },
             actions.list_slots,
-            describe_types,
+            _describe_slots,
         ),
         Action(
             "calcom.create_booking",
@@ -86,7 +115,7 @@ PROVIDER = Provider(
                 "time_zone": _ZONE,
             },
             actions.create_booking,
-            describe_types,
+            _describe_booking,
         ),
         Action(
             "calcom.list_bookings",
@@ -94,7 +123,7 @@ PROVIDER = Provider(
             "List the caller's upcoming bookings.",
             {"event_type_id": "The id of an enabled event type, or empty for all of them."},
             actions.list_bookings,
-            actions.describe_reach,
+            _describe_reach,
         ),
         Action(
             "calcom.cancel_booking",
@@ -102,7 +131,7 @@ PROVIDER = Provider(
             "Cancel a booking once the caller has confirmed which.",
             {"booking_uid": _UID, "cancellation_reason": _REASON},
             actions.cancel_booking,
-            actions.describe_reach,
+            _describe_reach,
         ),
         Action(
             "calcom.reschedule_booking",
@@ -110,7 +139,7 @@ PROVIDER = Provider(
             "Move a booking to a free slot that the caller has agreed to.",
             {"booking_uid": _UID, "start": _START, "rescheduling_reason": _REASON},
             actions.reschedule_booking,
-            actions.describe_reach,
+            _describe_reach,
         ),
     ),
 )

@@ -1,13 +1,12 @@
-"""Cal.com's API v2: its requests, and the parts of its answers that we read."""
+"""Cal.com's API v2: its requests, and what its refusals mean."""
 
 import re
-from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import AliasChoices, AliasPath, AwareDatetime, BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from functions_app.failures import CallFailure
+from functions_app.integrations.calcom.shapes import Booking
 from functions_app.integrations.exchange import credential, exchange, parsed, refusal
 from functions_app.integrations.provider import Context
 from functions_app.outbound.http import HttpResponse
@@ -17,50 +16,20 @@ T = TypeVar("T")
 LABEL = "Cal.com"
 DEFAULT_URL = "https://api.cal.com/v2"
 VERSIONS = {"slots": "2024-09-04", "bookings": "2024-08-13", "event-types": "2024-06-14"}
-_TAKEN = re.compile("already has booking|not available|no_available_users|seats_full", re.IGNORECASE)
-# Within what any time zone can show.
-_Time = Annotated[
-    AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
-]
-
-
-class _Shape(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class Me(_Shape):
-    username: str | None = None
-    email: str | None = None
-    time_zone: str | None = None
-
-
-class EventType(_Shape):
-    id: int
-    title: str
-    length_in_minutes: int
-
-
-class Slot(_Shape):
-    start: _Time
-    end: _Time
-
-
-class Attendee(_Shape):
-    name: str = ""
-    time_zone: str | None = None
-    phone_number: str | None = None
-    # Only where several people book seats at one time.
-    seat_uid: str | None = None
-
-
-class Booking(_Shape):
-    uid: str
-    start: _Time
-    status: str = "accepted"
-    event_type_id: int | None = Field(
-        None, validation_alias=AliasChoices(AliasPath("eventType", "id"), "eventTypeId")
-    )
-    attendees: list[Attendee] = []
+FULL = "That time is full: no seats are left. List the slots again and offer another."
+# What the model is told in place of Cal.com's reason, which is sometimes a sentence and sometimes a code.
+_ADVICE = {
+    "no more seats|seats_full|not_enough_available_seats": FULL,
+    "already has booking|not available|no_available_users|hosts_unavailable|booking_conflict|limit_reached": (
+        "That time is taken or not available. List the slots again and offer another."
+    ),
+    "can't be booked at|time_out_of_bounds|meeting in the past": (
+        "That time is past, too soon or too far ahead. List the slots again and offer another."
+    ),
+    "already_signed_up": (
+        "This attendee already has a seat at that time. If they want another, list the slots again."
+    ),
+}
 
 
 class _Success(BaseModel, Generic[T]):
@@ -74,6 +43,18 @@ class _Failure(BaseModel):
 
 class Missing(CallFailure):
     """The failure of a request that Cal.com answered with 404, or without the booking that it was for."""
+
+
+class Unavailable(CallFailure):
+    """The failure of a request for a time that cannot be had."""
+
+
+class Refused(CallFailure):
+    """The failure of a request that Cal.com refused for a reason that only its sender can interpret."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__("http_error", str(refusal(LABEL, status, reason)))
+        self.reason = reason
 
 
 async def ask(context: Context, method: str, path: str, shape: type[T], **options: Any) -> T:
@@ -106,8 +87,7 @@ def _failure(response: HttpResponse) -> CallFailure:
             f"{LABEL} did not find what was asked for (status 404). An admin should check the connection.",
         )
     reason = parsed(response, _Failure, LABEL).message
-    if _TAKEN.search(reason):
-        return CallFailure(
-            "http_error", "That time is taken or not available. List the slots again and offer another."
-        )
-    return refusal(LABEL, response.status, reason)
+    for pattern, advice in _ADVICE.items():
+        if re.search(pattern, reason, re.IGNORECASE):
+            return Unavailable("http_error", advice)
+    return Refused(response.status, reason)

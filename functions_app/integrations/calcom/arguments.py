@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from functions_app.failures import CallFailure
+from functions_app.integrations.calcom.event_types import describe_types, enabled_types
+from functions_app.integrations.calcom.zones import home_zone
 from functions_app.integrations.phones import international_number
 from functions_app.integrations.provider import Account
 from functions_app.time_zones import zone_problem
@@ -15,27 +17,6 @@ LONGEST_RANGE = timedelta(days=31)
 
 def invalid(message: str) -> CallFailure:
     return CallFailure("invalid_arguments", message)
-
-
-def enabled_types(account: Account) -> dict[int, str]:
-    """Returns the title and length of each event type that the connection allows, by id."""
-    return {
-        kind["id"]: type_label(kind)
-        for kind in account.settings["event_types"]
-        if kind["id"] in account.settings["event_type_ids"]
-    }
-
-
-def type_label(kind: Mapping[str, object]) -> str:
-    return f"{kind['title']}, {kind['lengthInMinutes']} min"
-
-
-def describe_types(account: Account) -> str:
-    """Tells the model which event types it may use."""
-    kinds = "; ".join(f"{number} ({label})" for number, label in enabled_types(account).items())
-    if not kinds:
-        return "No event types are enabled."
-    return f"Enabled event types, by id: {kinds}."
 
 
 def event_type(account: Account, text: str) -> int:
@@ -51,20 +32,12 @@ def event_type(account: Account, text: str) -> int:
 
 
 def zone(account: Account, name: str) -> ZoneInfo:
-    """Reads a time zone. A blank one stands for that of the Cal.com account."""
+    """Reads a time zone. A blank one stands for the agent's."""
     if not name:
-        return known_zone(account, None)
+        return home_zone(account)
     if problem := zone_problem(name):
         raise invalid(f"time_zone: {problem}")
     return ZoneInfo(name)
-
-
-def known_zone(account: Account, name: str | None) -> ZoneInfo:
-    """Returns the zone of that name if there is one, or else the account's, or else UTC."""
-    for candidate in (name, account.settings.get("time_zone")):
-        if candidate and not zone_problem(candidate):
-            return ZoneInfo(candidate)
-    return ZoneInfo("UTC")
 
 
 def moment(name: str, text: str, where: ZoneInfo) -> datetime:
@@ -80,11 +53,10 @@ def moment(name: str, text: str, where: ZoneInfo) -> datetime:
     return given
 
 
-def booking_start(text: str, where: ZoneInfo) -> str:
-    """Reads the start of a booking, and writes it in UTC as Cal.com takes it."""
+def booking_start(text: str, where: ZoneInfo) -> datetime:
     if _day(text):
         raise invalid("start needs a time of day. Give the start of a free slot.")
-    return in_utc(moment("start", text, where))
+    return moment("start", text, where)
 
 
 def search_range(start: str, end: str, where: ZoneInfo) -> tuple[datetime, datetime]:
@@ -101,6 +73,7 @@ def search_range(start: str, end: str, where: ZoneInfo) -> tuple[datetime, datet
 
 
 def in_utc(when: datetime) -> str:
+    """Writes a time as Cal.com takes it."""
     return f"{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
@@ -124,10 +97,12 @@ def attendee(given: Mapping[str, str], where: ZoneInfo) -> dict[str, str]:
     return {key: value for key, value in fields.items() if value}
 
 
-def booking_path(uid: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,128}", uid):
+def booking_uid(text: str) -> tuple[str, str | None]:
+    """Reads a uid as it was listed, and returns the booking's and any seat's."""
+    match = re.fullmatch(r"([\w-]{1,128})(?::([\w-]{1,128}))?", text, re.ASCII)
+    if match is None:
         raise invalid("booking_uid must be a booking's uid, exactly as it was listed.")
-    return f"bookings/{uid}"
+    return match[1], match[2]
 
 
 def _day(text: str) -> date | None:
