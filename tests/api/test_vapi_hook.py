@@ -129,6 +129,7 @@ def test_other_messages_are_acknowledged_and_only_a_wrong_set_up_is_an_error(pho
 def test_a_retry_does_nothing_twice_and_an_id_that_recurs_is_no_retry(phone_desk, control):
     message = vapi_message(tool_call("escalate"), control_url=control.url)
     first = post(phone_desk, message)
+    message["artifact"]["messages"].append({"role": "user", "message": "Hello?"})
     assert post(phone_desk, message) == first
     assert (control.orders, Run.objects.count()) == ([*SAID, TRANSFER], 1)
     results(phone_desk, tool_call("escalate"), control_url=control.url, call_id="c2")
@@ -188,7 +189,7 @@ def test_what_the_control_url_does_not_take_is_left_to_the_model(
     url = None if trouble == "none" else control.url
     [escalated] = results(phone_desk, tool_call("escalate"), control_url=url)
     run = last_run(phone_desk)
-    for words in ("own transfer tool", "555-0100", "Hold on.", "Your code is 42."):
+    for words in ("own transfer tool", STAFF, "Hold on.", "Your code is 42."):
         assert words in escalated["result"]
     assert [cause in text for text in warnings(run)] == [True, True]
     staff, ended = results(phone_desk, tool_call("staff"), tool_call("hang_up"), control_url=url)

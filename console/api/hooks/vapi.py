@@ -181,6 +181,7 @@ async def _run(
             conversation=message.conversation(),
             caller=message.caller(),
             history=history,
+            history_may_grow=True,
             idempotency_key=_idempotency_key(message, tool_call),
             hand_over=control.hand_over,
         )
