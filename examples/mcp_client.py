@@ -2,7 +2,9 @@
 
 pip install mcp
 export AIRSCRIPT_URL=http://127.0.0.1:8000 AIRSCRIPT_API_KEY=...
-python mcp_client.py AGENT [FUNCTION ['{"order_id": "A-17"}']]
+python mcp_client.py AGENT [FUNCTION ['{"order_id": "A-17"}']] [--conversation ID] [--caller +12025550123]
+
+Each run is a new conversation. To go through an agent's steps, give several runs the same --conversation.
 """
 
 import argparse
@@ -10,6 +12,7 @@ import asyncio
 import json
 import os
 import sys
+import uuid
 from typing import Any
 
 import httpx2
@@ -21,9 +24,15 @@ async def show_message(progress: float, total: float | None, message: str | None
     print(message, flush=True)
 
 
-async def main(agent: str, function: str | None, arguments: dict[str, Any]) -> int:
-    url = f"{os.environ['AIRSCRIPT_URL'].rstrip('/')}/mcp/{agent}"
-    headers = {"Authorization": f"Bearer {os.environ['AIRSCRIPT_API_KEY']}"}
+async def main(
+    agent: str, function: str | None, arguments: dict[str, Any], conversation: str, caller: str
+) -> int:
+    url = f"{os.environ['AIRSCRIPT_URL'].rstrip('/')}/mcp/{agent}?steps=all"
+    headers = {
+        "Authorization": f"Bearer {os.environ['AIRSCRIPT_API_KEY']}",
+        "X-Conversation-Id": conversation,
+        "X-Caller": caller,
+    }
     async with (
         httpx2.AsyncClient(headers=headers, timeout=60) as http,
         Client(streamable_http_client(url, http_client=http)) as client,
@@ -42,4 +51,6 @@ if __name__ == "__main__":
     parser.add_argument("agent")
     parser.add_argument("function", nargs="?")
     parser.add_argument("arguments", nargs="?", type=json.loads, default={})
+    parser.add_argument("--conversation", default=str(uuid.uuid4()), help="a new one, unless you give one")
+    parser.add_argument("--caller", default="+12025550123", help="made up, unless you give one")
     sys.exit(asyncio.run(main(**vars(parser.parse_args()))))

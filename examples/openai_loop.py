@@ -2,7 +2,9 @@
 
 pip install openai httpx2
 export AIRSCRIPT_URL=http://127.0.0.1:8000 AIRSCRIPT_API_KEY=... OPENAI_API_KEY=...
-python openai_loop.py AGENT MODEL
+python openai_loop.py AGENT MODEL [--caller +12025550123]
+
+Each run is a new conversation. It lasts until the input does, or until a function ends the call.
 """
 
 import argparse
@@ -18,14 +20,15 @@ MOST_TURNS = 10
 
 
 class Chat:
-    def __init__(self, agent: str, model: str) -> None:
+    def __init__(self, agent: str, model: str, caller: str) -> None:
         self.console = httpx2.Client(
             base_url=f"{os.environ['AIRSCRIPT_URL'].rstrip('/')}/api/v1/agents/{agent}",
             headers={"Authorization": f"Bearer {os.environ['AIRSCRIPT_API_KEY']}"},
             timeout=60,
         )
         self.openai, self.model = OpenAI(), model
-        self.conversation = str(uuid.uuid4())
+        self.who = {"conversation": str(uuid.uuid4()), "caller": caller}
+        self.ended = False
         self.messages: list[Any] = []
 
     def answer(self, text: str) -> None:
@@ -39,7 +42,7 @@ class Chat:
 
     def ask_model(self) -> list[Any]:
         # Fetched for each turn, since a save in the console changes tools and instructions at once.
-        query = {"format": "openai-chat", "conversation": self.conversation}
+        query = {"format": "openai-chat", **self.who}
         offer = self.console.get("/tools", params=query).raise_for_status().json()
         completion = self.openai.chat.completions.create(
             model=self.model,
@@ -56,7 +59,7 @@ class Chat:
         body = {
             "name": call.function.name,
             "arguments": call.function.arguments,
-            "conversation": self.conversation,
+            **self.who,
             "history": [
                 {"role": each["role"], "content": each["content"]}
                 for each in self.messages
@@ -66,6 +69,10 @@ class Chat:
         result = self.console.post("/calls", json=body).raise_for_status().json()
         for message in result["messages"]:
             print(message["text"])
+        for event in result["events"]:
+            if event["type"] == "transfer":
+                print(f"(A phone agent would now transfer the call to {event['to']}.)")
+        self.ended = result["conversation"]["ended"]
         self.messages.append({"role": "tool", "tool_call_id": call.id, "content": result["reply"]})
         return result
 
@@ -74,6 +81,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Chat with a model that calls an agent's functions.")
     parser.add_argument("agent")
     parser.add_argument("model")
+    parser.add_argument("--caller", default="+12025550123", help="made up, unless you give one")
     chat = Chat(**vars(parser.parse_args()))
     for line in filter(None, map(str.strip, sys.stdin)):
         chat.answer(line)
+        if chat.ended:
+            break

@@ -57,7 +57,6 @@ class Operation(Execution):
     keys: ClassVar[Sequence[Key]] = ()
     # The problem that `args: []` gets, where the author chooses the arguments but must have at least one.
     no_arguments_problem: ClassVar[str | None] = None
-    may_need_conversation = True
 
     # The entry's values for `keys`. The required ones are all there.
     options: Mapping[str, str]

@@ -1,85 +1,150 @@
-"""Connect: snippets that call an agent's functions from outside."""
+"""Connect: for one client, framework or voice platform, the snippets that call an agent's functions."""
 
 import json
 import secrets
 import shlex
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import path
 
+from console.accounts import public_link
 from console.pages.agents.overview import agent_context
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import get_agent, get_toolbox
-from functions_app.formats.schema.samples import fits, sample_arguments
-from functions_app.json_types import JsonObject
+from functions_app.formats.providers.hooks import KEY_PLACEHOLDER
+from functions_app.formats.schema.samples import SAMPLE_PHONE
 from functions_app.models import Role
-from functions_app.queries.offered import Offered
-from functions_app.runtime.values import Conversation
-
-_SNIPPETS = ("tools.sh", "call.sh", "openai.py", "mcp.py", "mcp.json")
+from functions_app.outbound.addresses import is_public, parse_address
+from functions_app.queries.sample_calls import SampleCall, sample_calls
+from functions_app.queries.toolbox import Toolbox
 
 
 @dataclass(frozen=True)
-class Sample:
-    """A call of one function, with made-up arguments."""
+class Client:
+    """Something that can call an agent. `agents/connect/KIND.html` presents its snippets."""
 
-    name: str
-    arguments: JsonObject
-    # Whether the made-up arguments pass the function's schema.
-    fits: bool
-    may_need_conversation: bool
+    id: str
+    label: str
+    group: str
+    kind: str
+    # Under agents/snippets/, without `.txt`.
+    snippets: tuple[str, ...]
+    # What `pip install` needs.
+    packages: str = ""
+    # The environment variables that its snippets read, besides the console's key.
+    variables: tuple[str, ...] = ()
+
+
+def _framework(id: str, label: str, packages: str) -> Client:
+    variables = ("OPENAI_API_KEY", "OPENAI_MODEL")
+    return Client(id, label, "Python frameworks", "chat", (f"{id}.py",), packages, variables)
+
+
+def _platform(id: str, label: str, *variables: str) -> Client:
+    return Client(id, label, "Voice platforms", "platform", (f"{id}.py",), "httpx2", variables)
+
+
+CLIENTS = (
+    Client("curl", "curl", "Any client", "curl", ("call.sh", "tools.sh")),
+    Client("mcp", "MCP", "Any client", "mcp", ("mcp.json", "mcp.py"), "mcp"),
+    _platform("vapi", "Vapi", "VAPI_API_KEY"),
+    _platform("retell", "Retell", "RETELL_API_KEY", "RETELL_LLM_ID"),
+    _platform("elevenlabs", "ElevenLabs", "ELEVENLABS_API_KEY"),
+    _framework("openai", "OpenAI SDK", "openai httpx2"),
+    _framework("openai-agents", "OpenAI Agents SDK", "openai-agents httpx2"),
+    _framework("langchain", "LangChain", '"langchain[mcp,openai]" httpx2'),
+    _framework("livekit", "LiveKit Agents", '"livekit-agents[mcp,openai]" httpx2'),
+)
+_PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".test")
 
 
 def connect(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
     toolbox = get_toolbox(actor, slug)
-    on_offer = toolbox.on_offer(toolbox.placed(Conversation()))
-    samples = [_sample(offered) for offered in on_offer.values()]
-    context = {**agent_context(agent), "samples": samples, "can_make_keys": actor.role >= Role.ADMIN}
-    if samples:
-        wanted = request.GET.get("function")
-        # The one that was asked for, or else the first whose arguments fit, or else the first.
-        sample = max(samples, key=lambda sample: (sample.name == wanted, sample.fits))
-        origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-        # Saving a value or changing step needs a named conversation. A new one starts in the first step.
-        names_conversation = bool(toolbox.steps) or sample.may_need_conversation
-        context["sample"] = sample
-        context["snippets"] = _snippets(origin, agent.slug, sample, names_conversation)
+    client = next((each for each in CLIENTS if each.id == request.GET.get("client")), CLIENTS[0])
+    samples = sample_calls(toolbox)
+    wanted = request.GET.get("function")
+    sample = max(samples, key=lambda sample: (sample.name == wanted, sample.merit), default=None)
+    origin = public_link(request, "/").rstrip("/")
+    context = {
+        **agent_context(agent),
+        "has_functions": any(toolbox.functions.values()),
+        "dead_end": _dead_end(toolbox),
+        "can_make_keys": actor.role >= Role.ADMIN,
+        "clients": CLIENTS,
+        "client": client,
+        "panel": f"agents/connect/{client.kind}.html",
+        "samples": samples,
+        "sample": sample,
+        "caller": SAMPLE_PHONE,
+        "origin": origin,
+        "is_private": _is_private(origin),
+        "setup": _setup(client),
+        "snippets": _snippets(client, origin, agent.slug, sample),
+    }
     return render(request, "agents/connect.html", context)
 
 
-def _sample(offered: Offered) -> Sample:
-    definition = offered.definition
-    arguments = sample_arguments(definition.parameters)
-    may_need_conversation = offered.execution is not None and offered.execution.may_need_conversation
-    return Sample(definition.name, arguments, fits(definition.parameters, arguments), may_need_conversation)
+def _dead_end(toolbox: Toolbox) -> str | None:
+    """Names the first step if no function could take a conversation out of it."""
+    if not toolbox.steps:
+        return None
+    first = toolbox.steps[0]
+    if toolbox.functions[""] or toolbox.functions[first]:
+        return None
+    return first
 
 
-def _snippets(origin: str, slug: str, sample: Sample, names_conversation: bool) -> dict[str, str]:
+def _is_private(origin: str) -> bool:
+    """Says whether the address is plainly not on the internet. A name is not looked up."""
+    host = (urlsplit(origin).hostname or "").rstrip(".")
+    address = parse_address(host)
+    if address is not None:
+        return not is_public(address)
+    return "." not in host or host.endswith(_PRIVATE_SUFFIXES)
+
+
+def _setup(client: Client) -> str:
+    lines = [f"export {name}=..." for name in ("AIRSCRIPT_API_KEY", *client.variables)]
+    if client.packages:
+        lines.insert(0, f"pip install {client.packages}")
+    return "\n".join(lines)
+
+
+def _snippets(client: Client, origin: str, slug: str, sample: SampleCall | None) -> list[str]:
     """Renders the snippets, quoting each value for its language. The page then escapes them as HTML."""
     api = f"{origin}/api/v1/agents/{slug}"
-    mcp = f"{origin}/mcp/{slug}"
-    named = {}
-    if names_conversation:
-        named["conversation"] = f"try-{secrets.token_hex(3)}"
-    call = json.dumps({"name": sample.name, "arguments": sample.arguments, **named}, ensure_ascii=False)
-    question = f"Use {sample.name} with {json.dumps(sample.arguments, ensure_ascii=False)}."
-    shell = {"tools": f"{api}/tools?format=openai", "calls": f"{api}/calls", "call": call}
-    python = {"api": api, "mcp": mcp, "name": sample.name, "arguments": sample.arguments, "ask": question}
+    # MCP clients list their tools once, so they need those of every step.
+    mcp = f"{origin}/mcp/{slug}?steps=all"
+    shell = {"tools": f"{api}/tools?format=openai&steps=all", "calls": f"{api}/calls"}
+    python: dict[str, object] = {"api": api, "mcp": mcp, "slug": slug, "caller": SAMPLE_PHONE}
+    if sample is not None:
+        shell["call"] = _start_of_body(sample)
+        python |= {"name": sample.name, "arguments": sample.arguments}
+    settings = {
+        "slug": slug,
+        "mcp": mcp,
+        "caller": SAMPLE_PHONE,
+        "conversation": f"mcp-{secrets.token_hex(4)}",
+    }
     values = {
-        **named,
+        "key_placeholder": KEY_PLACEHOLDER,
         "shell": {key: shlex.quote(value) for key, value in shell.items()},
         "python": {key: _python_literal(value) for key, value in python.items()},
-        "json": {"slug": json.dumps(slug), "mcp": json.dumps(mcp)},
+        "json": {key: json.dumps(value) for key, value in settings.items()},
     }
-    return {
-        name.replace(".", "_"): str.strip(render_to_string(f"agents/snippets/{name}.txt", values))
-        for name in _SNIPPETS
-    }
+    return [str.strip(render_to_string(f"agents/snippets/{name}.txt", values)) for name in client.snippets]
+
+
+def _start_of_body(sample: SampleCall) -> str:
+    """Writes a call's JSON, one field a line, up to where the shell adds its conversation."""
+    fields = {"name": sample.name, "arguments": sample.arguments, "caller": SAMPLE_PHONE}
+    lines = [f'"{name}": {json.dumps(value, ensure_ascii=False)},' for name, value in fields.items()]
+    return "\n    ".join(["{", *lines, '"conversation": "'])
 
 
 def _python_literal(value: object) -> str:

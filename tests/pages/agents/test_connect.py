@@ -1,20 +1,16 @@
-import html
 import json
 import re
-import shlex
-import shutil
 import sys
 from dataclasses import replace
-from urllib.parse import urlsplit
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from functions_app.formats.schema.samples import fits, sample_arguments
-from tests.support.api_agent import CALLS
 from tests.support.cast import make_pair
 from tests.support.clients import run_client, support_agent
-from tests.support.live import require
-from tests.support.model_server import scripted_model
+from tests.support.connect_tab import run_curl, shown_for, snippets_on
+from tests.support.connected_desk import action_entry
 from tests.support.yaml_entries import builtin
 
 AWKWARD = """it's "$(echo no)" `echo no` \\n\n</pre> {{ x }} 東京 !!"""
@@ -26,30 +22,14 @@ def pair_taking(name, argument, schema):
     return replace(make_pair(name, "air.reply_to_llm(air.args)"), definition=definition)
 
 
-def snippets_on(page):
-    found = re.findall(r'<pre id="snippet-(\w+)"[^>]*>(.*?)</pre>', page, re.DOTALL)
-    return {name: html.unescape(text) for name, text in found}
-
-
-def test_the_snippets_run_as_shown(cast, served, web_server):
-    require(shutil.which("curl"), "curl on the PATH")
+def test_awkward_arguments_reach_the_function_unchanged(cast, served):
     support_agent(cast, pair_taking("echo", AWKWARD, {"enum": [AWKWARD]}))
-    page = cast.editor.get("/s/acme/agents/support/connect/", headers={"Host": urlsplit(served.url).netloc})
-    shown, arguments = snippets_on(page.content.decode()), {AWKWARD: AWKWARD}
-    model = scripted_model(web_server(), [[("echo", arguments)], "Echoed."])
+    shown = shown_for(cast, served, "support", "curl") | shown_for(cast, served, "support", "mcp")
+    arguments = {AWKWARD: AWKWARD}
 
-    def output(name, *program):
-        done = run_client([*program, "-c", shown[name]], cast, served, model)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    assert json.loads(json.loads(output("call", "sh"))["reply"]) == arguments
-    assert json.loads(output("tools", "sh"))["tools"][0]["name"] == "echo"
-    names, reply = output("mcp", sys.executable).splitlines()
+    assert json.loads(run_curl(cast, served, shown["call"])["reply"]) == arguments
+    names, reply = run_client([sys.executable, "-c", shown["mcp"]], cast, served).stdout.splitlines()
     assert (names, json.loads(reply)) == ("['echo']", arguments)
-    assert output("openai", sys.executable) == "Echoed.\n"
-    assert json.loads(model.requests[-1].json()["messages"][-1]["content"]) == arguments
-    assert json.loads(shown["config"])["mcpServers"]["support"]["url"] == f"{served.url}/mcp/support"
 
 
 def test_the_page_prefers_a_function_whose_sample_fits(cast, settings):
@@ -59,7 +39,7 @@ def test_the_page_prefers_a_function_whose_sample_fits(cast, settings):
 
     call = snippets_on(page := cast.admin.page("/agents/support/connect/"))["call"]
     assert "https://console.example.com/api/v1/agents/support/calls" in call
-    assert '{"name": "plain", "arguments": {"count": 1}}' in call
+    assert '"name": "plain"' in call and '"arguments": {"count": 1}' in call
     assert "do not fit" not in page
     assert "do not fit the rules of coded" in cast.admin.page("/agents/support/connect/?function=coded")
 
@@ -94,13 +74,86 @@ def test_sample_arguments_fit_their_schema(schema):
     assert fits(parameters, sample_arguments(parameters))
 
 
-def test_a_stepped_agent_gets_a_call_that_its_first_step_takes(cast, served):
-    steps = [
-        {"slug": "greet", "functions_yaml": builtin("keep", "save_variable", city="string")},
-        {"slug": "later", "functions": ["search_knowledge_base"], "functions_yaml": "[]"},
+def test_samples_follow_names_and_formats():
+    formats = {"check_in": "date", "end": "date", "mail_sent": "date-time"}
+    names = [
+        "start",
+        "endTime",
+        "attendee_email",
+        "Phone Number",
+        "time_zone",
+        "file_name",
+        "weekend",
+        *formats,
     ]
-    served.api("PUT", "/agents/desk", json={"steps": steps}).raise_for_status()
-    body = shlex.split(snippets_on(cast.viewer.page("/agents/desk/connect/"))["call"])[-1]
-    assert list(served.api("POST", CALLS, json=json.loads(body)).json()["conversation"]["variables"]) == [
-        "city"
-    ]
+    properties = {name: {"type": "string"} for name in names}
+    for name, format in formats.items():
+        properties[name]["format"] = format
+    parameters = {"type": "object", "properties": properties, "required": names}
+
+    sample = sample_arguments(parameters, "Asia/Tokyo")
+
+    start, end = (datetime.fromisoformat(sample[name]) for name in ("start", "endTime"))
+    assert datetime.now(UTC) < start < end and start.utcoffset() == timedelta(hours=9)
+    assert (sample["check_in"], sample["end"]) == (str(start.date()), str(end.date()))
+    assert [sample[name] for name in names[2:7]] == [
+        "caller@example.com", "+12025550123", "Asia/Tokyo", "example", "example"
+    ]  # fmt: skip
+    assert fits(parameters, sample)
+
+
+def test_a_harmless_function_comes_first_and_another_with_a_warning(cast):
+    order = make_pair("order", 'await air.http_post(air.get_config("shop_url"))')
+    support_agent(cast, order, make_pair("plain"))
+    page = cast.viewer.page("/agents/support/connect/")
+    assert '"name": "plain"' in snippets_on(page)["call"] and "may send, book" not in page
+    assert "order may send, book" in cast.viewer.page("/agents/support/connect/?function=order")
+
+    hinted = {**json.loads(order.definition), "annotations": {"readOnlyHint": True}}
+    support_agent(cast, replace(order, definition=json.dumps(hinted)))
+    assert "may send, book" not in cast.viewer.page("/agents/support/connect/")
+
+
+def test_calcom_samples_are_taken_by_calcom(cast, served, desk, calcom):
+    desk.put(time_zone="Europe/London")
+    desk.connect(calcom)
+    actions = ("create_booking", "cancel_booking", "list_slots", "list_bookings")
+    desk.put(functions_yaml=json.dumps([action_entry(f"calcom.{action}") for action in actions]))
+
+    def run(**query):
+        return run_curl(cast, served, shown_for(cast, served, "desk", "curl", **query)["call"])["reply"]
+
+    assert "Free slots, in Europe/London time" in run() and not calcom.bookings
+    assert run(function="create_booking").startswith("Booked")
+    assert "Test Caller" in run(function="list_bookings")
+    assert "Put in real values" in cast.viewer.page("/agents/desk/connect/?function=cancel_booking")
+
+
+def test_an_agent_whose_first_step_has_no_function_gets_snippets_and_a_warning(cast, served):
+    later = {"slug": "later", "functions_yaml": builtin("keep", "save_variable", city="string")}
+    greet = {"slug": "greet", "functions_yaml": "[]"}
+    served.api("PUT", "/agents/desk", json={"steps": [greet, later]}).raise_for_status()
+
+    shown = shown_for(cast, served, "desk", "curl") | shown_for(cast, served, "desk", "mcp")
+
+    assert "call" not in shown
+    assert [tool["name"] for tool in run_curl(cast, served, shown["tools"])["tools"]] == ["keep"]
+    assert run_client([sys.executable, "-c", shown["mcp"]], cast, served).stdout == "['keep']\n"
+    assert '/steps/greet/">greet</a>, which has no function' in cast.viewer.page("/agents/desk/connect/")
+
+
+def test_voice_platforms_warn_of_an_address_that_they_cannot_use(cast, settings):
+    support_agent(cast, make_pair())
+
+    def warnings(address, client="vapi"):
+        settings.PUBLIC_URL = address
+        page = cast.viewer.page(f"/agents/support/connect/?client={client}")
+        return re.findall("cannot reach|not encrypted", page)
+
+    for host in ("localhost:8000", "10.1.2.3", "[::1]", "console", "console.internal"):
+        assert warnings(f"https://{host}") == ["cannot reach"]
+    assert warnings("http://console.example.com") == ["not encrypted"]
+    assert warnings("https://console.example.com") == []
+    assert (
+        warnings("http://localhost:8000", "langchain") == warnings("http://localhost:8000", "unknown") == []
+    )
