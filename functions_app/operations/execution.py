@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from functions_app.airscript.scanner import VariableUse
 from functions_app.integrations import Account, Context
@@ -79,9 +79,6 @@ class Move:
 
 class Execution(ABC):
     """What one function of a functions.yaml does: a `Custom` request or a built-in `Operation`."""
-
-    # Whether the Connect page's sample call should name a conversation.
-    may_need_conversation: ClassVar[bool] = False
 
     @abstractmethod
     async def run(self, call: OperationCall) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functions_app.failures import CallFailure
 from functions_app.formats.schema.samples import SAMPLE_PHONE, fits, sample_arguments
 from functions_app.integrations import Account, choose_account
-from functions_app.integrations.calcom.arguments import enabled_types
+from functions_app.integrations.calcom.event_types import enabled_types
 from functions_app.json_types import JsonObject
 from functions_app.models import Revision
 from functions_app.operations import Custom, Operation
