@@ -136,6 +136,8 @@ def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None
             raise Invalid(
                 f"This chat has reached {MOST_ENTRIES} entries, the limit. Start a new conversation."
             )
+        # Using the chat keeps its conversation, and renews that of an empty chat.
+        save_conversation(actor, agent=agent, id=chat.conversation, caller=chat.caller or None)
         if text is not None:
             save_entries(actor, chat=chat, entries=[_user_entry(text)])
         return chat
@@ -176,7 +178,7 @@ def _extra_fields(text: str) -> JsonObject:
     source = JsonSource(text if text.strip() else "{}", file="Extra request fields")
     if source.problems:
         problem = source.problems[0]
-        raise Invalid(f"{problem.file}, line {problem.line}: {problem.message}")
+        raise Invalid(f"{problem.file}, line {problem.line}, column {problem.column}: {problem.message}")
     fields = source.value
     if not isinstance(fields, dict):
         raise Invalid('The extra fields must be one JSON object, such as {"reasoning_effort": "none"}.')

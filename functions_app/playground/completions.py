@@ -77,8 +77,8 @@ def _client(endpoint: Endpoint) -> openai.AsyncOpenAI:
         raise ModelFailure("The console cannot read the certificates that SSL_CERT_FILE names.") from None
     except (httpx2.InvalidURL, ValueError):
         raise ModelFailure("A proxy variable of the console, such as HTTPS_PROXY, holds no URL.") from None
-    hooks = {"request": [partial(_set_headers, endpoint.key)]}
-    http = httpx2.AsyncClient(transport=transport, event_hooks=hooks)
+    set_headers = partial(_set_headers, endpoint.key)
+    http = httpx2.AsyncClient(transport=transport, event_hooks={"request": [set_headers]})
     return openai.AsyncOpenAI(
         base_url=endpoint.base_url, api_key="replaced", http_client=http, max_retries=0, timeout=None
     )

@@ -242,3 +242,12 @@ def test_a_wrong_key_or_address_is_a_message(cast, sync, folder, web_server, mon
     assert "Nothing was written" in sync("pull", folder)[1]
     server.route("*", "<html>")
     assert "not the console's" in sync("pull", folder)[1]
+
+
+def test_a_console_on_loopback_is_asked_without_a_proxy(sync, web_server, tmp_path, monkeypatch):
+    proxy = web_server()
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("all_proxy", f"socks5://{proxy.address}")
+    monkeypatch.setenv("no_proxy", "")
+    status, said = sync("pull", tmp_path)
+    assert (status, proxy.requests) == (0, []), said

@@ -196,4 +196,5 @@ def test_a_chat_whose_conversation_expired_says_so_and_does_not_start_it_afresh(
     assert "has expired" in post(cast.editor, "call", name="greet").json()["error"]["message"]
     post(cast.editor, "new")
     Conversation.objects.all().delete()
-    assert "hello" in stream(cast.editor, "call", name="greet"), "an empty chat has nothing to lose"
+    assert "Expired" not in stream(cast.editor, "say", text="An empty chat has nothing to lose")
+    assert "hello" in stream(cast.editor, "call", name="greet")

@@ -22,7 +22,7 @@ ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
 class Plain:
-    """A server that refuses any field that is not OpenAI's, as Mistral's and Groq's do."""
+    """A server that refuses any field that is not OpenAI's, and arguments that it cannot parse."""
 
     def faults(self, body):
         for message in body["messages"]:
