@@ -53,12 +53,10 @@ def compact_number(number: str) -> str:
         return text
     digits = phonenumbers.normalize_digits_only(text)
     if written["plus"]:
-        # The 0 of +44 (0)20 is dialled only from within the country.
-        as_typed = "+" + phonenumbers.normalize_digits_only(text.replace("(0)", ""))
-        return _by_numbering_plan(digits) or as_typed
+        return _with_plus(text)
     if digits.startswith("00"):
         # What most countries dial for a plus.
-        return _by_numbering_plan(digits.removeprefix("00")) or digits
+        return _planned_form(digits.removeprefix("00")) or digits
     return digits
 
 
@@ -78,15 +76,37 @@ def number_to_dial(destination: str) -> str:
         return destination
 
 
-def _by_numbering_plan(digits: str) -> str | None:
+def _with_plus(text: str) -> str:
+    digits = phonenumbers.normalize_digits_only(text.replace("(0)", ""))
+    with_zero = phonenumbers.normalize_digits_only(text)
+    # The 0 of +44 (0)20 is dialled only from within the country, but that of +39 (0)6 is part of the number.
+    if with_zero != digits and _exists(with_zero) and not _exists(digits):
+        digits = with_zero
+    return _planned_form(digits) or f"+{digits}"
+
+
+def _planned_form(digits: str) -> str | None:
     """Gives the E.164 form of digits that start with a country code, if they are as many as it has."""
+    number = _parsed(digits)
+    if number is None:
+        return None
+    length = phonenumbers.is_possible_number_with_reason(number)
+    written = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    if length != phonenumbers.ValidationResult.IS_POSSIBLE or not _INTERNATIONAL.fullmatch(written):
+        return None
+    return written
+
+
+def _exists(digits: str) -> bool:
+    number = _parsed(digits)
+    return number is not None and phonenumbers.is_valid_number(number)
+
+
+def _parsed(digits: str) -> phonenumbers.PhoneNumber | None:
     try:
-        number = phonenumbers.parse(f"+{digits}")
+        return phonenumbers.parse(f"+{digits}")
     except phonenumbers.NumberParseException:
         return None
-    if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
-        return None
-    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
 
 
 def _is_filler(character: str) -> bool:
