@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from django.utils.html import escape
 
+from functions_app.actions.agents import save_agent
 from functions_app.actions.connections import save_connection
 from functions_app.actions.errors import Invalid
 from functions_app.models import AuditEntry, Connection
@@ -112,3 +114,25 @@ def test_a_401_for_another_account_or_for_replaced_credentials_marks_nothing(des
     with pytest.raises(Invalid, match="401"):
         save_connection(desk.actor, agent="desk", id=id, values={})
     assert Connection.objects.get().rejected_at is None
+
+
+def test_an_accounts_facts_and_warnings_are_on_both_pages_and_in_the_api(desk, cast, calcom, twilio):
+    twilio.account["type"] = "Trial"
+    calendar, _sender = desk.connect(calcom), desk.connect(twilio)
+    save_agent(desk.actor, slug="desk", time_zone="America/New_York")
+    listed, sender = desk.api("GET", ROUTE).json()["items"]
+    (warning,) = listed["warnings"]
+    assert listed["facts"]["Time zone"] == "Europe/London" and "America/New_York" in warning
+    for html in (cast.viewer.page(TAB), cast.admin.page(f"{TAB}{calendar.id}/")):
+        assert "<dd>Europe/London</dd>" in html and html.count(escape(warning)) == 1
+    assert "trial account" in sender["warnings"][0] and "trial account" in cast.viewer.page(TAB)
+
+
+def test_an_event_type_that_cannot_be_booked_is_warned_of_before_it_is_enabled(desk, cast, calcom):
+    calcom.add_event_type(14, "Intake", questions=["<b>Insurer</b>"])
+    id = desk.connect(calcom).id
+    form = cast.admin.page(f"{TAB}{id}/")
+    assert form.count("cannot book") == 1 and "&lt;b&gt;Insurer" in form and "<b>Insurer" not in form
+    assert "cannot book" not in cast.viewer.page(TAB)
+    cast.admin.send(f"{TAB}{id}/", calcom.values(event_type_ids=[14]))
+    assert "cannot book" in cast.viewer.page(TAB)
