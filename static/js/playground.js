@@ -130,6 +130,8 @@ byId("caller").addEventListener("keydown", (event) => {
 });
 root.addEventListener("click", ({ target }) => {
   const trace = byId(target.closest("[data-trace]")?.dataset.trace);
+  // A long form leaves no room to read the call.
+  if (trace && !stacked.matches && trace.closest(".pane-body").clientHeight < 200) byHand.closest("details").open = false;
   showTrace(trace);
   trace?.querySelector("summary").focus();
   if (!target.closest("[data-retries]")) return;

@@ -163,3 +163,5 @@ def test_a_laptop_shows_each_steps_functions_six_fields_and_the_reply(receptioni
     expect(page.locator(".hand-reply")).to_have_count(2)
     expect(page.locator(".hand-reply").last).to_be_in_viewport(ratio=1)
     assert violations(page) == []
+    page.get_by_role("button", name="book_slot").click()
+    expect(page.locator(".trace .reply").last).to_be_in_viewport()
