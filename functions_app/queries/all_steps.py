@@ -65,10 +65,17 @@ def _merged(by_step: Mapping[str, Definition]) -> Definition:
     if all(other == first for other in others):
         return first
     description = "\n".join(_in_step(step, definition) for step, definition in by_step.items())
+    # A hint such as readOnlyHint must be true of them all.
+    annotations = {
+        name: value
+        for name, value in first.annotations.items()
+        if all(other.annotations.get(name) == value for other in others)
+    }
+    merged = replace(first, description=description, annotations=annotations)
     if all(other.parameters == first.parameters for other in others):
-        return replace(first, description=description)
+        return merged
     schemas = [with_inlined_references(definition.parameters) for definition in by_step.values()]
-    return replace(first, description=description, parameters=_any_of(schemas), strict=False)
+    return replace(merged, parameters=_any_of(schemas), strict=False)
 
 
 def _in_step(step: str, definition: Definition) -> str:
