@@ -51,7 +51,9 @@ def thaw(approval: Approval, toolbox: Toolbox) -> CallInput:
     )
     call_input = toolbox.call_input(frozen["arguments"], conversation, frozen.get("history", ()))
     # No client waits for this run, so none could transfer the caller.
-    return replace(call_input, transfer_to=None)
+    call_input = replace(call_input, transfer_to=None)
+    # The approved text may quote a 3.0 that the function got, and a 3 would make it ask again.
+    return replace(call_input, keeps_floats=True)
 
 
 def once_each(approved: Sequence[str]) -> Callable[[str], bool]:

@@ -85,6 +85,10 @@ class PastCall:
             transfer_to=_transferred_to(run) or setting.transfer_to,
         )
 
+    def keep_floats(self) -> None:
+        """From now on, gives the code a 3.0 for an integer as the log has it."""
+        self._input = replace(self._input, keeps_floats=True)
+
     async def take(self, program: Program, *, seed: int = 0, unsaved: Collection[str] = ()) -> Take:
         """Calls the program. The conversation starts without the `unsaved` values."""
         tenant = self._input.tenant

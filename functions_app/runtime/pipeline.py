@@ -132,7 +132,8 @@ async def _validate(tool: Tool, call: Call) -> None:
 
 async def _accepted(tool: Tool, call: Call) -> Accepted:
     """Holds the arguments to the tool's schema, in a thread unless that takes only a moment."""
-    check = partial(accept_arguments, tool.definition.parameters, call.arguments)
+    parameters = tool.definition.parameters
+    check = partial(accept_arguments, parameters, call.arguments, keeps_floats=call.input.keeps_floats)
     if size_of(call.arguments, most=SMALL_TEXT) <= SMALL_TEXT:
         # Even small arguments can use up the validator's whole budget.
         with suppress(SlowArguments):

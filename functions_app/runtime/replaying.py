@@ -102,14 +102,24 @@ class _Comparison:
         values = self._run.result["conversation"]["variables"]
         recorded = await self._compute(partial(Behaviour.of, self._run, values))
         for seed in (*_other_seeds(own), 0):
-            take = _untroubled(await self._call.take(own, seed=seed))
-            if departure := await self._compute(partial(first_departure, recorded, take.behaviour)):
-                raise NotReplayable(
-                    f"Its own revision does not give {departure} again. {self._likely_cause()}"
-                )
+            take, departure = await self._own_take(recorded, seed)
+            if departure and take.result.has_notes:
+                # The log has mended arguments, so this run is older than the mends. Its code got the 3.0.
+                self._call.keep_floats()
+                take, departure = await self._own_take(recorded, seed)
+            if departure:
+                cause = self._likely_cause(take)
+                raise NotReplayable(f"Its own revision does not give {departure} again. {cause}")
         return take
 
-    def _likely_cause(self) -> str:
+    async def _own_take(self, recorded: Behaviour, seed: int) -> tuple[Take, str]:
+        """Calls the run's own code, and names the first part of the record that it does not repeat."""
+        take = _untroubled(await self._call.take(self._programs.own, seed=seed))
+        return take, await self._compute(partial(first_departure, recorded, take.behaviour))
+
+    def _likely_cause(self, take: Take) -> str:
+        if take.result.has_notes:
+            return "Its arguments were refused then, and are now mended."
         if self._programs.own.is_random:
             return "It uses random values."
         if MARKER.search(str([self._run.arguments, self._run.inputs])) or self._has_secrets():

@@ -76,6 +76,8 @@ class CallInput:
     steps: Sequence[str] | None = None
     # The number that a transfer would go to now, if one is available.
     transfer_to: str | None = None
+    # Whether a 3.0 for an integer stays as it is. It is for stored calls, which may be older than that mend.
+    keeps_floats: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,6 +152,11 @@ class CallResult:
     @property
     def ok(self) -> bool:
         return self.error is None
+
+    @property
+    def has_notes(self) -> bool:
+        """For an AirScript function, these say that its arguments were mended."""
+        return any(entry["kind"] == "note" for entry in self.trace)
 
     @property
     def changes_conversation(self) -> bool:

@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
+from functions_app.formats.schema import arguments, mending
 from tests.support.api_agent import call, files, offer
 from tests.support.approving import await_outcome, decide
 from tests.support.cast import make_pair
-from tests.support.replaying import counts, replay
+from tests.support.replaying import counts, only_reason, replay
 
 CUT = """air.reply_to_llm("abcdef"[: air.args["length"]] + air.args["ends"][0])"""
 SENT = {"length": 3.0, "ends": '["!"]'}
@@ -68,3 +71,45 @@ def test_an_approved_call_runs_with_the_arguments_that_were_shown(served):
     decide(served, event["id"])
     approval = await_outcome(served, event["id"])
     assert (approval["outcome"], approval["arguments"]) == ("ok", {"length": 3, "ends": ["!"]})
+
+
+@pytest.fixture
+def before_mends(monkeypatch):
+    """Has the console take arguments as its earlier releases did, until `undo()`."""
+    with monkeypatch.context() as patch:
+        patch.setattr(arguments, "whole_number_mends", lambda *_: [])
+        patch.setattr(mending, "_mends_for", lambda *_: [])
+        yield patch
+
+
+def test_what_was_stored_with_an_unmended_float_keeps_working(served, before_mends):
+    body = """text = f"Seat {air.args['n']}"\nawait air.require_approval(text)\nair.reply_to_llm(text)"""
+    seat = make_pair("seat", body, n="integer")
+    test = {"name": "seats", "args": {"n": 3.0}, "approval": "approved", "expect": {"reply": "Seat 3.0"}}
+
+    def save(body):
+        texts = {**files(make_pair("seat", body, n="integer")), "tests": json.dumps([test])}
+        return served.api("PUT", "/functions/seat", json=texts)
+
+    offer(served, seat)
+    assert save(body).status_code == 200
+    [event] = call(served, "seat", arguments={"n": 3.0}, conversation="c1")["events"]
+    before_mends.undo()
+
+    decide(served, event["id"])
+    approval = await_outcome(served, event["id"])
+    assert (approval["outcome"], approval["reply"]) == ("ok", "Seat 3.0")
+
+    assert counts(replay(served.api, f"{body}  # The same.", "seat")) == (2, 0, 0)
+    assert counts(replay(served.api, body.replace("Seat", "Row"), "seat")) == (0, 2, 0)
+
+    assert save(f"{body}  # The same.").status_code == 200
+    refused = save(body.replace("Seat", "Row"))
+    assert refused.status_code == 422 and "Row 3" in refused.text and "Row 3.0" not in refused.text
+
+
+def test_a_replay_says_that_arguments_which_were_refused_are_now_mended(served, before_mends):
+    offer(served, cut())
+    assert not call(served, "cut", arguments=SENT)["ok"]
+    before_mends.undo()
+    assert "are now mended" in only_reason(replay(served.api, f"{CUT}  # The same.", "cut"))

@@ -47,7 +47,9 @@ class Accepted(NamedTuple):
     notes: list[str]
 
 
-def accept_arguments(parameters: JsonObject, arguments: Json, *, seconds: float = BUDGET_SECONDS) -> Accepted:
+def accept_arguments(
+    parameters: JsonObject, arguments: Json, *, seconds: float = BUDGET_SECONDS, keeps_floats: bool = False
+) -> Accepted:
     """Mends what a host did to the arguments, and raises InvalidArguments unless they then fit `parameters`.
 
     `parameters` has passed `read_definition`. `arguments` is an object or its JSON text, and is not changed.
@@ -57,7 +59,7 @@ def accept_arguments(parameters: JsonObject, arguments: Json, *, seconds: float 
     if not isinstance(arguments, dict):
         raise InvalidArguments("The arguments must be one JSON object, with a key for each argument.")
     try:
-        return _accept(parameters, arguments, seconds)
+        return _accept(parameters, arguments, seconds, keeps_floats)
     except (TooCostly, RecursionError):
         raise SlowArguments("The arguments take too long to check. Send smaller or simpler ones.") from None
 
@@ -76,7 +78,7 @@ def _parse(text: str) -> Json:
         raise InvalidArguments(f"The arguments are not valid JSON: {error}.") from None
 
 
-def _accept(parameters: JsonObject, arguments: JsonObject, seconds: float) -> Accepted:
+def _accept(parameters: JsonObject, arguments: JsonObject, seconds: float, keeps_floats: bool) -> Accepted:
     values = plain_values(arguments)
     validation = Validation(parameters, seconds)
     mended = mend(validation, validation.root, arguments)
@@ -85,6 +87,8 @@ def _accept(parameters: JsonObject, arguments: JsonObject, seconds: float) -> Ac
     if mended.mends:
         # Texts that were each within the limits may pass them together.
         values = plain_values(mended.value)
+    if keeps_floats:
+        return Accepted(mended.value, _notes(mended.mends))
     integers = whole_number_mends(validation, values)
     return Accepted(with_mends(mended.value, integers), _notes(mended.mends + integers))
 
