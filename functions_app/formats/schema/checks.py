@@ -160,7 +160,7 @@ def _pattern_fix(source: JsonSource, path: JsonPath, schema: Schema) -> Fix:
     """Offers what works for any pattern: the model is still told of it."""
     description = f"{schema.get('description', '')} Must match the pattern {schema['pattern']}".lstrip()
     described = {**without(schema, "pattern"), "description": description}
-    return source.replacement(path, described, "Move it into the description, where it is not enforced")
+    return source.replacement(path, described, "Describe, don't enforce")
 
 
 def _check_nullable(source: JsonSource, parts: _Parts, parameters: Schema) -> None:
@@ -172,7 +172,7 @@ def _check_nullable(source: JsonSource, parts: _Parts, parameters: Schema) -> No
     for path, schema in marked:
         if _takes_null(validation, path):
             continue
-        fix = source.replacement(path, or_null(without(schema, "nullable")), "Allow null")
+        fix = source.replacement(path, or_null(schema), "Allow null")
         message = (
             '"nullable" is not JSON Schema and is ignored, so the function never gets null here. '
             'Allow null in "type", as in ["string", "null"].'

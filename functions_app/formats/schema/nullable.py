@@ -17,9 +17,13 @@ _STAYING_OUTSIDE = ("title", "description", "default", "examples", "$defs", "def
 
 
 def or_null(schema: Schema | bool) -> Schema:
-    """Gives a schema that takes null too, in its `type` where that is enough."""
+    """Gives a schema that takes null too, in its `type` where that is enough, and without `nullable`."""
     if isinstance(schema, bool):
         return {"anyOf": [schema, {"type": "null"}]}
+    schema = without(schema, "nullable")
+    if schema.keys() & {"type", "enum", *_REFUSING_NULL} == {"anyOf"}:
+        others = [each for each in schema["anyOf"] if each != {"type": "null"}]
+        return {**schema, "anyOf": [*others, {"type": "null"}]}
     if "type" not in schema or schema.keys() & _REFUSING_NULL:
         return _beside_null(schema)
     mended = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}

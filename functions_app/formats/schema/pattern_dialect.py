@@ -17,8 +17,10 @@ _SHARED_SPACES = [
     (0x1680, 0x1680),
     (0x2000, 0x200A),
     (0x2028, 0x2029),
+    (0x202F, 0x202F),
+    (0x205F, 0x205F),
+    (0x3000, 0x3000),
 ]
-_SHARED_SPACES += [(0x202F, 0x202F), (0x205F, 0x205F), (0x3000, 0x3000)]
 _SPACES: _Ranges = [*_SHARED_SPACES, (0xFEFF, 0xFEFF)]
 # The yes-or-no properties that Unicode's new versions leave alone. RE2 has none but Any.
 _PROPERTIES: dict[str, _Ranges] = {

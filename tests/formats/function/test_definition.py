@@ -128,6 +128,15 @@ def test_nullable_saves_with_a_warning_whose_fix_allows_null(schema):
     assert [is_valid({"a": value}) for value in (None, "x", 1)] == [True, True, False]
 
 
+@pytest.mark.parametrize("alternatives", [[{"type": "string"}], [{"type": "string"}, {"type": "null"}]])
+def test_the_fix_for_an_optional_argument_in_strict_mode_allows_null_once(alternatives):
+    text = with_parameter({"anyOf": alternatives, "nullable": True}, strict=True)
+    while problems := problems_of(text):
+        text = apply_fix(text, problems[0].fix)
+    argument = json.loads(text)["parameters"]["properties"]["a"]
+    assert argument == {"description": "A.", "anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
 def test_renaming_changes_only_the_top_level_name():
     text = '{ "parameters": {"name": "f"},\n\t"name" : "f" }'
     assert with_name(text, "g") == '{ "parameters": {"name": "f"},\n\t"name" : "g" }'
