@@ -1,6 +1,6 @@
 import json
-import shutil
 import subprocess
+from importlib.resources import files
 
 import pytest
 
@@ -9,6 +9,8 @@ from functions_app.formats.schema.pattern_dialect import _CATEGORIES, _PROPERTIE
 from functions_app.formats.schema.samples import fits
 from tests.support.fixes import apply_fix
 
+# Playwright brings its own Node.js, so the machine needs none.
+NODE = files("playwright") / "driver" / "node"
 IN_JAVASCRIPT = """
 const [patterns, texts] = JSON.parse(require("fs").readFileSync(0, "utf8"));
 console.log(JSON.stringify(patterns.map(pattern => texts.map(text => new RegExp(pattern, "u").test(text)))));
@@ -26,7 +28,6 @@ def matching(pattern, texts):
     return [fits(definition.parameters, {"a": text}) for text in texts]
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_patterns_match_as_in_javascript():
     patterns = r"""
         \s \S [\s] [^\s] [\S] [^\S] [^\S\n] ^[\s\d-]+$ ^[\s\S]$ \\s ^[^]$ ^[^]+[a-z]$ [] a[]|b [\b] \cJ \0
@@ -42,7 +43,7 @@ def test_patterns_match_as_in_javascript():
     ]
     texts += ["", "\\s", "1\xa02", "a\n", "\nb", "b" + "é" * 2000]
     texts += ["a" * length for length in (1000, 1001, 2000, 2001)]
-    command = ["node", "-e", IN_JAVASCRIPT]
+    command = [NODE, "-e", IN_JAVASCRIPT]
     answer = subprocess.run(
         command, input=json.dumps([patterns, texts]).encode(), capture_output=True, check=True
     )
