@@ -19,8 +19,8 @@ from functions_app.formats.providers.hooks import KEY_PLACEHOLDER
 from functions_app.formats.schema.samples import SAMPLE_PHONE
 from functions_app.models import Role
 from functions_app.outbound.addresses import is_public, parse_address
+from functions_app.queries.dead_ends import dead_ends_of
 from functions_app.queries.sample_calls import SampleCall, sample_calls
-from functions_app.queries.toolbox import Toolbox
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def connect(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     context = {
         **agent_context(agent),
         "has_functions": any(toolbox.functions.values()),
-        "dead_end": _dead_end(toolbox),
+        "dead_ends": dead_ends_of(agent, toolbox.spec).items(),
         "can_make_keys": actor.role >= Role.ADMIN,
         "clients": CLIENTS,
         "client": client,
@@ -87,16 +87,6 @@ def connect(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "snippets": _snippets(client, origin, agent.slug, sample),
     }
     return render(request, "agents/connect.html", context)
-
-
-def _dead_end(toolbox: Toolbox) -> str | None:
-    """Names the first step if no function could take a conversation out of it."""
-    if not toolbox.steps:
-        return None
-    first = toolbox.steps[0]
-    if toolbox.functions[""] or toolbox.functions[first]:
-        return None
-    return first
 
 
 def _is_private(origin: str) -> bool:

@@ -139,7 +139,11 @@ def test_an_agent_whose_first_step_has_no_function_gets_snippets_and_a_warning(c
     assert "call" not in shown
     assert [tool["name"] for tool in run_curl(cast, served, shown["tools"])["tools"]] == ["keep"]
     assert run_client([sys.executable, "-c", shown["mcp"]], cast, served).stdout == "['keep']\n"
-    assert '/steps/greet/">greet</a>, which has no function' in cast.viewer.page("/agents/desk/connect/")
+    assert "The step greet has no way on" in cast.viewer.page("/agents/desk/connect/")
+
+    greet["functions_yaml"] = builtin("keep_name", "save_variable", surname="string")
+    served.api("PUT", "/agents/desk", json={"steps": [greet, later]}).raise_for_status()
+    assert "The step greet has no way on" in cast.viewer.page("/agents/desk/connect/")
 
 
 def test_voice_platforms_warn_of_an_address_that_they_cannot_use(cast, settings):

@@ -49,6 +49,8 @@ def test_curl(cast, served, shown):
     snippets = shown("curl")
     results = [run_curl(cast, served, snippets["call"]) for _ in range(2)]
     assert [result["conversation"]["variables"] for result in results] == [{"caller_name": "Test Caller"}] * 2
+    # One command, so that the shell's history repeats all of it.
+    assert snippets["call"].startswith("curl ")
     assert callers() == [SAMPLE_PHONE] * 2
     assert "book_slot" in [tool["name"] for tool in run_curl(cast, served, snippets["tools"])["tools"]]
 
@@ -77,7 +79,7 @@ def test_a_framework_holds_a_whole_call(served, shown, run_twice, web_server, cl
     model = in_every_dialect(scripted_model(web_server(), WHOLE_CALL * 2))
     env = {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "any", "OPENAI_MODEL": "scripted"}
 
-    printed = run_twice(shown(client)[client], SAID, **env)
+    printed = run_twice(shown(client)[client], f"{SAID}Are you still there?\n", **env)
 
     assert (printed.splitlines(), model.turns, model.refusals) == (ANSWERS * 2, [], [])
     assert [run["ok"] for run in served.api("GET", "/runs").json()["items"]] == [True] * 8
