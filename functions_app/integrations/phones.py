@@ -1,7 +1,7 @@
 """Phone numbers as people and telephony hosts write them, and the one way in which they are compared.
 
-A match gives access to someone's bookings, so no country is ever guessed. That rules out the library's
-`is_number_match`, for which 415 555 0177 and even 555 0177 match +1 415 555 0177.
+A match gives access to someone's bookings, so no country code is ever added. That rules out the
+library's `is_number_match`, for which 415 555 0177 and even 555 0177 match +1 415 555 0177.
 """
 
 import re
@@ -24,11 +24,17 @@ _WITHHELD = re.compile(
     rf"|(?:.*<)?sips?:\+?{_WITHHELD_WORD}@.*|.*@anonymous\.invalid",
     re.IGNORECASE,
 )
+# Only with its plus is the user a phone number. Otherwise it is a name or an extension at that host.
+_SIP_NUMBER = re.compile(r"(?:[^<]*<)?sips?:(?P<number>\+[0-9().-]+)@[^<]+", re.IGNORECASE)
+# Some hosts leave out the plus. Up to ten digits are rather a national number, as in the US and India.
+FEWEST_DIGITS_WITHOUT_PLUS = 11
 
 
 def same_number(a: str | None, b: str | None) -> bool:
     """Says whether two numbers are one, however they are written. A withheld number equals no other."""
-    return is_known_number(a) and compact_number(a or "") == compact_number(b or "")
+    if not (is_known_number(a) and is_known_number(b)):
+        return False
+    return _comparable(a or "") == _comparable(b or "")
 
 
 def is_known_number(number: str | None) -> bool:
@@ -40,6 +46,27 @@ def is_known_number(number: str | None) -> bool:
 
 def is_withheld(caller: str) -> bool:
     return bool(_WITHHELD.fullmatch(caller.strip()))
+
+
+def without_address(caller: str) -> str:
+    """Gives the number in a caller such as sip:+14155550177@host, and any other caller as it is."""
+    address = _SIP_NUMBER.fullmatch(caller.strip())
+    if address is None:
+        return caller
+    return address["number"]
+
+
+def callers_number(caller: str | None) -> str | None:
+    """Writes a caller as + and digits. Gives None if the number is withheld, or its country is not told."""
+    if caller is None or not is_known_number(caller):
+        return None
+    number = _comparable(caller)
+    if not _INTERNATIONAL.fullmatch(number):
+        return None
+    # A plus that we added must lead to a real number, since texts may go to it.
+    if number != compact_number(without_address(caller)) and not _exists(number.removeprefix("+")):
+        return None
+    return number
 
 
 def compact_number(number: str) -> str:
@@ -74,6 +101,13 @@ def number_to_dial(destination: str) -> str:
         return international_number(destination)
     except ValueError:
         return destination
+
+
+def _comparable(number: str) -> str:
+    compact = compact_number(without_address(number))
+    if compact.isdigit() and len(compact) >= FEWEST_DIGITS_WITHOUT_PLUS:
+        return _with_plus(compact)
+    return compact
 
 
 def _with_plus(text: str) -> str:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from functions_app.failures import CallFailure
 from functions_app.integrations.exchange import credential, exchange, parsed, refusal
-from functions_app.integrations.phones import compact_number, international_number
+from functions_app.integrations.phones import callers_number, compact_number, international_number
 from functions_app.integrations.provider import Context, Field, Provider, Settings
 from functions_app.outbound.http import HttpResponse
 
@@ -61,7 +61,8 @@ def _warnings(settings: Settings, *, time_zone: str) -> list[str]:
 
 async def _send(context: Context, to: str, message: str) -> str:
     """Puts a text into Twilio's queue, and gives its id there. Whether it arrives is decided later."""
-    form = {"To": compact_number(to), "From": context.account.settings["from_number"], "Body": message}
+    number = callers_number(to) or compact_number(to)
+    form = {"To": number, "From": context.account.settings["from_number"], "Body": message}
     response = await _request(context, "POST", "/Messages.json", data=form)
     # Only an answer that names a message shows that the text was taken.
     taken = parsed(_accepted(response), _Message, LABEL)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from django.db.models import F, Model, QuerySet
 
+from functions_app.integrations.phones import without_address
 from functions_app.queries.patterns import Like
 from functions_app.runtime.callers import as_seen, caller_key, is_phone_number, same_caller
 from functions_app.runtime.values import is_name
@@ -26,18 +27,24 @@ def of_caller(rows: QuerySet[Row], caller: str) -> QuerySet[Row]:
 def is_filed_as(written: str, caller: str) -> bool:
     """Says whether a search or an erasure for `caller` takes a row that has `written` as its caller.
 
-    Besides the same number, it takes the same digits without a plus, since those share stored values.
+    Besides the same number, it takes the same digits however few they are, since those share stored values.
     """
     return caller_key(written) == caller_key(caller) or same_caller(written, caller)
 
 
 def keys_of_caller(values: QuerySet[Row], caller: str) -> set[str]:
-    """Gives the owners under which a caller's values can be stored. +44 020… has another than +44 20…."""
-    key = caller_key(caller)
-    if not is_phone_number(caller):
-        return {key}
-    owners = _holding_in_order(values, key[-STABLE_DIGITS:], column="owner")
-    return {key} | {owner for owner in owners if same_caller(f"+{owner}", caller)}
+    """Gives the owners under which a caller's values can be stored.
+
+    A number has several: +44 020… has another than +44 20…, and a SIP address is its own.
+    """
+    number = without_address(caller)
+    keys = {caller_key(caller), caller_key(number)}
+    if not is_phone_number(number):
+        return keys
+    for owner in _holding_in_order(values, caller_key(number)[-STABLE_DIGITS:], column="owner"):
+        if same_caller(owner, caller) or same_caller(f"+{owner}", caller):
+            keys.add(owner)
+    return keys
 
 
 def callers_meant(rows: QuerySet[Row], typed: str) -> set[str]:
@@ -74,10 +81,11 @@ def _last_digits(typed: str) -> str:
 
 def _spellings(rows: QuerySet[Row], caller: str) -> set[str]:
     """Gives the ways in which the rows have written this caller."""
-    key = caller_key(caller)
+    number = without_address(caller)
+    key = caller_key(number)
     if not is_name(key):
         return set()
-    if not is_phone_number(caller):
+    if not is_phone_number(number):
         return _callers(rows.filter(caller=caller))
     candidates = _holding_in_order(rows, key[-STABLE_DIGITS:])
     return {candidate for candidate in candidates if is_filed_as(candidate, caller)}

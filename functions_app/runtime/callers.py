@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from functions_app.integrations.phones import same_number
+from functions_app.integrations.phones import same_number, without_address
 
 _PHONE_NUMBER = re.compile(r"(?:tel:)?[\s()]*\+?[0-9\s()./\-\u2010-\u2015]+", re.IGNORECASE)
 _IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")
@@ -19,7 +19,7 @@ def same_caller(a: str, b: str) -> bool:
     if a == b:
         return True
     # In any other id, a dash or a dot can be what tells two people apart.
-    are_numbers = is_phone_number(as_seen(a)) and is_phone_number(as_seen(b))
+    are_numbers = all(is_phone_number(without_address(as_seen(caller))) for caller in (a, b))
     return are_numbers and same_number(a, b)
 
 

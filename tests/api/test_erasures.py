@@ -70,8 +70,10 @@ def test_a_caller_is_counted_then_erased_and_nobody_else(served, cast):
     assert (entry.subject, entry.detail) == ("acme", {"by": "caller", **NOTHING, **ONE_VISIT})
 
 
-@pytest.mark.parametrize(("called", "asked"), [*permutations(["+44 020 7946 0000", "+442079460000"])])
-def test_a_caller_is_found_and_erased_with_or_without_the_national_zero(served, called, asked):
+@pytest.mark.parametrize(
+    ("called", "asked"), [*permutations(["+44 020 7946 0000", "sip:+442079460000@example.com"])]
+)
+def test_a_caller_is_found_and_erased_by_another_spelling_of_their_number(served, called, asked):
     offer_desk(served)
     visit_desk(served, "Zebediah", caller=called, conversation="first")
     visit_desk(served, "Bob", caller="+33 20 7946 0000", conversation="other")

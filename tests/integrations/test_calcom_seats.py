@@ -97,6 +97,27 @@ def test_a_class_whose_seats_calcom_does_not_give_is_left_alone(calendar, calcom
     assert yoga["status"] == "accepted"
 
 
+def test_a_class_whose_seats_were_turned_off_is_left_alone_but_a_guest_is_no_obstacle(calendar, calcom, yoga):
+    calcom.add_booking(NINE, phone=CALLER)
+    calcom.add_event_type(11, "Yoga")
+    for who in yoga["attendees"]:
+        del who["seatUid"]
+    for caller in (CALLER, OTHER):
+        for name, more in (("cancel_booking", {}), ("reschedule_booking", {"start": TEN})):
+            assert "Staff must" in calendar.failure(name, caller=caller, booking_uid=yoga["uid"], **more)
+    assert standing(calcom) == {"07T09": ["Other Guest", "Pat Doe"]}
+    yoga["responses"]["guests"] = ["pat-doe@example.com"]
+    assert calendar.reply("cancel_booking", caller=OTHER, booking_uid=yoga["uid"]).startswith("Cancelled")
+
+
+def test_a_new_seat_that_calcom_leaves_blank_is_not_taken_for_the_first(calendar, calcom, yoga, monkeypatch):
+    calendar.connect(calcom, id=calendar.account.id, all_bookings=True)
+    monkeypatch.setattr(calcom, "_placed", lambda booking: calcom.output(booking) | {"seatUid": ""})
+    [uid] = uids(calendar.reply("create_booking", **BOOKING))
+    calendar.reply("cancel_booking", booking_uid=uid)
+    assert names(yoga) == ["Other Guest"]
+
+
 def test_an_older_calcom_cancels_a_seat_without_a_reason(calendar, calcom, yoga):
     calcom.is_old = True
     calcom.add_booking(NINE, phone=CALLER)
@@ -141,3 +162,11 @@ def test_the_uid_of_a_series_cancels_it_only_if_it_has_no_seats(calendar, calcom
     reply = calendar.call("cancel_booking", booking_uid=series)["reply"]
     expected = (2, "uid of one date") if seats else (0, "all the remaining dates")
     assert len(standing(calcom)) == expected[0] and expected[1] in reply
+
+
+def test_a_series_is_not_said_to_be_cancelled_because_its_first_date_is(calendar, calcom):
+    calcom.add_event_type(11, "Course", dates=2)
+    [first, _second] = uids(calendar.reply("create_booking", **BOOKING))
+    calendar.reply("cancel_booking", booking_uid=first)
+    failure = calendar.failure("cancel_booking", booking_uid=calcom.bookings[first]["recurringBookingUid"])
+    assert "remaining dates still stand" in failure and standing(calcom) == {"14T09": ["Pat Doe"]}

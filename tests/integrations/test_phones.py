@@ -6,12 +6,14 @@ import phonenumbers
 import pytest
 
 from functions_app.integrations.phones import (
+    callers_number,
     compact_number,
     international_number,
     number_to_dial,
     same_number,
 )
 from functions_app.models import Conversation
+from tests.support.connected_desk import action_entry, entry
 
 
 @pytest.mark.parametrize(
@@ -42,11 +44,13 @@ def test_a_number_is_the_same_however_it_is_written(written, number):
 def test_numbers_that_may_be_two_peoples_never_match():
     numbers = [
         *("+14155550177", "+14155550178", "+444155550177", "4155550177", "5550177", "+15550177"),
-        # Without its plus, this is also a mobile number in China.
-        *("+13125550177", "13125550177"),
         # In Singapore, and in Alabama.
         *("+6592345678", "(659) 234-5678"),
-        *("+14155550177 x12", "+14155550177 x13", "sip:+14155550177@example.com"),
+        *("+14155550177 x12", "+14155550177 x13", "sip:+14155550177;ext=12@example.com"),
+        # A display name is whatever the caller likes.
+        '"<sip:+14155550177@example.com>" <sip:pat@example.com>',
+        # Extensions at two hosts.
+        *("sip:14155550177@example.com", "sip:14155550177@example.org"),
         *("+1415555CALL", "+14155552255", "+39061234567", "+3961234567"),
     ]
     assert [pair for pair in combinations(numbers, 2) if same_number(*pair)] == []
@@ -66,13 +70,16 @@ def test_every_countrys_numbers_keep_their_digits():
     "withheld", [None, "", "Anonymous", "sip:anonymous@192.0.2.1", "+266696687", "+7378742833", "0000000000"]
 )
 def test_a_withheld_number_does_not_even_equal_itself(withheld):
-    assert not same_number(withheld, withheld)
+    assert not same_number(withheld, withheld) and callers_number(withheld) is None
+
+
+def test_a_number_in_an_anonymous_address_is_withheld():
+    assert not same_number("+14155550177", "sip:+14155550177@anonymous.invalid")
 
 
 @pytest.mark.parametrize(
     ("first", "second", "status"),
     [
-        ("+1 (415) 555-0177", "+14155550177", 200),
         ("anonymous", "anonymous", 200),
         ("+14155550177", "4155550177", 409),
         ("ann-1@example.com", "ann1@example.com", 409),
@@ -90,7 +97,37 @@ def test_a_conversation_keeps_its_caller_but_takes_another_spelling(desk, first,
     assert Conversation.objects.get().caller == first
 
 
-@pytest.mark.parametrize("destination", ["sip:front-desk@example.com", "(415) 555-0177", "+14155550177 x12"])
+def test_a_caller_is_one_for_bookings_texts_and_conversations_however_the_host_sends_them(
+    calendar, calcom, twilio
+):
+    number = "+14155550177"
+    calendar.connect(twilio)
+    text = entry("text", ["to", "message"], operation="send_sms")
+    calendar.declare(action_entry("calcom.create_booking"), action_entry("calcom.list_bookings"), text)
+    callers = [
+        *("14155550177", "+1 (415) 555-0177", "tel:+1-415-555-0177", "0014155550177"),
+        *("sip:+14155550177@example.com", '"Pat" <sips:+14155550177@example.com;user=phone>'),
+    ]
+    booking = {"event_type_id": "11", "attendee_name": "Pat Doe", "attendee_email": "pat@example.com"}
+    for count, caller in enumerate(callers, 1):
+        calendar.reply("create_booking", caller=caller, start=f"2030-01-07T{9 + count}:00", **booking)
+        assert calendar.reply("list_bookings", caller=caller).count("uid") == count
+        calendar.reply("text", caller=caller, to=number, message="Hi")
+        calendar.api("PUT", "/agents/desk/conversations/one", json={"caller": caller}).raise_for_status()
+    assert {each["attendees"][0]["phoneNumber"] for each in calcom.bookings.values()} == {number}
+    assert {message["To"] for message in twilio.messages} == {number}
+    national = calendar.reply("list_bookings", caller="(415) 555-0177")
+    assert "uid" not in national and "without a country code" in national
+
+
+@pytest.mark.parametrize("national", ["6592345678", "020 7946 0000", "11 98765-4321"])
+def test_a_national_number_is_given_no_plus(national):
+    assert callers_number(national) is None
+
+
+@pytest.mark.parametrize(
+    "destination", ["sip:+14155550177@example.com", "(415) 555-0177", "14155550177", "+14155550177 x12"]
+)
 def test_what_is_no_international_number_is_refused_or_dialled_as_typed(destination):
     with pytest.raises(ValueError, match="country code"):
         international_number(destination)

@@ -13,7 +13,7 @@ from functions_app.integrations.calcom.event_types import enabled_types, recurs
 from functions_app.integrations.calcom.places import Place
 from functions_app.integrations.calcom.shapes import Booking, Slot
 from functions_app.integrations.calcom.zones import home_zone
-from functions_app.integrations.phones import international_number, is_known_number
+from functions_app.integrations.phones import callers_number
 from functions_app.integrations.provider import Account, Context
 from functions_app.json_types import JsonObject
 
@@ -29,6 +29,7 @@ NO_REASON = "Cancelled at the caller's request."
 _PART_OF_SERIES = (
     "A date of the series could not be booked. Any before it were, so check the caller's bookings."
 )
+_NO_COUNTRY_CODE = "That number came without a country code, so they may have some that cannot be found."
 _BAD_NUMBER = "invalid_number|Invalid phone number"
 # Cal.com's refusals of a new booking that the caller can put right.
 _QUESTIONS = {
@@ -86,8 +87,10 @@ async def list_bookings(context: Context, arguments: Arguments) -> str:
     whose = "" if places.reaches_all(context) else " with the caller's phone number"
     if lines:
         reply = _listing(f"Upcoming bookings{whose}:", lines)
-    else:
+    elif places.reaches_all(context) or callers_number(context.caller):
         reply = f"No upcoming bookings{whose}."
+    else:
+        reply = f"No upcoming bookings{whose}. {_NO_COUNTRY_CODE}"
     if not complete:
         reply += f"\nOnly the calendar's next {PAGE_SIZE * MOST_PAGES:,} bookings were searched."
     return reply
@@ -100,10 +103,12 @@ async def cancel_booking(context: Context, arguments: Arguments) -> str:
     if any(booking.has_seats for booking in dates):
         _require_one_date(dates, uid)
     place = places.to_change(context, dates[0], seat)
-    await _cancel(context, uid, place, given["cancellation_reason"] or NO_REASON)
-    zone = home_zone(context.account)
+    reason = given["cancellation_reason"] or NO_REASON
     if place.booking.uid != uid:
+        await _cancel_series(context, uid, reason)
         return "Cancelled: all the remaining dates of that series."
+    await _cancel(context, place, reason)
+    zone = home_zone(context.account)
     if place.attendee.seat_uid:
         return f"Cancelled the seat of {_name(place)}: {_occasion(context, place.booking, zone)}."
     return f"Cancelled: {_occasion(context, place.booking, zone)}."
@@ -152,7 +157,7 @@ async def _require_room(context: Context, booking: Booking, start: datetime, zon
 
 async def _book(context: Context, body: JsonObject) -> list[Booking]:
     """Makes a booking. One without a number gets the caller's, by which they can reach it later."""
-    number = _callers_number(context)
+    number = callers_number(context.caller)
     if number and "phoneNumber" not in body["attendee"]:
         attendee = body["attendee"] | {"phoneNumber": number}
         try:
@@ -162,15 +167,6 @@ async def _book(context: Context, body: JsonObject) -> list[Booking]:
             if not re.search(_BAD_NUMBER, refused.reason):
                 raise
     return await ask_bookings(context, "POST", "bookings", json=body)
-
-
-def _callers_number(context: Context) -> str | None:
-    if not is_known_number(context.caller):
-        return None
-    try:
-        return international_number(context.caller or "")
-    except ValueError:
-        return None
 
 
 def _explained(refused: Refused) -> CallFailure:
@@ -187,8 +183,20 @@ def _explained(refused: Refused) -> CallFailure:
     return refused
 
 
-async def _cancel(context: Context, uid: str, place: Place, reason: str) -> None:
-    path = f"bookings/{uid}/cancel"
+async def _cancel_series(context: Context, uid: str, reason: str) -> None:
+    try:
+        await ask(context, "POST", f"bookings/{uid}/cancel", object, json={"cancellationReason": reason})
+    except Refused as refused:
+        # Cal.com goes by the first date, and its words for that one would pass for the whole series.
+        if not re.search("cancelled already|already been cancelled|already ended", refused.reason):
+            raise
+        raise CallFailure(
+            "refused", "The remaining dates still stand. List the bookings, and cancel each by its own uid."
+        ) from None
+
+
+async def _cancel(context: Context, place: Place, reason: str) -> None:
+    path = f"bookings/{place.booking.uid}/cancel"
     seat = {"seatUid": place.attendee.seat_uid} if place.attendee.seat_uid else {}
     try:
         await ask(context, "POST", path, object, json={**seat, "cancellationReason": reason})

@@ -53,7 +53,8 @@ def within_reach(context: Context, booking: Booking) -> list[Place]:
 def just_booked(booking: Booking) -> Place:
     """Gives the place that a request has just booked or moved, from Cal.com's answer to it."""
     if not booking.seat_uid:
-        return Place(booking, booking.booker)
+        # Cal.com may leave the seat blank, and the first attendee of a class can be anyone.
+        return Place(booking, Attendee())
     for attendee in booking.attendees:
         if attendee.seat_uid == booking.seat_uid:
             return Place(booking, attendee)
@@ -76,9 +77,14 @@ def to_change(context: Context, booking: Booking, seat: str | None) -> Place:
         if not places:
             raise _refused("That seat is not, or no longer, in this booking. List the bookings again.")
         return places[0]
-    if booking.attendees and not booking.has_seats:
-        return places[0]
-    return _callers_seat(context, booking)
+    if booking.has_seats or not booking.attendees:
+        return _callers_seat(context, booking)
+    if booking.is_shared:
+        raise _refused(
+            "Several people have booked this time together, and a change would be for all of them, "
+            "so nothing was changed. Staff must change it in Cal.com."
+        )
+    return places[0]
 
 
 def _callers_seat(context: Context, booking: Booking) -> Place:

@@ -58,6 +58,8 @@ class Answers(_Shape):
 
     email: str | None = None
     attendee_phone_number: str | None = None
+    # The email addresses of those whom the booker has invited.
+    guests: list[str] | None = None
 
 
 class Attendee(_Shape):
@@ -100,6 +102,16 @@ class Booking(_Shape):
             if answers.email and attendee.email == answers.email:
                 return attendee
         return next(iter(self.attendees), Attendee())
+
+    @property
+    def is_shared(self) -> bool:
+        """Says whether someone has joined with a number of their own, and not as the booker's guest.
+
+        So looks a class once seats are turned off for its event type: Cal.com then names no seats.
+        """
+        guests = (self.booking_fields_responses or Answers()).guests or ()
+        others = [attendee for attendee in self.attendees if attendee is not self.booker]
+        return any(other.phone_number and other.email not in guests for other in others)
 
     def number_of(self, attendee: Attendee) -> str | None:
         """Finds an attendee's phone number, which each kind of booking keeps in another place."""
