@@ -71,6 +71,8 @@ class AgentChange(Body):
     steps: list[StepChange] | None = Field(None, description="All its steps, in order.")
     transfer: TransferSettings | None = None
     base_revision: BaseRevision = None
+    # An answer gains it when a connection fails, which must not break a program that sends answers back.
+    problems: list[JsonObject] | None = Field(None, description="Ignored.")
 
 
 @router.get("/agents", response=Page[AgentSummary])
@@ -94,6 +96,7 @@ def save_agent(request: KeyedRequest, agent: str, body: AgentChange) -> AgentSet
         "steps": _steps(request.auth, agent, body.steps),
         "transfer": _transfer(body.transfer),
     }
+    del parts["problems"]
     return _settings(agents.save_agent(request.auth, slug=agent, **parts))
 
 

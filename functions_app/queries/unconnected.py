@@ -10,7 +10,7 @@ from functions_app.models import Agent
 from functions_app.operations import Execution, Setup
 from functions_app.problems import Problem
 from functions_app.queries.agents import agent_problems, yaml_heads
-from functions_app.queries.connections import accounts_of, rejections, serves, works_with
+from functions_app.queries.connections import REJECTED, accounts_of, rejections, serves, works_with
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,17 @@ def standings(agent: Agent) -> list[Standing]:
         provider = PROVIDERS[account.provider]
         others = [other for other in accounts if other.id != account.id]
         served = [function for function in functions if serves(account, function.execution)]
+        unmet = _needs(served, Setup(accounts, can_transfer=True))
+        if account.id in rejected:
+            using = [function for function in served if works_with(accounts, function.execution)]
+            unmet += [Need(function.name, function.step, REJECTED) for function in using]
         standing = Standing(
             account,
             rejected_at=rejected.get(account.id),
             facts=provider.facts(account.settings),
             warnings=provider.warnings(account.settings, time_zone=agent.time_zone),
             used_by=_broken(functions, before=accounts, after=others),
-            unmet=_needs(served, Setup(accounts, can_transfer=True)),
+            unmet=unmet,
         )
         found.append(standing)
     return found

@@ -38,8 +38,10 @@ def test_a_second_account_is_warned_of_before_and_its_damage_is_shown_after(desk
     assert agents_problems(desk) == [("warning", problem["message"])]
     assert "choice is ambiguous" in cast.editor.page(EDITOR)
     assert "choice is ambiguous" in cast.viewer.page(TAB)
-    # It blocks no other edit.
-    assert desk.api("PUT", "/agents/desk", json={"prompt": "Be brief."}).status_code == 200
+    # It blocks no other edit, even by a program that sends back what it has read.
+    read = desk.api("GET", "/agents/desk").json()
+    del read["slug"], read["revision"]
+    assert desk.api("PUT", "/agents/desk", json=read | {"prompt": "Be brief."}).status_code == 200
 
     desk.api("DELETE", f"{ROUTE}/{second['id']}")
     assert agents_problems(desk) == [] and "cannot be used" not in cast.viewer.page(TAB)
@@ -74,6 +76,7 @@ def test_a_rejected_key_shows_everywhere_until_it_works_again(calendar, cast, ca
     def is_shown_as_connected():
         answer, tab = calendar.api("GET", address).json(), cast.viewer.page(TAB)
         signs = {answer["connected"], answer["rejected_at"] is None, GREEN in tab, "rejected" not in tab}
+        signs.add(not answer["problems"])
         (agreed,) = signs | {not agents_problems(calendar), "were rejected" not in cast.editor.page(EDITOR)}
         return agreed
 
@@ -90,6 +93,8 @@ def test_a_rejected_key_shows_everywhere_until_it_works_again(calendar, cast, ca
     verify_during(Reply("", 503))
     calendar.declare(action_entry("calcom.list_slots"))
     assert not is_shown_as_connected()
+    # The mark is only a warning: the key works again, and calls use it.
+    calendar.reply("list_slots", event_type_id="11", start="2030-01-07", end="2030-01-07")
     verify_during(None)
     assert is_shown_as_connected()
 
