@@ -17,6 +17,7 @@ from functions_app.formats.service.transfer import Transfer, read_transfer
 from functions_app.json_types import JsonObject
 from functions_app.models import Agent
 from functions_app.queries.agents import spec_of
+from functions_app.queries.dead_ends import dead_end_warnings
 from functions_app.queries.own_prompts import prompt_warnings
 from functions_app.queries.unconnected import connection_warnings
 
@@ -51,7 +52,7 @@ class AgentSettings(AgentSummary):
     steps: list[StepSettings]
     transfer: JsonObject | None
     problems: list[Notice] = Field(
-        [], description="Warnings about its prompts' includes and its connections."
+        [], description="Warnings about its prompts' includes, its connections and its steps."
     )
 
 
@@ -116,6 +117,7 @@ def _settings(agent: Agent) -> AgentSettings:
     fields["revision"] = agent.revision
     fields["transfer"] = agent.transfer or None
     warnings = [*prompt_warnings(agent.service, spec), *connection_warnings(agent, spec)]
+    warnings += dead_end_warnings(agent, spec)
     if warnings:
         fields["problems"] = [warning.as_json() for warning in warnings]
     return AgentSettings(**fields)

@@ -22,6 +22,7 @@ from functions_app.formats.service.folder_paths import SERVICE_FILE, file_proble
 from functions_app.models import Function
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import find_function
+from functions_app.queries.dead_ends import dead_end_warnings
 from functions_app.queries.dependants import agents_reached
 from functions_app.queries.includers import includers_of
 
@@ -49,6 +50,9 @@ class FolderWriter:
             with self._refusals_in(config_path(spec.slug)):
                 agent = replace_agent(self.actor, spec=_without(spec, faulty), note=self.note)
                 variables.write_agent(agent, wanted.variables[spec.slug], prune=prune)
+                # A faulty function was left out, and may be the very way on.
+                if not faulty:
+                    self.problems.extend(dead_end_warnings(agent, spec))
 
     def _faulty_names(self) -> set[str]:
         """Gives the names, in lower case, of each function, library and prompt with an error in a file."""

@@ -1,4 +1,4 @@
-"""The warning for a step with no way on, as `airscript check` reads a folder."""
+"""The warning for a step with no way on, from `airscript check`, the API and a push."""
 
 import json
 
@@ -71,3 +71,17 @@ def warned_of(path):
 )
 def test_a_step_before_the_last_needs_a_way_on(tmp_path, agent, expected):
     assert stuck(tmp_path, **agent) == expected
+
+
+def test_the_api_and_a_push_warn_too_and_still_save(desk, served):
+    steps = [{"slug": slug, "functions_yaml": "[]"} for slug in ("one", "two")]
+    saved = served.api("PUT", "/agents/desk", json={"steps": steps})
+    files = served.api("GET", "/bundle").json()["files"]
+    pushed = served.api("PUT", "/bundle", json={"files": files})
+    path = "agents/desk/steps/one/functions.yaml"
+    for answer in (saved, pushed):
+        assert answer.status_code == 200
+        assert [(each["file"], each["code"]) for each in answer.json()["problems"]] == [(path, "no_way_on")]
+    mended = served.api("PUT", "/bundle", json={"files": {**files, path: NEXT}})
+    assert mended.json()["problems"] == []
+    assert "problems" not in served.api("GET", "/agents/desk").json()
