@@ -30,7 +30,9 @@ def warn_of_braces(source: YamlSource, node: Node, url: str, arguments: Collecti
         if meant is None and name and _is_for_a_variable(braces, name, url):
             continue
         fix = None
-        if braces not in path:
+        if name == "call_sid":
+            advice = "Remove this part: call_sid is added for you, to the query or the body."
+        elif braces not in path:
             advice = _advice_outside_path(meant)
         elif meant:
             advice = f"For the argument {meant}, write {{{meant}}}."

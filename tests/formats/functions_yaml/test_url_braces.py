@@ -37,6 +37,7 @@ def test_a_near_miss_is_mended_by_its_fix(braces):
         ("/{}", "use one of these: parcel_number, token."),
         ("/{parcel_number}?n={parcel_number}", "GET and DELETE add parcel_number to the query"),
         ("/x?q={city}", "Only the path"),
+        ("/calls/{call_sid}", "call_sid is added for you"),
         ("/x#{city}", "Only the path"),
         ("/x?key={maps}", "auth: {variable: maps, query: key}"),
         ("/{0123456789abcdef0123456789abcdef}", "The part in braces is sent"),
