@@ -34,11 +34,17 @@ def test_a_step_is_given_its_way_on_with_a_double_click_and_marked_until_saved(d
     assert form.evaluate(CUT_OFF) == []
 
     form.get_by_label("What it does").select_option("proceed")
-    page.get_by_role("button", name="Add to the file").hover()
-    page.mouse.down()
-    page.mouse.up()
+    held = []
+    page.route("**/add/", lambda route: held.append(route))
+    # Two presses before the answer, too far apart to count as a double click.
+    for _ in range(2):
+        page.get_by_role("button", name="Add to the file").click()
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
     expect(marked).to_contain_text("steps/greet")
-    # The second click comes after the answer has emptied the form.
+    assert len(held) == 1
+    # A double click's second half, after the answer has emptied the form.
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     expect(page.locator("#problems")).to_contain_text("No problems")
