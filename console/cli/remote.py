@@ -11,7 +11,7 @@ from console.cli import UsageError
 from functions_app.airscript.libraries import library_file
 from functions_app.formats.service.agent_checks import SLUG
 from functions_app.json_types import JsonObject
-from functions_app.outbound.proxies import proxy_for
+from functions_app.outbound.proxies import UnusableProxy, client_for
 from functions_app.problems import Problem
 
 # A push runs every changed function's tests.
@@ -82,10 +82,11 @@ class Remote:
         if self.platform:
             route = f"platform/{route}"
         try:
-            # With a transport of ours, the client reads no proxy variable itself.
-            transport = httpx2.HTTPTransport(proxy=proxy_for(url))
-            with httpx2.Client(transport=transport, headers=headers, timeout=PATIENCE_SECONDS) as client:
-                return client.request(method, f"{url}/api/v1/{route}", **options)
+            with client_for(url, httpx2.Client, httpx2.HTTPTransport) as client:
+                address = f"{url}/api/v1/{route}"
+                return client.request(method, address, headers=headers, timeout=PATIENCE_SECONDS, **options)
+        except UnusableProxy as error:
+            raise Refusal(f"Nothing was sent. {error}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
             raise Refusal(f"No answer came from AIRSCRIPT_URL: {error}") from None
 

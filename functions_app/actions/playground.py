@@ -1,6 +1,5 @@
 """Setting the playground's model, and keeping each user's chat with an agent."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -72,7 +71,7 @@ def set_model(
             base_url=audited_value("url", base_url),
             key_changed=dropped or bool(key),
             extra_fields=_audited_fields(setting.extra_fields),
-            old_extra_fields=_audited_fields(old_fields),
+            extra_fields_changed=setting.extra_fields != old_fields,
             **replaced,
         )
         return dropped
@@ -191,12 +190,8 @@ def _extra_fields(text: str) -> JsonObject:
 
 
 def _audited_fields(fields: JsonObject) -> list[str]:
-    """Lists the fields for the audit log. A list or an object could hide a credential, so is only named."""
-    listed = []
-    for name, value in fields.items():
-        shown = "…" if isinstance(value, dict | list) else audited_value(name, json.dumps(value).strip('"'))
-        listed.append(f"{name}={shown}")
-    return listed
+    """Names the fields for the audit log. Any value may be a credential, and entries never expire."""
+    return [audited_value("field", name) for name in fields]
 
 
 def _store_key(setting: PlaygroundModel, key: str) -> None:

@@ -1,33 +1,47 @@
-"""Which proxy the console's own clients use: the playground's, single sign-on's, and push and pull's.
+"""Makes the console's own HTTP clients, which obey the proxy variables: the model's, and push and pull's.
 
-Functions' requests use none, since the guard must see the address that they go to.
+Functions' requests use no proxy, since the guard must see the address that they go to.
 """
 
+from collections.abc import Callable
 from ipaddress import ip_address
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
+import httpx2
 from requests.utils import get_environ_proxies, select_proxy
 
-
-def proxy_for(url: str) -> str | None:
-    """Gives the HTTP proxy that the environment names for a URL, or None to connect directly.
-
-    A proxy's loopback is not ours, and none of the clients can speak SOCKS.
-    """
-    if _is_loopback(urlsplit(url).hostname or ""):
-        return None
-    # Both spellings of "any host in this domain" are in use, and requests knows only the second.
-    exempt = getproxies().get("no", "").replace("*.", ".")
-    proxy: str | None = select_proxy(url, get_environ_proxies(url, no_proxy=exempt))
-    if not proxy or proxy.lower().startswith("socks"):
-        return None
-    if "://" not in proxy:
-        return f"http://{proxy}"
-    return proxy
+Client = TypeVar("Client", httpx2.Client, httpx2.AsyncClient)
 
 
-def _is_loopback(host: str) -> bool:
+class UnusableProxy(Exception):
+    """Why a proxy cannot be used, as a sentence without its address, which may hold a password."""
+
+
+def client_for(url: str, client: type[Client], transport: Callable[..., Any]) -> Client:
+    """Makes a client for this URL. It raises UnusableProxy rather than go around the URL's proxy."""
+    try:
+        return client()
+    except (ImportError, ValueError, httpx2.InvalidURL):
+        # A client prepares every variable's proxy, so the one at fault may not be this URL's.
+        proxy = select_proxy(url, get_environ_proxies(url))
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    try:
+        # With a transport of ours, the client reads no proxy variable itself.
+        return client(transport=transport(proxy=proxy))
+    except ImportError:
+        raise UnusableProxy(
+            "A SOCKS proxy needs the package socksio. Install it, or list the host in NO_PROXY."
+        ) from None
+    except (ValueError, httpx2.InvalidURL):
+        raise UnusableProxy(
+            "A proxy variable, such as HTTPS_PROXY, holds no http, https, socks5 or socks5h URL."
+        ) from None
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
     try:
         address = ip_address(host)
     except ValueError:

@@ -66,6 +66,7 @@ class _Choice(BaseModel):
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+    error: Json = None
 
 
 def read_answer(body: bytes, outputs: Outputs) -> Answer:
@@ -73,11 +74,13 @@ def read_answer(body: bytes, outputs: Outputs) -> Answer:
     if len(body) > limits().reply_bytes:
         raise ModelFailure(f"The model's answer is over the limit of {size_text(limits().reply_bytes)}.")
     try:
-        choice = _Completion.model_validate_json(body).choices[0]
+        completion = _Completion.model_validate_json(body)
     except ValidationError:
         raise _error_in_success(reason_in(body), outputs) from None
-    if choice.error:
-        raise _error_in_success(_reason(choice.error), outputs)
+    choice = completion.choices[0]
+    reason = _reason([completion.error, choice.error])
+    if reason or choice.error:
+        raise _error_in_success(reason, outputs)
     message = choice.message
     calls = message.tool_calls or []
     cut_off = CUT_OFF.get(str(choice.finish_reason), "")

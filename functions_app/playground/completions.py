@@ -8,7 +8,7 @@ import openai
 from openai.resources.chat import AsyncChat
 
 from functions_app.json_types import Json, JsonObject
-from functions_app.outbound.proxies import proxy_for
+from functions_app.outbound.proxies import UnusableProxy, client_for, is_loopback
 from functions_app.playground.answers import read_answer, reason_in, refusal
 from functions_app.playground.endpoint import CHECK_URL, Answer, Endpoint, ModelFailure
 from functions_app.playground.extras import mended
@@ -38,7 +38,8 @@ async def _answer(
     client: openai.AsyncOpenAI, endpoint: Endpoint, messages: list[Json], tools: list[Json]
 ) -> Answer:
     """Sends the request, and sends it again as long as a refusal says what else to fill in."""
-    outputs = Outputs({"model key": VariableValue(endpoint.key, secret=True)})
+    secrets = endpoint.secrets()
+    outputs = Outputs({name: VariableValue(value, secret=True) for name, value in secrets.items()})
     extra_body = _extra_body(endpoint, tools)
     while True:
         try:
@@ -71,17 +72,22 @@ def _why_unreachable(error: Exception) -> str:
 
 def _client(endpoint: Endpoint) -> openai.AsyncOpenAI:
     try:
-        # With a transport of ours, the client reads no proxy variable itself.
-        transport = httpx2.AsyncHTTPTransport(proxy=proxy_for(endpoint.base_url))
+        http = _http_client(endpoint.base_url)
     except OSError:
         raise ModelFailure("The console cannot read the certificates that SSL_CERT_FILE names.") from None
-    except (httpx2.InvalidURL, ValueError):
-        raise ModelFailure("A proxy variable of the console, such as HTTPS_PROXY, holds no URL.") from None
-    set_headers = partial(_set_headers, endpoint.key)
-    http = httpx2.AsyncClient(transport=transport, event_hooks={"request": [set_headers]})
+    except UnusableProxy as error:
+        raise ModelFailure(f"The console cannot use its proxy. {error}") from None
+    http.event_hooks = {"request": [partial(_set_headers, endpoint.key)]}
     return openai.AsyncOpenAI(
         base_url=endpoint.base_url, api_key="replaced", http_client=http, max_retries=0, timeout=None
     )
+
+
+def _http_client(url: str) -> httpx2.AsyncClient:
+    if is_loopback(url):
+        # A proxy's loopback is not ours. With a transport of its own, the client reads no proxy variable.
+        return httpx2.AsyncClient(transport=httpx2.AsyncHTTPTransport())
+    return client_for(url, httpx2.AsyncClient, httpx2.AsyncHTTPTransport)
 
 
 async def _set_headers(key: str, request: httpx2.Request) -> None:

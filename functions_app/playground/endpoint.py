@@ -1,9 +1,11 @@
 """Where the playground's model is, and what asking it gives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from functions_app.actions.digests import digest
-from functions_app.json_types import JsonObject
+from functions_app.airscript.credentials import may_hold_credential
+from functions_app.json_types import Json, JsonObject
 from functions_app.models import PlaygroundModel
 from vault.store import VaultError, reveal
 
@@ -20,12 +22,28 @@ class Endpoint:
     base_url: str
     model: str
     key: str = field(repr=False)
-    extra_fields: JsonObject
+    extra_fields: JsonObject = field(repr=False)
 
     @property
     def mark(self) -> str:
         """Tells this model on this server from any other."""
         return digest(f"{self.base_url} {self.model}")[:16]
+
+    def secrets(self) -> dict[str, str]:
+        """Gives by name what no chat may show: the key, and any extra field that looks like a credential."""
+        found = enumerate(_credentials_in("", self.extra_fields), 1)
+        return {"model key": self.key, **{f"extra field {number}": value for number, value in found}}
+
+
+def _credentials_in(name: str, value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        for inner_name, inner in value.items():
+            yield from _credentials_in(inner_name, inner)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _credentials_in(name, item)
+    elif isinstance(value, str) and may_hold_credential(name, value):
+        yield value
 
 
 @dataclass(frozen=True)

@@ -244,10 +244,20 @@ def test_a_wrong_key_or_address_is_a_message(cast, sync, folder, web_server, mon
     assert "not the console's" in sync("pull", folder)[1]
 
 
-def test_a_console_on_loopback_is_asked_without_a_proxy(sync, web_server, tmp_path, monkeypatch):
+def test_a_proxy_is_gone_around_only_for_no_proxy(sync, web_server, tmp_path, proxy_variables):
     proxy = web_server()
-    monkeypatch.setenv("http_proxy", proxy.url)
-    monkeypatch.setenv("all_proxy", f"socks5://{proxy.address}")
-    monkeypatch.setenv("no_proxy", "")
-    status, said = sync("pull", tmp_path)
-    assert (status, proxy.requests) == (0, []), said
+    socks = f"socks5://{proxy.address}"
+    for beside in [{}, {"ALL_PROXY": socks}]:
+        proxy_variables(HTTP_PROXY=proxy.address, **beside)
+        assert sync("pull", tmp_path)[0] == 1
+        assert "/api/v1/bundle" in proxy.requests.pop().target
+    for address, said in [(socks, "needs the package socksio"), ("ftp://me:hush@127.0.0.1", "holds no http")]:
+        proxy_variables(ALL_PROXY=address)
+        status, output = sync("pull", tmp_path)
+        assert status == 1 and said in output and "hush" not in output
+    for exemption in ["127.0.0.0/8", "localhost,*", "http://127.0.0.1"]:
+        proxy_variables(HTTP_PROXY=proxy.url, NO_PROXY=exemption)
+        assert sync("pull", tmp_path)[0] == 0
+    proxy_variables(ALL_PROXY=socks, NO_PROXY="127.0.0.1")
+    assert sync("pull", tmp_path)[0] == 0
+    assert proxy.requests == []

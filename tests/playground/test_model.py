@@ -1,8 +1,5 @@
-import os
-
 from functions_app.actions.agents import save_agent
 from functions_app.models import AuditEntry, PlaygroundModel
-from functions_app.outbound import proxies
 from tests.support.cast import make_pair
 from tests.support.certificates import Authority
 from tests.support.chatting import KEY, PAGE, make_agent, save_model, say, stream, use_model
@@ -91,6 +88,7 @@ def test_each_failure_is_a_sentence_without_the_key_and_the_message_is_kept(cast
         (Reply({"error": {"message": "Upstream", "metadata": {"raw": "busy"}}}, 502), "Upstream: busy"),
         (Reply(echo), "with an error. It said: Bad key [redacted"),
         (Reply({"choices": [{"message": {"content": "Ha"}, "error": {"message": "Lost"}}]}), "It said: Lost"),
+        (Reply({"choices": [{"message": {"content": ""}}], "error": "Gone"}), "It said: Gone"),
         (Reply({"error": "Function call is missing a thought_signature"}, 400), "It said: Function call"),
         (Reply(echo, 404), "does not know this URL or model"),
         (Reply(echo, 429), "limiting requests"),
@@ -122,7 +120,7 @@ def test_each_failure_is_a_sentence_without_the_key_and_the_message_is_kept(cast
     assert elsewhere.requests == []
 
 
-def test_extra_fields_go_with_every_request_and_into_the_audit_log(cast, web_server):
+def test_extra_fields_go_with_every_request(cast, web_server):
     make_agent(cast, make_pair())
     model = use_model(cast, web_server(), ["With tools.", "Without."], provider=Gpt56())
     assert "Set reasoning_effort to 'none'" in say(cast.editor)
@@ -133,8 +131,16 @@ def test_extra_fields_go_with_every_request_and_into_the_audit_log(cast, web_ser
     save_agent(cast.editor.actor, slug="support", functions=[])
     assert "Without." in say(cast.editor)
     assert "hush-4f9a" in cast.owner.get("/platform/model/").text
+
+
+def test_a_secret_in_the_extra_fields_reaches_neither_a_chat_nor_the_audit_log(cast, web_server):
+    make_agent(cast)
+    fields = '{"pin": "hush-1", "sources": [{"auth": {"api_key": "hush-2"}}]}'
+    use_model(cast, web_server(), [Reply({"error": "Bad api_key hush-2"}, 400)], extra_fields=fields)
+    assert "Bad api_key [redacted" in say(cast.editor)
     log = cast.owner.get("/platform/audit/").text
-    assert "none → reasoning_effort=none, parallel_tool_calls=false, route=…" in log
+    assert "pin, sources" in log
+    assert "hush-" not in log + cast.editor.get(f"{cast.editor.home}{PAGE}").text
 
 
 def test_wrong_extra_fields_are_explained_and_stay_in_the_form(cast):
@@ -153,22 +159,19 @@ def test_wrong_extra_fields_are_explained_and_stay_in_the_form(cast):
     assert not PlaygroundModel.objects.exists()
 
 
-def test_only_an_http_proxy_is_used_and_never_for_loopback(cast, web_server, monkeypatch):
+def test_a_proxy_is_used_for_all_but_loopback(cast, web_server, monkeypatch, proxy_variables):
     make_agent(cast)
-    model, proxy = use_model(cast, web_server(), ["Direct."] * 3), web_server()
+    model, proxy = use_model(cast, web_server(), ["Direct."] * 2), web_server()
     proxy.route("*", {"choices": [{"message": {"content": "Relayed."}}]})
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HTTP_PROXY", proxy.address)
-    monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
+    socks = f"socks5://{proxy.address}"
+    proxy_variables(HTTP_PROXY=proxy.address, ALL_PROXY=socks)
     assert "Direct." in say(cast.editor)
     # From here on, the model's server counts as another machine.
-    monkeypatch.setattr(proxies, "_is_loopback", lambda host: False)
+    monkeypatch.setattr("functions_app.playground.completions.is_loopback", lambda url: False)
     assert "Relayed." in say(cast.editor)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.0/8")
-    assert "Direct." in say(cast.editor)
-    monkeypatch.delenv("NO_PROXY")
-    monkeypatch.delenv("HTTP_PROXY")
+    proxy_variables(ALL_PROXY=socks)
+    assert "needs the package socksio" in say(cast.editor)
+    proxy_variables(ALL_PROXY=socks, NO_PROXY="127.0.0.0/8")
     assert "Direct." in say(cast.editor)
     assert [request.target for request in proxy.requests] == [f"{model.url}/v1/chat/completions"]
 

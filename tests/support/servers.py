@@ -14,6 +14,7 @@ import email
 import email.policy
 import json
 import os
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -206,3 +207,17 @@ def mail_server(monkeypatch):
     monkeypatch.setenv("AIRSCRIPT_EMAIL_URL", server.url)
     yield server
     server.stop()
+
+
+@pytest.fixture
+def proxy_variables(monkeypatch):
+    """Gives a function that replaces all of the environment's proxy variables. SOCKS is not installed."""
+    monkeypatch.setitem(sys.modules, "socksio", None)
+
+    def replace(**variables):
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return replace

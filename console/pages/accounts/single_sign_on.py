@@ -5,6 +5,7 @@ Forms that lead to the provider post through htmx: the content policy lets no fo
 """
 
 import logging
+import os
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +26,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
-from requests import PreparedRequest, Response, Session
+from requests import Session
 from requests.adapters import HTTPAdapter
 
 from console.oidc import PROVIDER_ID
@@ -36,7 +37,6 @@ from functions_app.actions.invitations import redeem_invitation
 from functions_app.actions.users import audit_own, unlink_single_sign_on
 from functions_app.json_types import JsonObject
 from functions_app.models import User
-from functions_app.outbound.proxies import proxy_for
 
 logger = logging.getLogger(__name__)
 UNKNOWN = (
@@ -72,25 +72,20 @@ def linked_identity(user: User) -> SocialAccount | None:
     return SocialAccount.objects.filter(user=user, uid__startswith=_issuer_mark()).first()
 
 
-class _Transport(HTTPAdapter):
-    """Makes requests trust the authorities, and use the proxy, that the console's other clients do."""
+class _TrustingCertFile(HTTPAdapter):
+    """Trusts the authorities in SSL_CERT_FILE as well. By itself, requests ignores that variable."""
 
     def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*args, **options)
-        # This reads SSL_CERT_FILE, or else the system's store. requests adds its own bundle to it.
+        # This reads SSL_CERT_FILE, and requests adds its own bundle to it.
         return host, {**pool, "ssl_context": ssl.create_default_context()}
-
-    def send(self, request: PreparedRequest, *args: Any, **options: Any) -> Response:
-        proxy = proxy_for(str(request.url))
-        options["proxies"] = {"all": proxy} if proxy else {}
-        return super().send(request, *args, **options)
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def get_requests_session(self) -> Session:
         session: Session = super().get_requests_session()
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, _Transport())
+        if os.environ.get("SSL_CERT_FILE"):
+            session.mount("https://", _TrustingCertFile())
         return session
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: JsonObject) -> User:

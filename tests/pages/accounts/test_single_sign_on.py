@@ -197,10 +197,11 @@ def test_a_private_authority_is_trusted_through_ssl_cert_file(cast, start_provid
     assert gets_in(provider)
 
 
-def test_a_provider_on_loopback_is_asked_without_a_proxy(cast, provider, web_server, monkeypatch):
+def test_a_proxy_is_never_gone_around(db, provider, web_server, proxy_variables):
     proxy = web_server()
-    monkeypatch.setenv("http_proxy", proxy.url)
-    monkeypatch.setenv("no_proxy", "")
-    monkeypatch.delenv("NO_PROXY", raising=False)
-    link(provider, cast.editor)
-    assert gets_in(provider) and proxy.requests == []
+    proxy_variables(HTTP_PROXY=proxy.url)
+    assert Client().post("/accounts/oidc/login/").status_code == 502
+    assert proxy.requests[0].target.endswith(DISCOVERY)
+    proxy_variables(ALL_PROXY=f"socks5://{proxy.address}")
+    assert Client().post("/accounts/oidc/login/").status_code == 502
+    assert provider.server.requests == []
