@@ -19,6 +19,7 @@ from functions_app.actions.actors import Actor
 from functions_app.formats.providers.hooks import Hooks
 from functions_app.formats.providers.tool_lists import FORMATS, export_tools
 from functions_app.formats.providers.voice import VOICE_SHAPES, for_one_call, voice_instructions
+from functions_app.integrations.phones import compact_number
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.runtime.values import Message
@@ -32,6 +33,15 @@ IdempotencyKey = Annotated[
 Steps = Annotated[
     Literal["current", "all"] | None,
     Query(description="`all` is for a host that lists its tools only once in a conversation."),
+]
+OwnNumbers = Annotated[
+    str,
+    Query(
+        pattern=r"^[A-Za-z0-9 +().,:@_-]*$",
+        max_length=4000,
+        description="For `elevenlabs`: your phone numbers there, with commas between them. Outbound calls "
+        "need them.",
+    ),
 ]
 EVENT_STREAM = "text/event-stream"
 STREAMED = {"responses": {200: {"content": {EVENT_STREAM: {"schema": {"type": "string"}}}}}}
@@ -88,6 +98,7 @@ async def list_tools(
     conversation: str | None = None,
     caller: str | None = None,
     steps: Steps = None,
+    own_numbers: OwnNumbers = "",
 ) -> Tools:
     """The agent's functions as a provider's tools, with its instructions.
 
@@ -107,19 +118,20 @@ async def list_tools(
     if not is_voice:
         tools = export_tools(offer.definitions, format)
         return Tools(tools=tools, instructions=offer.instructions, step=offer.step)
-    tools = export_tools(offer.definitions, format, _hooks(request, agent))
-    instructions = voice_instructions(offer.prompt, offer.time_zone, format)
+    own_numbers = ",".join(filter(None, map(compact_number, own_numbers.split(","))))
+    tools = export_tools(offer.definitions, format, _hooks(request, agent, own_numbers))
+    instructions = voice_instructions(offer.prompt, offer.time_zone, format, own_numbers=own_numbers)
     if conversation or caller:
         instructions = for_one_call(offer.prompt, offer.instructions)
     return Tools(tools=tools, instructions=instructions, step=offer.step)
 
 
-def _hooks(request: KeyedRequest, agent: str) -> Hooks:
+def _hooks(request: KeyedRequest, agent: str, own_numbers: str) -> Hooks:
     url = f"{public_origin(request)}/api/v1/agents/{agent}/hooks"
     # The platform will most likely get a key of the kind that is asking.
     if request.auth.key and request.auth.key.service:
-        return Hooks(url, service=request.auth.service.slug)
-    return Hooks(url)
+        return Hooks(url, service=request.auth.service.slug, own_numbers=own_numbers)
+    return Hooks(url, own_numbers=own_numbers)
 
 
 @router.post("/agents/{agent}/calls", response=CallResult, openapi_extra=STREAMED)

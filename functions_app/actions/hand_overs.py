@@ -1,16 +1,27 @@
 """What the model is told when its host will not act on a result's events by itself.
 
-An application on the plain API carries out a transfer when it sees the event. A voice platform or an MCP
-client knows nothing of events, so the transfer is either made for it, or left to the model's own tools.
+An application on the plain API transfers or hangs up when it sees the event. A voice platform or an MCP
+client knows nothing of events, so that is either done for it, or left to the model's own tools.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from functions_app.integrations.phones import number_to_dial
-from functions_app.json_types import JsonObject
+from functions_app.json_types import Json, JsonObject
+from functions_app.operations.end_call import ENDED
 from functions_app.operations.human_transfer import TRANSFERRING
+from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.values import CallResult
+
+NOT_TRANSFERRED = (
+    "No transfer has been made yet. Transfer the call to {} now, with your own transfer tool. "
+    "If you have none, give the caller that number."
+)
+NOT_HUNG_UP = (
+    "The conversation has ended, but nobody has hung up. If a transfer is under way or still to be made, "
+    "do not end the call. Otherwise end it now with your own tool for that, or else say goodbye."
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +29,7 @@ class HandOver:
     """What was done about a result's events."""
 
     transferred: bool = False
+    hung_up: bool = False
     # For the model, after the reply.
     advice: str = ""
     # Warnings for the run's timeline. They are not redacted.
@@ -25,29 +37,45 @@ class HandOver:
 
     def applied_to(self, result: CallResult) -> CallResult:
         """Gives the result with a reply that is true of what was done."""
-        parts = [self._reply(result), self.advice]
+        parts = [*self._reply(result), self.advice]
         reply = "\n\n".join(part for part in parts if part)
         result = replace(result, trace=[*result.trace, *self.warnings(result)])
         if reply == result.reply:
             return result
-        # Replays and saved tests go by the function's own reply.
-        own_reply = {"kind": "own_reply", "at_ms": result.duration_ms, "text": result.reply}
+        # Replays and saved tests go by the function's own reply. It is for the log, so it is masked.
+        own_text = logged_result(result)["reply"]
+        own_reply = {"kind": "own_reply", "at_ms": result.duration_ms, "text": own_text}
         return replace(result, reply=reply, trace=[*result.trace, own_reply])
 
     def warnings(self, result: CallResult) -> list[JsonObject]:
         return [{"kind": "warning", "at_ms": result.duration_ms, "text": note} for note in self.notes]
 
-    def _reply(self, result: CallResult) -> str:
-        numbers = [number_to_dial(event["to"]) for event in result.events if event["type"] == "transfer"]
-        if self.transferred or not numbers:
-            return result.reply
-        advice = (
-            f"No transfer has been made yet. Transfer the call to {numbers[0]} now, with your own transfer "
-            "tool. If you have none, give the caller that number."
-        )
-        if result.reply in (TRANSFERRING, ""):
-            return advice
-        return f"{result.reply}\n\n{advice}"
+    def _reply(self, result: CallResult) -> list[str]:
+        """Gives the function's reply, and what became of its events in place of a stock reply."""
+        number = transfer_number(result.events)
+        if number and self.transferred:
+            stock, truth = TRANSFERRING, TRANSFERRING
+        elif number:
+            stock, truth = TRANSFERRING, NOT_TRANSFERRED.format(number)
+        elif ends_call(result) and not self.hung_up:
+            stock, truth = ENDED, NOT_HUNG_UP
+        else:
+            return [result.reply]
+        if result.reply == stock:
+            return [truth]
+        return [result.reply, truth]
+
+
+def transfer_number(events: Sequence[Mapping[str, Json]]) -> str | None:
+    """Gives the destination of the transfer among these events, as a phone system dials it."""
+    for event in events:
+        if event["type"] == "transfer":
+            return number_to_dial(event["to"])
+    return None
+
+
+def ends_call(result: CallResult) -> bool:
+    return any(event["type"] == "end_call" for event in result.events)
 
 
 # Acts on a result's events. It is awaited once, before the run is recorded, and never for a retry.

@@ -3,6 +3,8 @@
 from functions_app.operations.execution import OperationCall
 from functions_app.operations.operation import Operation, Template
 
+ENDED = "The conversation has ended."
+
 
 class EndCall(Operation):
     name = "end_call"
@@ -11,7 +13,7 @@ class EndCall(Operation):
 
     async def run(self, call: OperationCall) -> str:
         call.changes.end()
-        return "The conversation has ended."
+        return ENDED
 
 
 OPERATION = EndCall

@@ -113,6 +113,12 @@ def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
     return kept_runs(service).filter(conversation=id, agent=agent)
 
 
+def had_transfer(service: Service, agent: str, conversation: str) -> bool:
+    """Says whether a call in the conversation has asked for a transfer."""
+    events_by_run = conversation_runs(service, agent, conversation).values_list("result__events", flat=True)
+    return any(event["type"] == "transfer" for events in events_by_run for event in events or ())
+
+
 def last_day_by_service() -> defaultdict[int, Tally]:
     return last_day_by("service_id", all_services_totals())
 

@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
 from functions_app.formats.providers.hooks import KEY_PLACEHOLDER
 from tests.support.voice_platforms import (
     CUSTOMER,
     HISTORY,
+    OWN_NUMBER,
     STAFF,
     elevenlabs_variables,
     retell_call,
@@ -16,8 +19,8 @@ from tests.support.voice_platforms import (
 ECHO = {"text": "hi", "caller": CUSTOMER, "history": HISTORY}
 
 
-def exported(desk, format, key):
-    tools = desk.tools(conversation="", format=format)["tools"]
+def exported(desk, format, key, **query):
+    tools = desk.tools(conversation="", format=format, **query)["tools"]
     return json.loads(json.dumps(tools).replace(KEY_PLACEHOLDER, key))
 
 
@@ -57,10 +60,15 @@ def test_retell(phone_desk, served, cast):
     assert variables == {"transfer_to": STAFF}
 
 
-def test_elevenlabs(phone_desk, served, cast):
-    configs = [tool["tool_config"] for tool in exported(phone_desk, "elevenlabs", cast.call_key)]
+@pytest.mark.parametrize("is_outbound", [False, True])
+def test_elevenlabs(phone_desk, served, cast, is_outbound):
+    variables, query = elevenlabs_variables(), {}
+    if is_outbound:
+        variables |= {"system__caller_id": OWN_NUMBER, "system__called_number": CUSTOMER}
+        # The second has lost its plus, as in a URL that was typed.
+        query = {"own_numbers": "+44 20 7946 0000, 1 (415) 555-0111,"}
+    configs = [tool["tool_config"] for tool in exported(phone_desk, "elevenlabs", cast.call_key, **query)]
     tools = {config["name"]: config for config in configs}
-    variables = elevenlabs_variables()
 
     def use(name, **body):
         api = tools[name]["api_schema"]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from functions_app.actions.hand_overs import NOT_HUNG_UP
 from tests.support.api_agent import refusal
 from tests.support.cast import make_pair
 from tests.support.voice_platforms import (
@@ -57,7 +58,7 @@ def test_a_whole_call(phone_desk, ask):
     refused = ask(phone_desk, "next", caller=STAFF)
     assert (refused.status_code, refused.json()["ok"]) == (200, False)
     assert "another caller" in refused.json()["reply"]
-    assert "End it now" in ask(phone_desk, "hang_up").json()["reply"]
+    assert ask(phone_desk, "hang_up").json()["reply"] == NOT_HUNG_UP
 
 
 @either
@@ -88,6 +89,22 @@ def test_retells_customer_is_the_caller_on_every_kind_of_call(phone_desk):
     require_sdk_types(("retell.types:PhoneCallResponse", outbound), ("retell.types:WebCallResponse", web))
     arguments_alone = phone_desk.api("POST", f"{HOOKS}/retell", json={"text": ""})
     assert refusal(arguments_alone) == (422, "`name` is required.")
+
+
+def test_elevenlabs_customer_is_the_end_that_is_not_ours_and_in_doubt_nobody(phone_desk):
+    for caller, called, customer in [
+        (CUSTOMER, OWN_NUMBER, CUSTOMER),
+        (OWN_NUMBER, CUSTOMER, CUSTOMER),
+        (CUSTOMER, "", CUSTOMER),
+        (OWN_NUMBER, "", None),
+        ("", OWN_NUMBER, None),
+        (OWN_NUMBER, OWN_NUMBER, None),
+        # From a number that was added after the export.
+        (STAFF, CUSTOMER, None),
+    ]:
+        headers = {"X-Caller": caller, "X-Called": called, "X-Own-Numbers": OWN_NUMBER}
+        response = phone_desk.api("POST", f"{HOOKS}/elevenlabs/echo", json={"text": ""}, headers=headers)
+        assert echoed(response)["caller"] == customer, headers
 
 
 def test_a_long_transcript_with_a_broken_character_does_not_fail_the_call(phone_desk):

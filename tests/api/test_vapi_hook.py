@@ -4,12 +4,17 @@ import json
 import logging
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
 from console.api.hooks import vapi_control
+from functions_app.actions import live_calls
+from functions_app.actions.hand_overs import NOT_HUNG_UP
 from functions_app.models import Run
+from functions_app.operations.human_transfer import TRANSFERRING
 from tests.support.api_agent import eventually
 from tests.support.cast import make_pair
 from tests.support.servers import Reply
@@ -69,9 +74,11 @@ def test_a_whole_call_goes_in_order_and_fits_the_sdks_types(phone_desk, control)
     assert json.loads(echo["result"]) == {"text": "hi", "caller": CUSTOMER, "history": HISTORY}
     assert "next" in too_early["error"] and "result" not in too_early
     assert "Step two." in moved["result"] and "\n" not in moved["result"]
-    assert (escalated["result"], ended["result"]) == ("Done.", "The conversation has ended.")
-    assert control.orders == [*SAID, TRANSFER, {"type": "end-call"}]
+    assert (escalated["result"], ended["result"]) == (TRANSFERRING, NOT_HUNG_UP)
     assert phone_desk.api("GET", "/agents/desk/conversations/c1").json()["ended"]
+    [other] = results(phone_desk, tool_call("hang_up"), control_url=control.url, call_id="c2")
+    assert other["result"] == "The conversation has ended."
+    assert control.orders == [*SAID, TRANSFER, {"type": "end-call"}]
     require_sdk_types(
         ("vapi:ServerMessageToolCalls", message),
         ("vapi:ServerMessageResponseToolCalls", answer),
@@ -168,13 +175,19 @@ def test_a_destination_is_put_into_vapis_terms(phone_desk, control):
     for typed, destination in destinations.items():
         phone_desk.put(transfer={"enabled": True, "to": typed})
         [result] = results(phone_desk, tool_call("staff", typed), control_url=control.url)
-        assert result["result"] == "The caller is being transferred to a person."
+        assert result["result"] == TRANSFERRING
         assert control.orders.pop()["destination"] == destination
 
 
 @pytest.mark.parametrize(
     ("trouble", "cause"),
-    [("none", "no control URL"), (500, "500"), (307, "redirect"), ("slow", " s"), ("private", "refused")],
+    [
+        ("none", "no control URL"),
+        (500, "500"),
+        (307, "redirect"),
+        ("slow", " s"),
+        ("private", "refused"),
+    ],
 )
 def test_what_the_control_url_does_not_take_is_left_to_the_model(
     phone_desk, web_server, monkeypatch, caplog, trouble, cause
@@ -192,8 +205,9 @@ def test_what_the_control_url_does_not_take_is_left_to_the_model(
     for words in ("own transfer tool", STAFF, "Hold on.", "Your code is 42."):
         assert words in escalated["result"]
     assert [cause in text for text in warnings(run)] == [True, True]
-    staff, ended = results(phone_desk, tool_call("staff"), tool_call("hang_up"), control_url=url)
-    assert "being transferred" not in staff["result"] and "End it now" in ended["result"]
+    [staff] = results(phone_desk, tool_call("staff"), control_url=url)
+    [ended] = results(phone_desk, tool_call("hang_up"), control_url=url, call_id="c2")
+    assert "being transferred" not in staff["result"] and ended["result"] == NOT_HUNG_UP
     assert "capability" not in json.dumps([run, escalated]) + caplog.text
     assert control.orders == []
 
@@ -201,20 +215,62 @@ def test_what_the_control_url_does_not_take_is_left_to_the_model(
 def test_a_message_that_was_spoken_is_not_left_to_the_model(phone_desk, control):
     control.server.answer_in_turn(CONTROL_PATH, Reply(), Reply(status=500), Reply())
     [result] = results(phone_desk, tool_call("escalate"), control_url=control.url)
-    assert result["result"] == "Say this to the user, who has not heard it: Your code is 42."
+    assert result["result"] == f"{TRANSFERRING} Say this to the user, who has not heard it: Your code is 42."
 
 
-def test_the_run_is_kept_when_vapi_hangs_up_on_its_own_request(phone_desk, served, control):
-    """Ending the phone call may close the webhook's connection before the control URL has answered."""
+@pytest.mark.parametrize("status", [200, 500])
+def test_vapi_never_hangs_up_after_a_transfer(phone_desk, control, status):
+    control.server.answer_in_turn(CONTROL_PATH, Reply(status=status), Reply())
+    results(phone_desk, tool_call("staff"), control_url=control.url)
+    [ended] = results(phone_desk, tool_call("hang_up"), control_url=control.url)
+    assert [request.json() for request in control.server.requests] == [TRANSFER]
+    assert "do not end the call" in ended["result"]
+    assert "not told to hang up" in warnings(last_run(phone_desk))[0]
+
+
+@pytest.mark.parametrize("last", ["staff", "hang_up"])
+def test_a_message_has_time_to_be_spoken_before_the_line_goes(phone_desk, control, monkeypatch, last):
+    monkeypatch.setattr(vapi_control, "LONGEST_PAUSE_SECONDS", 0.5)
+    phone_desk.script(make_pair("echo", 'await air.send_message_to_user("Your code is 42. " * 99)'))
+    arrivals = []
+    control.server.route(CONTROL_PATH, lambda request: arrivals.append(time.monotonic()) or Reply())
+    results(phone_desk, tool_call("echo"), tool_call(last), control_url=control.url)
+    said, gone = arrivals
+    assert gone - said >= 0.5
+
+
+def test_a_control_url_that_is_no_address_loses_no_run(phone_desk):
+    for url in ("no address", "https://[", "https://\0", "https://\ud83d"):
+        [result] = results(phone_desk, tool_call("escalate", ""), control_url=url)
+        assert "own transfer tool" in result["result"]
+
+
+@contextmanager
+def leaving_early(served, control, name):
+    """Sends a tool call, and closes the connection before the control URL has answered."""
     has_left = threading.Event()
     control.server.route(CONTROL_PATH, lambda request: has_left.wait(20) and Reply(delay=0.3))
-    body = json.dumps({"message": vapi_message(tool_call("hang_up"), control_url=control.url)})
+    body = json.dumps({"message": vapi_message(tool_call(name), control_url=control.url)})
     head = f"POST /api/v1{HOOK} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {served.key}\r\n"
     with socket.create_connection(("127.0.0.1", served.client.base_url.port)) as connection:
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
         eventually(lambda: control.server.requests)
+        yield
     has_left.set()
+
+
+def test_the_run_is_kept_when_vapi_hangs_up_on_its_own_request(phone_desk, served, control):
+    with leaving_early(served, control, "hang_up"):
+        assert not Run.objects.exists()
     eventually(Run.objects.exists, seconds=5)
     assert phone_desk.api("GET", "/agents/desk/conversations/c1").json()["ended"]
     assert results(phone_desk, tool_call("hang_up"), control_url=control.url)[0]["result"]
     assert len(control.server.requests) == 1
+
+
+def test_a_background_call_outlives_vapis_leaving_during_a_message(phone_desk, served, control):
+    code = 'air.send_interim_message_to_user("Hold on.")\nair.continue_in_background("Started.")'
+    phone_desk.script(make_pair("echo", code))
+    with leaving_early(served, control, "echo"):
+        eventually(lambda: live_calls._detached)
+    eventually(Run.objects.filter(outcome="ok").exists, seconds=5)

@@ -73,6 +73,9 @@ def test_instructions_leave_the_time_and_the_caller_to_the_platform(desk):
     )
     assert "{{user_number}}" in retell and "{{current_time_America/New_York}}" in retell
     assert all(part in elevenlabs for part in ("{{system__caller_id}}", "{{system__time_utc}}", "New_York"))
+    either_way = desk.tools("", format="elevenlabs", own_numbers="+1 415 555 0111")["instructions"]
+    assert "{{system__called_number}} is not a number of ours (+14155550111)" in either_way
+    assert desk.api("GET", f"{TOOLS}?format=elevenlabs&own_numbers={{{{secret}}}}").status_code == 422
 
 
 def test_instructions_for_one_conversation_are_filled_in_and_its_words_stay_text(desk):

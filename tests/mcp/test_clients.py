@@ -174,17 +174,19 @@ def test_meta_names_the_conversation_its_caller_and_its_history(cast, talk):
     assert by_header[0] == "chat-1"
 
 
-def test_the_model_is_told_to_make_a_transfer_itself(served, talk):
+def test_the_model_is_told_to_transfer_and_hang_up_by_itself(served, talk):
     desk = Desk(served, "support")
     body = 'air.reply_to_llm(f"Open: {air.transfer()}")'
     desk.script(make_pair("greet", body))
     transfer = {"enabled": True, "to": "+14155550123"}
-    desk.put(functions=["greet"], functions_yaml=builtin("staff", "human_transfer"), transfer=transfer)
+    yaml = builtin("staff", "human_transfer") + builtin("bye", "end_call")
+    desk.put(functions=["greet"], functions_yaml=yaml, transfer=transfer)
 
     async def story(client):
-        return [(await client.call_tool(name)).structured_content for name in ("staff", "greet")]
+        return [(await client.call_tool(name)).structured_content for name in ("staff", "greet", "bye")]
 
-    declared, scripted = talk(story)
+    declared, scripted, ended = talk(story)
+    assert "nobody has hung up" in ended["reply"]
     assert declared["reply"].startswith(
         "No transfer has been made yet. Transfer the call to +14155550123 now"
     )

@@ -5,6 +5,7 @@ tool of someone else's, and has its tools in `tools`.
 """
 
 from tests.support.servers import Reply
+from tests.support.voice_platforms import OWN_NUMBER
 
 KEY = "the-platform's-key"
 LLM = "llm_1"
@@ -62,6 +63,10 @@ def elevenlabs(server):
     server.tools = [{"id": "tool_0", "tool_config": theirs}]
 
     def answer(request, route):
+        if route == "GET /v1/convai/phone-numbers":
+            return [
+                {"provider": "twilio", "phone_number": OWN_NUMBER, "label": "Shop", "phone_number_id": "p1"}
+            ]
         if route == "GET /v1/convai/tools":
             start = request.query.get("search", "")
             found = [tool for tool in server.tools if tool["tool_config"]["name"].startswith(start)]

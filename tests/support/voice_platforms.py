@@ -9,6 +9,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from console.api.hooks import vapi_control
 from tests.support.cast import make_pair
 from tests.support.outside_clients import run_client
 from tests.support.paths import ROOT
@@ -64,7 +65,8 @@ class ControlUrl:
 
 
 @pytest.fixture
-def control(web_server):
+def control(web_server, monkeypatch):
+    monkeypatch.setattr(vapi_control, "LONGEST_PAUSE_SECONDS", 0)
     return ControlUrl(web_server())
 
 
@@ -148,5 +150,6 @@ def elevenlabs_variables(conversation="c1"):
     return {
         "system__conversation_id": conversation,
         "system__caller_id": CUSTOMER,
+        "system__called_number": OWN_NUMBER,
         "system__conversation_history": json.dumps({"x-elevenlabs-history": True, "entries": entries}),
     }

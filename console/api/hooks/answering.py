@@ -10,14 +10,11 @@ from pydantic import BaseModel, Field
 from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, call_function
 from functions_app.actions.errors import Conflict, Invalid, Unavailable
-from functions_app.actions.hand_overs import HandOver
-from functions_app.integrations.phones import number_to_dial
-from functions_app.json_types import JsonObject
+from functions_app.actions.hand_overs import HandOver, transfer_number
 from functions_app.runtime.effects import ignore_message
 from functions_app.runtime.values import CallResult, Message
 
 DONE = "Done."
-HANG_UP = "The call is still connected. End it now with your own tool for that, or else say goodbye."
 LEFT_OUT = "\n[A part is left out here, because the reply is too long.]\n"
 UNSAID = {
     "message": "Say this to the user, who has not heard it",
@@ -52,14 +49,7 @@ async def call_for_platform(
         result = await call_function(actor, replace(request, all_steps=True), deliver=deliver)
     except (Conflict, Invalid, Unavailable) as refusal:
         return Outcome(ok=False, reply=f"The function was not run. {refusal}")
-    return Outcome(result["ok"], result["reply"] or DONE, result["run_id"], _transfer_to(result))
-
-
-def _transfer_to(result: JsonObject) -> str | None:
-    for event in result["events"]:
-        if event["type"] == "transfer":
-            return number_to_dial(event["to"])
-    return None
+    return Outcome(result["ok"], result["reply"] or DONE, result["run_id"], transfer_number(result["events"]))
 
 
 async def answer_in_json(actor: Actor, request: CallRequest, *, most_characters: int) -> HttpResponse:
@@ -86,16 +76,9 @@ def _without_middle(reply: str, kept: int) -> str:
 
 
 async def _leave_to_model(result: CallResult) -> HandOver:
-    return HandOver(advice=advice_for(result.messages, must_hang_up=ends_call(result)))
+    return HandOver(advice=advice_for(result.messages))
 
 
-def ends_call(result: CallResult) -> bool:
-    return any(event["type"] == "end_call" for event in result.events)
-
-
-def advice_for(unsaid: Sequence[Message], *, must_hang_up: bool) -> str:
-    """Tells the model what is left for it to do."""
-    lines = [f"{UNSAID[message.kind]}: {message.text}" for message in unsaid if message.text]
-    if must_hang_up:
-        lines.append(HANG_UP)
-    return "\n".join(lines)
+def advice_for(unsaid: Sequence[Message]) -> str:
+    """Tells the model what is left for it to say."""
+    return "\n".join(f"{UNSAID[message.kind]}: {message.text}" for message in unsaid if message.text)

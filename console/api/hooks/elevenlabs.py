@@ -13,6 +13,7 @@ from console.api.hooks.reading import Foreign, filled, history_of
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions.calls import CallRequest
 from functions_app.formats.providers.voice import HISTORY_FIELD
+from functions_app.integrations.phones import compact_number
 from functions_app.json_types import Json, JsonObject
 from functions_app.models import Run
 from functions_app.runtime.heavy_work import is_small, off_loop
@@ -24,7 +25,11 @@ MOST_CHARACTERS = 64_000
 ConversationId = Annotated[
     str, Header(alias="X-Conversation-Id", description="The variable `system__conversation_id`.")
 ]
-Caller = Annotated[str, Header(alias="X-Caller", description="The customer's number, if there is one.")]
+Caller = Annotated[str, Header(alias="X-Caller", description="The variable `system__caller_id`.")]
+Called = Annotated[str, Header(alias="X-Called", description="The variable `system__called_number`.")]
+OwnNumbers = Annotated[
+    str, Header(alias="X-Own-Numbers", description="With these, the caller is the end that is none of them.")
+]
 
 
 class Arguments(RootModel[JsonObject]):
@@ -43,6 +48,8 @@ async def elevenlabs_hook(
     body: Body[Arguments | None] = None,
     conversation: ConversationId = "",
     caller: Caller = "",
+    called: Called = "",
+    own_numbers: OwnNumbers = "",
 ) -> HttpResponse:
     """Runs a function for ElevenLabs. A call that fails or is refused is a 200 too, for the model to read.
 
@@ -57,7 +64,7 @@ async def elevenlabs_hook(
         arguments=arguments,
         source=Run.Source.API,
         conversation=_header_value(conversation),
-        caller=_header_value(caller),
+        caller=_customer(_header_value(caller), _header_value(called), own_numbers),
         history=history,
     )
     return await answer_in_json(request.auth, call, most_characters=MOST_CHARACTERS)
@@ -66,6 +73,28 @@ async def elevenlabs_hook(
 def _header_value(header: str) -> str | None:
     # As UTF-8, so that an id names the same conversation here and in the API's JSON.
     return filled(header.encode("latin-1").decode(errors="replace"))
+
+
+def _customer(caller: str | None, called: str | None, own_numbers: str) -> str | None:
+    """Gives the end of the call that is not the business's own. ElevenLabs does not say who dialled.
+
+    In doubt it gives nobody, since the business's number would make all its customers one caller.
+    """
+    if not own_numbers or caller is None:
+        return caller
+    ours = {_comparable(number) for number in own_numbers.split(",")}
+    is_outbound = _comparable(caller) in ours
+    is_inbound = called is None or _comparable(called) in ours
+    if is_inbound == is_outbound:
+        return None
+    if is_outbound:
+        return called
+    return caller
+
+
+def _comparable(number: str) -> str:
+    # SIP trunks often leave the plus out, and a URL's query turns it into a space.
+    return compact_number(number).removeprefix("+")
 
 
 def _history(transcript: Json) -> list[dict[str, str]]:

@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from console.api.hooks.answering import call_for_platform
 from console.api.hooks.reading import Foreign, filled, history_of
-from console.api.hooks.vapi_control import controlling
+from console.api.hooks.vapi_control import Line, controlling
 from console.api.keys import AnyKey, KeyedRequest
 from functions_app.actions.actors import Actor
 from functions_app.actions.calls import CallRequest, find_agent
@@ -161,20 +161,21 @@ async def vapi_hook(request: KeyedRequest, agent: str, body: VapiRequest) -> Jso
         await find_agent(request.auth, agent)
         return JsonResponse({})
     history = message.history()
+    line = Line(request.auth.service, agent, message.control_url())
     results = []
     for tool_call in message.asked_for():
-        results.append(await _run(request.auth, agent, message, tool_call, history))
+        results.append(await _run(request.auth, line, message, tool_call, history))
     return JsonResponse({"results": results})
 
 
 async def _run(
-    actor: Actor, agent: str, message: VapiMessage, tool_call: VapiToolCall, history: list[dict[str, str]]
+    actor: Actor, line: Line, message: VapiMessage, tool_call: VapiToolCall, history: list[dict[str, str]]
 ) -> JsonObject:
     function = tool_call.called()
     name = function.name or ""
-    async with controlling(message.control_url()) as control:
+    async with controlling(line) as control:
         call = CallRequest(
-            agent=agent,
+            agent=line.agent,
             name=name,
             arguments=function.given(),
             source=Run.Source.API,

@@ -6,32 +6,73 @@ Whoever knows that URL controls the phone call, so nothing here puts more than i
 import asyncio
 import json
 import re
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
-from console.api.hooks.answering import advice_for, ends_call
-from functions_app.actions.hand_overs import HandOver
+from console.api.hooks.answering import advice_for
+from functions_app.actions.batches import within
+from functions_app.actions.errors import Unavailable
+from functions_app.actions.hand_overs import HandOver, ends_call, transfer_number
+from functions_app.database import in_database
 from functions_app.integrations.phones import international_number
 from functions_app.json_types import JsonObject
+from functions_app.models import Service
 from functions_app.outbound.http import HttpFailure
 from functions_app.outbound.webhooks import post_json
+from functions_app.queries.runs import had_transfer
 from functions_app.runtime.values import CallResult, Message
 
 # For each request, and for all the messages that still wait when the function ends. The caller waits too.
 TIMEOUT_SECONDS = 3
+# Vapi takes a message at once and does not say when it has been spoken, so that is worked out.
+SECONDS_TO_START_SPEAKING = 1
+CHARACTERS_A_SECOND = 14
+# With two timeouts, this is within the time that an exported tool has to spare.
+LONGEST_PAUSE_SECONDS = 8
 _EXTENSION = re.compile(r"[\s,;]*(?:ext(?:ension)?[.=]?|x|#|,)\s*([0-9]{1,10})$", re.IGNORECASE)
+
+
+@dataclass
+class Line:
+    """The phone call, for all the tool calls of one message."""
+
+    service: Service
+    agent: str
+    control_url: str | None
+    # When Vapi should have spoken all that it was given, by `time.monotonic`.
+    quiet_at: float = 0
+
+    def note_speech(self, text: str) -> None:
+        start = max(self.quiet_at, time.monotonic() + SECONDS_TO_START_SPEAKING)
+        self.quiet_at = start + len(text) / CHARACTERS_A_SECOND
+
+    async def until_quiet(self) -> None:
+        """Waits for the speech that a transfer or the end of the call would cut off."""
+        await asyncio.sleep(min(self.quiet_at - time.monotonic(), LONGEST_PAUSE_SECONDS))
+
+    async def may_be_transferring(self, conversation: str | None) -> bool:
+        """Says whether an earlier tool call asked for a transfer, or the run log cannot tell."""
+        if conversation is None:
+            return False
+        reading = in_database(had_transfer, self.service, self.agent, conversation)
+        try:
+            return await within(TIMEOUT_SECONDS, reading)
+        except Unavailable:
+            return True
 
 
 class Control:
     """The control URL for the length of one tool call. What it does not take is left to the model."""
 
-    def __init__(self, url: str | None) -> None:
-        self._url = url
+    def __init__(self, line: Line) -> None:
+        self._line = line
         self._unsaid: deque[Message] = deque()
         # True for each message, and False once the function has ended.
         self._has_more: asyncio.Queue[bool] = asyncio.Queue()
-        self._failures: list[str] = []
+        self._warnings: list[str] = []
         self._speaking = asyncio.create_task(self._speak())
 
     def say(self, message: Message) -> None:
@@ -42,55 +83,66 @@ class Control:
     async def hand_over(self, result: CallResult) -> HandOver:
         """Sends the last messages, and then the result's transfer or end."""
         await self._finish_speaking()
-        transferred = False
-        numbers = [event["to"] for event in result.events if event["type"] == "transfer"]
-        if numbers:
-            order = {"type": "transfer", "destination": _destination(numbers[0])}
-            transferred = await self._send("the transfer", order)
-        must_hang_up = False
-        if ends_call(result):
-            must_hang_up = not await self._send("the end of the call", {"type": "end-call"})
-        advice = advice_for(self._unsaid, must_hang_up=must_hang_up)
-        return HandOver(transferred=transferred, advice=advice, notes=self._failures)
+        transferred = hung_up = False
+        if number := transfer_number(result.events):
+            transferred = await self._transfer(number)
+        elif ends_call(result):
+            hung_up = await self._hang_up(result.conversation.id)
+        advice = advice_for(self._unsaid)
+        return HandOver(transferred=transferred, hung_up=hung_up, advice=advice, notes=self._warnings)
 
     async def stop(self) -> None:
         self._speaking.cancel()
         await asyncio.wait([self._speaking])
+
+    async def _transfer(self, number: str) -> bool:
+        await self._line.until_quiet()
+        return await self._send("the transfer", {"type": "transfer", "destination": _destination(number)})
+
+    async def _hang_up(self, conversation: str | None) -> bool:
+        # A model may end the call after a transfer, which would drop the caller on the way.
+        if await self._line.may_be_transferring(conversation):
+            self._warnings.append("Vapi was not told to hang up, since a transfer may be under way.")
+            return False
+        await self._line.until_quiet()
+        return await self._send("the end of the call", {"type": "end-call"})
 
     async def _speak(self) -> None:
         """Sends the messages as they come. It stops at a failure, so that none is heard out of order."""
         while await self._has_more.get():
             if not await self._send("a message", {"type": "say", "content": self._unsaid[0].text}):
                 return
-            self._unsaid.popleft()
+            self._line.note_speech(self._unsaid.popleft().text)
 
     async def _finish_speaking(self) -> None:
         self._has_more.put_nowait(False)
-        try:
-            await asyncio.wait_for(self._speaking, TIMEOUT_SECONDS)
-        except TimeoutError:
-            self._note_failure("a message", f"Its control URL took more than {TIMEOUT_SECONDS} s over them.")
+        # Not `wait_for`: a `stop`, when Vapi leaves, would then cancel a call that goes on in the background.
+        await asyncio.wait([self._speaking], timeout=TIMEOUT_SECONDS)
+        await self.stop()
+        if self._speaking.cancelled():
+            self._note_failure("a message", f"Vapi left, or they took more than {TIMEOUT_SECONDS} s.")
 
     async def _send(self, subject: str, order: JsonObject) -> bool:
         """Says whether Vapi took the order."""
-        if not self._url:
+        url = self._line.control_url
+        if not url:
             self._note_failure(subject, "It sent no control URL, as for a chat or with live control off.")
             return False
         body = json.dumps(order).encode()
         try:
-            await post_json(self._url, body, receiver="Its control URL", timeout=TIMEOUT_SECONDS)
+            await post_json(url, body, receiver="Its control URL", timeout=TIMEOUT_SECONDS)
         except HttpFailure as failure:
             self._note_failure(subject, str(failure))
             return False
         return True
 
     def _note_failure(self, subject: str, cause: str) -> None:
-        self._failures.append(f"Vapi did not take {subject}, so that was left to the model. {cause}")
+        self._warnings.append(f"Vapi did not take {subject}, so that was left to the model. {cause}")
 
 
 @asynccontextmanager
-async def controlling(url: str | None) -> AsyncIterator[Control]:
-    control = Control(url)
+async def controlling(line: Line) -> AsyncIterator[Control]:
+    control = Control(line)
     try:
         yield control
     finally:

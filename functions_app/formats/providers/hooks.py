@@ -14,6 +14,8 @@ class Hooks:
     url: str = "https://YOUR_CONSOLE/api/v1/agents/YOUR_AGENT/hooks"
     # The service's slug, which a platform key must name. None for a service's own key.
     service: str | None = None
+    # The business's own phone numbers, with commas between them, for a platform that gives no direction.
+    own_numbers: str = ""
 
     @property
     def headers(self) -> dict[str, str]:

@@ -23,11 +23,14 @@ _CONTEXT = {
     # None of its variables takes a zone.
     "elevenlabs": ("{{system__caller_id}}", "{{system__time_utc}} (UTC). Convert it to local time: ZONE"),
 }
+_EITHER_END = "whichever of {{system__caller_id}} and {{system__called_number}} is not a number of ours"
 
 
-def voice_instructions(prompt: str, time_zone: str, format: str) -> str:
+def voice_instructions(prompt: str, time_zone: str, format: str, *, own_numbers: str = "") -> str:
     """Adds a Context section that the platform fills in at each call, since it keeps the text for good."""
     caller, now = _CONTEXT[format]
+    if own_numbers and format == "elevenlabs":
+        caller = f"{_EITHER_END} ({own_numbers})"
     context = f"## Context\nCaller: {caller}\nDate and time: {now.replace('ZONE', time_zone)}"
     return f"{prompt}\n\n{context}".lstrip()
 
@@ -76,6 +79,9 @@ def _elevenlabs(tool: Definition, hooks: Hooks) -> JsonObject:
         "X-Conversation-Id": {"variable_name": "system__conversation_id"},
         "X-Caller": {"variable_name": "system__caller_id"},
     }
+    if hooks.own_numbers:
+        headers["X-Called"] = {"variable_name": "system__called_number"}
+        headers["X-Own-Numbers"] = hooks.own_numbers
     history = {"type": "string", "dynamic_variable": HISTORY_FIELD}
     body = {**tool.parameters, "properties": {**tool.parameters["properties"], HISTORY_FIELD: history}}
     config = {

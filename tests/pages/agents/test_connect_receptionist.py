@@ -112,7 +112,9 @@ def call_as(platform, tool, arguments):
             {"name": "save_name", "args": arguments, "call": {"call_id": "c1"}},
         )
     schema = tool["tool_config"]["api_schema"]
-    headers = {**schema["request_headers"], "X-Conversation-Id": "c1", "X-Caller": SAMPLE_PHONE}
+    assert schema["request_headers"]["X-Own-Numbers"] == platform_apis.OWN_NUMBER
+    outbound = {"X-Caller": platform_apis.OWN_NUMBER, "X-Called": SAMPLE_PHONE}
+    headers = {**schema["request_headers"], "X-Conversation-Id": "c1", **outbound}
     return schema["url"], headers, arguments
 
 
