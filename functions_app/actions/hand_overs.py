@@ -30,15 +30,14 @@ class HandOver:
 
     transferred: bool = False
     hung_up: bool = False
-    # For the model, after the reply.
+    # For the model, after the function's reply.
     advice: str = ""
     # Warnings for the run's timeline. They are not redacted.
     notes: Sequence[str] = ()
 
     def applied_to(self, result: CallResult) -> CallResult:
         """Gives the result with a reply that is true of what was done."""
-        parts = [*self._reply(result), self.advice]
-        reply = "\n\n".join(part for part in parts if part)
+        reply = "\n\n".join(part for part in self._reply(result) if part)
         result = replace(result, trace=[*result.trace, *self.warnings(result)])
         if reply == result.reply:
             return result
@@ -51,7 +50,7 @@ class HandOver:
         return [{"kind": "warning", "at_ms": result.duration_ms, "text": note} for note in self.notes]
 
     def _reply(self, result: CallResult) -> list[str]:
-        """Gives the function's reply, and what became of its events in place of a stock reply."""
+        """Gives the reply's parts. The transfer or the end is last, since nothing can be said after it."""
         number = transfer_number(result.events)
         if number and self.transferred:
             stock, truth = TRANSFERRING, TRANSFERRING
@@ -60,10 +59,10 @@ class HandOver:
         elif ends_call(result) and not self.hung_up:
             stock, truth = ENDED, NOT_HUNG_UP
         else:
-            return [result.reply]
+            return [result.reply, self.advice]
         if result.reply == stock:
-            return [truth]
-        return [result.reply, truth]
+            return [self.advice, truth]
+        return [result.reply, self.advice, truth]
 
 
 def transfer_number(events: Sequence[Mapping[str, Json]]) -> str | None:

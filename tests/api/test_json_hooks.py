@@ -54,7 +54,7 @@ def test_a_whole_call(phone_desk, ask):
     staff = ask(phone_desk, "staff").json()
     assert staff["transfer_to"] == STAFF
     assert "own transfer tool" in staff["reply"] and "being transferred" not in staff["reply"]
-    assert "has not heard it: Your code is 42." in ask(phone_desk, "escalate").json()["reply"]
+    assert "has not heard it: Your code is 42.\n\nNo transfer" in ask(phone_desk, "escalate").json()["reply"]
     refused = ask(phone_desk, "next", caller=STAFF)
     assert (refused.status_code, refused.json()["ok"]) == (200, False)
     assert "another caller" in refused.json()["reply"]

@@ -215,7 +215,7 @@ def test_what_the_control_url_does_not_take_is_left_to_the_model(
 def test_a_message_that_was_spoken_is_not_left_to_the_model(phone_desk, control):
     control.server.answer_in_turn(CONTROL_PATH, Reply(), Reply(status=500), Reply())
     [result] = results(phone_desk, tool_call("escalate"), control_url=control.url)
-    assert result["result"] == f"{TRANSFERRING} Say this to the user, who has not heard it: Your code is 42."
+    assert result["result"] == f"Say this to the user, who has not heard it: Your code is 42. {TRANSFERRING}"
 
 
 @pytest.mark.parametrize("status", [200, 500])
