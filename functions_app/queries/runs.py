@@ -115,8 +115,8 @@ def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
 
 def had_transfer(service: Service, agent: str, conversation: str) -> bool:
     """Says whether a call in the conversation has asked for a transfer."""
-    events_by_run = conversation_runs(service, agent, conversation).values_list("result__events", flat=True)
-    return any(event["type"] == "transfer" for events in events_by_run for event in events or ())
+    results = conversation_runs(service, agent, conversation).values_list("result", flat=True)
+    return any(event["type"] == "transfer" for result in results for event in result["events"])
 
 
 def last_day_by_service() -> defaultdict[int, Tally]:
