@@ -14,6 +14,7 @@ from functions_app.operations.human_transfer import TRANSFERRING
 from functions_app.runtime.found_credentials import logged_result
 from functions_app.runtime.values import CallResult
 
+TRANSFERRED = f"{TRANSFERRING} Do not end the call while that is under way."
 NOT_TRANSFERRED = (
     "No transfer has been made yet. Transfer the call to {} now, with your own transfer tool. "
     "If you have none, give the caller that number."
@@ -53,7 +54,7 @@ class HandOver:
         """Gives the reply's parts. The transfer or the end is last, since nothing can be said after it."""
         number = transfer_number(result.events)
         if number and self.transferred:
-            stock, truth = TRANSFERRING, TRANSFERRING
+            stock, truth = TRANSFERRING, TRANSFERRED
         elif number:
             stock, truth = TRANSFERRING, NOT_TRANSFERRED.format(number)
         elif ends_call(result) and not self.hung_up:

@@ -113,12 +113,6 @@ def conversation_runs(service: Service, agent: str, id: str) -> QuerySet[Run]:
     return kept_runs(service).filter(conversation=id, agent=agent)
 
 
-def had_transfer(service: Service, agent: str, conversation: str) -> bool:
-    """Says whether a call in the conversation has asked for a transfer."""
-    results = conversation_runs(service, agent, conversation).values_list("result", flat=True)
-    return any(event["type"] == "transfer" for result in results for event in result["events"])
-
-
 def last_day_by_service() -> defaultdict[int, Tally]:
     return last_day_by("service_id", all_services_totals())
 

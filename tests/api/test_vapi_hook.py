@@ -12,9 +12,8 @@ import pytest
 
 from console.api.hooks import vapi_control
 from functions_app.actions import live_calls
-from functions_app.actions.hand_overs import NOT_HUNG_UP
+from functions_app.actions.hand_overs import NOT_HUNG_UP, TRANSFERRED
 from functions_app.models import Run
-from functions_app.operations.human_transfer import TRANSFERRING
 from tests.support.api_agent import eventually
 from tests.support.cast import make_pair
 from tests.support.servers import Reply
@@ -74,7 +73,7 @@ def test_a_whole_call_goes_in_order_and_fits_the_sdks_types(phone_desk, control)
     assert json.loads(echo["result"]) == {"text": "hi", "caller": CUSTOMER, "history": HISTORY}
     assert "next" in too_early["error"] and "result" not in too_early
     assert "Step two." in moved["result"] and "\n" not in moved["result"]
-    assert (escalated["result"], ended["result"]) == (TRANSFERRING, NOT_HUNG_UP)
+    assert (escalated["result"], ended["result"]) == (TRANSFERRED, NOT_HUNG_UP)
     assert phone_desk.api("GET", "/agents/desk/conversations/c1").json()["ended"]
     [other] = results(phone_desk, tool_call("hang_up"), control_url=control.url, call_id="c2")
     assert other["result"] == "The conversation has ended."
@@ -175,7 +174,7 @@ def test_a_destination_is_put_into_vapis_terms(phone_desk, control):
     for typed, destination in destinations.items():
         phone_desk.put(transfer={"enabled": True, "to": typed})
         [result] = results(phone_desk, tool_call("staff", typed), control_url=control.url)
-        assert result["result"] == TRANSFERRING
+        assert result["result"] == TRANSFERRED
         assert control.orders.pop()["destination"] == destination
 
 
@@ -215,17 +214,23 @@ def test_what_the_control_url_does_not_take_is_left_to_the_model(
 def test_a_message_that_was_spoken_is_not_left_to_the_model(phone_desk, control):
     control.server.answer_in_turn(CONTROL_PATH, Reply(), Reply(status=500), Reply())
     [result] = results(phone_desk, tool_call("escalate"), control_url=control.url)
-    assert result["result"] == f"Say this to the user, who has not heard it: Your code is 42. {TRANSFERRING}"
+    assert result["result"] == f"Say this to the user, who has not heard it: Your code is 42. {TRANSFERRED}"
 
 
 @pytest.mark.parametrize("status", [200, 500])
-def test_vapi_never_hangs_up_after_a_transfer(phone_desk, control, status):
+def test_vapi_does_not_hang_up_on_a_transfer_of_the_same_message(phone_desk, control, status):
     control.server.answer_in_turn(CONTROL_PATH, Reply(status=status), Reply())
-    results(phone_desk, tool_call("staff"), control_url=control.url)
-    [ended] = results(phone_desk, tool_call("hang_up"), control_url=control.url)
+    _, ended = results(phone_desk, tool_call("staff"), tool_call("hang_up"), control_url=control.url)
     assert [request.json() for request in control.server.requests] == [TRANSFER]
     assert "do not end the call" in ended["result"]
     assert "not told to hang up" in warnings(last_run(phone_desk))[0]
+
+
+def test_a_call_whose_transfer_failed_can_still_be_ended(phone_desk, control):
+    control.server.answer_in_turn(CONTROL_PATH, Reply(status=500), Reply())
+    for name in ("staff", "hang_up"):
+        results(phone_desk, tool_call(name), control_url=control.url)
+    assert [request.json() for request in control.server.requests] == [TRANSFER, {"type": "end-call"}]
 
 
 @pytest.mark.parametrize("last", ["staff", "hang_up"])

@@ -161,21 +161,26 @@ async def vapi_hook(request: KeyedRequest, agent: str, body: VapiRequest) -> Jso
         await find_agent(request.auth, agent)
         return JsonResponse({})
     history = message.history()
-    line = Line(request.auth.service, agent, message.control_url())
+    line = Line(message.control_url())
     results = []
     for tool_call in message.asked_for():
-        results.append(await _run(request.auth, line, message, tool_call, history))
+        results.append(await _run(request.auth, agent, line, message, tool_call, history))
     return JsonResponse({"results": results})
 
 
 async def _run(
-    actor: Actor, line: Line, message: VapiMessage, tool_call: VapiToolCall, history: list[dict[str, str]]
+    actor: Actor,
+    agent: str,
+    line: Line,
+    message: VapiMessage,
+    tool_call: VapiToolCall,
+    history: list[dict[str, str]],
 ) -> JsonObject:
     function = tool_call.called()
     name = function.name or ""
     async with controlling(line) as control:
         call = CallRequest(
-            agent=line.agent,
+            agent=agent,
             name=name,
             arguments=function.given(),
             source=Run.Source.API,

@@ -13,16 +13,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from console.api.hooks.answering import advice_for
-from functions_app.actions.batches import within
-from functions_app.actions.errors import Unavailable
 from functions_app.actions.hand_overs import HandOver, ends_call, transfer_number
-from functions_app.database import in_database
 from functions_app.integrations.phones import international_number
 from functions_app.json_types import JsonObject
-from functions_app.models import Service
 from functions_app.outbound.http import HttpFailure
 from functions_app.outbound.webhooks import post_json
-from functions_app.queries.runs import had_transfer
 from functions_app.runtime.values import CallResult, Message
 
 # For each request, and for all the messages that still wait when the function ends. The caller waits too.
@@ -39,11 +34,10 @@ _EXTENSION = re.compile(r"[\s,;]*(?:ext(?:ension)?[.=]?|x|#|,)\s*([0-9]{1,10})$"
 class Line:
     """The phone call, for all the tool calls of one message."""
 
-    service: Service
-    agent: str
     control_url: str | None
     # When Vapi should have spoken all that it was given, by `time.monotonic`.
     quiet_at: float = 0
+    has_transfer: bool = False
 
     def note_speech(self, text: str) -> None:
         start = max(self.quiet_at, time.monotonic() + SECONDS_TO_START_SPEAKING)
@@ -52,16 +46,6 @@ class Line:
     async def until_quiet(self) -> None:
         """Waits for the speech that a transfer or the end of the call would cut off."""
         await asyncio.sleep(min(self.quiet_at - time.monotonic(), LONGEST_PAUSE_SECONDS))
-
-    async def may_be_transferring(self, conversation: str | None) -> bool:
-        """Says whether an earlier tool call asked for a transfer, or the run log cannot tell."""
-        if conversation is None:
-            return False
-        reading = in_database(had_transfer, self.service, self.agent, conversation)
-        try:
-            return await within(TIMEOUT_SECONDS, reading)
-        except Unavailable:
-            return True
 
 
 class Control:
@@ -87,7 +71,7 @@ class Control:
         if number := transfer_number(result.events):
             transferred = await self._transfer(number)
         elif ends_call(result):
-            hung_up = await self._hang_up(result.conversation.id)
+            hung_up = await self._hang_up()
         advice = advice_for(self._unsaid)
         return HandOver(transferred=transferred, hung_up=hung_up, advice=advice, notes=self._warnings)
 
@@ -96,12 +80,14 @@ class Control:
         await asyncio.wait([self._speaking])
 
     async def _transfer(self, number: str) -> bool:
+        self._line.has_transfer = True
         await self._line.until_quiet()
         return await self._send("the transfer", {"type": "transfer", "destination": _destination(number)})
 
-    async def _hang_up(self, conversation: str | None) -> bool:
-        # A model may end the call after a transfer, which would drop the caller on the way.
-        if await self._line.may_be_transferring(conversation):
+    async def _hang_up(self) -> bool:
+        # A model that asks for both at once would drop the caller on the way. A later end is obeyed,
+        # since the transfer may have failed, and the line would then stay open.
+        if self._line.has_transfer:
             self._warnings.append("Vapi was not told to hang up, since a transfer may be under way.")
             return False
         await self._line.until_quiet()
