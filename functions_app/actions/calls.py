@@ -216,13 +216,13 @@ def _why_unavailable(call: LiveCall) -> str:
         return "This conversation has ended, so no function can be called."
     if call.name in call.toolbox.on_offer(conversation, at_any_hour=True):
         return "Nobody can take a transfer at this hour."
-    cause = f"There is no function named {call.name!r} on offer now."
+    names = ", ".join(call.toolbox.on_offer(conversation))
     if steps := steps_with(call.toolbox, call.name):
-        cause = _outside_its_step(call, steps)
-    names = list(call.toolbox.on_offer(conversation))
+        return f"{_outside_its_step(call, steps)} This step's functions are: {names or 'none'}."
+    missing = f"There is no function named {call.name!r} on offer now."
     if not names:
-        return f"{cause} No function is available."
-    return f"{cause} Call one of these instead: {', '.join(names)}."
+        return f"{missing} No function is available."
+    return f"{missing} Call one of these instead: {names}."
 
 
 def _outside_its_step(call: LiveCall, steps: list[str]) -> str:

@@ -16,8 +16,8 @@ from functions_app.runtime.values import CallResult
 
 TRANSFERRED = f"{TRANSFERRING} Do not end the call while that is under way."
 NOT_TRANSFERRED = (
-    "No transfer has been made yet. Transfer the call to {} now, with your own transfer tool. "
-    "If you have none, give the caller that number."
+    "No transfer has been made yet. Transfer the call to {} now, with your own transfer tool, "
+    "which is not this function. If you have none, give the caller that number."
 )
 NOT_HUNG_UP = (
     "The conversation has ended, but nobody has hung up. If a transfer is under way or still to be made, "

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.schema.references import DEFINITIONS, with_inlined_references
@@ -32,22 +33,27 @@ def steps_with(toolbox: Toolbox, name: str) -> list[str]:
 def first_moves(toolbox: Toolbox, start: str, goals: list[str]) -> list[str]:
     """Names the declared functions of `start` that begin a shortest way to one of the `goals`.
 
-    There may be a way though it finds none, since only running AirScript shows where that leads.
+    Only running AirScript shows where that leads, so a step that has some is taken to lead to the next.
     """
     moves = {step: _moves_from(toolbox, step) for step in toolbox.steps}
+    targets = {step: set(moves[step].values()) for step in toolbox.steps}
+    for step, following in pairwise(toolbox.steps):
+        if any(offered.execution is None for offered in toolbox.functions[step]):
+            targets[step].add(following)
     # Going back from the goals, one move at a time.
     near = set(goals)
     while True:
         names = [name for name, target in moves[start].items() if target in near]
-        farther = {step for step in moves if near.intersection(moves[step].values())}
-        if names or farther <= near:
+        farther = {step for step in targets if targets[step] & near}
+        # Without a name, a way from `start` begins with AirScript.
+        if names or start in farther or farther <= near:
             return names
         near |= farther
 
 
 def _moves_from(toolbox: Toolbox, step: str) -> dict[str, str]:
     """Gives the step that each of a step's declared functions leads to, by the function's name."""
-    following = dict(zip(toolbox.steps, toolbox.steps[1:], strict=False))
+    following = dict(pairwise(toolbox.steps))
     moves = {}
     for name, offered in toolbox.on_offer(Conversation(step=step)).items():
         move = offered.execution and offered.execution.move()

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from jsonschema import Draft202012Validator
 
+from tests.support.cast import make_pair
 from tests.support.yaml_entries import builtin
 
 SAVE = builtin("save", "save_variable", colour="string")
@@ -54,6 +55,14 @@ def test_a_call_outside_its_step_is_told_what_to_do_first(desk):
     desk.call("to_pay")
     assert "First do what this step's instructions say." in desk.call("to_help")["reply"]
     assert "no function named 'absent'" in desk.call("absent")["reply"]
+
+
+def test_the_way_to_a_step_may_lead_through_airscript(desk):
+    desk.script(make_pair("confirm", "air.proceed()"))
+    desk.put(steps=[STEPS[0], {"slug": "pay", "functions": ["confirm"], "functions_yaml": "[]"}, *STEPS[2:]])
+    assert "move on with to_pay." in desk.call("bye")["reply"]
+    desk.call("to_pay")
+    assert desk.call("bye")["reply"].endswith("instructions say. This step's functions are: confirm.")
 
 
 def test_a_step_change_is_in_the_reply_once_also_for_a_retry(desk):

@@ -29,6 +29,12 @@ def cut(body=CUT):
     return make_pair("cut", body, length="integer", ends="array")
 
 
+def test_the_runs_page_says_what_was_mended(cast, served):
+    offer(served, make_pair("greet", **{"<b>": "integer"}))
+    result = call(served, "greet", arguments={"<b>": 1.0})
+    assert "<code>&lt;b&gt;</code> came as a decimal" in cast.editor.page(f"/runs/{result['run_id']}/")
+
+
 def test_a_yaml_function_sends_mended_arguments_whether_called_by_http_or_mcp(served, web_server):
     server = web_server()
     server.route("/track", lambda request: "Found.")
