@@ -130,7 +130,7 @@ def test_a_save_warns_of_an_unknown_name(cast, served, desk):
     saved = cast.editor.send("/agents/desk/steps/-/new/", step="book", prompt="{{prompt:Tone}}")
     assert "There is no prompt named Tone" in cast.editor.get(saved.url).text
     save_prompt(cast.editor.actor, "Tone", "Be warm.")
-    assert "problems" not in desk.put()
+    assert [problem["code"] for problem in desk.put()["problems"]] == ["no_way_on"]
 
 
 def test_a_prompt_that_includes_too_much_is_refused(cast, desk):
