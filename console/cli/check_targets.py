@@ -11,7 +11,7 @@ from functions_app.formats.function.pair import split_name
 from functions_app.formats.functions_yaml.function import YamlFunction
 from functions_app.formats.functions_yaml.reading import read_functions_yaml
 from functions_app.formats.service.agent_checks import SLUG
-from functions_app.formats.service.dead_ends import dead_end_problems
+from functions_app.formats.service.dead_ends import dead_end_problems, dead_ends
 from functions_app.formats.service.disk import load_files, read_file
 from functions_app.formats.service.folder import Folder, parse_folder, read_folder, with_unread
 from functions_app.formats.service.folder_paths import (
@@ -119,9 +119,10 @@ class InFolder:
             files, _unread = load_files(self.root.parent.parent)
             service, _problems = parse_folder(files)
         code = {pair.name.lower(): pair.code for pair in service.pairs}
-        return [
-            problem for spec in with_steps for problem in dead_end_problems(spec, code, service.libraries)
-        ]
+        problems = []
+        for spec in with_steps:
+            problems += dead_end_problems(spec, dead_ends(spec, code, service.libraries))
+        return problems
 
     def _named_prompts(self) -> list[str]:
         if not self.names_prompts:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from typing_extensions import TypedDict
 
+from console.headers import as_utf8
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Invalid
 
@@ -92,6 +93,5 @@ def _header(request: Request, *names: str) -> str | None:
     """Gives the first of these headers that has a value."""
     for name in names:
         if value := request.headers.get(name):
-            # As UTF-8, so that an id names the same conversation here and in the API's JSON.
-            return value.encode("latin-1").decode(errors="replace")
+            return as_utf8(value)
     return None

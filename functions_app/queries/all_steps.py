@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.schema.references import DEFINITIONS, with_inlined_references
-from functions_app.formats.schema.structure import Schema
+from functions_app.formats.schema.structure import Schema, either, property_forms
 from functions_app.queries.toolbox import Toolbox
 from functions_app.runtime.values import Conversation
 
@@ -91,12 +91,8 @@ def _in_step(step: str, definition: Definition) -> str:
 
 def _any_of(schemas: list[Schema]) -> Schema:
     """Gives an object's schema with the properties of all these, of which it requires what they all do."""
-    forms: dict[str, list[Schema]] = defaultdict(list)
-    for schema in schemas:
-        for name, form in schema.get("properties", {}).items():
-            if form not in forms[name]:
-                forms[name].append(form)
-    properties = {name: _one_form(each) for name, each in forms.items()}
+    forms = property_forms(schemas)
+    properties = {name: either(each) for name, each in forms.items()}
     required = [name for name in forms if all(name in schema.get("required", ()) for schema in schemas)]
     merged: Schema = {"type": "object", "properties": properties, "required": required}
     # Only what recurses or is too big has not been inlined.
@@ -105,9 +101,3 @@ def _any_of(schemas: list[Schema]) -> Schema:
         if referred:
             merged[keyword] = referred
     return merged
-
-
-def _one_form(forms: list[Schema]) -> Schema:
-    if len(forms) == 1:
-        return forms[0]
-    return {"anyOf": forms}

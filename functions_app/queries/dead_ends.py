@@ -1,7 +1,7 @@
 """The steps of a stored agent that have no way on, going by the code that its service runs."""
 
-from functions_app.formats.service.agent import AgentSpec, yaml_path
-from functions_app.formats.service.dead_ends import dead_end_problem, dead_ends
+from functions_app.formats.service.agent import AgentSpec
+from functions_app.formats.service.dead_ends import dead_end_problems, dead_ends
 from functions_app.models import Agent
 from functions_app.problems import Problem
 from functions_app.queries.catalogue import functions_of
@@ -18,5 +18,4 @@ def dead_ends_of(agent: Agent, spec: AgentSpec) -> dict[str, str]:
 
 
 def dead_end_warnings(agent: Agent, spec: AgentSpec) -> list[Problem]:
-    reasons = dead_ends_of(agent, spec)
-    return [dead_end_problem(yaml_path(spec.slug, step), reason) for step, reason in reasons.items()]
+    return dead_end_problems(spec, dead_ends_of(agent, spec))

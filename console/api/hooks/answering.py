@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from django.http import HttpResponse
 from pydantic import BaseModel, Field
@@ -25,21 +25,15 @@ UNSAID = {
 class Answer(BaseModel):
     ok: bool
     reply: str = Field(description="For the model, also when the call failed.")
-    transfer_to: str | None = Field(None, description="Only for a transfer: the number to transfer to.")
-    run_id: str | None = Field(None, description="Left out if the call was refused before it ran.")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    ok: bool
-    reply: str
-    run_id: str | None = None
-    transfer_to: str | None = None
+    transfer_to: str | None = Field(
+        default=None, description="Only for a transfer: the number to transfer to."
+    )
+    run_id: str | None = Field(default=None, description="Left out if the call was refused before it ran.")
 
 
 async def call_for_platform(
     actor: Actor, request: CallRequest, deliver: Callable[[Message], None] = ignore_message
-) -> Outcome:
+) -> Answer:
     """Makes the call. A refusal becomes a reply, since platforms keep an error's text from their models.
 
     A key or an agent that is wrong stays an error: only whoever set the platform up can mend that.
@@ -48,24 +42,30 @@ async def call_for_platform(
         # A platform is given its tools once, so it has those of every step.
         result = await call_function(actor, replace(request, all_steps=True), deliver=deliver)
     except (Conflict, Invalid, Unavailable) as refusal:
-        return Outcome(ok=False, reply=f"The function was not run. {refusal}")
-    return Outcome(result["ok"], result["reply"] or DONE, result["run_id"], transfer_number(result["events"]))
+        return Answer(ok=False, reply=f"The function was not run. {refusal}")
+    return Answer(
+        ok=result["ok"],
+        reply=result["reply"] or DONE,
+        transfer_to=transfer_number(result["events"]),
+        run_id=result["run_id"],
+    )
 
 
 async def answer_in_json(actor: Actor, request: CallRequest, *, most_characters: int) -> HttpResponse:
     """Makes the call for a platform that shows its model the whole answer, and takes no orders from us."""
-    outcome = await call_for_platform(actor, replace(request, hand_over=_leave_to_model))
-    body = _as_json(outcome)
-    kept = min(len(outcome.reply), most_characters)
+    answer = await call_for_platform(actor, replace(request, hand_over=_leave_to_model))
+    body = _as_json(answer)
+    kept = min(len(answer.reply), most_characters)
     # Escapes make the body longer than its reply, by an amount that only trying tells.
     while len(body) > most_characters:
         kept = kept * 19 // 20
-        body = _as_json(replace(outcome, reply=_without_middle(outcome.reply, kept)))
+        shorter = _without_middle(answer.reply, kept)
+        body = _as_json(answer.model_copy(update={"reply": shorter}))
     return HttpResponse(body, content_type="application/json")
 
 
-def _as_json(outcome: Outcome) -> str:
-    fields = Answer.model_validate(outcome, from_attributes=True).model_dump(exclude_none=True)
+def _as_json(answer: Answer) -> str:
+    fields = answer.model_dump(exclude_none=True)
     # The model reads this text, so letters stay letters.
     return json.dumps(fields, ensure_ascii=False)
 

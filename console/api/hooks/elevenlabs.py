@@ -11,6 +11,7 @@ from pydantic import RootModel
 from console.api.hooks.answering import Answer, answer_in_json
 from console.api.hooks.reading import Foreign, filled, history_of
 from console.api.keys import AnyKey, KeyedRequest
+from console.headers import as_utf8
 from functions_app.actions.calls import CallRequest
 from functions_app.formats.providers.voice import HISTORY_FIELD
 from functions_app.integrations.phones import compact_number
@@ -63,16 +64,11 @@ async def elevenlabs_hook(
         name=function,
         arguments=arguments,
         source=Run.Source.API,
-        conversation=_header_value(conversation),
-        caller=_customer(_header_value(caller), _header_value(called), own_numbers),
+        conversation=filled(as_utf8(conversation)),
+        caller=_customer(filled(as_utf8(caller)), filled(as_utf8(called)), own_numbers),
         history=history,
     )
     return await answer_in_json(request.auth, call, most_characters=MOST_CHARACTERS)
-
-
-def _header_value(header: str) -> str | None:
-    # As UTF-8, so that an id names the same conversation here and in the API's JSON.
-    return filled(header.encode("latin-1").decode(errors="replace"))
 
 
 def _customer(caller: str | None, called: str | None, own_numbers: str) -> str | None:

@@ -191,9 +191,9 @@ async def _run(
             idempotency_key=_idempotency_key(message, tool_call),
             hand_over=control.hand_over,
         )
-        outcome = await call_for_platform(actor, call, control.say)
-    field = "result" if outcome.ok else "error"
-    return {"toolCallId": tool_call.id, "name": name, field: _on_one_line(outcome.reply)}
+        answer = await call_for_platform(actor, call, control.say)
+    field = "result" if answer.ok else "error"
+    return {"toolCallId": tool_call.id, "name": name, field: _on_one_line(answer.reply)}
 
 
 def _idempotency_key(message: VapiMessage, tool_call: VapiToolCall) -> str | None:

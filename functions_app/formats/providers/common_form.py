@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from functions_app.formats.providers.rules import ROOT_RULES
 from functions_app.formats.schema.references import map_children
-from functions_app.formats.schema.structure import Schema, Targets, as_object, types_of, without
+from functions_app.formats.schema.structure import Schema, Targets, as_object, either, types_of, without
 from functions_app.json_types import Json
 
 # The console reads every schema as draft 2020-12, and takes no argument from an HTTP header.
@@ -16,6 +16,11 @@ def in_common_form(root: Schema) -> Schema:
     """Rewrites a schema that has plain references. Whatever fits `root` also fits the result."""
     mended: Schema = _mend_part(_flatten(root))
     return {**mended, "properties": mended.get("properties", {})}
+
+
+def must_also_fit(subject: str, rules: Schema) -> str:
+    """Quotes rules that a provider does not take, as a sentence for a description."""
+    return f"{subject} must also fit this JSON Schema: {json.dumps(rules, ensure_ascii=False)}"
 
 
 def _mend_part(schema: Json) -> Json:
@@ -46,7 +51,7 @@ def _flatten(root: Schema) -> Schema:
         required += branch.get("required", ())
     if required:
         flat["required"] = list(dict.fromkeys(required))
-    rule = f"The arguments must also fit this JSON Schema: {json.dumps(rules, ensure_ascii=False)}"
+    rule = must_also_fit("The arguments", rules)
     flat["description"] = f"{root.get('description', '')} {rule}".lstrip()
     return flat
 
@@ -58,14 +63,8 @@ def _all_properties(root: Schema, targets: Targets) -> Schema:
         for name, schema in branch.get("properties", {}).items():
             forms = forms_by_name.setdefault(name, {})
             forms[json.dumps(schema)] = schema
-    lifted = {name: _either(list(forms.values())) for name, forms in forms_by_name.items()}
+    lifted = {name: either(list(forms.values())) for name, forms in forms_by_name.items()}
     return {**lifted, **root.get("properties", {})}
-
-
-def _either(schemas: list[Json]) -> Json:
-    if len(schemas) == 1:
-        return schemas[0]
-    return {"anyOf": schemas}
 
 
 def _branches(root: Schema, targets: Targets, keywords: tuple[str, ...]) -> Iterator[Schema]:

@@ -1,8 +1,8 @@
 """Moves the patterns that OpenAI cannot read into descriptions. One of them would fail the whole request."""
 
-import json
 import re
 
+from functions_app.formats.providers.common_form import must_also_fit
 from functions_app.formats.schema.references import map_children
 from functions_app.formats.schema.structure import without
 from functions_app.json_types import Json
@@ -25,7 +25,7 @@ def with_plain_patterns(schema: Json) -> Json:
     if not moved:
         return schema
     rules = {keyword: schema[keyword] for keyword in moved if keyword in schema}
-    rule = f"It must also fit this JSON Schema: {json.dumps(rules, ensure_ascii=False)}"
+    rule = must_also_fit("It", rules)
     return {**without(schema, *moved), "description": f"{schema.get('description', '')}\n{rule}".lstrip()}
 
 

@@ -1,6 +1,14 @@
 """Rewrites a schema to have one `type`, for platforms that know no unions."""
 
-from functions_app.formats.schema.structure import Schema, Targets, as_object, type_name, types_of, without
+from functions_app.formats.schema.structure import (
+    Schema,
+    Targets,
+    as_object,
+    property_forms,
+    type_name,
+    types_of,
+    without,
+)
 from functions_app.json_types import Json
 
 _UNIONS = ("anyOf", "oneOf")
@@ -95,17 +103,7 @@ def _either(keyword: str, branches: list[Schema], targets: Targets) -> Schema:
     elif chosen == "array":
         outline["items"] = alike[0].get("items", {})
     elif chosen == "object":
-        outline["properties"] = _all_properties(alike)
+        outline["properties"] = {name: {"anyOf": forms} for name, forms in property_forms(alike).items()}
     if all(branch.keys() <= {"type", "enum", "const"} for branch in branches) and "enum" in outline:
         return outline
     return outline | union
-
-
-def _all_properties(objects: list[Schema]) -> Schema:
-    forms_by_name: dict[str, list[Schema]] = {}
-    for schema in objects:
-        for name, form in schema.get("properties", {}).items():
-            forms = forms_by_name.setdefault(name, [])
-            if form not in forms:
-                forms.append(form)
-    return {name: {"anyOf": forms} for name, forms in forms_by_name.items()}

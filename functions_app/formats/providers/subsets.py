@@ -3,11 +3,11 @@
 What the platform cannot carry is quoted in a description, where the model still reads it.
 """
 
-import json
 import re
 from dataclasses import replace
 
 from functions_app.formats.function.definition import Definition
+from functions_app.formats.providers.common_form import must_also_fit
 from functions_app.formats.providers.rules import Subset
 from functions_app.formats.providers.single_type import as_single_type
 from functions_app.formats.schema.references import DEFINITIONS, map_children
@@ -34,7 +34,7 @@ def in_subset(tool: Definition, subset: Subset) -> Definition:
     rest = _worth_quoting(without(root, *parameters, "required", "description"))
     sentences = [tool.description, root.get("description", "")]
     if rest:
-        sentences.append(f"The arguments must also fit this JSON Schema: {_quoted(rest)}")
+        sentences.append(must_also_fit("The arguments", rest))
     return replace(tool, description=_joined(sentences), parameters=parameters, strict=False)
 
 
@@ -66,7 +66,7 @@ class _Cutter:
             sentences.append(f"Write this {single['type']} as JSON text.")
         rest = _worth_quoting(without(single, *kept, "description"))
         if rest:
-            sentences.append(f"It must also fit this JSON Schema: {_quoted(rest)}")
+            sentences.append(must_also_fit("It", rest))
         # An optional argument can be left out instead.
         if may_be_null and is_required:
             sentences.append("May be null.")
@@ -119,7 +119,7 @@ class _Cutter:
             target = as_object(self.targets.find(schema["$ref"]) or {})
             if "object" in types_of(target):
                 kept.setdefault("type", target["type"])
-            sentences.append(f"It must also fit this JSON Schema: {_quoted({'$ref': schema['$ref']})}")
+            sentences.append(must_also_fit("It", {"$ref": schema["$ref"]}))
         if any(sentences):
             kept["description"] = _joined(sentences)
         return kept
@@ -128,10 +128,6 @@ class _Cutter:
 def _worth_quoting(rest: Schema) -> Schema:
     pointless = [key for key, value in _SAYS_NOTHING.items() if rest.get(key) == value]
     return without(rest, *pointless, *_NOT_WORTH_QUOTING)
-
-
-def _quoted(schema: Schema) -> str:
-    return json.dumps(schema, ensure_ascii=False)
 
 
 def _joined(sentences: list[str]) -> str:

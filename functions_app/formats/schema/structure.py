@@ -142,6 +142,23 @@ def as_object(schema: Schema | bool) -> Schema:
     return {"not": {}}
 
 
+def property_forms(objects: list[Schema]) -> dict[str, list[Json]]:
+    """Gives, for each property of any of these schemas, the different schemas that it has in them."""
+    forms_by_name: dict[str, list[Json]] = {}
+    for schema in objects:
+        for name, form in schema.get("properties", {}).items():
+            forms = forms_by_name.setdefault(name, [])
+            if form not in forms:
+                forms.append(form)
+    return forms_by_name
+
+
+def either(schemas: list[Json]) -> Json:
+    if len(schemas) == 1:
+        return schemas[0]
+    return {"anyOf": schemas}
+
+
 def without(schema: Schema, *keys: str) -> Schema:
     dropped = set(keys)
     return {key: value for key, value in schema.items() if key not in dropped}

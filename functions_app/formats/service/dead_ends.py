@@ -26,9 +26,8 @@ _Way = _Proceed | str
 _END, _TRANSFER, _UNKNOWN = "end", "transfer", "unknown"
 
 
-def dead_end_problems(spec: AgentSpec, code: Mapping[str, str], libraries: Libraries) -> list[Problem]:
+def dead_end_problems(spec: AgentSpec, reasons: Mapping[str, str]) -> list[Problem]:
     """Gives a warning for each of the `dead_ends`, on the first line of its step's functions.yaml."""
-    reasons = dead_ends(spec, code, libraries)
     return [dead_end_problem(yaml_path(spec.slug, step), reason) for step, reason in reasons.items()]
 
 

@@ -5,10 +5,9 @@ from copy import deepcopy
 
 from functions_app.formats.function.definition import Definition
 from functions_app.formats.providers.tool_lists import FORMATS, export_tools
-from functions_app.formats.service.disk import load_files
-from tests.support.api_desk import Desk
 from tests.support.outside_clients import run_client
-from tests.support.paths import EXAMPLES, ROOT
+from tests.support.paths import ROOT
+from tests.support.receptionist import install_receptionist
 from tests.support.tool_schemas import AWKWARD, REAL_TOOLS, TEXT, closed, corpus_definitions, define
 
 TYPED = [format for format in FORMATS if format != "gemini"]
@@ -17,12 +16,7 @@ IN_ELEVENLABS = ("tool_config", "api_schema", "request_body_schema", "properties
 
 
 def receptionists_tools(served, calcom, twilio):
-    phone = Desk(served, "receptionist")
-    phone.put(name="Receptionist")
-    phone.connect(calcom)
-    phone.connect(twilio)
-    files, _ = load_files(EXAMPLES / "receptionist")
-    served.api("PUT", "/bundle?force=true", json={"files": files}).raise_for_status()
+    phone = install_receptionist(served, calcom, twilio)
     for format in TYPED:
         tools = phone.tools("", format=format, steps="all")["tools"]
         assert len(tools) > 6
