@@ -84,14 +84,15 @@ def test_the_call_that_grows_past_the_limit_is_stopped_and_not_a_smaller_one(set
 
 @needs_proc
 def test_parked_calls_count(set_limits, monkeypatch, sessions):
-    set_limits(total_memory_bytes=48 * MB)
+    set_limits(total_memory_bytes=24 * MB)
     monkeypatch.setattr(memory, "WAIT_SECONDS", 0.1)
     monkeypatch.setattr(pool, "LINGERING", 0)
 
     async def scenario():
         held = HeldRequests()
         for count in range(1, 40):
-            task = held.start(f"held = 'a' * 1_000_000\n{GET}")
+            # Dumping it grows the worker by four times as much, which must stay well below SMALL_HEAP.
+            task = held.start(f"held = 'a' * 500_000\n{GET}")
             await until(lambda: task.done() or (held.count == count and not sessions.open))  # noqa: B023
             if task.done():
                 return count, task.result().error
