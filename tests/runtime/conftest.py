@@ -11,3 +11,8 @@ def sessions(monkeypatch):
         patch.setattr(pool, "IDLE_SECONDS", 0)
         pool.POOL._sweep()
     return Sessions(monkeypatch)
+
+
+@pytest.fixture
+def parking_at_once(monkeypatch):
+    monkeypatch.setattr(pool, "LINGERING", 0)

@@ -7,7 +7,6 @@ from textwrap import dedent, indent
 
 import pytest
 
-from functions_app.airscript.sandbox import pool
 from functions_app.formats.function.pair import Pair, check_pair
 from functions_app.outbound.http import HttpResponse
 from functions_app.runtime.effects import Effects
@@ -46,11 +45,6 @@ def in_saved_test(body):
     [outcome] = run_tests(pair, check_pair(pair))
     assert outcome.result.error is None
     return outcome.result.reply
-
-
-@pytest.fixture
-def parking_at_once(monkeypatch):
-    monkeypatch.setattr(pool, "LINGERING", 0)
 
 
 @either_clock

@@ -25,11 +25,6 @@ def call_echo(body):
     return call(body, effects=Effects(request=echo))
 
 
-@pytest.fixture
-def parking_at_once(monkeypatch):
-    monkeypatch.setattr(pool, "LINGERING", 0)
-
-
 def test_a_quick_request_keeps_its_worker(sessions):
     assert call_echo(f"{GET}\n{GET}").ok
     assert len(sessions.pids) == 1

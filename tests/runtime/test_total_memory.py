@@ -83,10 +83,9 @@ def test_the_call_that_grows_past_the_limit_is_stopped_and_not_a_smaller_one(set
 
 
 @needs_proc
-def test_parked_calls_count(set_limits, monkeypatch, sessions):
+def test_parked_calls_count(set_limits, monkeypatch, parking_at_once, sessions):
     set_limits(total_memory_bytes=24 * MB)
     monkeypatch.setattr(memory, "WAIT_SECONDS", 0.1)
-    monkeypatch.setattr(pool, "LINGERING", 0)
 
     async def scenario():
         held = HeldRequests()
