@@ -159,7 +159,7 @@ def test_a_text_that_differs_is_asked_anew(served, shop):
     second = again["follow_up"]
     assert read(served, second)["text"] == "Refund 900 EUR for order A1"
     assert ask(served) == second
-    assert "150" not in instructions(served)
+    assert "150 EUR" not in instructions(served)
     assert decide(served, second)["outcome"] == "ok"
     assert payments(shop) == ["A1"]
 

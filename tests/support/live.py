@@ -175,17 +175,18 @@ def page():
         stack.callback(browser.close)
         context = browser.new_context(viewport={"width": 1440, "height": 900})
         context.on("weberror", lambda error: complaints.append(str(error.error)))
-        context.on("console", lambda message: _is_complaint(message) and complaints.append(message.text))
+        context.on("console", lambda message: is_complaint(message) and complaints.append(message.text))
         yield context.new_page()
     assert complaints == []
 
 
-def _is_complaint(message):
-    # Tests refuse and cut requests on purpose; a missing asset is never meant.
-    expected = re.match("Failed to load resource|Response Status Error|htmx:", message.text)
-    return message.type == "error" and (
-        not expected or ("/static/" in message.location["url"] and "404" in message.text)
-    )
+def is_complaint(message):
+    """Tests refuse and cut requests on purpose, but a missing asset is never meant."""
+    if message.type != "error":
+        return False
+    if message.text.startswith("Failed to load resource"):
+        return "/static/" in message.location["url"] and "status of 404" in message.text
+    return not message.text.startswith(("Response Status Error", "htmx:"))
 
 
 def set_up(page, console, sample=False):

@@ -115,8 +115,9 @@ def test_an_error_at_the_provider_is_told_once_and_keeps_the_connection(connecte
 
 def test_an_error_without_the_state_leads_back_but_is_not_quoted(saved, provider):
     saved.connect()
-    page = saved.come_back(f"{provider.callback}?error=access_denied&error_description=Ring+555")
-    assert (page.url, "Access was denied" in page.text, "555" in page.text) == (saved.url, True, False)
+    page = saved.come_back(f"{provider.callback}?error=access_denied&error_description=Ring+us+now")
+    assert page.url == saved.url
+    assert "Access was denied" in page.text and "Ring us now" not in page.text
 
 
 @pytest.mark.parametrize(("life", "told"), [(3600, "ends when its access token"), (None, "named no expiry")])
