@@ -3,8 +3,10 @@ import ipaddress
 import socket
 
 import pytest
+from django.utils import timezone
 
 from functions_app.limits import limits
+from functions_app.queries import own_prompts, toolbox
 from tests.support import postgres
 
 pytest_plugins = [
@@ -67,6 +69,14 @@ def set_limits(monkeypatch):
 
     yield change
     limits.cache_clear()
+
+
+@pytest.fixture(autouse=True)
+def one_time_in_instructions(monkeypatch):
+    """Instructions tell the time to the minute, so two answers would differ whenever a minute turned."""
+    moment = timezone.now()
+    for module in (own_prompts, toolbox):
+        monkeypatch.setattr(module, "now", lambda: moment)
 
 
 @pytest.fixture(autouse=True)
