@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/airscript serve $(ARGS)
 
+# The tests start Python hundreds of times, so it keeps its bytecode even where it is told not to.
 test: .venv/installed .venv/clients/installed
-	$(BIN)/pytest -n auto $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto $(ARGS)
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -3,6 +3,8 @@ import ipaddress
 import socket
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from django.utils import timezone
 
 from functions_app.limits import limits
@@ -23,6 +25,12 @@ pytest_plugins = [
     "tests.support.trials",
     "tests.support.voice_platforms",
 ]
+
+
+def pytest_configure():
+    """Keeps Django from writing its permissions anew after each test. The console has its own roles."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 def pytest_collection_modifyitems(config, items):

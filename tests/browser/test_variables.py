@@ -31,6 +31,7 @@ def test_a_pasted_key_is_kept_whole_for_all_agents_and_one_overrides_and_goes_ba
     page.get_by_label("All agents", exact=True).check()
     key = page.get_by_label("private_key", exact=True)
     expect(key).to_have_css("-webkit-text-security", "disc")
+    page.context.grant_permissions(["clipboard-write"])
     page.evaluate("text => navigator.clipboard.writeText(text)", PEM.replace("\n", "\r\n"))
     key.press("Control+V")
     key.press("Enter")

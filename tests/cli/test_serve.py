@@ -53,7 +53,8 @@ def answer_to(console, *request, **options):
 
 def test_the_installed_command_serves_a_page_and_all_its_assets(start_console, browser):
     installed = os.environ.get("TESTS_INSTALLED_AIRSCRIPT")
-    console = start_console(command=[installed] if installed else [sys.executable, "-m", "console"])
+    command = [installed] if installed else [sys.executable, "-m", "console"]
+    console = start_console(command=command, migrated=False)
     create_admin(browser, console)
     fetched = fetch_with_assets(browser, f"{console.url}/s/acme/functions/lookup_order/", set())
     assert {"tokens.css", "code-editor.js", "ace.js", "logo.svg"} <= {url.split("/")[-1] for url in fetched}

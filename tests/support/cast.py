@@ -7,7 +7,6 @@ import pytest
 from django.test import Client
 
 from functions_app.actions.actors import OPERATOR, platform_actor, service_actor
-from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.actions.keys import create_key
 from functions_app.actions.members import set_role
 from functions_app.actions.passwords import hash_new_password
@@ -15,6 +14,7 @@ from functions_app.actions.services import create_service
 from functions_app.actions.users import create_user
 from functions_app.formats.function.pair import Pair
 from functions_app.models import Role
+from tests.support.templates import add_bundled_functions
 
 PASSWORD = "a long test password"
 HTMX = {"HX-Request": "true"}
@@ -72,7 +72,7 @@ class Person(Client):
 @pytest.fixture
 def cast(transactional_db):
     """Acme's admin, editor and viewer; Globex's admin, the stranger; and the platform's owner."""
-    load_bundled_functions()
+    add_bundled_functions()
     acme, globex = (create_service(OPERATOR, name=name) for name in ("Acme", "Globex"))
     owner = add_user("owner@example.com", platform_admin=True)
 

@@ -9,15 +9,18 @@ import sys
 import threading
 from contextlib import ExitStack
 from hashlib import sha256
+from pathlib import Path
 
 import httpx2
 import pytest
 import uvicorn
 
-from tests.support import postgres
+from tests.support import postgres, templates
 from tests.support.cast import PASSWORD
 
 EMAIL = "owner@example.com"
+# The headless shell is the same engine without the browser around it, and takes far less work.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
@@ -31,15 +34,17 @@ def require(available, what):
     return available
 
 
-def database_for(folder):
-    return postgres.shared_postgres().database(f"console_{sha256(str(folder).encode()).hexdigest()[:16]}")
+def database_for(folder, migrated=False):
+    name = f"console_{sha256(str(folder).encode()).hexdigest()[:16]}"
+    options = f"TEMPLATE {templates.postgresql_template()}" if migrated else ""
+    return postgres.shared_postgres().database(name, options)
 
 
 @pytest.fixture
 def postgresql(tmp_path):
-    """The setting for a console on an empty PostgreSQL database, whatever the rest of the suite runs on."""
+    """The setting for a console on a PostgreSQL database of its own, whatever the suite runs on."""
     require(postgres.programs(), "PostgreSQL")
-    return {"AIRSCRIPT_DATABASE_URL": database_for(tmp_path)}
+    return {"AIRSCRIPT_DATABASE_URL": database_for(tmp_path, migrated=True)}
 
 
 @pytest.fixture
@@ -51,13 +56,16 @@ def sqlite():
 class Console:
     """`airscript serve`. It sees the AIRSCRIPT_* variables of the moment, so start other servers first."""
 
-    def __init__(self, folder, command=(sys.executable, "-m", "console"), **settings):
+    def __init__(self, folder, command=(sys.executable, "-m", "console"), migrated=False, **settings):
+        """With `migrated`, a database that is not there yet starts with its tables, which saves seconds."""
         folder.mkdir(exist_ok=True)
         self.folder, self.command, self.port = folder, command, 0
         self.data = folder / "data"
         self.env = {**os.environ, "AIRSCRIPT_DATA_DIR": str(self.data), **settings}
         if postgres.EVERYWHERE and "AIRSCRIPT_DATABASE_URL" not in settings:
-            self.env["AIRSCRIPT_DATABASE_URL"] = database_for(self.env["AIRSCRIPT_DATA_DIR"])
+            self.env["AIRSCRIPT_DATABASE_URL"] = database_for(self.env["AIRSCRIPT_DATA_DIR"], migrated)
+        if migrated and not self.env.get("AIRSCRIPT_DATABASE_URL"):
+            templates.add_sqlite_tables(Path(self.env["AIRSCRIPT_DATA_DIR"]))
 
     def start(self, *options):
         self._launch(options)
@@ -103,8 +111,9 @@ class Console:
 def start_console(tmp_path):
     consoles = []
 
-    def start(*options, **settings):
-        consoles.append(Console(tmp_path / f"console{len(consoles)}", **settings).start(*options))
+    def start(*options, migrated=True, **settings):
+        folder = tmp_path / f"console{len(consoles)}"
+        consoles.append(Console(folder, migrated=migrated, **settings).start(*options))
         return consoles[-1]
 
     yield start
@@ -125,7 +134,8 @@ class Served:
         self.key, listener = key, socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False)
+        # There is no TLS to verify, and loading the system's certificates is slow.
+        self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False, verify=False)
         # Not uvloop, whose sockets would get past the loopback_only fixture.
         options = {"loop": "asyncio", "lifespan": lifespan, "ws": "none", "timeout_graceful_shutdown": 1}
         self.server = uvicorn.Server(uvicorn.Config(application, log_config=None, **options))
@@ -164,7 +174,7 @@ def page():
     """Fails the test on a script error or anything that the content policy had to block."""
     from playwright.sync_api import expect, sync_playwright
 
-    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
+    path = require(next(filter(None, map(shutil.which, CHROMIUMS)), None), "Chromium on the PATH")
     expect.set_options(timeout=20_000)
     complaints = []
     # One browser a test: Playwright's event loop would stay in the way of the tests that follow.
