@@ -81,7 +81,10 @@ def set_limits(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def one_time_in_instructions(monkeypatch):
-    """Instructions tell the time to the minute, so two answers would differ whenever a minute turned."""
+    """Instructions tell the time to the minute, so two answers would differ whenever a minute turned.
+
+    Transfer hours go by the same clock.
+    """
     moment = timezone.now()
     for module in (own_prompts, toolbox):
         monkeypatch.setattr(module, "now", lambda: moment)

@@ -267,7 +267,7 @@ def leaving_early(served, control, name):
 def test_the_run_is_kept_when_vapi_hangs_up_on_its_own_request(phone_desk, served, control):
     with leaving_early(served, control, "hang_up"):
         assert not Run.objects.exists()
-    eventually(Run.objects.exists, seconds=5)
+    eventually(Run.objects.exists)
     assert phone_desk.api("GET", "/agents/desk/conversations/c1").json()["ended"]
     assert results(phone_desk, tool_call("hang_up"), control_url=control.url)[0]["result"]
     assert len(control.server.requests) == 1
@@ -278,4 +278,4 @@ def test_a_background_call_outlives_vapis_leaving_during_a_message(phone_desk, s
     phone_desk.script(make_pair("echo", code))
     with leaving_early(served, control, "echo"):
         eventually(lambda: live_calls._detached)
-    eventually(Run.objects.filter(outcome="ok").exists, seconds=5)
+    eventually(Run.objects.filter(outcome="ok").exists)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from functions_app.formats.service.disk import load_files
 from functions_app.models import PlaygroundModel
+from tests.support.api_agent import eventually
 from tests.support.api_desk import Desk
 from tests.support.cast import make_pair
 from tests.support.chatting import KEY, PAGE, make_agent
@@ -78,10 +79,11 @@ def test_a_model_holds_a_whole_conversation(shop, served, web_server, page):
     expect(chat).to_contain_text("limiting requests")
     assert violations(page) == []
     page.get_by_role("button", name="Try again").click()
-    while len(model.requests) < 4:
-        page.wait_for_timeout(50)
+    eventually(lambda: len(model.requests) == 4)
     page.get_by_role("button", name="Stop").click()
     expect(chat).to_contain_text("Stopped before the model had finished.")
+    # The page says so at once, and the server once it sees the request go.
+    eventually(lambda: "Stopped before" in page.request.get(page.url).text().partition('id="stop-notice"')[0])
     page.get_by_role("button", name="Try again").click()
     expect(chat).to_contain_text("You are welcome.")
     before = page.locator("#chat-log").inner_text()

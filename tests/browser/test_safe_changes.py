@@ -138,7 +138,7 @@ def test_a_save_that_asks_first_still_brings_the_problems_up_to_date(page, conso
     page.goto(console.url + COPY)
     code = Editor(page)
     page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1"))
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
     code.replace(
         "    order_id =", '    print(air.get_config("crm_token"), air.args.get("speed"))\n    order_id ='
     )

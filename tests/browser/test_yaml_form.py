@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support.api_agent import eventually
 from tests.support.live import Editor, visit
 from tests.support.screens import faults_of
 from tests.support.yaml_samples import arg, custom, entry, text_of
@@ -39,16 +40,17 @@ def test_a_step_is_given_its_way_on_with_a_double_click_and_marked_until_saved(d
     # Two presses before the answer, too far apart to count as a double click.
     for _ in range(2):
         page.get_by_role("button", name="Add to the file").click()
-    while not held:
-        page.wait_for_timeout(20)
+    # Playwright hands a route over only while it is being waited on.
+    eventually(lambda: held, pause=lambda: page.wait_for_timeout(20))
     held[0].continue_()
+    expect(page.locator("#toasts")).to_have_text("Added move_on. Save to keep it.")
     expect(marked).to_contain_text("steps/greet")
     assert len(held) == 1
     # A double click's second half, after the answer has emptied the form.
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     expect(page.locator("#problems")).to_contain_text("No problems")
-    expect(page.locator("#toasts")).to_have_text("Added move_on. Save to keep it.")
+    assert page.locator("#toasts").inner_text() in ("Added move_on. Save to keep it.", "")
     expect(form.get_by_label("Name", exact=True)).not_to_be_focused()
     assert editor.text.count("move_on") == 1
 

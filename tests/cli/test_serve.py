@@ -63,7 +63,7 @@ def test_the_installed_command_serves_a_page_and_all_its_assets(start_console, b
 
 
 def test_two_workers_share_one_sign_in_and_hold_the_request_limits(start_console, browser):
-    console = start_console("--workers", "2", AIRSCRIPT_LIMIT_REQUEST_BYTES="2048")
+    console = start_console("--workers", "2", migrated=False, AIRSCRIPT_LIMIT_REQUEST_BYTES="2048")
     create_admin(browser, console)
     assert all(b"Global Functions" in browser.open(console.url).read() for _ in range(8))
     for body in (b"x" * 4096, iter([b"x" * 4096])):

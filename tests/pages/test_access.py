@@ -50,8 +50,8 @@ def test_a_cut_or_foreign_first_run_link_creates_nobody(db, client):
 
 
 def test_a_weak_first_password_is_refused_and_the_rest_is_kept(db, client):
-    page = client.post(setup_path(), {**SETUP, "password": "12345"}).text
-    assert "too short" in page and 'value="Acme"' in page and "12345" not in page
+    page = client.post(setup_path(), {**SETUP, "password": "q~7~q"}).text
+    assert "too short" in page and 'value="Acme"' in page and "q~7~q" not in page
     assert not Service.objects.exists()
 
 

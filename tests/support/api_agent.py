@@ -49,9 +49,9 @@ def refusal(response):
     return response.status_code, body["error"]["message"]
 
 
-def eventually(condition, seconds=20):
+def eventually(condition, seconds=20, pause=lambda: time.sleep(0.02)):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
+        pause()
     return result

@@ -142,7 +142,7 @@ def test_write_the_fixture(tmp_path, start_console, web_server, calcom, twilio):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
     shop, identity = web_server(), IdentityProvider(web_server())
-    console = start_console(PYTHONPATH=str(tmp_path), **identity.variables)
+    console = start_console(migrated=False, PYTHONPATH=str(tmp_path), **identity.variables)
     owner = User(console.url, bootstrap(console))
     owner.sign_in()
 

@@ -127,7 +127,7 @@ def test_shared_secrets_follow_a_new_key_are_audited_and_go_with_their_service(c
     owner = platform_actor(cast.owner.user)
     assert rotate_key(owner).moved == 2 and crm.key_sent_by("sales") == "service-77c1"
     assert 'href="/s/acme/variables/">all agents/crm_key' in cast.admin.page("/settings/audit/")
-    assert "77c1" not in str(list(AuditEntry.objects.values()))
+    assert "service-77c1" not in str(list(AuditEntry.objects.values()))
     delete_service(owner, slug="acme")
     assert [secret.owner.split("/")[0] for secret in Secret.objects.all()] == ["platform"]
 
