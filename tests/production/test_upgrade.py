@@ -10,6 +10,7 @@ from tests.support.first_release import CALLER, LOCKED_TOKEN, MODEL_KEY, TOKEN
 from tests.support.identity_provider import IdentityProvider
 from tests.support.live import Console
 from tests.support.model_server import scripted_model
+from tests.support.syncing import write
 from tests.support.visiting import app_code
 
 # They come with Django and allauth, and the first release had no way to write to them.
@@ -38,12 +39,6 @@ PROMPT = "agents/desk/steps/book/prompt.md"
 class Visitor(Remote):
     def page(self, path):
         return html.unescape(self.client.get(self.url + path).raise_for_status().text)
-
-    def post(self, path, **fields):
-        """Posts as a page's script does, and follows where that leads."""
-        token = next(cookie.value for cookie in self.client.cookies.jar if "csrf" in cookie.name)
-        headers = {"X-CSRFToken": token}
-        return self.client.post(self.url + path, data=fields, headers=headers, follow_redirects=True)
 
     def read(self, path):
         return self.api("GET", path).raise_for_status().json()
@@ -269,23 +264,17 @@ def check_chat(owner, shop):
 
 def check_push(console, folder):
     """It needs no pull first, since the console still knows what it last shared."""
-    write_files(folder, HANDED_OUT["folder"] | {PROMPT: "Offer three times.\n"})
+    write(folder, HANDED_OUT["folder"] | {PROMPT: "Offer three times.\n"})
     sync(console, "push", folder)
 
 
 def check_pull(console, folder):
     """The first release once shared this text, so the pull overwrites it and keeps no copy."""
-    write_files(folder, {PROMPT: "Offer a time.\n"})
+    write(folder, {PROMPT: "Offer a time.\n"})
     sync(console, "pull", folder)
     paths = [path for path in folder.glob("*/**/*") if path.is_file()]
     pulled = {str(path.relative_to(folder)): path.read_text(encoding="utf-8") for path in paths}
     assert pulled == HANDED_OUT["folder"] | {PROMPT: "Offer three times.\n"}
-
-
-def write_files(folder, files):
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text, encoding="utf-8")
 
 
 def sync(console, command, folder):

@@ -42,6 +42,12 @@ class Remote:
         data, headers = {**fields, "csrfmiddlewaretoken": token}, {"Origin": self.url, **(headers or {})}
         return self.client.post(self.url + path, data=data, headers=headers, **options)
 
+    def post(self, path, **fields):
+        """Posts as a page's script does, and follows where that leads."""
+        token = next(cookie.value for cookie in self.client.cookies.jar if "csrf" in cookie.name)
+        headers = {"X-CSRFToken": token}
+        return self.client.post(self.url + path, data=fields, headers=headers, follow_redirects=True)
+
     def sign_in(self, email=EMAIL, password=PASSWORD, **options):
         return self.submit("/accounts/login/", {"login": email, "password": password}, **options)
 

@@ -20,13 +20,14 @@ _bundled_rows = {}
 
 def add_bundled_functions():
     """Gives the empty test database the rows that `load_bundled_functions` writes."""
+    if not _bundled_rows:
+        load_bundled_functions()
+        _bundled_rows.update(_rows_of(model._meta.db_table) for model in (Function, Revision, AuditEntry))
+        return
     with transaction.atomic(), connection.cursor() as cursor:
         for table, rows in _bundled_rows.items():
             places = ", ".join(["%s"] * len(rows[0]))
             cursor.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
-    if not _bundled_rows:
-        load_bundled_functions()
-        _bundled_rows.update(_rows_of(model._meta.db_table) for model in (Function, Revision, AuditEntry))
 
 
 def _rows_of(table):

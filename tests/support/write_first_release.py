@@ -102,8 +102,7 @@ class User(Remote):
         return self.client.get(self.url + path).raise_for_status()
 
     def post(self, path, **fields):
-        headers = {"X-CSRFToken": next(c.value for c in self.client.cookies.jar if "csrf" in c.name)}
-        response = self.client.post(self.url + path, data=fields, headers=headers, follow_redirects=True)
+        response = super().post(path, **fields)
         assert '"refusal"' not in response.text, response.text
         return response.raise_for_status()
 
