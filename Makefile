@@ -21,7 +21,7 @@ lint: .venv/installed
 
 # Needs uv. The lock file holds versions alone, for every supported Python and system.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.lock
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra meaning --no-header --no-annotate pyproject.toml -o requirements.lock
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate tests/clients/requirements.in -o tests/clients/requirements.lock
 
 .venv/installed: requirements.lock pyproject.toml
