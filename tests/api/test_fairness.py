@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from functions_app.actions.knowledge import add_document
-from functions_app.queries import search
+from functions_app.queries.search import results
 from functions_app.runtime import patterns
 from functions_app.shared_threads import SharedThreads
 from tests.support.api_agent import CALLS, call, eventually, files, offer
@@ -43,7 +43,7 @@ def stick(monkeypatch, module, name):
 
 @pytest.mark.parametrize(
     ("module", "name", "use"),
-    [(patterns, "find_all", "air.find_all('a', text)"), (search, "search", "await air.search(text)")],
+    [(patterns, "find_all", "air.find_all('a', text)"), (results, "search", "await air.search(text)")],
 )
 def test_a_services_stuck_work_holds_up_only_its_like(cast, served, monkeypatch, jobs, module, name, use):
     slow = make_pair("slow", f"text = air.args['text']\n{use}", text="string")
