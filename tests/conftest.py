@@ -5,6 +5,8 @@ import socket
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.db.models.signals import post_migrate
+from django.test import modify_settings
+from django.test.client import ClientHandler
 from django.utils import timezone
 
 from functions_app.limits import limits
@@ -66,6 +68,18 @@ def django_db_modify_db_settings(django_db_modify_db_settings):
 def django_db_keepdb(django_db_keepdb):
     """PostgreSQL's goes with its server. Dropping it would fail on the connections that calls keep."""
     return django_db_keepdb or postgres.EVERYWHERE
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clients_without_static_files():
+    """Each of Django's test clients would first go through every static file, for a quarter of a second.
+
+    `served` and a `Console` serve them as in production.
+    """
+    without = modify_settings(MIDDLEWARE={"remove": "servestatic.middleware.ServeStaticMiddleware"})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ClientHandler, "load_middleware", without(ClientHandler.load_middleware))
+        yield
 
 
 @pytest.fixture

@@ -19,6 +19,4 @@ from console.settings import DATA_DIR, DATABASES  # noqa: E402
 if not os.environ.pop("AIRSCRIPT_DATABASE_URL", None):
     # A file, as in production: calls reach the database from threads of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "tests.sqlite3")}
-# Or each test client would first go through every static file. A `Console` serves them as in production.
-SERVESTATIC_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
