@@ -7,6 +7,7 @@ import platform
 from importlib import import_module
 
 from benchmarks.harness import DATABASES
+from benchmarks.question_sets import FOLDER_VARIABLE, REPOSITORIES
 
 # Each is a module whose `measure(database)` yields figures.
 PARTS = (
@@ -22,6 +23,7 @@ PARTS = (
     "editor",
     "pages",
     "searching",
+    "questions",
     "masking",
     "erasing",
     "replay",
@@ -43,5 +45,8 @@ async def main(parts: list[str], databases: list[str]) -> None:
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("--only", choices=PARTS, action="append")
 parser.add_argument("--database", choices=DATABASES, action="append")
+parser.add_argument("--questions", metavar="FOLDER", help=f"holds clones of {', '.join(REPOSITORIES)}")
 options = parser.parse_args()
+if options.questions:
+    os.environ[FOLDER_VARIABLE] = options.questions
 asyncio.run(main(options.only or list(PARTS), options.database or list(DATABASES)))
