@@ -15,8 +15,8 @@ LONGEST_OWN_WAIT = 8.0
 # By these a server says that it has not taken the request on.
 _COME_BACK_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 # HTTP has it that sending one of these twice does no more than sending it once.
-_IDEMPOTENT_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
-_IDEMPOTENCY_HEADERS = ("idempotency-key", "x-idempotency-key")
+IDEMPOTENT_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
+IDEMPOTENCY_HEADERS = ("idempotency-key", "x-idempotency-key")
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 Outcome = HttpResponse | HttpFailure
@@ -31,9 +31,9 @@ def may_pass(outcome: Outcome) -> bool:
 
 def is_safe_to_repeat(request: HttpRequest, outcome: Outcome) -> bool:
     """Says whether another try cannot make the server do the same thing twice."""
-    if request.method in _IDEMPOTENT_METHODS:
+    if request.method in IDEMPOTENT_METHODS:
         return True
-    if any(name.lower() in _IDEMPOTENCY_HEADERS and value for name, value in request.headers.items()):
+    if any(name.lower() in IDEMPOTENCY_HEADERS and value for name, value in request.headers.items()):
         return True
     if isinstance(outcome, HttpFailure):
         return not outcome.may_have_arrived

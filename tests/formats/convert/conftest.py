@@ -52,3 +52,24 @@ def convert(tmp_path, capsys):
         )
 
     return run
+
+
+@pytest.fixture
+def server(web_server):
+    server = web_server()
+    server.route("*", {"fine": True})
+    return server
+
+
+@pytest.fixture
+def send(convert, server):
+    """The request that the document's one function makes."""
+
+    def run(document, arguments, **variables):
+        converted = convert(document)
+        assert {each["code"] for each in converted.check()["problems"]} <= {"undescribed"}
+        result = converted.call("act", arguments, shop_url=server.url, **variables)
+        assert result["reply"] == '{"fine": true}', result
+        return server.requests[-1]
+
+    return run

@@ -8,47 +8,19 @@ from urllib.parse import parse_qsl, unquote
 
 import pytest
 
-TEXT, FLAG = {"type": "string"}, {"type": "boolean"}
+from tests.formats.convert.openapi_documents import TEXT, api, body, parameter
+
+FLAG = {"type": "boolean"}
 TEXTS, OBJECT = {"type": "array", "items": TEXT}, {"type": "object"}
 COUNT, FORM = {"type": "integer"}, "application/x-www-form-urlencoded"
 
 
-@pytest.fixture
-def server(web_server):
-    server = web_server()
-    server.route("*", {"fine": True})
-    return server
-
-
-def api(operation, path="/things", method="post", **more):
-    paths = {path: {method: {"operationId": "act", "summary": "Acts.", **operation}}}
-    return {"openapi": "3.1.0", "info": {"title": "The Shop API v2"}, "paths": paths, **more}
-
-
-def body(media_type, schema, **more):
-    return {"requestBody": {"content": {media_type: {"schema": schema, **more}}}}
-
-
-@pytest.fixture
-def send(convert, server):
-    """The request that the document's one function makes."""
-
-    def run(document, arguments, **variables):
-        converted = convert(document)
-        assert {each["code"] for each in converted.check()["problems"]} <= {"undescribed"}
-        result = converted.call("act", arguments, shop_url=server.url, **variables)
-        assert result["reply"] == '{"fine": true}', result
-        return server.requests[-1]
-
-    return run
-
-
-def test_all_real_operations_but_the_three_uploads_convert_and_pass(convert, corpus):
+def test_all_real_operations_but_an_upload_of_bytes_convert_and_pass(convert, corpus):
     results = [convert(path) for path in sorted((corpus / "openapi").iterdir())]
     skips = [line for each in results for line in each.report.splitlines() if line.startswith("skipped P")]
     assert [each.status for each in results] == [0] * 4
-    assert len(results[-1].names) == 70
-    assert len(skips) == 3 and all("uploads a file" in line for line in skips)
+    assert len(results[-1].names) == 72
+    assert len(skips) == 1 and all("uploads a file" in line for line in skips)
     assert {each["code"] for each in results[-1].check()["problems"]} == {"undescribed"}
 
 
@@ -255,6 +227,7 @@ def test_no_reference_is_fetched(convert, server):
     [
         (body("image/png", {}), "uploads a file"),
         (body("multipart/form-data", {"properties": {"a": TEXT, "b": {}}, "required": ["b"]}), "uploads"),
+        (body("multipart/form-data", {"properties": {"photo": {**TEXT, "format": "binary"}}}), "uploads"),
         (body("application/xml", OBJECT), "no JSON form"),
         ({"security": [{"unknown": []}]}, "does not describe"),
         ({"requestBody": {"$ref": "#/paths/~1things/post/requestBody"}}, "leads back to itself"),
@@ -296,10 +269,6 @@ def test_a_yaml_choice_keeps_its_spelling_unless_it_is_a_number(convert, schema,
     operation = f"{{operationId: act, parameters: [{{name: v, in: query, schema: {schema}}}]}}"
     result = convert(f"openapi: 3.0.0\npaths:\n  /a:\n    get: {operation}\n")
     assert result.definition("act")["parameters"]["properties"]["v"]["enum"] == choices
-
-
-def parameter(name, place, schema=TEXT, **more):
-    return {"name": name, "in": place, "schema": schema, **more}
 
 
 def test_an_integer_written_with_a_point_goes_without_it(send):

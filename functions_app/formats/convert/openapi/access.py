@@ -1,100 +1,87 @@
-"""Where an API is and how to sign in to it, as variables."""
+"""How a request signs in to an API: by the document's security schemes, or by a key among its values."""
 
 import re
 
-from functions_app.airscript.credentials import is_secret_name, looks_like_credential
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list, as_text
-from functions_app.formats.convert.names import Names, snake_case
+from functions_app.formats.convert.names import snake_case
+from functions_app.formats.convert.openapi.credentials import Credentials
 from functions_app.formats.convert.openapi.oauth import prefill_from
+from functions_app.formats.convert.openapi.outline import operations_of
 from functions_app.formats.convert.openapi.references import resolve
 from functions_app.formats.convert.openapi.request import Request
+from functions_app.formats.convert.openapi.servers import main_server
 from functions_app.formats.convert.openapi.values import kinds_of
-from functions_app.formats.convert.python_text import bracketed, literal
+from functions_app.formats.convert.openapi.variables import Variables
+from functions_app.formats.convert.python_text import bracketed
 from functions_app.formats.oauth.marks import write_mark
 from functions_app.formats.schema.structure import Schema
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import Json, JsonObject
 
-# Words of a title that do not tell one API from another.
-_FILLER = {"api", "apis", "openapi", "swagger", "rest", "the", "specification", "documentation", "reference"}
-# A credential's name in snake case. The group holds the words before api_key.
-_CREDENTIAL = re.compile(r"(?:x_)?(?:(?:(\w+)_)?api_?key|authorization|(?:access|auth|api|private)_?token)")
-# A word that shows a key to be the request's subject, and not the caller's own: revoked_api_key.
-_ANOTHER_KEY = re.compile(r"\w+ed|new|old|next|previous|other|target")
+# How a Basic scheme's description shows that the key which it mentions is not the user name.
+_KEY_IS_PASSWORD = re.compile(
+    r"(key|token)\W+(as|for|in|is) (the |your |a )?password|password[^.,]{0,30}(key|token)|e-?mail"
+)
 
 
 class Access:
-    """The variables that all operations of a document share. `notes` says what to put in each."""
+    """What all operations of a document share. `notes` says what to put in each variable."""
 
     def __init__(self, document: JsonObject, prefix: str) -> None:
         self.document = document
         title = as_text(as_dict(document.get("info")).get("title"))
-        self.prefix = snake_case(prefix)[:40] or _prefix_from(title)
-        # The words of the API's own name. A title such as GitHub gives git, hub and github.
-        self._own_words = set(snake_case(f"{self.prefix} {title} {title.lower()}").split("_"))
-        self.notes: list[str] = []
+        operations = operations_of(document)
+        self.variables = Variables(title, prefix)
+        self.notes = self.variables.notes
+        self.server = main_server(document, operations)
+        self._credentials = Credentials(document, operations, f"{self.variables.prefix} {title}")
         self._schemes = as_dict(as_dict(document.get("components")).get("securitySchemes"))
-        self._names = Names()
-        self._variables: dict[tuple[str, ...], str] = {}
-
-    def add_base_url(self, request: Request, servers: Json) -> None:
-        """Reads the base URL from a variable, whose default is the document's address if that is usable."""
-        request.server = _first_server(servers) or _first_server(self.document.get("servers"))
-        address = _address(request.server)
-        is_whole = re.fullmatch(r"https?://[^\s/{}@?#]+[^\s{}?#]*", address)
-        defaults = []
-        if is_whole and not looks_like_credential(address):
-            meaning = f"the base URL. Left empty, it is {address}"
-            defaults.append(literal(address))
-        elif address.startswith("/"):
-            meaning = f"the base URL, ending in {shown(address)}. The document gives no whole address."
-        else:
-            meaning = "the base URL. The document gives no whole address."
-        variable = self._variable(("server", address), "url", meaning)
-        request.base_url = bracketed("base_url = air.get_config(", [variable, *defaults], ').rstrip("/")')
 
     def add_credentials(self, request: Request, operation: JsonObject) -> None:
-        """Signs the request in, by the first of the operation's ways that a function can follow."""
+        """Signs the request in, by the best of the operation's ways that a function can follow."""
         security = operation.get("security", self.document.get("security"))
         ways = [as_dict(way) for way in as_list(security)]
         # An empty way says that the operation also works without signing in.
         optional = {} in ways
+        usable = []
         reasons = []
         for way in filter(None, ways):
             try:
-                schemes = {name: self._scheme(name) for name in way}
+                usable.append({name: self._scheme(name, scopes) for name, scopes in way.items()})
             except Unconvertible as reason:
                 reasons.append(reason)
-                continue
-            for name, scheme in schemes.items():
-                self._add_scheme(request, name, scheme, way[name], optional=optional)
-            return
-        if reasons and not optional:
+        if usable:
+            request.is_signed_in = True
+            for name, scheme in _best(usable).items():
+                self._add_scheme(request, name, scheme, optional=optional)
+        elif reasons and not optional:
             raise reasons[0]
 
-    def is_credential(self, place: str, name: str, schema: Schema) -> bool:
-        """Says whether a plain parameter or field signs the caller in, as `revoked_api_key` does not."""
-        if self._is_declared_key(place, name):
-            return True
-        match = _CREDENTIAL.fullmatch(snake_case(name))
-        if not match or not kinds_of(schema) <= {"string", "any"}:
-            return False
-        other_words = set()
-        qualifier = match[1]
-        if qualifier:
-            other_words = set(qualifier.split("_")) - self._own_words
-        if place in ("header", "cookie"):
-            # Vendors put any short form of their name here: DD-API-KEY.
-            return not any(map(_ANOTHER_KEY.fullmatch, other_words))
-        # In a body, "authorization" is mostly a payment's.
-        if place == "body" and match[0] == "authorization":
-            return False
-        return not other_words
+    def credential(
+        self, request: Request, place: str, name: str, schema: Schema, *, required: bool
+    ) -> str | None:
+        """Writes the expression for a parameter or field that signs the caller in, as the model must not.
 
-    def fill(self, request: Request, place: str, name: str, *, required: bool) -> str:
-        """Reads a credential from a variable: the model must not know it."""
+        Gives None for any other value, and "" for one that only repeats what the request already sends.
+        """
+        is_declared = self._is_declared_key(place, name)
+        if not is_declared and not kinds_of(schema) <= {"string", "any"}:
+            return None
+        if place == "path" and request.is_signed_in:
+            return None
+        same_key = None
+        if self._credentials.repeats_sign_in(request, name, schema):
+            same_key = request.keys.get(self._credentials.bare(name))
+            # A second copy is left out where possible, since a locked secret may go into one place only.
+            if not (same_key and required):
+                request.notes.append(f"Left out the {place} value {shown(name)}, as it already signs in.")
+                return ""
+        elif not is_declared and not self._credentials.is_own(
+            request, place, name, schema, required=required
+        ):
+            return None
         request.notes.append(f"The {place} value {shown(name)} comes from a variable, not from the model.")
-        return self._key(request, place, name, optional=not required)
+        return same_key or self._key(request, place, name, optional=not required)
 
     def _is_declared_key(self, place: str, name: str) -> bool:
         for scheme in map(as_dict, self._schemes.values()):
@@ -102,7 +89,7 @@ class Access:
                 return True
         return False
 
-    def _scheme(self, name: str) -> JsonObject:
+    def _scheme(self, name: str, scopes: Json) -> JsonObject:
         """Gives a security scheme with its kind, such as "bearer", as its `type`, or raises Unconvertible."""
         if name not in self._schemes:
             raise Unconvertible(f"It signs in by {shown(name)}, which the document does not describe.")
@@ -117,111 +104,95 @@ class Access:
             is_usable = kind in ("basic", "bearer", "oauth2", "openidconnect")
         if not is_usable:
             raise Unconvertible(f"It signs in by {shown(kind or name)}, which a function cannot do.")
-        return {**scheme, "type": kind}
+        return {**scheme, "type": kind, "scopes": scopes}
 
-    def _add_scheme(
-        self, request: Request, name: str, scheme: JsonObject, scopes: Json, *, optional: bool
-    ) -> None:
+    def _add_scheme(self, request: Request, name: str, scheme: JsonObject, *, optional: bool) -> None:
         if scheme["type"] == "apikey":
-            place = scheme["in"]
             field = as_text(scheme["name"])
-            request.put(place, field, self._key(request, place, field, optional=optional))
+            if (scheme["in"], field.lower()) not in request.filled:
+                key = self._key(request, scheme["in"], field, optional=optional)
+                request.put(scheme["in"], field, key)
+                request.keys[self._credentials.bare(field)] = key
         elif ("header", "authorization") not in request.filled:
             request.filled.add(("header", "authorization"))
             if scheme["type"] == "basic":
-                self._add_basic(request, name, optional=optional)
+                self._add_basic(request, name, scheme, optional=optional)
             else:
-                variable = self._token_variable(request, name, scheme, scopes)
-                self._add_bearer(request, variable, optional=optional)
+                self._add_bearer(request, self._token_variable(request, name, scheme), optional=optional)
 
     def _key(self, request: Request, place: str, name: str, *, optional: bool) -> str:
         """Writes the expression that reads an API key from its variable."""
-        ending = snake_case(name).removeprefix("x_").removeprefix(f"{self.prefix}_")[:40]
-        if not is_secret_name(ending):
-            ending = f"{ending}_key".lstrip("_")
         meaning = f"the whole value of the {place} field {shown(name)}."
-        variable = self._variable((place, name.lower()), ending, meaning)
+        variable = self.variables.name((place, name.lower()), self.variables.secret_ending(name), meaning)
         request.filled.add((place, name.lower()))
         if optional:
-            return f'air.get_config({variable}, "") or None'
-        return f"air.get_config({variable})"
+            return f'air.get_config("{variable}", "") or None'
+        return f'air.get_config("{variable}")'
 
-    def _token_variable(self, request: Request, name: str, scheme: JsonObject, scopes: Json) -> str:
-        """Gives the quoted name of a token's variable, and marks the code with how that signs in."""
+    def _token_variable(self, request: Request, name: str, scheme: JsonObject) -> str:
+        """Gives the name of a token's variable, and marks the code with how that signs in."""
         purpose = ("bearer", name)
         if scheme["type"] == "bearer":
-            return self._variable(purpose, "token", "a bearer token.")
-        prefill = prefill_from(scheme, scopes, request.server)
+            return self.variables.name(purpose, "token", "a bearer token.")
+        prefill = prefill_from(scheme, request.server)
         if prefill is None:
             meaning = "an OAuth access token. To have it renewed, set up its sign-in from the API's own docs."
-            return self._variable(purpose, "token", meaning)
+            return self.variables.name(purpose, "token", meaning)
         meaning = "an OAuth access token. Set up its sign-in under Variables, where the form comes filled in."
-        variable = self._variable(purpose, "token", meaning)
-        request.mark = write_mark(self._variables[purpose], prefill)
+        variable = self.variables.name(purpose, "token", meaning)
+        request.mark = write_mark(variable, prefill)
         return variable
 
     def _add_bearer(self, request: Request, variable: str, *, optional: bool) -> None:
+        request.has_token = True
         if optional:
             token = request.locals.claim("token")
-            request.setup.append(f'{token} = air.get_config({variable}, "")')
+            request.setup.append(f'{token} = air.get_config("{variable}", "")')
             request.put("header", "Authorization", f'"Bearer " + {token} if {token} else None')
         else:
-            request.put("header", "Authorization", f'"Bearer " + air.get_config({variable})')
+            request.put("header", "Authorization", f'"Bearer " + air.get_config("{variable}")')
 
-    def _add_basic(self, request: Request, name: str, *, optional: bool) -> None:
-        # Many APIs take their key as the user name, and a key must be kept as a secret.
-        is_key = snake_case(name).endswith("key")
-        ending = "api_key" if is_key else "username"
-        user = self._variable(("user", name), ending, "the user name for HTTP Basic.")
+    def _add_basic(self, request: Request, name: str, scheme: JsonObject, *, optional: bool) -> None:
+        is_key = _takes_key_as_user(name, scheme)
+        if is_key:
+            key = self.variables.name(
+                ("key", name), "api_key", "the key, which goes as HTTP Basic's user name."
+            )
+            read_user = f'air.get_config("{key}", "")' if optional else f'air.get_config("{key}")'
+        else:
+            read_user = self._user_or_key(name)
         meaning = "the password for HTTP Basic, if there is one."
-        password = self._variable(("password", name), "password", meaning)
-        if optional:
-            read_user = f'air.get_config({user}, "")'
-            request.keywords.append("auth=auth if auth[0] else None")
-        else:
-            read_user = f"air.get_config({user})"
-            request.keywords.append("auth=auth")
+        password = self.variables.name(("password", name), "password", meaning)
+        read_password = f'air.get_config("{password}") or ""'
         if optional or is_key:
-            read_password = f'air.get_config({password}, "")'
-        else:
-            read_password = f'air.get_config({password}) or ""'
+            read_password = f'air.get_config("{password}", "")'
         request.setup += bracketed("auth = (", [read_user, read_password], ")")
+        request.keywords.append("auth=auth if auth[0] else None" if optional else "auth=auth")
 
-    def _variable(self, purpose: tuple[str, ...], ending: str, meaning: str) -> str:
-        """Gives the quoted name of the variable for a purpose. The first use names it and writes its note."""
-        if purpose not in self._variables:
-            name = self._names.claim(f"{self.prefix}_{ending}")
-            self._variables[purpose] = name
-            self.notes.append(f"The variable {name} is {meaning}")
-        return literal(self._variables[purpose])
-
-
-def _prefix_from(title: str) -> str:
-    words = snake_case(title.lower()).split("_")
-    telling = [word for word in words if _is_telling(word)]
-    prefix = "_".join(telling[:3])
-    return prefix[:40] or "api"
+    def _user_or_key(self, name: str) -> str:
+        """Writes a user name that may be a key, as many APIs have it without their document saying so."""
+        meaning = (
+            "a secret, for an API that takes its key as HTTP Basic's user name. Otherwise leave it empty."
+        )
+        key = self.variables.name(("key", name), "key_as_username", meaning)
+        meaning = f"the user name for HTTP Basic. Every member can read it, so a key belongs in {key}."
+        user = self.variables.name(("user", name), "username", meaning)
+        return f'air.get_config("{key}", "") or air.get_config("{user}", None)'
 
 
-def _is_telling(word: str) -> bool:
-    is_version = re.fullmatch(r"v?\d+", word)
-    return word != "" and word not in _FILLER and not is_version
+def _best(ways: list[dict[str, JsonObject]]) -> dict[str, JsonObject]:
+    """Chooses the first way to sign in, except that Basic gives way to a bearer token."""
+    kinds = [{scheme["type"] for scheme in way.values()} for way in ways]
+    if "basic" in kinds[0]:
+        for way, its_kinds in zip(ways, kinds, strict=True):
+            if "bearer" in its_kinds:
+                return way
+    return ways[0]
 
 
-def _first_server(servers: Json) -> JsonObject:
-    """Gives the first of the servers, or an empty one if that has no address."""
-    server = as_dict(next(iter(as_list(servers)), None))
-    if not _address(server):
-        return {}
-    return server
-
-
-def _address(server: JsonObject) -> str:
-    """Gives a server's URL, with each {variable} replaced by its default."""
-    variables = as_dict(server.get("variables"))
-
-    def filled(placeholder: re.Match[str]) -> str:
-        variable = as_dict(variables.get(placeholder[1]))
-        return str(variable.get("default", placeholder[0]))
-
-    return re.sub(r"\{([^{}]*)\}", filled, as_text(server.get("url"))).rstrip("/")
+def _takes_key_as_user(name: str, scheme: JsonObject) -> bool:
+    if snake_case(name).endswith("key"):
+        return True
+    description = as_text(scheme.get("description")).lower()
+    mentions_key = "key" in description or "token" in description
+    return mentions_key and not _KEY_IS_PASSWORD.search(description)

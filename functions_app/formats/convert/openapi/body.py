@@ -1,70 +1,50 @@
 """An operation's request body, as arguments and the code that sends them."""
 
 import re
-from urllib.parse import quote
 
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list, as_text
 from functions_app.formats.convert.names import local_name
 from functions_app.formats.convert.openapi.access import Access
+from functions_app.formats.convert.openapi.media import body_type, kind_of
 from functions_app.formats.convert.openapi.references import request_schema
 from functions_app.formats.convert.openapi.request import Argument, Request
 from functions_app.formats.convert.openapi.values import field_entry, kinds_of
-from functions_app.formats.convert.python_text import bracketed, literal, whole
+from functions_app.formats.convert.python_text import bracketed, literal
 from functions_app.formats.convert.schemas import mend_argument
 from functions_app.formats.schema.structure import IN_PLACE, Schema, shorten, subschemas, without
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import Json, JsonObject
 
 _UPLOAD = "It uploads a file, and a model can pass only text."
-# The kinds of body that a function can send, in order of preference, with the media types of each.
-_KINDS = {
-    "json": r"application/json",
-    "other json": r"[\w.-]+/([\w.*+-]+\+)?json|(\*|application)/\*",
-    "form": r"application/x-www-form-urlencoded",
-    "multipart": r"multipart/form-data",
-    "text": r"text/[\w.+-]+|application/([\w.-]+\+)?(xml|yaml|x-yaml|graphql|sql|x-ndjson|jwt)",
-}
+# Words by which a document says that a file is no text.
+_NOT_TEXT = re.compile(
+    r"image|photo|picture|\bpic\b|logo\b|avatar|audio|video|pdf|zip|png|jpe?g", re.IGNORECASE
+)
 
 
-def kind_of(media_type: str) -> str | None:
-    """Gives the kind of body that a media type stands for, or None for a file."""
-    bare = media_type.partition(";")[0].strip().lower()
-    for kind, pattern in _KINDS.items():
-        if re.fullmatch(pattern, bare):
-            return kind
-    return None
-
-
-def add_body(request: Request, access: Access, body: JsonObject) -> None:
-    """Adds to the request the arguments and the code for an operation's `requestBody`, if it has one."""
+def add_body(request: Request, access: Access, body: JsonObject) -> str | None:
+    """Adds the arguments and the code for an operation's `requestBody`, and gives its media type, if any."""
     content = as_dict(body.get("content"))
     if not content:
-        return
-    kind, media_type = _preferred(content)
+        return None
+    media_type = body_type(list(content))
+    if media_type is None:
+        raise Unconvertible(f"Its body is {shorten(', '.join(content))}. {_UPLOAD}")
     media = as_dict(content[media_type])
     inlined = request_schema(access.document, media.get("schema"), request.notes)
     schema = mend_argument("body", inlined, request.notes)
     if _is_file(schema):
         raise Unconvertible(_UPLOAD)
+    kind = kind_of(media_type)
     if kind == "form":
         _add_form(request, access, body, schema, as_dict(media.get("encoding")))
     elif kind == "multipart":
-        _add_multipart(request, access, body, schema)
+        _add_multipart(request, access, body, schema, as_dict(media.get("encoding")))
     elif kind == "text":
         _add_text(request, body, schema, media_type)
     else:
-        if kind == "other json" and "*" not in media_type:
-            request.put("header", "Content-Type", literal(media_type))
         _add_json(request, access, body, schema)
-
-
-def _preferred(content: JsonObject) -> tuple[str, str]:
-    """Chooses among the media types that the API takes, and gives the kind and the media type."""
-    for kind in _KINDS:
-        for media_type in content:
-            if kind_of(media_type) == kind:
-                return kind, media_type
-    raise Unconvertible(f"Its body is {shorten(', '.join(content))}. {_UPLOAD}")
+    return media_type
 
 
 def _is_file(schema: Schema) -> bool:
@@ -108,20 +88,21 @@ def _take_credentials(request: Request, access: Access, schema: Schema) -> dict[
     required = as_list(schema.get("required"))
     credentials = {}
     for name, field in properties.items():
-        if re.fullmatch(r"[\w-]+", name) and access.is_credential("body", name, as_dict(field)):
-            credentials[name] = access.fill(request, "body", name, required=name in required)
+        if not re.fullmatch(r"[\w-]+", name):
+            continue
+        expression = access.credential(request, "body", name, as_dict(field), required=name in required)
+        if expression is not None:
+            credentials[name] = expression
     if credentials:
         schema["properties"] = without(properties, *credentials)
         schema["required"] = [name for name in required if name not in credentials]
-    return credentials
+    return {name: expression for name, expression in credentials.items() if expression}
 
 
 def _add_text(request: Request, body: JsonObject, schema: Schema, media_type: str) -> None:
     if not kinds_of(schema) <= {"string", "any"}:
         reason = f"Its body must be built as {shown(media_type)}, and there is no JSON form of it."
         raise Unconvertible(reason)
-    if "*" not in media_type:
-        request.put("header", "Content-Type", literal(media_type))
     argument = _add_body_argument(request, body, {**schema, "type": "string"})
     request.keywords.append(f"data={argument.read}")
 
@@ -146,7 +127,7 @@ def _add_json(request: Request, access: Access, body: JsonObject, schema: Schema
             f"if {variable}:",
             f"    body[{literal(name)}] = {variable}",
         ]
-    request.keywords.append(f"json={request.with_integers('body', schema)}")
+    request.keywords.append("json=body")
 
 
 def _add_json_fields(request: Request, body: JsonObject, schema: Schema) -> None:
@@ -164,10 +145,7 @@ def _add_form(
     request: Request, access: Access, body: JsonObject, schema: Schema, encoding: JsonObject
 ) -> None:
     if schema.get("properties"):
-        entries = _credential_entries(request, access, schema)
-        for name, argument in _add_field_arguments(request, body, schema).items():
-            entries.append(_form_entry(request, name, argument, as_dict(encoding.get(name))))
-        request.body += bracketed("fields = {", entries, "}")
+        _add_form_fields(request, access, body, schema, encoding)
     elif schema.get("additionalProperties") is False:
         return
     else:
@@ -176,24 +154,36 @@ def _add_form(
     request.keywords.append("data=fields")
 
 
-def _add_multipart(request: Request, access: Access, body: JsonObject, schema: Schema) -> None:
-    schema = _without_files(request, schema)
-    if not schema["properties"]:
+def _add_multipart(
+    request: Request, access: Access, body: JsonObject, schema: Schema, encoding: JsonObject
+) -> None:
+    properties = as_dict(schema.get("properties"))
+    if not properties:
         raise Unconvertible("Its multipart body lists no fields.")
-    entries = _credential_entries(request, access, schema)
-    for name, argument in _add_field_arguments(request, body, schema).items():
-        # The name goes between quotes in the part's header.
-        safe_name = quote(whole(name), safe="[] $@:/")
-        entries.append(_form_entry(request, safe_name, argument, {}))
-    request.body += bracketed("fields = {", entries, "}")
-    request.setup.append("boundary = air.uuid()")
-    request.put("header", "Content-Type", 'f"multipart/form-data; boundary={boundary}"')
-    request.keywords.append(f"data={request.call('multipart', 'fields', 'boundary')}")
+    files = [name for name, field in properties.items() if _holds_file(field)]
+    needed = [name for name in files if name in as_list(schema.get("required"))]
+    if len(files) == len(properties):
+        needed = needed or files[:1]
+    request.notes += [f"Left out the optional file {shown(name)}." for name in files if name not in needed]
+    _add_form_fields(request, access, body, {**schema, "properties": without(properties, *files)}, {})
+    if not needed:
+        request.keywords.append(f"files={request.call('parts', 'fields')}")
+        return
+    entries = [
+        _file_entry(request, name, as_dict(properties[name]), as_dict(encoding.get(name))) for name in needed
+    ]
+    request.body += bracketed("files = {", entries, "}")
+    request.keywords += ["data=fields", "files=files"]
 
 
-def _credential_entries(request: Request, access: Access, schema: Schema) -> list[str]:
+def _add_form_fields(
+    request: Request, access: Access, body: JsonObject, schema: Schema, encoding: JsonObject
+) -> None:
     credentials = _take_credentials(request, access, schema)
-    return [f"{literal(name)}: {expression}" for name, expression in credentials.items()]
+    entries = [f"{literal(name)}: {expression}" for name, expression in credentials.items()]
+    for name, argument in _add_field_arguments(request, body, schema).items():
+        entries.append(_form_entry(request, name, argument, as_dict(encoding.get(name))))
+    request.body += bracketed("fields = {", entries, "}")
 
 
 def _form_entry(request: Request, name: str, argument: Argument, rules: JsonObject) -> str:
@@ -203,17 +193,21 @@ def _form_entry(request: Request, name: str, argument: Argument, rules: JsonObje
     return field_entry(request, name, argument, rules)
 
 
-def _without_files(request: Request, schema: Schema) -> Schema:
-    """Leaves out a multipart body's optional files. Raises Unconvertible if the operation needs one."""
-    properties = as_dict(schema.get("properties"))
-    files = [name for name, field in properties.items() if _holds_file(field)]
-    if files:
-        has_only_files = len(files) == len(properties)
-        required_files = set(files) & set(schema.get("required", ()))
-        if has_only_files or required_files:
-            raise Unconvertible(_UPLOAD)
-    request.notes += [f"Left out the optional file {shown(name)}." for name in files]
-    return {**schema, "properties": without(properties, *files)}
+def _file_entry(request: Request, name: str, field: Schema, rules: JsonObject) -> str:
+    """Declares a file's text and name as arguments. Raises Unconvertible unless it is one file of text."""
+    description = as_text(field.get("description"))
+    listed = as_text(rules.get("contentType") or field.get("contentMediaType")) or "*/*"
+    media_type = body_type(listed.replace("application/octet-stream", "*/*").split(","))
+    if media_type is None or kinds_of(field) != {"string"} or _NOT_TEXT.search(f"{name} {description}"):
+        raise Unconvertible(_UPLOAD)
+    content = {"type": "string", "description": f"The file's content, as text. {description}".strip()}
+    file_name = {"type": "string", "minLength": 1, "description": "The file's name, with its ending."}
+    read_content = request.add_argument(name, content, place="body", required=True).read
+    read_name = request.add_argument(f"{name}_name", file_name, place="upload", required=True).read
+    request.notes.append(f"The file {shown(name)} can only be text, which the model writes.")
+    if "*" in media_type:
+        return f"{literal(name)}: ({read_name}, {read_content})"
+    return f"{literal(name)}: ({read_name}, {read_content}, {literal(media_type.strip())})"
 
 
 def _holds_file(field: Json) -> bool:

@@ -4,19 +4,21 @@ import re
 from urllib.parse import urljoin
 
 from functions_app.formats.convert.drafts import as_dict, as_list, as_text
+from functions_app.formats.convert.openapi.servers import filled_url
 from functions_app.formats.oauth.marks import is_markable
-from functions_app.formats.oauth.prefill import BLANK, Prefill
+from functions_app.formats.oauth.prefill import Prefill
 from functions_app.json_types import Json, JsonObject
 
 # The flows that the console can follow, best first, with the grant of each.
 _GRANTS = {"authorizationCode": "authorization_code", "clientCredentials": "client_credentials"}
 # Without such a scope a provider gives no refresh token, yet no operation lists it.
 _OFFLINE_SCOPES = ("offline_access", "offline.access", "offline", "refresh_token")
+_STARTS_HOST = re.compile(r"://\{([^{}]+)\}[.-]")
 _ORIGIN = re.compile(r"https?://([^/?#@\\\[\]]+)(?=[/?#]|\Z)")
 
 
-def prefill_from(scheme: JsonObject, needed: Json, server: JsonObject) -> Prefill | None:
-    """Describes the sign-in for an operation that has this server and needs these scopes.
+def prefill_from(scheme: JsonObject, server: JsonObject) -> Prefill | None:
+    """Describes the sign-in for an operation that has this server, and needs the scheme's `scopes`.
 
     Gives None if the scheme has no flow that the console can follow.
     """
@@ -26,7 +28,7 @@ def prefill_from(scheme: JsonObject, needed: Json, server: JsonObject) -> Prefil
         token_url = _resolved(flow.get("tokenUrl"), address)
         if not is_markable(token_url):
             continue
-        scopes = [as_text(scope) for scope in as_list(needed)]
+        scopes = [as_text(scope) for scope in as_list(scheme["scopes"])]
         authorize_url = ""
         if grant == "authorization_code":
             authorize_url = _resolved(flow.get("authorizationUrl"), address)
@@ -40,17 +42,10 @@ def _address_with_blanks(server: JsonObject) -> str:
 
     The default for {subdomain} in {subdomain}.example.com is somebody else's, and must not get a secret.
     """
-    url = as_text(server.get("url"))
     variables = as_dict(server.get("variables"))
-
-    def filled(blank: re.Match[str]) -> str:
-        variable = as_dict(variables.get(blank[1]))
-        starts_host = url[: blank.start()].endswith("://") and url[blank.end() :].startswith((".", "-"))
-        if starts_host and not variable.get("enum"):
-            return blank[0]
-        return str(variable.get("default", blank[0]))
-
-    return BLANK.sub(filled, url)
+    names = _STARTS_HOST.findall(as_text(server.get("url")))
+    accounts = [name for name in names if not as_dict(variables.get(name)).get("enum")]
+    return filled_url(server, accounts)
 
 
 def _resolved(url: Json, address: str) -> str:
@@ -59,7 +54,7 @@ def _resolved(url: Json, address: str) -> str:
     if not text or not _ORIGIN.match(address):
         return text
     try:
-        return urljoin(address.rstrip("/") + "/", text)
+        return urljoin(address + "/", text)
     except ValueError:
         return ""
 

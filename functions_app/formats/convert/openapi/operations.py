@@ -9,13 +9,14 @@ from functions_app.formats.convert.drafts import (
     Draft,
     Unconvertible,
     as_dict,
-    as_list,
     as_text,
     refused,
 )
 from functions_app.formats.convert.names import local_name, snake_case
 from functions_app.formats.convert.openapi.access import Access
-from functions_app.formats.convert.openapi.body import add_body, kind_of
+from functions_app.formats.convert.openapi.body import add_body
+from functions_app.formats.convert.openapi.media import add_accept, add_content_type
+from functions_app.formats.convert.openapi.outline import Operation, operations_at, paths_of
 from functions_app.formats.convert.openapi.path import (
     PLACEHOLDER,
     Parameters,
@@ -25,24 +26,24 @@ from functions_app.formats.convert.openapi.path import (
 )
 from functions_app.formats.convert.openapi.references import request_schema, resolve
 from functions_app.formats.convert.openapi.request import Request
+from functions_app.formats.convert.openapi.servers import add_base_url
 from functions_app.formats.convert.openapi.values import cookie_value, field_entry, path_value, single_value
-from functions_app.formats.convert.python_text import literal, whole
+from functions_app.formats.convert.python_text import whole
 from functions_app.formats.convert.schemas import mend_argument
 from functions_app.formats.schema.structure import Schema, shorten
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import Json, JsonObject
+from functions_app.outbound.retries import IDEMPOTENCY_HEADERS, IDEMPOTENT_METHODS
 
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
-# OpenAPI says to ignore the first two, and the rest are the HTTP client's.
-_NOT_ARGUMENTS = {"accept", "content-type", "content-length", "host", "transfer-encoding", "accept-encoding"}
+_CLIENTS_HEADERS = {"content-length", "host", "transfer-encoding", "accept-encoding"}
+_RETRIES = 2
 _LONGEST_DESCRIPTION = 1024
 
 
 def operation_candidates(access: Access) -> Iterator[Candidate]:
     """Yields a candidate for each operation of the document, and a refused one for each webhook."""
-    for path, given in as_dict(access.document.get("paths")).items():
-        if not path.startswith("x-"):
-            yield from _candidates_at(access, path, given)
+    for path, given in paths_of(access.document).items():
+        yield from _candidates_at(access, path, given)
     for name in as_dict(access.document.get("webhooks")):
         reason = Unconvertible("It is a webhook: a request that the API sends to you.")
         yield refused(shorten(name, 200), reason)
@@ -54,36 +55,38 @@ def _candidates_at(access: Access, path: str, given: Json) -> Iterator[Candidate
     except Unconvertible as reason:
         yield refused(shorten(path, 200), reason)
         return
-    operations = {key: value for key, value in path_item.items() if key.lower() in _METHODS}
-    operations |= as_dict(path_item.get("additionalOperations"))
-    for method, value in operations.items():
-        operation = as_dict(value)
-        name = as_text(operation.get("operationId")) or snake_case(f"{method} {path}")
-        draft = partial(_draft, access, method.upper(), path, path_item, operation)
-        yield Candidate(shorten(f"{method.upper()} {path}", 200), name, draft)
+    for operation in operations_at(path, path_item):
+        source = f"{operation.method} {path}"
+        name = as_text(operation.details.get("operationId")) or snake_case(source)
+        yield Candidate(shorten(source, 200), name, partial(_draft, access, operation))
 
 
-def _draft(access: Access, method: str, path: str, path_item: JsonObject, operation: JsonObject) -> Draft:
+def _draft(access: Access, operation: Operation) -> Draft:
     document = access.document
-    request = Request(method)
-    access.add_base_url(request, operation.get("servers") or path_item.get("servers"))
-    access.add_credentials(request, operation)
-    parameters = _parameters(document, path_item, operation)
-    _add_path(request, document, path, parameters)
+    details = operation.details
+    request = Request(operation.method)
+    add_base_url(request, access.variables, access.server, operation.servers)
+    access.add_credentials(request, details)
+    parameters = _parameters(document, operation)
+    accept = _take_header(parameters, "accept")
+    content_type = _take_header(parameters, "content-type")
+    _add_path(request, access, operation.path, parameters)
     for (place, name), parameter in parameters.items():
         _add_parameter(request, access, place, name, parameter)
-    add_body(request, access, resolve(document, operation.get("requestBody")))
-    _add_accept(request, document, operation)
-    if operation.get("deprecated") is True:
+    media_type = add_body(request, access, resolve(document, details.get("requestBody")))
+    add_content_type(request, document, content_type, media_type)
+    add_accept(request, document, accept, as_dict(details.get("responses")))
+    if operation.method in IDEMPOTENT_METHODS or request.has_idempotency_key:
+        request.keywords.append(f"retries={_RETRIES}")
+    if details.get("deprecated") is True:
         request.notes.append("The document marks it as deprecated.")
-    description = _description(request, operation, path_item, f"{method} {path}")
-    return Draft(description, request.parameters(), request.code(), notes=request.notes)
+    return Draft(_description(request, operation), request.parameters(), request.code(), notes=request.notes)
 
 
-def _parameters(document: JsonObject, path_item: JsonObject, operation: JsonObject) -> Parameters:
+def _parameters(document: JsonObject, operation: Operation) -> Parameters:
     """Gathers the parameters of the path and of the operation. Where both have one, the operation's wins."""
     parameters: Parameters = {}
-    for given in as_list(path_item.get("parameters")) + as_list(operation.get("parameters")):
+    for given in operation.parameters:
         parameter = resolve(document, given)
         place = as_text(parameter.get("in"))
         name = as_text(parameter.get("name"))
@@ -91,7 +94,16 @@ def _parameters(document: JsonObject, path_item: JsonObject, operation: JsonObje
     return parameters
 
 
-def _add_path(request: Request, document: JsonObject, path: str, parameters: Parameters) -> None:
+def _take_header(parameters: Parameters, header: str) -> JsonObject:
+    """Takes a header's parameter out of `parameters`. Gives an empty one if there is none."""
+    found: JsonObject = {}
+    for place, name in list(parameters):
+        if place == "header" and name.lower() == header:
+            found = parameters.pop((place, name))
+    return found
+
+
+def _add_path(request: Request, access: Access, path: str, parameters: Parameters) -> None:
     """Sets the request's path, and takes out of `parameters` those that go into it."""
     # The first slash keeps the path out of the host's name.
     path = "/" + lift_query(path, parameters, request.notes).removeprefix("/")
@@ -100,11 +112,8 @@ def _add_path(request: Request, document: JsonObject, path: str, parameters: Par
     variables = {}
     for name in dict.fromkeys(pieces[1::2]):
         parameter = parameters.pop(("path", name), None) or unlisted(name, request.notes)
-        schema = _schema(request, document, name, parameter)
-        forbid_blank(schema)
-        argument = request.add_argument(name, schema, place="path", required=True)
         variables[name] = request.locals.claim(local_name(name))
-        request.setup.append(f"{variables[name]} = {path_value(request, name, argument, parameter)}")
+        request.setup.append(f"{variables[name]} = {_segment(request, access, name, parameter)}")
     # Joined once: adding each piece to `request.path` would take quadratic time.
     written = []
     for index, piece in enumerate(pieces):
@@ -115,8 +124,18 @@ def _add_path(request: Request, document: JsonObject, path: str, parameters: Par
     request.path = "".join(written)
 
 
+def _segment(request: Request, access: Access, name: str, parameter: JsonObject) -> str:
+    schema = _schema(request, access.document, name, parameter)
+    credential = access.credential(request, "path", name, schema, required=True)
+    if credential:
+        return f"air.url_quote({credential})"
+    forbid_blank(schema)
+    argument = request.add_argument(name, schema, place="path", required=True)
+    return path_value(request, name, argument, parameter)
+
+
 def _add_parameter(request: Request, access: Access, place: str, name: str, parameter: JsonObject) -> None:
-    if place == "path" or (place == "header" and name.lower() in _NOT_ARGUMENTS):
+    if place == "path" or (place == "header" and name.lower() in _CLIENTS_HEADERS):
         request.notes.append(f"Left out the {place} value {shown(name)}, which is not the model's to send.")
         return
     if place not in request.entries or not name:
@@ -127,14 +146,19 @@ def _add_parameter(request: Request, access: Access, place: str, name: str, para
         return
     schema = _schema(request, access.document, name, parameter)
     required = parameter.get("required") is True
-    if access.is_credential(place, name, schema):
-        request.put(place, name, access.fill(request, place, name, required=required))
+    credential = access.credential(request, place, name, schema, required=required)
+    if credential is not None:
+        if credential:
+            request.put(place, name, credential)
         return
     argument = request.add_argument(name, schema, place=place, required=required)
     if place == "query":
         request.entries[place].append(field_entry(request, name, argument, parameter))
     elif place == "cookie":
         request.put(place, name, cookie_value(request, argument, parameter))
+    elif name.lower() in IDEMPOTENCY_HEADERS:
+        request.has_idempotency_key = True
+        request.put(place, name, f"{single_value(request, argument, parameter)} or air.uuid()")
     else:
         request.put(place, name, single_value(request, argument, parameter))
 
@@ -151,36 +175,10 @@ def _schema(request: Request, document: JsonObject, name: str, parameter: JsonOb
     return mend_argument(name, schema, request.notes)
 
 
-def _add_accept(request: Request, document: JsonObject, operation: JsonObject) -> None:
-    """Asks for JSON if the API offers it, and notes an answer that can only be a file."""
-    offered = _success_media_types(document, operation)
-    json_types = [media_type for media_type in offered if "json" in media_type and "*" not in media_type]
-    if json_types:
-        request.put("header", "Accept", literal(json_types[0]))
-    elif offered and not any(map(kind_of, offered)):
-        request.answers_with_file = True
-        request.notes.append(
-            f"It answers with a file ({shorten(offered[0])}), so the reply only says that one came."
-        )
-
-
-def _success_media_types(document: JsonObject, operation: JsonObject) -> list[str]:
-    media_types: list[str] = []
-    for status, given in as_dict(operation.get("responses")).items():
-        if not status.startswith("2"):
-            continue
-        try:
-            response = resolve(document, given)
-        except Unconvertible:
-            continue  # The request does not depend on it.
-        media_types += as_dict(response.get("content")).keys()
-    return media_types
-
-
-def _description(request: Request, operation: JsonObject, path_item: JsonObject, method_and_path: str) -> str:
-    owner = operation
-    if "summary" not in operation and "description" not in operation:
-        owner = path_item
+def _description(request: Request, operation: Operation) -> str:
+    owner = operation.details
+    if "summary" not in owner and "description" not in owner:
+        owner = operation.path_item
     summary = as_text(owner.get("summary"))
     details = as_text(owner.get("description"))
     # The details often start by repeating the summary.
@@ -188,7 +186,7 @@ def _description(request: Request, operation: JsonObject, path_item: JsonObject,
         summary = ""
     text = "\n\n".join(paragraph for paragraph in (summary, details) if paragraph)
     if not text:
-        text = f"Calls {method_and_path}."
+        text = f"Calls {operation.method} {operation.path}."
         request.notes.append(f"Wrote the description {shown(text)}, as there was none. Improve it.")
     if len(text) > _LONGEST_DESCRIPTION:
         request.notes.append(f"Cut the description to {_LONGEST_DESCRIPTION} characters.")

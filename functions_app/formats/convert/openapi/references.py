@@ -34,6 +34,14 @@ def resolve(document: JsonObject, value: Json) -> JsonObject:
     return found
 
 
+def resolve_or_empty(document: JsonObject, value: Json) -> JsonObject:
+    """Does `resolve` for a part that a request can do without."""
+    try:
+        return resolve(document, value)
+    except Unconvertible:
+        return {}
+
+
 def _find(document: JsonObject, reference: str) -> Json:
     if not reference.startswith("#/"):
         raise Unconvertible(f"{shown(reference)} is outside this file, and is never fetched. Bundle it in.")

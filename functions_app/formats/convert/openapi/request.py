@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from functions_app.formats.convert.names import Names, argument_name
 from functions_app.formats.convert.python_text import bracketed, literal, run_function
-from functions_app.formats.schema.structure import Schema, subschemas, types_of
+from functions_app.formats.schema.structure import Schema
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import JsonObject
 
@@ -37,24 +37,14 @@ def nested(name, value):
         fields.update(nested(f"{name}[{key}]", item))
     return fields
 ''',
-    "multipart": """\
-def multipart(fields, boundary):
-    text = ""
+    "parts": '''\
+def parts(fields):
+    """In a multipart body, a part without a file name is a plain field."""
+    pairs = []
     for name, value in fields.items():
-        head = f'--{boundary}\\r\\nContent-Disposition: form-data; name="{name}"'
         for item in value if isinstance(value, list) else [value]:
-            if item is not None:
-                text += f"{head}\\r\\n\\r\\n{item}\\r\\n"
-    return f"{text}--{boundary}--\\r\\n"
-""",
-    "whole_numbers": '''\
-def whole_numbers(value):
-    """A model may write the integer 5 as 5.0, which many APIs refuse."""
-    if isinstance(value, dict):
-        return {name: whole_numbers(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [whole_numbers(item) for item in value]
-    return int(value) if isinstance(value, float) and value % 1 == 0 else value
+            pairs.append((name, (None, as_text(item))))
+    return pairs
 ''',
     "as_json": """\
 def as_json(value):
@@ -66,8 +56,14 @@ def as_text(value):
     return value if value is None or isinstance(value, str) else json.dumps(value)
 ''',
 }
-# The helpers that each helper calls.
-_NEEDS = {"joined": ["as_text"], "repeated": ["as_text"], "nested": ["as_text"], "spread": ["repeated"]}
+# The helper that each helper calls.
+_NEEDS = {
+    "joined": "as_text",
+    "repeated": "as_text",
+    "nested": "as_text",
+    "parts": "as_text",
+    "spread": "repeated",
+}
 # The variables that the generated code has of its own.
 _LOCALS = (
     "base_url",
@@ -77,8 +73,8 @@ _LOCALS = (
     "cookies",
     "auth",
     "fields",
+    "files",
     "body",
-    "boundary",
     "response",
     "status",
 )
@@ -117,8 +113,14 @@ class Request:
     entries: dict[str, list[str]] = field(default_factory=lambda: {"query": [], "header": [], "cookie": []})
     # Where a credential already goes, as (place, lower-case name).
     filled: set[tuple[str, str]] = field(default_factory=set)
+    # Whether a security scheme applies, and whether one sends a bearer token.
+    is_signed_in: bool = False
+    has_token: bool = False
+    # The expression for each security scheme's key, by the bare name of its field.
+    keys: dict[str, str] = field(default_factory=dict)
     # Further keyword arguments of air.http_request, such as json=body.
     keywords: list[str] = field(default_factory=list)
+    has_idempotency_key: bool = False
     answers_with_file: bool = False
     notes: list[str] = field(default_factory=list)
     locals: Names = field(default_factory=lambda: Names([*_LOCALS, *HELPERS]))
@@ -136,15 +138,9 @@ class Request:
             read = f"air.args[{literal(usable)}]"
         else:
             read = f"air.args.get({literal(usable)})"
-        argument = Argument(usable, schema, required, self.with_integers(read, schema))
+        argument = Argument(usable, schema, required, read)
         self.arguments.append(argument)
         return argument
-
-    def with_integers(self, expression: str, schema: Schema) -> str:
-        """Wraps an expression so that it gives 5 for 5.0, if its schema has an integer anywhere."""
-        if any("integer" in types_of(part) for _, part in subschemas(schema)):
-            return self.call("whole_numbers", expression)
-        return expression
 
     def put(self, place: str, name: str, expression: str) -> None:
         """Adds a field to the query, the headers or the cookies."""
@@ -152,11 +148,9 @@ class Request:
 
     def call(self, helper: str, *expressions: str) -> str:
         """Writes a call of one of HELPERS, and sees to it that the code will define it."""
-        needed = [helper]
-        # The list grows as it is walked.
-        for name in needed:
-            needed += _NEEDS.get(name, ())
-        self._helpers.update(needed)
+        self._helpers.add(helper)
+        if helper in _NEEDS:
+            self.call(_NEEDS[helper])
         return f"{helper}({', '.join(expressions)})"
 
     def parameters(self) -> Schema:
