@@ -62,8 +62,8 @@ def _stack(file: Path) -> QuestionSet:
         if isinstance(answer, list):
             answer = answer[0]
         entries.append(_entry(thread["question"], answer))
-        # A star only divides the list.
-        questions += [(question, position) for question in thread["rephr"] if question != "*"]
+        # A star divides the list, and a few rewordings are missing.
+        questions += [(question, position) for question in thread["rephr"] if question not in ("*", None)]
     return QuestionSet("stackfaq", entries, questions)
 
 
