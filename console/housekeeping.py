@@ -17,6 +17,7 @@ from functions_app.actions import (
     incidents,
     late_runs,
     live_calls,
+    passages,
     past_runs,
     stored_values,
 )
@@ -47,6 +48,7 @@ JOBS = (
     Job("expire shared texts", expiry.expire_shared_texts, every_seconds=60 * 60),
     Job("expire approvals", approvals.expire_approvals, every_seconds=10),
     Job("expire stored values", stored_values.expire_values, every_seconds=60),
+    Job("clear unfinished documents", passages.clear_unfinished, every_seconds=60),
     Job("mask past runs", past_runs.go_on_masking, every_seconds=10),
     Job("interrupt lost runs", late_runs.interrupt_lost_runs, every_seconds=late_runs.LOOK_SECONDS),
     Job("watch functions", incidents.watch, every_seconds=5),

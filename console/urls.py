@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path
 
-from console.pages import approvals, knowledge, layout, run_form
+from console.pages import approvals, layout, run_form
 from console.pages.accounts import first_run, invitation, sign_in, single_sign_on, two_factor
 from console.pages.agents import (
     connect,
@@ -33,6 +33,7 @@ from console.pages.functions import (
     restoring,
     trials,
 )
+from console.pages.knowledge import documents, editing, uploads
 from console.pages.platform import new_service, playground_model, services, users, vault
 from console.pages.prompts import for_prompts
 from console.pages.prompts import listing as prompts
@@ -108,7 +109,7 @@ service_pages: list[URLPattern | URLResolver] = [
     path("agents/", include(agent_pages)),
     path("prompts/", include(prompt_pages)),
     path("variables/", include(variable_pages)),
-    path("knowledge/", include(knowledge.routes)),
+    path("knowledge/", include([*documents.routes, *editing.routes, *uploads.routes])),
     path("runs/", include(log.routes)),
     path("approvals/", include(approvals.routes)),
     path("settings/", layout.settings_home, name="settings"),

@@ -1,15 +1,16 @@
-"""The routes that list, add and delete the documents in a service's knowledge base."""
+"""The routes that list, read, add, edit and delete the documents in a service's knowledge base."""
 
 from datetime import datetime
 
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from console.api.bodies import Body
+from console.api.bodies import BaseRevision, Body
 from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import knowledge
 from functions_app.models import Document
+from functions_app.queries.documents import documents_of
 
 router = Router(tags=["Knowledge"])
 
@@ -21,12 +22,26 @@ class DocumentSummary(BaseModel):
     characters: int
     added_by: str
     added_at: datetime
+    revision: int
+    edited_by: str | None
+    edited_at: datetime | None
+
+
+class WholeDocument(DocumentSummary):
+    text: str
 
 
 class NewDocument(Body):
-    title: str
+    title: str | None = Field(None, description="Needed unless the text's front matter has one.")
     text: str = Field(description="Plain text or Markdown.")
     url: str | None = Field(None, description="Where people can read it.")
+
+
+class DocumentChange(Body):
+    title: str | None = None
+    text: str | None = Field(None, description="Plain text or Markdown.")
+    url: str | None = Field(None, description="Where people can read it. Null removes the link.")
+    base_revision: BaseRevision = None
 
 
 @router.get("/knowledge", response=Page[DocumentSummary])
@@ -34,7 +49,7 @@ def list_documents(
     request: KeyedRequest, after: int | None = None, limit: Limit = PAGE_SIZE
 ) -> Page[DocumentSummary]:
     """The documents that functions can search, newest first."""
-    documents = request.auth.service.documents.defer("text")
+    documents = documents_of(request.auth.service)
     if after is not None:
         documents = documents.filter(pk__lt=after)
     return page(request, documents, limit, present=_summary, cursor="pk")
@@ -43,7 +58,26 @@ def list_documents(
 @router.post("/knowledge", response={201: DocumentSummary})
 def add_document(request: KeyedRequest, body: NewDocument) -> DocumentSummary:
     """Adds a document. The next search finds it."""
-    document = knowledge.add_document(request.auth, title=body.title, text=body.text, url=body.url or "")
+    title = body.title or ""
+    return _summary(knowledge.add_document(request.auth, title=title, text=body.text, url=body.url or ""))
+
+
+@router.get("/knowledge/{id}", response=WholeDocument)
+def get_document(request: KeyedRequest, id: int) -> WholeDocument:
+    """A document with its text."""
+    document = knowledge.get_document(request.auth, id, with_text=True)
+    return WholeDocument(**dict(_summary(document)), text=document.text)
+
+
+@router.put("/knowledge/{id}", response=DocumentSummary)
+def edit_document(request: KeyedRequest, id: int, body: DocumentChange) -> DocumentSummary:
+    """Changes the fields that you send. Searches find the old text until all of the new one is stored."""
+    url = None
+    if "url" in body.model_fields_set:
+        url = body.url or ""
+    document = knowledge.edit_document(
+        request.auth, id=id, title=body.title, text=body.text, url=url, base_revision=body.base_revision
+    )
     return _summary(document)
 
 
@@ -61,4 +95,7 @@ def _summary(document: Document) -> DocumentSummary:
         characters=document.characters,
         added_by=document.added_by,
         added_at=document.added_at,
+        revision=document.revision,
+        edited_by=document.edited_by or None,
+        edited_at=document.edited_at,
     )

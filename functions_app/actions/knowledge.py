@@ -1,40 +1,57 @@
-"""Adding and deleting a service's documents."""
+"""Adding, editing and deleting a service's documents.
+
+New text is first stored out of sight, by `passages`. One transaction then shows it and hides the old.
+"""
 
 import re
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import IntegrityError
+from django.utils import timezone
 
+from functions_app.actions import passages
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid, NotFound
 from functions_app.actions.inputs import one_line, storable_text
-from functions_app.formats.documents.passages import split_passages
+from functions_app.formats.documents.front_matter import MAX_TITLE, split_front_matter
 from functions_app.formats.text import clean_text
+from functions_app.json_types import JsonObject
 from functions_app.limits import limits
-from functions_app.models import Document, Passage, Role
-from functions_app.queries.search import index_words
+from functions_app.models import Document, Role
+from functions_app.queries.documents import documents_of
 
-# How many passages one transaction writes or deletes.
-BATCH = 200
 MOST_HEADINGS = 100_000
 HEADING = re.compile(r"(?m)^ {0,3}#+[ \t]")
-DELETED_MEANWHILE = "A document was deleted while it was being added, so none was added. Try again."
+INTERRUPTED = "Storing took too long, or the service was deleted, so nothing was changed. Try again."
 
 
 class NewDocument(NamedTuple):
+    # If blank, the text's front matter must have one.
     title: str
     text: str
     url: str = ""
+    file_name: str = ""
+    # The document whose place and id it takes, as the actor last saw it.
+    replaces: Document | None = None
 
 
-def get_document(actor: Actor, id: int) -> Document:
-    document = actor.service.documents.defer("text").filter(pk=id).first()
+class _Change(NamedTuple):
+    new: Document
+    old: Document | None
+    # False if the old passages stay, and so `new` is never saved.
+    has_passages: bool
+
+
+def get_document(actor: Actor, id: int, *, with_text: bool = False) -> Document:
+    documents = documents_of(actor.service)
+    if with_text:
+        # In the same query, so that it is this revision's text.
+        documents = documents.defer(None)
+    document = documents.filter(pk=id).first()
     if document is None:
         raise NotFound("There is no such document.")
     return document
@@ -44,89 +61,93 @@ def add_document(actor: Actor, *, title: str, text: str, url: str = "") -> Docum
     return add_documents(actor, [NewDocument(title, text, url)])[0]
 
 
-def add_documents(actor: Actor, new: Sequence[NewDocument]) -> list[Document]:
-    """Adds all of the documents or none.
-
-    On SQLite one long transaction would hold up every call, so this takes many short ones and undoes
-    them on failure. A document's `characters` is 0 until the last of them, which shows what a killed
-    server left unfinished.
-    """
+def edit_document(
+    actor: Actor,
+    *,
+    id: int,
+    title: str | None = None,
+    text: str | None = None,
+    url: str | None = None,
+    base_revision: int | None = None,
+) -> Document:
+    """Changes what is not None. Without a title, a changed title in the front matter is taken."""
     actor.require(Role.EDITOR)
-    documents = [_unsaved_document(actor, entry) for entry in new]
-    _require_few_headings(documents)
+    old = get_document(actor, id, with_text=True)
+    if base_revision not in (None, old.revision):
+        raise _changed_meanwhile(old)
+    if text is None:
+        text = old.text
+    if title is None:
+        title = _title_after_edit(old, text)
+    if url is None:
+        url = old.url
+    return add_documents(actor, [NewDocument(title, text, url, replaces=old)])[0]
+
+
+def add_documents(actor: Actor, new: Sequence[NewDocument]) -> list[Document]:
+    """Adds all of the documents, each in the place of the one that it replaces, or none."""
+    actor.require(Role.EDITOR)
+    _require_replacing_once(new)
+    changes = [_plan(actor, entry) for entry in new]
+    staged = [change.new for change in changes if change.has_passages]
+    _require_few_headings(staged)
     try:
-        for document in documents:
-            _store(document)
+        for document in staged:
+            passages.stage(document)
         with actor.writing():
-            for document in documents:
-                _finish(actor, document)
-    except BaseException as error:
-        for document in documents:
-            if document.pk:
-                _remove(document)
-        if isinstance(error, IntegrityError):
-            raise Conflict(DELETED_MEANWHILE) from error
-        raise
-    return documents
+            return [_finish(actor, change) for change in changes]
+    except IntegrityError as error:
+        raise Conflict(INTERRUPTED) from error
+    finally:
+        # What is still unfinished holds the new passages after a failure, and the old ones after an edit.
+        for document in staged:
+            passages.clear(document)
 
 
 def delete_document(actor: Actor, *, id: int) -> None:
-    actor.require(Role.EDITOR)
-    document = get_document(actor, id)
-    _remove(document)
-    actor.audit("document.delete", document.title)
+    with actor.writing():
+        document = get_document(actor, id)
+        passages.discard(Document.objects.filter(pk=id))
+        actor.audit("document.delete", document.title)
+    passages.clear(document)
+
+
+def _title_after_edit(old: Document, text: str) -> str:
+    title = split_front_matter(clean_text(text)).title
+    if title in ("", split_front_matter(old.text).title):
+        return old.title
+    return title
+
+
+def _plan(actor: Actor, entry: NewDocument) -> _Change:
+    new = _unsaved_document(actor, entry)
+    old = entry.replaces
+    if old is None:
+        return _Change(new, None, has_passages=True)
+    # The title is indexed with every passage.
+    is_same = new.title == old.title and new.text == old.text and passages.has_current_passages(old)
+    return _Change(new, old, has_passages=not is_same)
 
 
 def _unsaved_document(actor: Actor, new: NewDocument) -> Document:
-    title = one_line(new.title, what="The title", max_length=200)
-    text = storable_text(clean_text(new.text), what=title, max_bytes=limits().upload_bytes)
-    if not text.strip():
+    text = clean_text(new.text)
+    parts = split_front_matter(text)
+    title = new.title.strip() or parts.title
+    if not title:
+        raise Invalid("Give the document a title.")
+    title = one_line(title, what="The title", max_length=MAX_TITLE)
+    storable_text(text, what=title, max_bytes=limits().upload_bytes)
+    if not parts.body.strip():
         raise Invalid(f"{title} has no text.")
     return Document(
-        service=actor.service, title=title, text=text, characters=0, url=_link(new.url), added_by=actor.label
+        service=actor.service,
+        title=title,
+        text=text,
+        characters=0,
+        url=_link(new.url),
+        file_name=storable_text(new.file_name, what="The file's name"),
+        added_by=actor.label,
     )
-
-
-def _require_few_headings(documents: Sequence[Document]) -> None:
-    """Refuses too many headings. Each starts a passage, so size alone does not bound the work."""
-    headings = chain.from_iterable(HEADING.finditer(document.text) for document in documents)
-    beyond_the_limit = islice(headings, MOST_HEADINGS, None)
-    if any(beyond_the_limit):
-        raise Invalid(f"That is more than {MOST_HEADINGS:,} headings at once. Add less at a time.")
-
-
-def _store(document: Document) -> None:
-    document.save()
-    passages = _passages(document)
-    while batch := list(islice(passages, BATCH)):
-        with _giving_way():
-            Passage.objects.bulk_create(batch)
-
-
-def _finish(actor: Actor, document: Document) -> None:
-    document.characters = len(document.text)
-    updated = Document.objects.filter(pk=document.pk).update(characters=document.characters)
-    if not updated:
-        raise Conflict(DELETED_MEANWHILE)
-    actor.audit("document.add", document.title)
-
-
-def _remove(document: Document) -> None:
-    """Deletes a document in short transactions, having first marked it as unfinished."""
-    row = Document.objects.filter(pk=document.pk)
-    row.update(characters=0, text="")
-    while ids := list(document.passages.values_list("pk", flat=True)[:BATCH]):
-        with _giving_way():
-            Passage.objects.filter(pk__in=ids).delete()
-    row.delete()
-
-
-@contextmanager
-def _giving_way() -> Iterator[None]:
-    """Rests for as long as a write took: SQLite's writers do not queue, they try again now and then."""
-    started = time.monotonic()
-    yield
-    time.sleep(min(time.monotonic() - started, 0.2))
 
 
 def _link(url: str) -> str:
@@ -140,13 +161,81 @@ def _link(url: str) -> str:
     return link
 
 
-def _passages(document: Document) -> Iterator[Passage]:
-    for section in split_passages(document.text):
-        yield Passage(
-            service=document.service,
-            document=document,
-            # The nearest heading goes along, since a passage is read away from its document.
-            text="\n".join([*section.headings[-1:], section.text]),
-            heading_words=index_words(" ".join([document.title, *section.headings])),
-            body_words=index_words(section.text),
-        )
+def _require_replacing_once(new: Sequence[NewDocument]) -> None:
+    replaced = set()
+    for old in filter(None, (entry.replaces for entry in new)):
+        if old in replaced:
+            raise Invalid(f"Only one file can replace {old.title}. Keep both for the other.")
+        replaced.add(old)
+
+
+def _require_few_headings(documents: Sequence[Document]) -> None:
+    """Refuses too many headings. Each starts a passage, so size alone does not bound the work."""
+    headings = chain.from_iterable(HEADING.finditer(document.text) for document in documents)
+    beyond_the_limit = islice(headings, MOST_HEADINGS, None)
+    if any(beyond_the_limit):
+        raise Invalid(f"That is more than {MOST_HEADINGS:,} headings at once. Add less at a time.")
+
+
+def _finish(actor: Actor, change: _Change) -> Document:
+    if change.old is None:
+        return _finish_adding(actor, change.new)
+    return _finish_editing(actor, change, _unchanged(actor, change.old))
+
+
+def _finish_adding(actor: Actor, document: Document) -> Document:
+    document.characters = len(document.text)
+    row = Document.objects.filter(pk=document.pk, revision__gt=0)
+    if not row.update(characters=document.characters):
+        raise Conflict(INTERRUPTED)
+    actor.audit("document.add", document.title)
+    return document
+
+
+def _finish_editing(actor: Actor, change: _Change, document: Document) -> Document:
+    new = change.new
+    if change.has_passages:
+        if not passages.discard(Document.objects.filter(pk=new.pk, revision__gt=0)):
+            raise Conflict(INTERRUPTED)
+        passages.swap(document, new)
+    elif new.url == document.url and new.file_name in ("", document.file_name):
+        return document
+    detail = _what_changed(document, new)
+    document.title = new.title
+    document.text = new.text
+    document.characters = len(new.text)
+    document.url = new.url
+    document.file_name = new.file_name or document.file_name
+    document.revision += 1
+    document.edited_by = actor.label
+    document.edited_at = timezone.now()
+    document.save()
+    actor.audit("document.edit", document.title, id=document.pk, revision=document.revision, **detail)
+    return document
+
+
+def _unchanged(actor: Actor, seen: Document) -> Document:
+    """Looks a document up again. Raises Conflict if it is no longer as it was seen."""
+    current = documents_of(actor.service).filter(pk=seen.pk).first()
+    if current is None:
+        raise Conflict(f"{seen.title} was deleted meanwhile.")
+    if current.revision != seen.revision:
+        raise _changed_meanwhile(current)
+    return current
+
+
+def _changed_meanwhile(current: Document) -> Conflict:
+    who = current.edited_by or current.added_by
+    return Conflict(f"{who} has saved {current.title} meanwhile. It is now at revision {current.revision}.")
+
+
+def _what_changed(old: Document, new: Document) -> JsonObject:
+    detail: JsonObject = {"characters": len(new.text), "old_characters": old.characters}
+    if new.title != old.title:
+        detail |= {"title": new.title, "old_title": old.title}
+    if new.url != old.url:
+        # Not the link itself, which may hold a token.
+        detail["link_changed"] = True
+    if new.file_name:
+        detail["file"] = new.file_name
+    return detail

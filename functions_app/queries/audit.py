@@ -53,6 +53,8 @@ def _rows_named_by(entry: AuditEntry, table: Table) -> QuerySet[Model]:
         return Agent.objects.filter(service=entry.service, slug=slug)
     if table.model is Service:
         return Service.objects.filter(slug=entry.subject)
+    if entry.action == "document.edit":
+        return Document.objects.filter(pk=entry.detail["id"])
     # Titles repeat. The newest document that is complete is the one just added.
     return Document.objects.filter(service=entry.service, title=entry.subject, characters__gt=0)
 

@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 import httpx2
 import pytest
 
-from functions_app.actions import knowledge
+from functions_app.actions import passages
 from functions_app.models import Run
 from tests.support.api_agent import CALLS, STREAM, call, events, eventually, offer, refusal, stream
 from tests.support.cast import make_pair
@@ -122,7 +122,7 @@ def test_stuck_management_requests_hold_up_no_call(served, monkeypatch):
     offer(served)
     stuck, release = [], threading.Event()
     monkeypatch.setattr(
-        knowledge, "split_passages", lambda text: (stuck.append(text), release.wait(25), [])[2]
+        passages, "split_passages", lambda text: (stuck.append(text), release.wait(25), [])[2]
     )
     with ThreadPoolExecutor(12) as pool:
         document = {"title": "Refunds", "text": "Within 30 days."}

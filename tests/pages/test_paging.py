@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from console.pages import knowledge
 from console.pages.functions import deleted as deleted_functions
 from console.pages.functions import history
 from console.pages.functions import listing as function_list
+from console.pages.knowledge import documents
 from console.pages.platform import users
 from functions_app.actions.deleting import delete_function
 from functions_app.actions.functions import save_function
@@ -19,7 +19,7 @@ from tests.support.cast import make_pair
 @pytest.fixture
 def handbook(cast, monkeypatch):
     """One of the documents, once every list has several pages."""
-    for module in (deleted_functions, function_list, history, knowledge, users):
+    for module in (deleted_functions, function_list, history, documents, users):
         monkeypatch.setattr(module, "PAGE_SIZE", 1)
     actor = cast.admin.actor
     for name in ("greet", "wave", "gone", "lost"):

@@ -60,6 +60,8 @@ def test_an_upload_is_a_repeat_only_if_its_file_is_the_same(cast):
     form = opened(cast.editor, url)
     for text in (b"Low.", b"Low.", b"Big."):
         cast.editor.post(url, form | {"uploads": SimpleUploadedFile("prices.txt", text)})
+        # So that the next is no namesake, which would be asked about.
+        Document.objects.update(title="Old", file_name="")
     assert sorted(Document.objects.values_list("text", flat=True)) == ["Big.", "Low."]
 
 

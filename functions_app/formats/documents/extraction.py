@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import PurePath
 
+from functions_app.formats.documents.front_matter import MAX_TITLE, split_front_matter
 from functions_app.formats.text import FileError, decode_text
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits, size_text
@@ -22,7 +23,6 @@ from functions_app.problems import Problem
 KINDS = {".pdf": "pdf", ".html": "html", ".htm": "html", ".md": "text", ".markdown": "text", ".txt": "text"}
 # For all the files of one upload.
 READING_SECONDS = 120.0
-MAX_TITLE = 200
 REFUSALS = {
     "unknown_kind": "This is not a PDF, HTML, Markdown or text file. Save it as one of those.",
     "no_text": "This file has no text that can be read. Check it, or paste its text instead.",
@@ -42,6 +42,7 @@ _workers = threading.BoundedSemaphore(2)
 class Reading:
     """What one file gave."""
 
+    # Blank unless the file itself has one.
     title: str = ""
     text: str = ""
     # A PDF's pages that gave no text.
@@ -61,9 +62,13 @@ def read_documents(files: Iterable[tuple[str, bytes]]) -> list[Reading]:
         if text_bytes > limits().upload_bytes:
             most = size_text(limits().upload_bytes)
             raise _refusal(name, "too_big", f"With this file the upload holds over {most} of text. Split it.")
-        title = reading.title or PurePath(name).stem.strip() or name
-        readings.append(replace(reading, title=title[:MAX_TITLE]))
+        readings.append(replace(reading, title=reading.title[:MAX_TITLE].strip()))
     return readings
+
+
+def title_of_file(name: str) -> str:
+    """Gives the title for a file that has none of its own."""
+    return " ".join(PurePath(name).stem[:MAX_TITLE].split()) or name[:MAX_TITLE]
 
 
 def _read(name: str, data: bytes, deadline: float) -> Reading:
@@ -75,7 +80,7 @@ def _read(name: str, data: bytes, deadline: float) -> Reading:
         if "\0" in text:
             raise _refusal(name, "not_text")
         if kind == "text":
-            return Reading(text=text)
+            return Reading(split_front_matter(text).title, text)
         data = text.encode()
     answer = _ask_worker(kind, data, deadline)
     if "refusal" in answer:

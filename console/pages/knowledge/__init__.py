@@ -1,0 +1,1 @@
+"""Knowledge: a service's documents, and a search to try."""

@@ -1,0 +1,33 @@
+"""Finding a service's documents."""
+
+import unicodedata
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from functions_app.models import Document, Service
+
+
+def documents_of(service: Service) -> QuerySet[Document]:
+    """Gives the service's finished documents, newest first. A text is loaded only once it is used."""
+    return service.documents.filter(characters__gt=0).defer("text")
+
+
+class Namesakes:
+    """A service's documents by title and by file name, in any letter case."""
+
+    def __init__(self, service: Service) -> None:
+        self._by_name: dict[str, list[Document]] = {}
+        for document in documents_of(service):
+            for name in filter(None, {document.title, document.file_name}):
+                self._by_name.setdefault(_folded(name), []).append(document)
+
+    def of(self, names: Collection[str]) -> list[Document]:
+        """Gives those that have any of the names: the first name's first, and then the newest first."""
+        found = [document for name in names for document in self._by_name.get(_folded(name), [])]
+        return list(dict.fromkeys(found))
+
+
+def _folded(name: str) -> str:
+    # A Mac's file names come with their accents as characters apart.
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
