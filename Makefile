@@ -8,6 +8,7 @@ run: .venv/installed
 
 # The tests start Python hundreds of times, so it keeps its bytecode even where it is told not to.
 test: .venv/installed .venv/clients/installed
+	-$(BIN)/python -m tests.support.embedding_model
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto $(ARGS)
 
 bench: .venv/installed

@@ -33,7 +33,7 @@ def _front_doors() -> Application:
 
 def _with_lifespan(inner: Application) -> Application:
     """Keeps house from the server's start to its end, and then writes the records that still wait."""
-    from console.housekeeping import HEARTBEAT, JOBS, Housekeeping
+    from console.housekeeping import EMBEDDING, HEARTBEAT, JOBS, Housekeeping
     from functions_app.actions import ledger
     from functions_app.actions.access_tokens import finish_renewals
     from functions_app.actions.approvals import finish_approved
@@ -48,6 +48,8 @@ def _with_lifespan(inner: Application) -> Application:
         housekeeping.start()
         heartbeat = Housekeeping([HEARTBEAT])
         heartbeat.start()
+        embedding = Housekeeping([EMBEDDING])
+        embedding.start()
         await send({"type": "lifespan.startup.complete"})
         # The server says this once its last call has been answered.
         await receive()
@@ -55,6 +57,7 @@ def _with_lifespan(inner: Application) -> Application:
         await interrupt_detached(after_seconds=BACKGROUND_SECONDS)
         await asyncio.to_thread(heartbeat.stop)
         await asyncio.to_thread(housekeeping.stop)
+        await asyncio.to_thread(embedding.stop)
         await asyncio.to_thread(finish_renewals, seconds=DRAIN_SECONDS)
         await asyncio.to_thread(ledger.drain, seconds=DRAIN_SECONDS)
         await send({"type": "lifespan.shutdown.complete"})

@@ -11,6 +11,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_data_path
 
+from functions_app.embedding import DEFAULT_MODEL
 from functions_app.limits import Limits, SettingError
 from vault.keyfiles import SHORTEST_KEY, create_key_file
 
@@ -24,6 +25,7 @@ SETTINGS = (
     "VAULT_KEYS",
     "ALLOW_PRIVATE",
     "MODULES",
+    "EMBEDDING_MODEL",
     "EMAIL_URL",
     "EMAIL_FROM",
     "TRUSTED_PROXIES",
@@ -114,6 +116,10 @@ def trusted_proxies() -> list[str]:
         raise SettingError(
             f"AIRSCRIPT_TRUSTED_PROXIES takes addresses and networks, such as 10.0.0.5, 10.1.0.0/16: {error}."
         ) from None
+
+
+def embedding_model() -> str:
+    return os.environ.get("AIRSCRIPT_EMBEDDING_MODEL", "").strip() or DEFAULT_MODEL
 
 
 def metrics_token() -> str:

@@ -13,6 +13,7 @@ from django.db import Error, connection
 from functions_app.actions import (
     approvals,
     deliveries,
+    embedding,
     expiry,
     incidents,
     late_runs,
@@ -59,6 +60,8 @@ JOBS = (
 )
 # In a thread of its own: if another job held it up, this process's runs would be taken for lost.
 HEARTBEAT = Job("renew runs", live_calls.renew_detached, every_seconds=late_runs.RENEW_SECONDS, leased=False)
+# In a thread of its own too, since a model can take minutes to download.
+EMBEDDING = Job("embed passages", embedding.keep_up, every_seconds=1, leased=False)
 
 
 class Housekeeping:

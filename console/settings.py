@@ -20,6 +20,8 @@ DATA_DIR = environment.data_folder()
 SECRET_KEY = environment.secret_key(DATA_DIR)
 VAULT_KEYS = environment.vault_keys()
 VAULT_KEY_FILE = DATA_DIR / "vault.keys"
+EMBEDDING_MODEL = environment.embedding_model()
+MODELS_DIR = DATA_DIR / "models"
 
 DEBUG = False
 PUBLIC_URL = ""

@@ -34,7 +34,7 @@ from console.pages.functions import (
     trials,
 )
 from console.pages.knowledge import documents, editing, uploads
-from console.pages.platform import new_service, playground_model, services, users, vault
+from console.pages.platform import new_service, playground_model, search_by_meaning, services, users, vault
 from console.pages.prompts import for_prompts
 from console.pages.prompts import listing as prompts
 from console.pages.runs import log
@@ -124,6 +124,7 @@ platform_pages: list[URLPattern | URLResolver] = [
     *audit.routes,
     *alerts.routes,
     *playground_model.routes,
+    *search_by_meaning.routes,
     *vault.routes,
     path("variables/", include(variable_pages)),
     path("functions/", include([*function_pages, *trials.routes])),

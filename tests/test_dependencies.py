@@ -8,6 +8,7 @@ from importlib.metadata import packages_distributions
 
 from django.conf import settings
 
+from functions_app.embedding import LIBRARIES
 from tests.support.paths import ROOT
 
 PRODUCT = ("console", "functions_app", "vault")
@@ -47,6 +48,9 @@ def declared(requirements):
     return {package_name(requirement) for requirement in requirements}
 
 
+MEANING = declared(PROJECT["optional-dependencies"]["meaning"])
+
+
 def imports_of(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
@@ -74,9 +78,14 @@ def packages_of(modules):
 
 def test_the_product_depends_on_just_what_it_uses():
     used = packages_of([*imports_in(PRODUCT), *settings.INSTALLED_APPS, *settings.MIDDLEWARE])
-    assert declared(PROJECT["dependencies"]) == used | NEVER_IMPORTED
+    assert declared(PROJECT["dependencies"]) == (used - MEANING) | NEVER_IMPORTED
+    assert used >= MEANING
+
+
+def test_the_console_looks_for_all_of_the_meaning_extra():
+    assert packages_of(LIBRARIES) == MEANING
 
 
 def test_the_dev_extra_adds_just_what_development_uses():
-    used = packages_of(imports_in(DEVELOPMENT)) - declared(PROJECT["dependencies"])
+    used = packages_of(imports_in(DEVELOPMENT)) - declared(PROJECT["dependencies"]) - MEANING
     assert declared(PROJECT["optional-dependencies"]["dev"]) == used | TOOLS

@@ -17,6 +17,7 @@ from console.api import (
     prompts,
     replays,
     runs,
+    search_by_meaning,
     services,
     store,
     trials,
@@ -66,6 +67,7 @@ PLATFORM_ROUTERS = (
     variables.router,
     bundle.router,
     alerts.router,
+    search_by_meaning.router,
 )
 for router in SERVICE_ROUTERS:
     api.add_router("", router)

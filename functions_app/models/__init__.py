@@ -10,6 +10,7 @@ from functions_app.models.functions import Function, Revision
 from functions_app.models.keys import ApiKey
 from functions_app.models.knowledge import Document, Passage
 from functions_app.models.leases import Lease
+from functions_app.models.meaning import PassageVector, SearchByMeaning
 from functions_app.models.playground import Chat, PlaygroundModel
 from functions_app.models.runs import Retry, Run, RunTotal
 from functions_app.models.services import AuditEntry, Invitation, Membership, Role, Service, User
@@ -39,6 +40,7 @@ __all__ = [
     "Membership",
     "NoticeType",
     "Passage",
+    "PassageVector",
     "PlaygroundModel",
     "PromptRevision",
     "Recipient",
@@ -47,6 +49,7 @@ __all__ = [
     "Role",
     "Run",
     "RunTotal",
+    "SearchByMeaning",
     "Service",
     "SharedText",
     "SignIn",

@@ -212,6 +212,7 @@ PAGES = {
     "platform:new_signing_secret": PLATFORM,
     "platform:model": PLATFORM,
     "platform:remove_model": PLATFORM,
+    "platform:search_by_meaning": PLATFORM,
     "platform:vault": PLATFORM,
     "platform:new_vault_key": PLATFORM,
 }
@@ -283,6 +284,7 @@ API = {
     "api/v1/platform/variables": PLATFORM_KEY,
     "api/v1/platform/variables/<name>": PLATFORM_KEY,
     "api/v1/platform/bundle": PLATFORM_KEY,
+    "api/v1/platform/search-by-meaning": PLATFORM_KEY,
     "api/v1/platform/alerts": PLATFORM_KEY,
     "api/v1/platform/alerts/test": PLATFORM_KEY,
     "api/v1/platform/alerts/signing-secret": PLATFORM_KEY,

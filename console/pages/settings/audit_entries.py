@@ -24,7 +24,7 @@ SERVICE_PAGES = {
     "privacy": "privacy",
 }
 AGENT_PAGES = {"agent": "agent", "variable": "variables", "connection": "integrations"}
-PLATFORM_PAGES = {"playground_model": "model", "vault": "vault"}
+PLATFORM_PAGES = {"playground_model": "model", "search_by_meaning": "search_by_meaning", "vault": "vault"}
 ACCOUNT_KINDS = {"user", "password", "two_factor", "single_sign_on"}
 
 
