@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -32,6 +33,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     # Functions, so that only the templates that show these pay for their queries.
     return {
         "actor": actor,
+        "has_public_url": bool(settings.PUBLIC_URL),
         "load_sidebar": lambda: _sidebar(request),
         "vault_lacks_a_key": lambda: lacks_a_key(actor),
     }

@@ -11,12 +11,13 @@ from django.urls import path
 from console.links import link
 from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
+from console.pages.overwriting import SettingsForm, Values
 from functions_app.actions.actors import Actor
 from functions_app.actions.playground import remove_model, set_model
 from functions_app.models import PlaygroundModel
 
 
-class ModelForm(forms.Form):
+class ModelForm(SettingsForm):
     base_url = forms.CharField(
         label="URL",
         help_text="The base URL of an OpenAI-compatible API. It usually ends in /v1.",
@@ -43,18 +44,28 @@ class ModelForm(forms.Form):
     )
 
     def __init__(self, request: HttpRequest, setting: PlaygroundModel | None) -> None:
-        initial = {}
-        if setting:
-            initial = {"base_url": setting.base_url, "model": setting.model}
-        if setting and setting.extra_fields:
-            initial["extra_fields"] = json.dumps(setting.extra_fields, indent=2, ensure_ascii=False)
-        super().__init__(posted(request), initial=initial)
+        super().__init__(posted(request), _saved(setting))
         if setting and setting.secret_id:
             key = self.fields["key"]
             key.widget.attrs["placeholder"] = "••••••••"
             key.help_text = "A key is stored. Leave this blank to keep it. A new URL needs the key again."
         else:
             del self.fields["remove_key"]
+
+    def save(self, actor: Actor) -> bool:
+        """Sets the model, and says whether a stored key was dropped."""
+        self.require_unchanged(_saved(PlaygroundModel.objects.first()))
+        chosen = {name: value for name, value in self.cleaned_data.items() if name != "seen"}
+        return set_model(actor, **chosen)
+
+
+def _saved(setting: PlaygroundModel | None) -> Values:
+    if setting is None:
+        return {"base_url": "", "model": ""}
+    saved = {"base_url": setting.base_url, "model": setting.model}
+    if setting.extra_fields:
+        saved["extra_fields"] = json.dumps(setting.extra_fields, indent=2, ensure_ascii=False)
+    return saved
 
 
 def model(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -63,7 +74,7 @@ def model(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             with asking_before_erasing(request, actor, _held_key):
-                key_was_removed = set_model(actor, **form.cleaned_data)
+                key_was_removed = form.save(actor)
             done = "Saved the model."
             if key_was_removed:
                 done += " Its stored key was removed."

@@ -4,7 +4,6 @@ import re
 from functools import partial
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,6 +14,7 @@ from console.accounts import has_mail_server, public_link
 from console.links import link
 from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
+from console.pages.overwriting import SettingsForm, Values
 from functions_app.actions.actors import Actor
 from functions_app.actions.alerts import (
     MOST_FAILURES,
@@ -39,7 +39,7 @@ MOST_INCIDENTS = 50
 _BETWEEN_ADDRESSES = re.compile(r"[\r\n]+|(?<=\w)\s+(?=[^\s<>@]+@)")
 
 
-class AlertsForm(forms.Form):
+class AlertsForm(SettingsForm):
     emails = forms.CharField(
         label="Email addresses",
         required=False,
@@ -55,14 +55,11 @@ class AlertsForm(forms.Form):
         widget=SecretInput(),
     )
     remove_webhook = forms.BooleanField(label="Remove the webhook", required=False)
-    failures = forms.IntegerField(label="Failed or troubled calls", min_value=1, max_value=MOST_FAILURES)
+    failures = forms.IntegerField(label="Failed calls", min_value=1, max_value=MOST_FAILURES)
     minutes = forms.IntegerField(label="Within minutes", min_value=1, max_value=MOST_MINUTES)
 
     def __init__(self, request: HttpRequest, actor: Actor) -> None:
-        rule = rule_of(actor.scope)
-        emails = "\n".join(addresses_of(actor.scope))
-        initial = {"emails": emails, "failures": rule.failures, "minutes": rule.minutes}
-        super().__init__(posted(request), initial=initial)
+        super().__init__(posted(request), _saved(actor))
         self.webhook = webhook_of(actor.scope)
         if self.webhook is None:
             del self.fields["remove_webhook"]
@@ -81,6 +78,7 @@ class AlertsForm(forms.Form):
         return remove
 
     def save(self, actor: Actor, origin: str) -> str | None:
+        self.require_unchanged(_saved(actor))
         chosen = self.cleaned_data
         url = chosen["webhook_url"] or None
         if chosen.get("remove_webhook"):
@@ -93,6 +91,12 @@ class AlertsForm(forms.Form):
             webhook_url=url,
             origin=origin,
         )
+
+
+def _saved(actor: Actor) -> Values:
+    rule = rule_of(actor.scope)
+    emails = "\n".join(addresses_of(actor.scope))
+    return {"emails": emails, "failures": rule.failures, "minutes": rule.minutes}
 
 
 def alerts(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -112,7 +116,6 @@ def alerts(request: HttpRequest, actor: Actor) -> HttpResponse:
         "recipients": with_backlog(actor.scope),
         "incidents": open_incidents(actor.scope)[:MOST_INCIDENTS],
         "has_mail_server": has_mail_server(),
-        "has_public_url": bool(settings.PUBLIC_URL),
         "origin": rule_of(actor.scope).origin,
     }
     return render(request, "settings/alerts.html", context)
