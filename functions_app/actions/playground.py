@@ -116,17 +116,21 @@ def start_chat(actor: Actor, *, agent: str, caller: str = "") -> Chat:
         return owner.chats.create(user=actor.user, conversation=conversation, caller=caller)
 
 
-def resume_chat(actor: Actor, *, agent: str, conversation: str, text: str | None = None) -> Chat:
+def resume_chat(
+    actor: Actor, *, agent: str, conversation: str, text: str | None = None, caller: str | None = None
+) -> Chat:
     """Gives the chat that a page shows, with the user's `text` added, or says why it cannot go on.
 
     A blank `conversation` comes from a page that shows no chat yet, and starts one.
+    `caller` counts only while the chat is empty.
     """
     with actor.writing():
         chat = find_chat(actor, get_agent(actor, agent))
         current = chat.conversation if chat else ""
         if current != conversation:
             raise Conflict(REPLACED)
-        chat = chat or start_chat(actor, agent=agent)
+        if chat is None or (not chat.entries and caller not in (None, chat.caller)):
+            chat = start_chat(actor, agent=agent, caller=caller or "")
         if has_expired(chat):
             raise Conflict(EXPIRED)
         if conversation_of(actor, chat).ended:

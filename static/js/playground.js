@@ -73,7 +73,11 @@ async function send(url, fields, options = {}) {
   if (busy) return;
   busy = true;
   settle();
-  const response = await post(url, { ...fields, conversation: byId("chat-state").dataset.conversation });
+  const startsChat = !byId("chat-log").children.length;
+  const chat = { conversation: byId("chat-state").dataset.conversation, caller: byId("caller").value };
+  const response = await post(url, { ...fields, ...chat });
+  // An empty chat takes the number in the box, which is then no longer unsaved typing.
+  if (response && startsChat) byId("caller").defaultValue = chat.caller;
   if (response) await follow(response, options);
   busy = false;
   settle();

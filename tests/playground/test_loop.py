@@ -125,6 +125,16 @@ def test_a_call_by_hand_reads_the_chat_and_a_model_can_take_over(cast, web_serve
     assert roles == ["system", "user", "assistant", "tool", "user"]
 
 
+def test_a_caller_that_is_typed_before_the_first_call_counts(cast):
+    make_agent(cast, make_pair())
+    stream(cast.editor, "call", name="greet", caller=" +15550100 ")
+    stream(cast.editor, "call", name="greet", caller="+15550199")
+    post(cast.editor, "new", caller="+15550100")
+    stream(cast.editor, "call", name="greet", caller="+15550123")
+    callers = Run.objects.order_by("pk").values_list("caller", flat=True)
+    assert list(callers) == ["+15550100", "+15550100", "+15550123"]
+
+
 def test_a_chat_goes_on_after_a_call_that_never_ended(cast, web_server):
     make_agent(cast, make_pair())
     stream(cast.editor, "call", name="greet")

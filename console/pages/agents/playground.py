@@ -108,7 +108,12 @@ async def _resume(request: HttpRequest, actor: Actor, slug: str, text: str | Non
     # Signing the user in opened a connection in this request's thread, and the stream may last for long.
     await sync_to_async(connections.close_all)()
     conversation = request.POST.get("conversation", "")
-    return await in_database(resume_chat, actor, agent=slug, conversation=conversation, text=text)
+    caller = request.POST.get("caller")
+    if caller is not None:
+        caller = caller.strip()
+    return await in_database(
+        resume_chat, actor, agent=slug, conversation=conversation, text=text, caller=caller
+    )
 
 
 def _respond(actor: Actor, chat: Chat, added: Sequence[Entry], work: Work | None) -> StreamingHttpResponse:
