@@ -39,6 +39,8 @@ class Change(NamedTuple):
     submit: str
     done: str
     danger: bool = True
+    # In place of `intro`, for a change to one's own account that one cannot take back.
+    own_intro: str = ""
 
 
 CHANGES = {
@@ -56,6 +58,8 @@ CHANGES = {
         "They keep their roles in the services of which they are a member.",
         "End platform admin",
         "{} is no longer a platform admin.",
+        own_intro="This is you. You keep only your roles as a member, and only another platform admin can "
+        "undo that.",
     ),
     "deactivate": Change(
         partial(set_active, active=False),
@@ -64,6 +68,8 @@ CHANGES = {
         "Their roles are kept for a reactivation. API keys that they created go on working.",
         "Deactivate",
         "Deactivated {}.",
+        own_intro="This is you. You are signed out at once, and only another platform admin can undo that. "
+        "Your open invitations are revoked. API keys that you created go on working.",
     ),
     "reactivate": Change(
         partial(set_active, active=True),
@@ -117,11 +123,20 @@ def change_user(request: HttpRequest, actor: Actor, id: int, change: Change) -> 
         request,
         form,
         title=title,
-        intro=change.intro,
+        intro=_intro(actor, user, change),
         submit=change.submit,
         danger=change.danger,
         cancel=back,
     )
+
+
+def _intro(actor: Actor, user: User, change: Change) -> str:
+    intro = change.intro
+    if user == actor.user and change.own_intro:
+        intro = change.own_intro
+    if change is CHANGES["demote"] and not user.memberships.exists():
+        intro += " This account is a member of no service, so it will have access to none."
+    return intro
 
 
 def new_reset_link(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:

@@ -13,13 +13,13 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.invitation_revoking import get_invitation, revoke_invitation
 from functions_app.actions.invitations import invite, note_mailed
 from functions_app.actions.members import change_role, get_member, remove_member
-from functions_app.models import Invitation, Role
+from functions_app.models import Invitation, Role, User
 from functions_app.outbound.mail import MailFailure
 
 ROLE_SUMMARIES = {
-    Role.VIEWER: "reads everything but the audit log, and changes nothing",
+    Role.VIEWER: "reads functions, agents and runs, and changes nothing",
     Role.EDITOR: "also edits and runs functions and agents, and fills in variables",
-    Role.ADMIN: "also manages members, keys, connections and host locks",
+    Role.ADMIN: "also manages members, API keys, connections and the other settings",
 }
 
 
@@ -97,7 +97,17 @@ def role(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
             change_role(actor, id=id, **form.cleaned_data)
             messages.success(request, f"Saved the role of {member.user.email}.")
             return redirect(back)
-    return form_page(request, form, title=f"Role of {member.user.email}", submit="Save role", cancel=back)
+    title = f"Role of {member.user.email}"
+    intro = _role_caveat(actor, member.user)
+    return form_page(request, form, title=title, intro=intro, submit="Save role", cancel=back)
+
+
+def _role_caveat(actor: Actor, user: User) -> str:
+    if user.is_platform_admin:
+        return "This account is a platform admin, and can do everything here whatever its role."
+    if user == actor.user:
+        return "This is your own role. If you lower it, only another admin can raise it again."
+    return ""
 
 
 def remove(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
@@ -111,13 +121,24 @@ def remove(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
             if user == actor.user:
                 return redirect("home")
             return redirect(back)
-    intro = f"They lose access to {actor.service.label} at once, and their open invitations are revoked."
+    intro = _removal_effect(actor, user)
     key_names = actor.service.keys.filter(created_by=user.email).values_list("name", flat=True)
     if key_names:
-        intro += f" The API keys that they created work until you revoke them: {', '.join(key_names)}."
+        intro += (
+            f" The API keys that this account created work until you revoke them: {', '.join(key_names)}."
+        )
     return form_page(
         request, form, title=f"Remove {user.email}?", intro=intro, submit="Remove", danger=True, cancel=back
     )
+
+
+def _removal_effect(actor: Actor, user: User) -> str:
+    service = actor.service.label
+    if user.is_platform_admin:
+        return f"This account is a platform admin, so it can still do everything in {service}."
+    if user == actor.user:
+        return f"This is you. You lose access to {service} at once, and your open invitations are revoked."
+    return f"They lose access to {service} at once, and their open invitations are revoked."
 
 
 routes = [
