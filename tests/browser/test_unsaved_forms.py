@@ -116,6 +116,7 @@ def test_nothing_is_asked_where_nothing_is_lost(questions, served, page):
     Editor(page).replace("async", "# A draft\nasync")
     page.locator("[data-argument=city]").fill("Bern")
     follow(page, "Runs")
+    page.goto(f"{served.url}/s/acme/runs/?period=week")
     page.locator(".run-filters select").first.select_option(index=1)
 
     page.goto(f"{served.url}/s/acme{AGENT}")

@@ -24,7 +24,7 @@ class NewServiceForm(ServiceForm):
             label="Start as",
             choices=[("", "An empty service"), *copies],
             required=False,
-            help_text="A copy gets the functions, libraries, prompts and agents, with their saved tests. "
+            help_text="A copy gets all the code, saved tests, prompts and agents. "
             "It gets no secrets, values, connections, knowledge, members or keys.",
             error_messages={"invalid_choice": "That service was deleted while this page was open."},
         )

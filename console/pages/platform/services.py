@@ -45,7 +45,14 @@ class Reconnect(NamedTuple):
 
 def services(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = standings()
-    context = {"rows": rows, "troubled": sum(row.needs_attention for row in rows)}
+    context = {
+        "rows": rows,
+        "troubled": sum(row.needs_attention for row in rows),
+        # A column of zeros would only bring up what nobody here has to deal with.
+        "shows_missing": any(row.needs.missing for row in rows),
+        "shows_sign_ins": any(row.needs.sign_ins for row in rows),
+        "shows_behind": any(row.needs.behind for row in rows),
+    }
     return render(request, "platform/services.html", context)
 
 

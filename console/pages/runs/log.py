@@ -29,7 +29,7 @@ from functions_app.models.names import labelled
 from functions_app.queries.run_approvals import approvals_of, asking_among
 from functions_app.queries.run_log import CURSOR_PATTERN, Cursor, RunFilter, RunLog, read_cursor, write_cursor
 from functions_app.queries.run_search import LONGEST_SEARCH
-from functions_app.queries.runs import run_days
+from functions_app.queries.runs import kept_runs, run_days
 from functions_app.time_zones import read_moment
 
 PAGE_SIZE = 50
@@ -62,6 +62,9 @@ class FilterForm(forms.Form):
         self.fields["agent"].widget.choices = list(choices.items())
         self.fields["until"].label = f"Until ({viewers_zone()})"
 
+    def uses_folded_filters(self) -> bool:
+        return any(self[name].value() for name in ("agent", "conversation", "until"))
+
     def clean_until(self) -> datetime | None:
         if not self.cleaned_data["until"]:
             return None
@@ -80,7 +83,11 @@ class FilterForm(forms.Form):
 
 def runs(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = FilterForm(request.GET, actor.service)
-    context = {"form": form, "kept_days": run_days(actor.service)}
+    context = {
+        "form": form,
+        "kept_days": run_days(actor.service),
+        "has_runs": kept_runs(actor.service).exists,
+    }
     if form.is_valid():
         context |= _log_context(actor.service, **form.cleaned_data)
     return render(request, "runs/list.html", context)

@@ -38,11 +38,9 @@ class ImportForm(forms.Form):
         allow_empty_file=True,
         # htmx keeps the chosen file through the preview, so the server need not.
         widget=forms.FileInput({"accept": ".zip", "hx-preserve": "true"}),
-        help_text="An export, or a zipped folder with functions/, lib/, prompts/ or agents/ in it.",
+        help_text="An export, or a zipped folder that is laid out like one.",
     )
-    prune = forms.BooleanField(
-        label="Delete the functions, libraries, prompts and agents that the zip lacks", required=False
-    )
+    prune = forms.BooleanField(label="Delete the code, prompts and agents that the zip lacks", required=False)
     ignore_failed_tests = forms.BooleanField(label="Import even if a saved test fails", required=False)
 
 

@@ -26,7 +26,13 @@ from tests.support.many_services import (
 from tests.support.yaml_entries import signed_in
 from vault import store
 
-COLUMNS = ["calls", "failed", "missing", "sign_ins", "behind"]
+COLUMNS = {
+    "Calls": "calls",
+    "Failed": "failed",
+    "Missing values": "missing",
+    "Sign-ins to reconnect": "sign_ins",
+    "Copies behind": "behind",
+}
 
 
 @pytest.fixture
@@ -36,10 +42,11 @@ def platform(cast):
 
 def rows(cast):
     """Each service's links by column, in the page's order."""
-    found = main_of(cast.owner.get("/platform/")).select("tbody tr")
+    page = main_of(cast.owner.get("/platform/"))
+    columns = [COLUMNS[head.text] for head in page.select("thead th")[1:-1]]
     return {
-        row.select_one(".code").text: dict(zip(COLUMNS, row.select(".figure a"), strict=True))
-        for row in found
+        row.select_one(".code").text: dict(zip(columns, row.select(".figure a"), strict=True))
+        for row in page.select("tbody tr")
     }
 
 
@@ -51,6 +58,9 @@ def follow(cast, column, slug="acme"):
 
 def missing(cast, slug="acme"):
     """Gives the figure, once the service's Variables page has said the same."""
+    if "missing" not in rows(cast)[slug]:
+        assert "more value" not in words(main_of(cast.owner.get(f"/s/{slug}/variables/")))
+        return 0
     count, page = follow(cast, "missing", slug)
     if count:
         assert f"need {count} more value" in words(page)
@@ -80,7 +90,7 @@ def test_upstream_trouble_needs_attention_as_failures_do(cast):
     log_runs(globex, 1, outcome="trouble")
     first = main_of(cast.owner.get("/platform/")).select_one("tbody tr")
     link = first.select_one(".troubles")
-    assert (first.select_one(".code").text, words(link)) == ("globex", "1 troubled")
+    assert (first.select_one(".code").text, words(link)) == ("globex", "1 with trouble")
     assert len(main_of(cast.owner.get(link["href"])).select(".row.run")) == 1
 
 

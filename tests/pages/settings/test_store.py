@@ -56,6 +56,8 @@ def test_an_admin_finds_entries_and_sees_all_but_a_secret(cast, served, filled):
     text = "".join(pages)
     assert "of 50 MB used" in text and "&quot;tags&quot;: [\n" in text and "is a secret" in text
     assert SESSION not in text and "<b>" not in text
+    assert "/settings/store/" in cast.admin.page("/settings/members/")
+    assert "/settings/store/" not in cast.stranger.page("/settings/members/")
     assert "Nothing is stored" in cast.stranger.page("/settings/store/")
     for path in ("", "delete/", f"{filled['rate']}/", f"{filled['rate']}/delete/"):
         assert cast.editor.get(f"/s/acme/settings/store/{path}").status_code == 403
