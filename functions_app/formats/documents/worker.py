@@ -29,11 +29,16 @@ def read_pdf(data: bytes) -> JsonObject:
     # Here, because web pages need not wait for it to load.
     from pypdf import PdfReader, errors
 
+    from functions_app.formats.documents.pdf.headings import read_outline
+    from functions_app.formats.documents.pdf.lines import lines_of
+    from functions_app.formats.documents.pdf.markdown import as_markdown
+
     # pypdf only logs a stream that it cannot unpack, and then takes the page for an empty one.
     broken_streams = BufferingHandler(sys.maxsize)
     logging.getLogger("pypdf.filters").addHandler(broken_streams)
     try:
-        pages = [page.extract_text().strip() for page in PdfReader(io.BytesIO(data)).pages]
+        reader = PdfReader(io.BytesIO(data))
+        pages = [lines_of(page, number) for number, page in enumerate(reader.pages)]
     except errors.FileNotDecryptedError:
         return {"refusal": "encrypted"}
     except (errors.LimitReachedError, MemoryError):
@@ -44,10 +49,8 @@ def read_pdf(data: bytes) -> JsonObject:
         return {"refusal": "damaged"}
     if not any(pages):
         return {"refusal": "scanned"}
-    text = "\n\n".join(page for page in pages if page)
-    # A font's own table may map a glyph to what is no character.
-    text = text.replace("\0", "").encode(errors="replace").decode()
-    return {"text": text, "blank_pages": pages.count("")}
+    text = as_markdown([page for page in pages if page], read_outline(reader))
+    return {"text": text, "blank_pages": pages.count([])}
 
 
 def main(kind: str, seconds: str) -> None:

@@ -1,40 +1,13 @@
 """Uploading web pages and PDFs to Knowledge."""
 
-from io import BytesIO
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from pypdf import PdfWriter
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from functions_app.models import Document
+from tests.support.pdfs import pdf
 
 PAGE = """<!doctype html><title>Returns &amp; more</title><style>p { color: red }</style>
 <script>steal()</script><h1>Zürich</h1><p>Refunds take <b>five</b> days. &lt;b&gt;</p>"""
-
-
-def names(**entries):
-    return DictionaryObject(
-        {
-            NameObject(f"/{key}"): NameObject(value) if isinstance(value, str) else value
-            for key, value in entries.items()
-        }
-    )
-
-
-def pdf(*texts, password=None):
-    writer, data = PdfWriter(), BytesIO()
-    for text in texts:
-        page, content = writer.add_blank_page(300, 100), ContentStream(None, writer)
-        page[NameObject("/Resources")] = names(
-            Font=names(F=names(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica"))
-        )
-        content.set_data(f"BT /F 12 Tf 10 50 Td ({text}) Tj ET".encode())
-        page.replace_contents(content)
-    if password:
-        writer.encrypt(password, algorithm="AES-256")
-    writer.write(data)
-    return data.getvalue()
 
 
 def upload(person, **files):
@@ -49,6 +22,7 @@ def test_a_page_and_a_pdf_become_searchable_text(cast):
     found = cast.viewer.page("/knowledge/?q=refund")
     assert "Refunds take five days. &lt;b&gt;" in found and "steal" not in found and "color: red" not in found
     assert "We open at nine." in cast.viewer.page("/knowledge/?q=open")
+    assert "a document of this name" in upload(cast.editor, hours_pdf=pdf("We open at ten."))
 
 
 @pytest.mark.parametrize(
