@@ -1,5 +1,6 @@
 """Editing and replacing documents, and what is left when that fails."""
 
+import html
 import re
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.utils import timezone
 
+from console.pages.knowledge import documents
 from functions_app.actions import passages
 from functions_app.actions.errors import Conflict
 from functions_app.actions.knowledge import add_document, delete_document, edit_document
@@ -158,6 +160,15 @@ def test_pasting_asks_about_a_title_that_is_taken(cast, policy):
     assert stored() == [("Policy", OLD)]
     cast.editor.send("/knowledge/paste/", answers, text=text)
     assert (stored(), found(cast, "days policy")) == ([("policy", text)], passages_of(NEW))
+
+
+def test_a_result_leads_to_its_passage(cast, policy, monkeypatch):
+    monkeypatch.setattr(documents, "PAGE_SIZE", 1)
+    link = re.search(r'href="/s/acme([^"]+)#(passage-\d+)"', cast.viewer.page("/knowledge/?q=post"))
+    page = cast.viewer.page(html.unescape(link[1]))
+    assert f'id="{link[2]}"' in page and "two days" in page and "five days" not in page
+    for passage in ("x", "9" * 30):
+        assert "Passages" in cast.viewer.page(f"/knowledge/{policy.pk}/?passage={passage}")
 
 
 def test_a_program_reads_and_edits_a_document(served):
