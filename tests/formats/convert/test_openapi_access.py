@@ -6,10 +6,17 @@ Every call here sets each base URL to a server of the test's own.
 import email
 import email.policy
 from base64 import b64encode
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
+from functions_app.actions.agents import create_agent
+from functions_app.actions.functions import save_function
+from functions_app.formats.function.pair import Pair
 from tests.formats.convert.openapi_documents import TEXT, api, body, parameter
+from tests.support.importing import exported
+from tests.support.variables_page import VariablesPage
 
 BEARER, BASIC = {"type": "http", "scheme": "bearer"}, {"type": "http", "scheme": "basic"}
 VERSIONED = "application/vnd.shop+json;version=2"
@@ -61,6 +68,18 @@ def test_a_key_that_goes_as_the_user_name_has_a_secret(send, convert, descriptio
         "shop_url",
         *plain,
     }
+
+
+def test_such_a_key_reaches_neither_a_viewer_nor_an_export(convert, cast):
+    out = convert(signed(api({}), login=BASIC)).out
+    pair = Pair("act", (out / "act.py").read_text(), (out / "act.function").read_text())
+    save_function(cast.editor.actor, pair=pair)
+    create_agent(cast.editor.actor, name="Sales", functions=["act"])
+    url = "/s/acme/agents/sales/variables/"
+    VariablesPage(cast.editor, url).type(shop_key_as_username="the-shops-key", shop_username="ann-lee").save()
+    archive = ZipFile(BytesIO(exported(cast.admin)))
+    for text in (cast.viewer.get(url).text, b"".join(map(archive.read, archive.namelist())).decode()):
+        assert "ann-lee" in text and "the-shops-key" not in text
 
 
 def test_a_key_in_the_address_is_a_secret(convert, server):
@@ -164,6 +183,7 @@ def declares(name, schema=TEXT, **more):
         (answers(VERSIONED, status="default"), VERSIONED),
         (answers("application/json", "application/vnd.shop.star+json"), "application/json"),
         (answers("text/csv"), "text/csv"),
+        (answers("audio/mpeg", "text/event-stream"), "*/*"),
     ],
 )
 def test_the_required_accept_is_sent(send, operation, accept):

@@ -56,13 +56,13 @@ def add_accept(request: Request, document: JsonObject, parameter: JsonObject, re
     """Asks for what the operation requires, or else for what a model reads best."""
     declared = _declared(document, parameter)
     offered = _success_types(document, responses)
-    choices = declared + offered
     if declared and parameter.get("required") is True:
-        choices = declared
-    wanted = _most_readable(choices)
+        wanted = _worth_asking_for(declared) or declared[:1]
+    else:
+        wanted = _worth_asking_for(declared + offered)
     if wanted:
-        request.put("header", "Accept", literal(wanted))
-    if offered and not any(map(_is_readable, offered)):
+        request.put("header", "Accept", literal(wanted[0]))
+    if offered and not any("json" in media_type or kind_of(media_type) for media_type in offered):
         request.answers_with_file = True
         note = f"It answers with a file ({shorten(offered[0])}), so the reply only says that one came."
         request.notes.append(note)
@@ -74,25 +74,21 @@ def _bare(media_type: str) -> str:
 
 def _is_special(media_type: str) -> bool:
     """Says whether it tells more than the Content-Type that `json=` or `data=` sets."""
-    without_charset = re.sub(r"\s*;\s*charset=[^;]*", "", media_type.lower())
+    without_charset = re.sub(r";\s*charset=[^;]*", "", media_type.lower()).strip()
     is_usual = without_charset in ("application/json", "application/x-www-form-urlencoded")
     return not is_usual and "*" not in media_type
 
 
-def _is_readable(media_type: str) -> bool:
-    return "json" in media_type or kind_of(media_type) is not None
-
-
-def _most_readable(choices: list[str]) -> str | None:
-    # A wildcard and a stream of bytes both stand for any type, which a request need not ask for.
+def _worth_asking_for(choices: list[str]) -> list[str]:
+    """Gives the JSON types, any with a version first. Of others, one with a version or the only one."""
+    # A wildcard and a stream of bytes both stand for any type.
     exact = [choice for choice in choices if "*" not in choice and choice != "application/octet-stream"]
     json_types = [choice for choice in exact if "json" in choice]
-    best = json_types or list(filter(_is_readable, exact))
-    if best:
-        return [*filter(_VERSION.search, best), *best][0]
-    if len(set(choices)) == 1 and exact:
-        return exact[0]
-    return None
+    if json_types:
+        return [*filter(_VERSION.search, json_types), *json_types]
+    if len(set(choices)) == 1:
+        return exact
+    return list(filter(_VERSION.search, exact))
 
 
 def _declared(document: JsonObject, parameter: JsonObject) -> list[str]:

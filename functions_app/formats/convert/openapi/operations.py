@@ -76,7 +76,8 @@ def _draft(access: Access, operation: Operation) -> Draft:
     media_type = add_body(request, access, resolve(document, details.get("requestBody")))
     add_content_type(request, document, content_type, media_type)
     add_accept(request, document, accept, as_dict(details.get("responses")))
-    if operation.method in IDEMPOTENT_METHODS or request.has_idempotency_key:
+    has_key = any(place == "header" and name.lower() in IDEMPOTENCY_HEADERS for place, name in parameters)
+    if operation.method in IDEMPOTENT_METHODS or has_key:
         request.keywords.append(f"retries={_RETRIES}")
     if details.get("deprecated") is True:
         request.notes.append("The document marks it as deprecated.")
@@ -157,7 +158,6 @@ def _add_parameter(request: Request, access: Access, place: str, name: str, para
     elif place == "cookie":
         request.put(place, name, cookie_value(request, argument, parameter))
     elif name.lower() in IDEMPOTENCY_HEADERS:
-        request.has_idempotency_key = True
         request.put(place, name, f"{single_value(request, argument, parameter)} or air.uuid()")
     else:
         request.put(place, name, single_value(request, argument, parameter))

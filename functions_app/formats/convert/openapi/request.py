@@ -120,7 +120,6 @@ class Request:
     keys: dict[str, str] = field(default_factory=dict)
     # Further keyword arguments of air.http_request, such as json=body.
     keywords: list[str] = field(default_factory=list)
-    has_idempotency_key: bool = False
     answers_with_file: bool = False
     notes: list[str] = field(default_factory=list)
     locals: Names = field(default_factory=lambda: Names([*_LOCALS, *HELPERS]))
