@@ -13,6 +13,7 @@ from functions_app.actions.actors import Actor, services_of
 from functions_app.models import Service, User
 from functions_app.models.names import labelled
 from functions_app.queries.approvals import with_approval_counts
+from functions_app.queries.prompts import with_prompt_use
 
 # A service's page, with its label and icon.
 SECTIONS = [
@@ -41,7 +42,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 
 def _sidebar(request: HttpRequest) -> dict[str, Any]:
     user = cast(User, request.user)
-    services = labelled(with_approval_counts(services_of(user)))
+    services = labelled(with_prompt_use(with_approval_counts(services_of(user))))
     service = _current_service(request, services)
     entries = []
     if service:
@@ -53,14 +54,15 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
 
 
 def _service_entries(request: HttpRequest, service: Any) -> list[tuple[str, str, str, int]]:
-    """Gives each section's address, label, icon and count. The service is from `with_approval_counts`."""
+    """Gives each section's address, label, icon and count. The service is one of `_sidebar`'s."""
+    # These stay out of sight until they are used, or until a link leads to them.
+    in_use = {"prompts": service.has_prompts, "approvals": service.has_approvals}
+    counts = {"approvals": service.waiting_approvals}
     entries = []
     for page, label, icon in SECTIONS:
         url = reverse(f"service:{page}", args=[service.slug])
-        if page != "approvals":
-            entries.append((url, label, icon, 0))
-        elif service.has_approvals or request.path.startswith(url):
-            entries.append((url, label, icon, service.waiting_approvals))
+        if in_use.get(page, True) or request.path.startswith(url):
+            entries.append((url, label, icon, counts.get(page, 0)))
     return entries
 
 

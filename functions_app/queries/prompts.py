@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
 from functions_app.formats.function.kinds import PROMPT
 from functions_app.formats.prompts.checks import check_includes
 from functions_app.formats.prompts.expansions import Expansions
@@ -10,7 +12,7 @@ from functions_app.formats.prompts.names import tidy_name
 from functions_app.formats.service.agent import AgentSpec
 from functions_app.models import Function, Service
 from functions_app.problems import Problem
-from functions_app.queries.catalogue import find_function, resolve
+from functions_app.queries.catalogue import find_function, of_kind, resolve
 
 
 def prompts_of(scope: Service | None) -> Prompts:
@@ -46,3 +48,14 @@ def stored_name(scope: Service | None, typed: str) -> str:
     if prompt is None:
         return name
     return prompt.name
+
+
+def with_prompt_use(services: QuerySet[Service]) -> QuerySet[Service]:
+    """Adds `has_prompts` to each service, in the same query.
+
+    Deleted prompts count, since the Prompts screen is the way back to them and to their drafts.
+    """
+    is_tried_here = Q(trial__tried_in=OuterRef("pk"))
+    its_globals = Q(service=None) & (Q(head__is_released=True) | is_tried_here)
+    prompts = Function.objects.filter(Q(service=OuterRef("pk")) | its_globals, of_kind(PROMPT))
+    return services.annotate(has_prompts=Exists(prompts))

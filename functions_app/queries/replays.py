@@ -128,6 +128,12 @@ def pick_runs(targets: Sequence[Sequence[Target]], *, limit: int, run_id: UUID |
     return _in_turns(by_service, limit)
 
 
+def has_real_runs(service: Service, function: Function) -> bool:
+    """Says whether the log has a call of the function that was no experiment."""
+    lineage = _lineage_of(function)
+    return _real_runs(service, lineage).filter(function__in=lineage.names).exists()
+
+
 def _in_turns(lists: Sequence[Sequence[Pick]], limit: int) -> list[Pick]:
     newest_first = sorted(filter(None, lists), key=lambda picks: picks[0].started_at, reverse=True)
     picks = (pick for turn in zip_longest(*newest_first) for pick in turn if pick)
@@ -169,8 +175,12 @@ def _revisions_since_creation(function: Function) -> list[tuple[int, str]]:
     return list(revisions.values_list("pk", "note"))
 
 
+def _real_runs(service: Service, lineage: _Lineage) -> QuerySet[Run]:
+    return kept_runs(service).filter(source__in=REAL_SOURCES, revision__in=lineage.revision_ids)
+
+
 def _newest_runs(target: Target, lineage: _Lineage, limit: int, run_id: UUID | None) -> list[Pick]:
-    runs = kept_runs(target.service).filter(source__in=REAL_SOURCES, revision__in=lineage.revision_ids)
+    runs = _real_runs(target.service, lineage)
     # Neither these nor the running ones have a whole record.
     runs = runs.exclude(error_code="interrupted")
     ended = [outcome for outcome in Run.Outcome.values if outcome != Run.Outcome.RUNNING]

@@ -1,5 +1,6 @@
 """What the marks in functions' code say about a variable's sign-in."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from functions_app.formats.oauth.marks import read_mark
@@ -29,6 +30,14 @@ def marked_sign_in(scope: Service | None, agent: Agent | None, name: str) -> Mar
     hosts = dict.fromkeys(each for mark in agreeing.values() for each in mark.hosts)
     merged = replace(first, scopes=tuple(scopes), hosts=tuple(hosts))
     return Marked(merged, list(agreeing), [function for function in marks if function not in agreeing])
+
+
+def marked_among(scope: Service | None, names: Collection[str]) -> set[str]:
+    """Gives those of the variables for which some function has a mark."""
+    if not names:
+        return set()
+    functions = linked_functions(scope)
+    return {name for name in names if _marks_in(functions, name)}
 
 
 def _marks(scope: Service | None, agent: Agent | None, name: str) -> dict[str, Prefill]:

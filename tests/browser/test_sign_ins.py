@@ -47,6 +47,7 @@ def test_a_server_that_others_wrote_is_connected_renewed_and_reconnected(
     asking = f'air.reply_to_llm(await air.http_get("{outside.url}/userinfo", headers={headers}))'
     offer(desk, make_pair("crm", asking))
     visit(page, served, "/agents/desk/variables/")
+    page.get_by_label("More for crm_token").click()
     page.get_by_role("link", name="Sign in with OAuth: crm_token").click()
     client = outside.register(page.locator("#callback").inner_text())
     fill(page, {"Client ID": client["client_id"], "Client secret": client["client_secret"]})

@@ -80,8 +80,9 @@ def test_the_tutorial_leads_to_a_working_agent(page, start_console, shop_port):
         press(page, name)
     page.get_by_label("Name").fill("Tutorial")
     press(page, "Create key")
-    env = {"PATH": os.environ["PATH"], "AIRSCRIPT_API_KEY": page.locator("#key").inner_text().strip()}
-    answer = subprocess.check_output(CALL.replace("8000", str(console.port)), shell=True, env=env)
+    key = page.locator("#key").inner_text().strip()
+    call = CALL.replace("8000", str(console.port)).replace("YOUR_KEY", key)
+    answer = subprocess.check_output(call, shell=True, env={"PATH": os.environ["PATH"]})
     assert json.loads(answer)["reply"] == REPLY.strip()
     press(page, "Runs")
     expect(page.get_by_role("link", name="track_parcel")).to_have_count(2)

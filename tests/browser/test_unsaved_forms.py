@@ -33,7 +33,7 @@ def follow(page, name):
     [
         ("", "Prompt", "Steps"),
         ("steps/-/new/", "Prompt", "Variables"),
-        ("variables/", "api_key", "Lock to hosts"),
+        ("variables/", "api_key", "Add a variable"),
     ],
 )
 def test_a_link_asks_once_before_it_drops_typing(questions, served, page, path, label, link):

@@ -22,7 +22,7 @@ def test_a_key_is_chosen_in_the_form_filled_in_after_the_save_and_sent(desk, ser
     form.get_by_role("button", name="Add header").click()
     form.get_by_label("Header's name").fill("Accept")
     form.get_by_label("Header's value").fill("text/plain")
-    form.get_by_label("Sign-in").select_option("header")
+    form.get_by_label("Authentication").select_option("header")
     form.get_by_label("Header", exact=True).fill("X-Api-Key")
     form.get_by_label("Name of the secret").fill("crm")
     faults = faults_of(page)

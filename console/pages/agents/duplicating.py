@@ -54,7 +54,7 @@ def duplicate(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         form,
         title=f"Duplicate {original.label}",
         intro="The new agent gets its saved prompt, functions, steps and transfer settings. "
-        "Its own secrets, sign-ins and connections are not copied.",
+        "Its own secrets and connections are not copied.",
         submit="Duplicate agent",
         cancel=link(actor, "agent", slug),
     )

@@ -29,8 +29,9 @@ def integrations(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
     form = TransferForm(request, agent)
     if form.is_valid():
-        with refusals_on(form):
-            _save_transfer(actor, agent, form)
+        with form.saving():
+            base_revision = form.cleaned_data["base_revision"]
+            save_agent(actor, slug=slug, transfer=form.transfer, base_revision=base_revision)
             messages.success(request, "Saved the transfer settings.")
             return redirect(link(actor, "integrations", slug))
     is_open = False
@@ -38,17 +39,6 @@ def integrations(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         is_open = read_transfer(agent.transfer).is_open(timezone.now(), agent.time_zone)
     context = {"form": form, "sections": _sections(agent), "unmet": _unmet(actor, agent), "is_open": is_open}
     return render(request, "agents/integrations.html", context | agent_context(agent))
-
-
-def _save_transfer(actor: Actor, agent: Agent, form: TransferForm) -> None:
-    try:
-        save_agent(
-            actor, slug=agent.slug, transfer=form.transfer, base_revision=form.cleaned_data["base_revision"]
-        )
-    except Conflict as conflict:
-        # The form comes back on the newest revision, so that saving again goes through.
-        form.data = {**dict(form.data.items()), "base_revision": agent.revision}
-        raise Conflict(f"{conflict} Save again to use these transfer settings anyway.") from None
 
 
 def _unmet(actor: Actor, agent: Agent) -> list[dict[str, Any]]:

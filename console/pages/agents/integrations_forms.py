@@ -7,6 +7,7 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.dates import WEEKDAYS
 
+from console.pages.agents.merging import MergingForm
 from console.pages.forms import SecretInput, posted
 from functions_app.formats.service.transfer import DAYS, Transfer, read_transfer
 from functions_app.integrations import Account, Field, Provider
@@ -90,7 +91,7 @@ class _Checkboxes(forms.CheckboxSelectMultiple):
         return option | {"warnings": self._warnings[value]}
 
 
-class TransferForm(forms.Form):
+class TransferForm(MergingForm):
     enabled = forms.BooleanField(label="Let the agent transfer calls to a person", required=False)
     to = forms.CharField(
         label="Transfer to",
@@ -104,7 +105,6 @@ class TransferForm(forms.Form):
         help_text="One on each line, such as 2030-12-25.",
         widget=forms.Textarea({"rows": 3, **_PLAIN}),
     )
-    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, request: HttpRequest, agent: Agent) -> None:
         hours = {day: ", ".join(spans) or CLOSED for day, spans in agent.transfer.get("hours", {}).items()}
@@ -114,6 +114,7 @@ class TransferForm(forms.Form):
         for number, day in enumerate(DAYS):
             widget = forms.TextInput({"aria-describedby": "hours-hint", **_PLAIN})
             self.fields[day] = forms.CharField(label=WEEKDAYS[number], required=False, widget=widget)
+        self.merge(agent)
 
     def days(self) -> list[forms.BoundField]:
         return [self[day] for day in DAYS]

@@ -1,8 +1,6 @@
 """Agents: the list, and each one's name, prompt and functions."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -10,8 +8,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils import timezone
 
 from console.links import link
+from console.pages.agents.merging import MergingForm
 from console.pages.agents.prompt_field import agent_field
 from console.pages.forms import posted, refusals_on
 from console.pages.functions.provider_fit import step_fits
@@ -26,7 +26,7 @@ from functions_app.actions.agents import (
 )
 from functions_app.actions.errors import Conflict
 from functions_app.formats.function.kinds import PROMPT
-from functions_app.models import Agent, Role
+from functions_app.models import Agent, Approval, Role, StoredValue
 from functions_app.queries.approvals import open_approvals
 from functions_app.queries.catalogue import resolve, visible_functions
 from functions_app.queries.connections import connected_providers
@@ -35,16 +35,15 @@ from functions_app.queries.variables import states_by_agent, variable_states
 from functions_app.time_zones import zone_names
 
 
-class PromptForm(forms.Form):
+class PromptForm(MergingForm):
     """The fields that an agent and a step both have."""
 
     prompt_help = "The model's instructions: who it is, and when to use its functions."
 
     prompt = forms.CharField(required=False, strip=False, widget=forms.Textarea({"rows": 8}))
     functions = forms.MultipleChoiceField(
-        required=False, error_messages={"invalid_choice": "%(value)s was deleted while this page was open."}
+        required=False, error_messages={"invalid_choice": "%(value)s was renamed or deleted meanwhile."}
     )
-    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, request: HttpRequest, actor: Actor, initial: dict[str, Any]) -> None:
         super().__init__(posted(request), initial=initial)
@@ -55,25 +54,17 @@ class PromptForm(forms.Form):
             self.fields["prompt"].help_text += " Type {{ to include a named prompt."
 
     def function_choices(self) -> list[dict[str, Any]]:
-        """Lists the functions to tick, the attached ones first and in their order, which a save keeps."""
+        """Lists the functions to tick, the attached ones in their order, which a save keeps.
+
+        The service's own come next, and the globals last.
+        """
         chosen = [key for key in self["functions"].value() or [] if key in self.available]
-        others = sorted(self.available.keys() - chosen)
+        others = sorted(self.available.keys() - chosen, key=lambda key: (self.available[key].is_global, key))
         steps = self.initial.get("steps", {})
         return [
             {"function": self.available[key], "chosen": key in chosen, "steps": steps.get(key)}
             for key in chosen + others
         ]
-
-    @contextmanager
-    def saving(self, agent: Agent) -> Iterator[None]:
-        """Shows a save's refusals on the form. After a conflict, saving again replaces the other change."""
-        with refusals_on(self):
-            try:
-                yield
-            except Conflict as conflict:
-                self.data = self.data.copy()  # type: ignore[attr-defined]
-                self.data["base_revision"] = str(agent.revision)
-                raise Conflict(f"{conflict} Look at it in a new tab, or save again to replace it.") from None
 
 
 class AgentForm(PromptForm):
@@ -81,7 +72,6 @@ class AgentForm(PromptForm):
     time_zone = forms.ChoiceField(
         required=False,
         choices=lambda: [(name, name) for name in zone_names()],
-        initial="UTC",
         help_text="For the time that the model is told, and for working hours.",
     )
 
@@ -119,9 +109,16 @@ def agent_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "agents/list.html", {"rows": rows})
 
 
+def _viewers_zone() -> str:
+    name = timezone.get_current_timezone_name()
+    if name not in zone_names():
+        return "UTC"
+    return name
+
+
 def new(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
-    form = AgentForm(request, actor, {})
+    form = AgentForm(request, actor, {"time_zone": _viewers_zone()})
     if form.is_valid():
         with refusals_on(form):
             fields = {name: form.cleaned_data[name] for name in ("name", "prompt", "time_zone", "functions")}
@@ -134,13 +131,21 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
     own = {"name": agent.name, "prompt": agent.prompt, "time_zone": agent.time_zone}
     form = AgentForm(request, actor, {**initial_of(agent), **own})
+    form.merge(agent)
     if form.is_valid():
-        with form.saving(agent):
+        with form.saving():
             saved = save_agent(actor, slug=slug, **form.cleaned_data)
             return saved_response(request, actor, saved, form)
     toolbox = get_toolbox(actor, slug)
     declared = [each.definition.name for each in toolbox.functions[""] if each.execution]
-    context = {"form": form, "declared": declared, "step_fits": step_fits(toolbox), **agent_context(agent)}
+    fits = step_fits(toolbox)
+    context = {
+        **agent_context(agent),
+        "form": form,
+        "declared": declared,
+        "step_fits": fits,
+        "all_fit": not any(fit.findings for _step, fit in fits),
+    }
     return render(request, "agents/edit.html", context | agent_field(actor, form, agent))
 
 
@@ -173,6 +178,8 @@ def delete(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "refusal": deletion_refusal(actor, agent),
         "secrets": agent.variables.exclude(secret=None, sign_in=None),
         "providers": connected_providers(agent),
+        "stored": StoredValue.objects.filter(agent=agent).count(),
+        "approvals": Approval.objects.filter(agent=agent).count(),
         "waiting": open_approvals(actor.service).filter(agent=agent).count(),
     }
     return render(request, "agents/delete.html", context)

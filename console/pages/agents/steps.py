@@ -37,6 +37,7 @@ class StepForm(PromptForm):
             prompt = agent.steps.get(slug=step).prompt
             super().__init__(request, actor, {**initial_of(agent, step), "prompt": prompt})
             del self.fields["step"]
+            self.merge(agent)
         else:
             super().__init__(request, actor, {})
             del self.fields["base_revision"]
@@ -73,7 +74,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str, step: str) -> HttpRespon
     agent = get_agent(actor, slug, step=step)
     form = StepForm(request, actor, agent, step)
     if form.is_valid():
-        with form.saving(agent):
+        with form.saving():
             steps.change_step(actor, slug=slug, step=step, **form.cleaned_data)
             return saved_response(request, actor, agent, form, then="steps")
     context = {"form": form, "step": step, **agent_context(agent), **step_field(actor, form, agent, step)}

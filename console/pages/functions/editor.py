@@ -31,6 +31,7 @@ from functions_app.models.names import labelled
 from functions_app.queries.catalogue import agents_using, find_function, formerly_named
 from functions_app.queries.includers import includers_of
 from functions_app.queries.libraries import check_in
+from functions_app.queries.replays import has_real_runs
 
 
 def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
@@ -61,6 +62,7 @@ def editor(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
     if function.kind is PROMPT:
         context["includers"] = includers_of(actor.scope, function.name)
         return render(request, "prompts/editor.html", context)
+    context["offers_replay"] = _offers_replay(actor, function)
     if function.kind is LIBRARY:
         context["importers"] = importers_of(actor, function)
     else:
@@ -105,6 +107,15 @@ def discard(request: HttpRequest, actor: Actor, name: str) -> HttpResponse:
         return redirect(link(actor, kind_of(name).section))
     # A blank `draft` keeps the editor from opening on the next draft.
     return redirect(f"{link(actor, 'editor', function.name)}?draft=")
+
+
+def _offers_replay(actor: Actor, function: Function) -> bool:
+    """Keeps Replay out of sight for a service's function that no agent has called."""
+    if not actor.can_edit:
+        return False
+    if actor.scope is None or function.kind is LIBRARY:
+        return True
+    return has_real_runs(actor.scope, function)
 
 
 def _agent_choices(actor: Actor, function: Function) -> dict[str, Any]:

@@ -35,6 +35,7 @@ _DEFINITION_PANELS = {
     "providers": "editor/providers.html#list",
     "run-arguments": "editor/run_parts.html#inputs",
     "run-values": "editor/run.html#values",
+    "mail-mark": "editor/run.html#mail_mark",
 }
 # By kind, the panels that a check of the text fills.
 CHECK_PANELS = {FUNCTION: _CODE_PANELS | _DEFINITION_PANELS, LIBRARY: _CODE_PANELS, PROMPT: PROMPT_PANELS}
@@ -119,7 +120,12 @@ def checked_context(actor: Actor, pair: Pair, report: PairReport) -> dict[str, A
         "fits": provider_fits,
         "inputs": inputs,
         "words": words,
+        "sends_mail": _mentions_mail(pair, report),
     }
+
+
+def _mentions_mail(pair: Pair, report: PairReport) -> bool:
+    return any("send_email" in code for code in (pair.code, *report.libraries.values()))
 
 
 def _lock_warnings(pair: Pair, report: PairReport, known: Iterable[Variable]) -> list[Problem]:

@@ -103,8 +103,8 @@ class VariablesForm(forms.Form):
             names = _names_for(name.removeprefix("seen_"))
             if names.value in self.data and _is_edited(self.data[names.value], self.data[names.seen]):
                 raise forms.ValidationError(
-                    "Nothing was saved: a variable that you changed was removed meanwhile, or its agent was. "
-                    "These are the variables as they are now."
+                    "Nothing was saved: a variable that you changed was shared or removed meanwhile, "
+                    "or its agent was deleted. These are the variables as they are now."
                 )
 
     def fields_of(self, state: VariableState) -> Fields:

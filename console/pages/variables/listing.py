@@ -51,7 +51,9 @@ def variables(request: HttpRequest, actor: Actor, slug: str | None = None) -> Ht
             if is_copy:
                 return redirect(f"{variables_link(actor, agent)}?copied")
             return redirect(variables_link(actor, agent))
-    context: dict[str, Any] = {"form": form, "rows": list(rows_of(form, actor, agent))}
+    rows = list(rows_of(form, actor, agent))
+    context: dict[str, Any] = {"form": form, "rows": rows}
+    context["has_secrets"] = any(row.variable.is_secret and row.variable.has_value for row in rows)
     if is_copy:
         context |= {"is_copy": True, "unmet_needs": _unmet_needs(actor, agent)}
     if agent is None:

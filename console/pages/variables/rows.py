@@ -12,6 +12,7 @@ from console.pages.variables.owners import where_it_is
 from functions_app.actions.actors import Actor
 from functions_app.airscript.credentials import may_hold_credential
 from functions_app.models import Agent, Variable
+from functions_app.queries.sign_in_marks import marked_among
 from functions_app.queries.variable_copies import Copies
 from functions_app.queries.variable_values import value_of
 from functions_app.queries.variables import VariableState, inherited_by
@@ -29,6 +30,8 @@ class Row:
     unlocked_copies: list[str]
     # A variable that has a value, and whose name differs from this one's in letter case alone.
     namesake: str
+    # Whether it is missing, and its code says that the value comes from a sign-in.
+    wants_sign_in: bool
 
     @property
     def variable(self) -> Variable:
@@ -120,10 +123,23 @@ class Row:
             return ""
         return link(self.actor, "share_variable", self.agent.slug, self.variable.pk)
 
+    @property
+    def more(self) -> dict[str, str]:
+        """The row's menu: each label with its address."""
+        urls = {}
+        if not self.variable.lock and not self.needs_a_lock_first:
+            urls["Lock to hosts"] = self.lock_url
+        if not self.state.inherits and not self.variable.sign_in:
+            urls["Sign in with OAuth"] = self.own_sign_in_url
+        urls["Share with all agents"] = self.share_url
+        return {label: url for label, url in urls.items() if url}
+
 
 def rows_of(form: VariablesForm, actor: Actor, agent: Agent | None) -> Iterator[Row]:
     copies = Copies(actor.scope)
     names_with_values = _names_with_values(form, actor, agent)
+    missing = [state.variable.name for state in form.states if state.missing and state.effective.is_secret]
+    marked = marked_among(actor.scope, missing)
     for state in form.states:
         name = state.variable.name
         unlocked = []
@@ -132,7 +148,7 @@ def rows_of(form: VariablesForm, actor: Actor, agent: Agent | None) -> Iterator[
         namesake = ""
         if state.source is None:
             namesake = names_with_values.get(name.casefold(), "")
-        yield Row(actor, agent, state, form.fields_of(state), unlocked, namesake)
+        yield Row(actor, agent, state, form.fields_of(state), unlocked, namesake, name in marked)
 
 
 def _names_with_values(form: VariablesForm, actor: Actor, agent: Agent | None) -> dict[str, str]:

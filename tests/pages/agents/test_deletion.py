@@ -11,7 +11,7 @@ from functions_app.actions.errors import Forbidden
 from functions_app.actions.push_and_pull import pull, push
 from functions_app.actions.variables import VariableChange, change_variables
 from functions_app.formats.service.archive import zip_files
-from functions_app.models import Agent
+from functions_app.models import Agent, StoredValue
 from vault.models import Secret
 
 DELETE = "/agents/support/delete/"
@@ -109,3 +109,10 @@ def test_no_revision_number_comes_twice_in_the_api(cast, served):
         served.api("DELETE", "/agents/bot")
         assert "was deleted" in put(made).text
     assert used == [1, 2, 3]
+
+
+def test_the_page_names_stored_values_only_if_some_go(cast, agent):
+    assert "stored" not in cast.editor.page(DELETE) and "approval" not in cast.editor.page(DELETE)
+    place = {"service": agent.service, "scope": "agent", "owner": agent.pk, "agent": agent}
+    StoredValue.objects.create(**place, key="count", value="1", size=6)
+    assert "1 value that its functions stored for it goes too." in cast.editor.page(DELETE)

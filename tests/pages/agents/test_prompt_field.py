@@ -106,7 +106,7 @@ def test_the_field_is_quiet_without_named_prompts(cast, desk):
     desk.put(prompt='Answer as {"ok": true}, to {{name}}.')
     page = cast.editor.page("/agents/desk/")
     assert '<details class="fold">' in page
-    assert "named prompt" not in page and "Includes" not in page and "notice warning" not in page
+    assert "Type {{" not in page and "Includes" not in page and "notice warning" not in page
 
 
 def test_a_refused_form_previews_what_was_typed(cast, prompts):

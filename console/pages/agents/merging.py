@@ -1,0 +1,99 @@
+"""A form for a part of an agent, which keeps what others saved while it was open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from django import forms
+from django.core import signing
+from django.http import QueryDict
+from django.utils.text import get_text_list
+
+from console.pages.forms import refusals_on
+from functions_app.actions.errors import Conflict
+from functions_app.formats.service.folder import digest_of
+from functions_app.formats.text import clean_text
+from functions_app.models import Agent
+
+SALT = "agent form"
+
+
+class MergingForm(forms.Form):
+    """Saves only what the user changed. It is a conflict only if someone else changed that same field."""
+
+    base_revision = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    # What the fields held when the page was opened: a digest of each text, and the ticked boxes of a list.
+    opened = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def merge(self, agent: Agent) -> None:
+        """Brings the posted fields up to date with `initial`, which holds what is stored now.
+
+        Call it once the form has all its fields.
+        """
+        self.agent = agent
+        self.clashes: list[str] = []
+        stored = {field.name: _summary(field, field.initial) for field in self.visible_fields()}
+        self.initial["opened"] = signing.dumps([agent.pk, stored], salt=SALT, compress=True)
+        opened = self._as_opened()
+        if opened is None:
+            return
+        self.data = data = cast(QueryDict, self.data).copy()
+        for field in self.visible_fields():
+            before = opened.get(field.name)
+            mine = _summary(field, field.data)
+            if isinstance(before, list):
+                data.setlist(field.name, _merged_ticks(before, mine=field.data, stored=field.initial))
+            elif mine == before:
+                data[field.name] = _as_text(field, field.initial)
+            elif stored[field.name] not in (before, mine):
+                self.clashes.append(str(field.label))
+        if not self.clashes:
+            self._start_from_stored()
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Shows a save's refusals on the form. After a conflict, saving again replaces the other change."""
+        with refusals_on(self):
+            try:
+                yield
+            except Conflict as conflict:
+                self._start_from_stored()
+                reason = str(conflict)
+                if self.clashes:
+                    reason = f"Someone else has changed {get_text_list([*self.clashes], 'and')} meanwhile."
+                raise Conflict(f"{reason} Look at it in a new tab, or save again to replace it.") from None
+
+    def _as_opened(self) -> dict[str, Any] | None:
+        """Gives None unless this is a post from a page of this very agent, and not of a deleted namesake."""
+        try:
+            agent_id, opened = signing.loads(self.data.get("opened", ""), salt=SALT)
+        except signing.BadSignature:
+            return None
+        if agent_id != self.agent.pk:
+            return None
+        return dict(opened)
+
+    def _start_from_stored(self) -> None:
+        self.data = data = cast(QueryDict, self.data).copy()
+        data["base_revision"] = str(self.agent.revision)
+        data["opened"] = self.initial["opened"]
+
+    def clean(self) -> None:
+        self.cleaned_data.pop("opened", None)
+
+
+def _as_text(field: forms.BoundField, value: Any) -> str:
+    return clean_text(str(field.field.to_python(value)))
+
+
+def _summary(field: forms.BoundField, value: Any) -> str | list[str]:
+    if isinstance(field.field, forms.MultipleChoiceField):
+        return list(value)
+    return digest_of(ascii(_as_text(field, value)))
+
+
+def _merged_ticks(before: list[str], *, mine: list[str], stored: list[str]) -> list[str]:
+    """Applies the user's ticking and unticking to what is stored, where a function may have a new name."""
+    unticked = set(before) - set(mine)
+    kept = [key for key in stored if key not in unticked]
+    return kept + [key for key in mine if key not in before and key not in kept]
