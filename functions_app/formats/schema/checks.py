@@ -4,10 +4,11 @@ import json
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import ValidationError
 from jsonschema.exceptions import best_match
 
 from functions_app.formats.schema.json_source import JsonPath, JsonSource
+from functions_app.formats.schema.meta import META
 from functions_app.formats.schema.nullable import or_null
 from functions_app.formats.schema.patterns import BadPattern, compile_pattern
 from functions_app.formats.schema.structure import (
@@ -28,7 +29,6 @@ from functions_app.problems import Fix
 
 MOST_SCHEMAS = 2000
 _ROOT = ("parameters",)
-_META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 _Parts = list[tuple[JsonPath, Schema]]
 
 
@@ -88,7 +88,7 @@ def _lists_other_than_text(value: Json) -> bool:
 
 def _is_valid(source: JsonSource, parameters: Schema) -> bool:
     try:
-        errors = [best_match([error]) or error for error in _META.iter_errors(parameters)]
+        errors = [best_match([error]) or error for error in META.iter_errors(parameters)]
     except RecursionError:
         source.report(_ROOT, "too_deep", '"parameters" is nested too deeply. Make it flatter.')
         return False

@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from functions_app.formats.function.definition import read_definition, with_name
+from functions_app.formats.schema.meta import META
 from tests.support.fixes import apply_fix
 from tests.support.paths import CORPUS
 
@@ -151,3 +152,11 @@ def test_real_parameters_are_refused_only_when_the_stock_validator_agrees():
             is_schema = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(parameters)
             refused = any(each.code == "bad_schema" for each in problems_of(text))
             assert refused != (is_schema and parameters.get("type") == "object")
+
+
+def test_each_keyword_may_hold_what_the_published_meta_schema_says():
+    published = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+    for keyword in [*META.schema["properties"], "unknown"]:
+        for value in (True, -1, 2, "#a b", [], ["a"], [{"type": "dict"}], {"a": {}}, {"a": {"type": "dict"}}):
+            schema = {keyword: value}
+            assert META.is_valid(schema) == published.is_valid(schema), schema
