@@ -1,58 +1,26 @@
-"""Knows what each JSON Schema keyword may hold, and mends or drops a value that it may not."""
+"""Mends or drops a value that its JSON Schema keyword may not hold."""
 
 import json
-import re
 import sys
-from collections.abc import Callable
+
+from jsonschema import Draft202012Validator
 
 from functions_app.formats.convert.changes import Changes, as_json
 from functions_app.formats.schema.json_source import JsonPath
-from functions_app.formats.schema.structure import Schema, children, fits_types, shorten
+from functions_app.formats.schema.meta import keyword_rules
+from functions_app.formats.schema.structure import Schema, children, shorten
 from functions_app.json_types import Json
 
-
-def _is(*types: str) -> Callable[[Json], bool]:
-    return lambda value: fits_types(value, list(types))
-
-
-def _is_anchor(value: Json) -> bool:
-    return isinstance(value, str) and bool(re.fullmatch(r"[A-Za-z_][-A-Za-z0-9._]*", value))
-
-
-def is_names(value: Json) -> bool:
-    """Says whether the value is a list of texts without repeats, as `required` holds."""
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
-        return False
-    return len(set(value)) == len(value)
-
-
-# Each key lists the keywords that share a rule.
-_RULES: dict[str, Callable[[Json], bool]] = {
-    "title description format pattern $ref $dynamicRef $recursiveRef $comment $schema": _is("string"),
-    "contentEncoding contentMediaType": _is("string"),
-    "uniqueItems deprecated readOnly writeOnly": _is("boolean"),
-    "minimum maximum exclusiveMinimum exclusiveMaximum": _is("number"),
-    "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains": (
-        lambda value: fits_types(value, ["integer"]) and value >= 0
-    ),
-    "multipleOf": lambda value: fits_types(value, ["number"]) and value > 0,
-    "examples": _is("array"),
-    "enum allOf anyOf oneOf prefixItems": lambda value: isinstance(value, list) and bool(value),
-    "properties patternProperties dependentSchemas dependencies $defs definitions": _is("object"),
-    "required": is_names,
-    "dependentRequired": lambda value: isinstance(value, dict) and all(map(is_names, value.values())),
-    "$anchor $dynamicAnchor $recursiveAnchor": _is_anchor,
-    "$id": lambda value: isinstance(value, str) and "#" not in value,
-    "$vocabulary": lambda _: False,
-}
-_VALID = {keyword: rule for keywords, rule in _RULES.items() for keyword in keywords.split()}
-KEYWORDS = {*_VALID, "type", "const", "default", "items", "additionalItems", "contains", "contentSchema"}
-KEYWORDS |= {"additionalProperties", "unevaluatedProperties", "unevaluatedItems", "propertyNames"}
-KEYWORDS |= {"not", "if", "then", "else", "nullable"}
+# An inner schema may be anything here, since it is mended in its own turn. So may a type.
+_RULES = keyword_rules(for_inner_schemas=True) | {"type": True}
+# An empty list of choices is valid, but no value could be given.
+_RULES["enum"] = {"type": "array", "minItems": 1}
+_VALIDATORS = {keyword: Draft202012Validator(rule) for keyword, rule in _RULES.items()}
+KEYWORDS = {*_RULES, "additionalItems", "nullable"}
 
 
 def is_valid(keyword: str, value: Json) -> bool:
-    return keyword not in _VALID or _VALID[keyword](value)
+    return keyword not in _VALIDATORS or _VALIDATORS[keyword].is_valid(value)
 
 
 def mend_keywords(schema: Schema, path: JsonPath, changes: Changes) -> None:

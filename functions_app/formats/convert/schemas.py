@@ -5,7 +5,7 @@ import re
 
 from functions_app.formats.convert.changes import Changes, as_json
 from functions_app.formats.convert.drafts import as_dict, as_list, as_text
-from functions_app.formats.convert.schema_keywords import is_finite, is_names, mend_keywords, unquoted
+from functions_app.formats.convert.schema_keywords import is_finite, is_valid, mend_keywords, unquoted
 from functions_app.formats.convert.schema_layout import MISSPELT, mend_layout
 from functions_app.formats.convert.type_names import read_type
 from functions_app.formats.schema.json_source import JsonPath
@@ -71,7 +71,7 @@ def _mend_children(schema: Schema, path: JsonPath, changes: Changes) -> None:
     schema.update(with_own_containers(schema))
     for step, child in list(children(schema)):
         keyword = step[0]
-        if keyword == "dependencies" and is_names(child):
+        if keyword == "dependencies" and is_valid("required", child):
             continue  # This keyword may hold a list of names in place of a schema.
         set_child(schema, step, _mend(child, path + step, changes, refines=keyword in IN_PLACE))
 
