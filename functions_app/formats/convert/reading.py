@@ -6,7 +6,8 @@ from collections import Counter
 
 import yaml
 
-from functions_app.formats.convert.drafts import Unreadable
+from functions_app.formats.convert.drafts import Unreadable, as_dict
+from functions_app.formats.convert.other_formats import advice_on_text, advice_on_value
 from functions_app.formats.convert.reading_yaml import yaml_documents
 from functions_app.formats.schema.json_source import JsonSource
 from functions_app.formats.text import FileError, decode_text
@@ -21,7 +22,7 @@ _VALUE_START = re.compile(r"\S")
 
 
 class Document:
-    """A file to convert, as plain values. Raises FileError if it cannot be read.
+    """A file to convert, as plain values. Raises FileError if it cannot be read, or is in another format.
 
     `values` has each top-level value with its line; a damaged line of JSON Lines is an Unreadable.
     """
@@ -33,17 +34,25 @@ class Document:
             limit = size_text(limits().convert_bytes)
             raise self.error("too_big", f"This file is larger than the limit of {limit}. Split it.")
         text = decode_text(data, file=file)
+        self._refuse_with(advice_on_text(text))
         self._decoder = json.JSONDecoder(object_pairs_hook=self._object)
         try:
             self.values = self._read(text)
         except RecursionError:
             raise self.too_deep() from None
+        if len(self.values) == 1:
+            [(_, value)] = self.values
+            self._refuse_with(advice_on_value(as_dict(value)))
 
     def error(self, code: str, message: str, line: int = 1) -> FileError:
         return FileError(Problem(self.file, line, 1, "error", code, message))
 
     def too_deep(self) -> FileError:
         return self.error("too_deep", too_deep(0).message)
+
+    def _refuse_with(self, advice: str | None) -> None:
+        if advice:
+            raise self.error("not_convertible", advice)
 
     def _read(self, text: str) -> list[tuple[int, Json]]:
         if _JSON_START.match(text):
