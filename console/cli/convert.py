@@ -2,12 +2,14 @@
 
 import argparse
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from console.cli import UsageError
 from console.cli.printing import counted, one_line
 from functions_app.formats.convert.conversion import Conversion, Converted, convert
-from functions_app.formats.function.pair import SUFFIXES, Pair
+from functions_app.formats.convert.drafts import Candidate
+from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import FileError
 from functions_app.limits import limits
 
@@ -23,9 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     try:
-        with options.file.open("rb") as stream:
-            data = stream.read(limits().convert_bytes + 1)
-        conversion = convert(data, file=str(options.file), prefix=options.prefix)
+        conversion = _convert(options.file, options.prefix)
         written = _write_all(conversion.converted, options.out, force=options.force)
     except FileError as error:
         print(one_line(str(error.problem)), file=sys.stderr)
@@ -37,6 +37,28 @@ def main(options: argparse.Namespace) -> int:
     if is_damaged or written == 0 or written < len(conversion.converted):
         return 1
     return 0
+
+
+def _convert(file: Path, prefix: str) -> Conversion:
+    with file.open("rb") as stream:
+        data = stream.read(limits().convert_bytes + 1)
+    _show_progress("Reading...")
+    try:
+        return convert(data, file=str(file), prefix=prefix, track=_counting)
+    finally:
+        _show_progress("")
+
+
+def _counting(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    for number, candidate in enumerate(candidates, 1):
+        _show_progress(f"Converting {number} of {len(candidates)}...")
+        yield candidate
+
+
+def _show_progress(text: str) -> None:
+    """Writes over the terminal's last line. A log or a pipe gets nothing."""
+    if sys.stderr.isatty():
+        print(f"\r{text:30}\r", end="", file=sys.stderr, flush=True)
 
 
 def _write_all(functions: list[Converted], folder: Path, *, force: bool) -> int:
@@ -60,10 +82,10 @@ def _write_all(functions: list[Converted], folder: Path, *, force: bool) -> int:
 
 
 def _write(pair: Pair, folder: Path) -> None:
-    for name, content in _files(pair).items():
+    for name, content in pair.files.items():
         # Never write through a link to somewhere else.
         (folder / name).unlink(missing_ok=True)
-        (folder / name).write_bytes(content)
+        (folder / name).write_bytes(content.encode())
 
 
 def _print_written(function: Converted) -> None:
@@ -75,20 +97,15 @@ def _print_written(function: Converted) -> None:
         print(one_line(f"  {note}"))
 
 
-def _files(pair: Pair) -> dict[str, bytes]:
-    texts = zip(SUFFIXES, (pair.code, pair.definition), strict=True)
-    return {pair.name + suffix: text.encode() for suffix, text in texts}
-
-
 def _obstacle(pair: Pair, present: dict[str, Path], *, force: bool) -> str | None:
     """Says why the pair cannot be written, if so. `present` has the folder's entries by lower-case name."""
-    for name, content in _files(pair).items():
+    for name, content in pair.files.items():
         path = present.get(name.lower())
         if path is None:
             continue
         if path.name != name or path.is_dir():
             return f"{path} is in the way of {name}. Rename or remove it."
-        if not force and not (path.is_file() and path.read_bytes() == content):
+        if not force and not (path.is_file() and path.read_bytes() == content.encode()):
             return f"{path} already exists and differs. Pass --force to replace it."
     return None
 

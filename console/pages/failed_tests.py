@@ -141,6 +141,10 @@ class Review:
         """Saves as the answers want it. If another test fails by then, the questions are made anew."""
         saves = self.settled_saves()
         self.ask_about_importers()
+        return self.store(saves, note=note)
+
+    def store(self, saves: Sequence[Save], *, note: str) -> list[Function]:
+        """Does the last step of `save`, for all or some of the settled saves."""
         ignore = self.ignore_failed_tests
         try:
             return save_functions(self._actor, saves=saves, note=note, ignore_failed_tests=ignore)

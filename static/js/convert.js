@@ -1,4 +1,5 @@
 // The list of converted functions: its filter, ticking many at once, and the count.
+import { toast } from "./requests.js";
 
 // Looked up each time, since every answer replaces the form.
 const byId = (id) => document.getElementById(id);
@@ -10,7 +11,9 @@ function count() {
   const ticked = [...document.querySelectorAll("[name=take]:checked")];
   const existing = ticked.filter((box) => box.dataset.effect !== "adds").length;
   const warning = existing ? `, ${existing} in place of ${existing === 1 ? "an existing function" : "existing functions"}` : "";
-  byId("ticked").textContent = `${ticked.length} of ${rows().length} ticked${warning}.`;
+  const hidden = ticked.filter((box) => box.closest("[hidden]")).length;
+  const unseen = hidden ? ` The filter hides ${hidden} of those.` : "";
+  byId("ticked").textContent = `${ticked.length} of ${rows().length} ticked${warning}.${unseen}`;
 }
 
 function filter(query) {
@@ -20,6 +23,7 @@ function filter(query) {
     row.hidden = !words.every((word) => text.includes(word));
   }
   byId("no-match").hidden = rows().some((row) => !row.hidden);
+  count();
 }
 
 document.addEventListener("input", ({ target }) => {
@@ -37,6 +41,15 @@ document.addEventListener("click", ({ target }) => {
   if (!tick) return;
   for (const box of document.querySelectorAll(".convert-choice:not([hidden]) [name=take]:enabled")) box.checked = tick === "all";
   count();
+});
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const form = event.target;
+  // A form sends each line break as two characters.
+  const size = new Blob([form.elements.text.value.replaceAll("\n", "\r\n")]).size;
+  if (size <= Number(form.dataset.mostPasted)) return;
+  event.preventDefault();
+  toast("This text is too long to paste. Clear it, and choose its file instead.", "error");
 });
 
 document.addEventListener("htmx:afterSettle", () => {

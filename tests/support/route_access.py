@@ -63,6 +63,7 @@ PAGES = {
     "service:delete_function": EDITOR,
     "service:download_function": VIEWER,
     "service:convert": EDITOR,
+    "service:convert_progress": EDITOR,
     "service:editor": VIEWER,
     "service:check_function": EDITOR_POSTS,
     "service:save_function": EDITOR_POSTS,

@@ -3,7 +3,9 @@
 The server keeps nothing between the two steps. The file stays in the form, and is sent and converted again.
 """
 
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -12,10 +14,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils.html import format_html
 
 from console.links import link
 from console.pages.failed_tests import Review
 from console.pages.forms import posted, refusals_on
+from console.pages.functions.convert_progress import Progress, progress_page
 from console.pages.variables.needed import save_and_tell
 from functions_app.actions.actors import Actor
 from functions_app.actions.errors import Conflict, Invalid
@@ -25,10 +29,14 @@ from functions_app.formats.function.pair import Pair
 from functions_app.formats.text import FileError
 from functions_app.limits import limits
 from functions_app.models import Function, Role
+from functions_app.problems import Problem
 from functions_app.queries.catalogue import resolve
+from functions_app.queries.dependants import agents_calling
 from functions_app.queries.impact import Impact, impact_of
 
 Effect = Literal["adds", "replaces", "customises", "same", "clashes", "on_trial"]
+# How many functions one transaction saves. Hundreds would hold up other writers, and calls, for seconds.
+BATCH = 25
 
 
 @dataclass(frozen=True)
@@ -58,12 +66,13 @@ class Choice:
 
 @dataclass(frozen=True)
 class Source:
-    """The file or text that was sent, converted."""
+    """The file or text that was sent, with the prefix for an API's variables."""
 
     file: str
+    data: bytes
     # A hash of its content alone, so that another prefix leaves the ticks as they are.
     digest: str
-    conversion: Conversion
+    prefix: str
 
 
 class SourceForm(forms.Form):
@@ -89,7 +98,7 @@ class SourceForm(forms.Form):
     )
 
     def read(self) -> Source:
-        """Converts the pasted text or, if there is none, the file."""
+        """Gives the pasted text or, if there is none, the file."""
         upload = self.cleaned_data["upload"]
         text = self.cleaned_data["text"]
         if text.strip():
@@ -98,50 +107,106 @@ class SourceForm(forms.Form):
             file, data = upload.name, upload.read(limits().convert_bytes + 1)
         else:
             raise Invalid("Choose a file, or paste its text.")
-        try:
-            conversion = convert(data, file=file, prefix=self.cleaned_data["variable_prefix"])
-        except FileError as error:
-            raise Invalid(f"Line {error.problem.line} of {file}: {error}") from None
-        return Source(file, sha256(data).hexdigest(), conversion)
+        return Source(file, data, sha256(data).hexdigest(), self.cleaned_data["variable_prefix"])
 
 
 def convert_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.EDITOR)
     form = SourceForm(posted(request), request.FILES or None)
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "most_pasted": limits().request_bytes}
     if form.is_valid():
-        with refusals_on(form):
+        with closing(Progress(request, actor)) as progress, refusals_on(form):
             source = form.read()
-            choices = _choices(actor, source)
-            context |= {"source": source, "choices": choices, "ticked": _ticked(request, source, choices)}
             if "add" in request.POST:
-                saves = _chosen_saves(request, choices)
-                taken = request.POST.getlist("take")
-                save_and_tell(request, actor, [choice.impact for choice in choices if choice.token in taken])
-                review = Review(request, actor, saves, source=f"From {source.file}")
-                context["review"] = review
-                if review.is_answered:
-                    added = review.save(note=f"Converted from {source.file}")
-                    messages.success(request, _added(added))
-                    return redirect(link(actor, "functions"))
+                taken = _taken(request, actor, source, progress)
+                # After a refusal, the list is shown again.
+                with refusals_on(form):
+                    review = context["review"] = _review(request, actor, source, taken)
+                    if review.is_answered:
+                        added = _add(form, review, source, progress)
+                        messages.success(request, _added(added))
+                        return redirect(link(actor, "functions"))
+            context |= _listing(request, actor, source, progress)
+        context["ignores_file"] = form.cleaned_data["upload"] and form.cleaned_data["text"].strip()
     return render(request, "convert/page.html", context)
 
 
-def _choices(actor: Actor, source: Source) -> list[Choice]:
+def _listing(request: HttpRequest, actor: Actor, source: Source, progress: Progress) -> dict[str, Any]:
+    conversion = _convert(source, progress, checks=True)
+    choices = _choices(actor, source, conversion.converted, progress)
+    ticked = _ticked(request, source, choices)
+    return {"source": source, "conversion": conversion, "choices": choices, "ticked": ticked}
+
+
+def _taken(request: HttpRequest, actor: Actor, source: Source, progress: Progress) -> list[Choice]:
+    """Makes the choices that have the name of a ticked one. Saving checks them, so converting need not."""
+    names = _ticked_names(request)
+    conversion = _convert(source, progress, checks=False)
+    named = [converted for converted in conversion.converted if converted.pair.name in names]
+    return _choices(actor, source, named, progress)
+
+
+def _review(request: HttpRequest, actor: Actor, source: Source, choices: list[Choice]) -> Review:
+    saves = _chosen_saves(request, choices)
+    save_and_tell(request, actor, [choice.impact for choice in choices])
+    return Review(request, actor, saves, source=f"From {source.file}")
+
+
+def _add(form: SourceForm, review: Review, source: Source, progress: Progress) -> list[Function]:
+    """Saves the functions a batch at a time. If one is refused, the form says how many came before it."""
+    saves = review.settled_saves()
+    review.ask_about_importers()
+    added: list[Function] = []
+    try:
+        for start in range(0, len(saves), BATCH):
+            progress.count("Adding", start, len(saves))
+            added += review.store(saves[start : start + BATCH], note=f"Converted from {source.file}")
+    except (Invalid, Conflict):
+        if added:
+            form.add_error(None, f"Added {len(added)} of {len(saves)} functions. As for the rest:")
+        raise
+    return added
+
+
+def _convert(source: Source, progress: Progress, *, checks: bool) -> Conversion:
+    track = partial(progress.counting, "Reading")
+    try:
+        return convert(source.data, file=source.file, prefix=source.prefix, checks=checks, track=track)
+    except FileError as error:
+        raise Invalid(_refusal(source, error.problem)) from None
+
+
+def _refusal(source: Source, problem: Problem) -> str:
+    """Words why nothing could be converted. A command at its end is set as code, to be copied."""
+    if problem.code != "not_convertible":
+        return f"Line {problem.line} of {source.file}: {problem.message}"
+    advice, _, command = problem.message.partition(" run: ")
+    if not command:
+        return advice
+    return format_html('{} run: <code class="convert-command">{}</code>', advice, command)
+
+
+def _choices(actor: Actor, source: Source, offered: list[Converted], progress: Progress) -> list[Choice]:
     functions = resolve(actor.scope, with_unreleased=True)
-    return [
-        _choice(actor, source, converted, functions.get(converted.pair.name.lower()))
-        for converted in source.conversion.converted
-    ]
+    keys = [converted.pair.name.lower() for converted in offered]
+    in_use = {key for _, key in agents_calling({actor.scope: functions.keys() & keys})}
+    choices = []
+    for converted in progress.counting("Comparing", offered):
+        key = converted.pair.name.lower()
+        choices.append(_choice(actor, source, converted, functions.get(key), is_used=key in in_use))
+    return choices
 
 
-def _choice(actor: Actor, source: Source, converted: Converted, existing: Function | None) -> Choice:
+def _choice(
+    actor: Actor, source: Source, converted: Converted, existing: Function | None, *, is_used: bool
+) -> Choice:
     pair = converted.pair
     effect = _effect(actor, pair, existing)
     head_id = existing.newest.pk if existing else None
     digest = sha256(repr((source.digest, head_id)).encode()).hexdigest()[:16]
     impact = None
-    if effect in ("replaces", "customises"):
+    # An impact takes longer than a conversion, and the list shows only that on agents.
+    if is_used and effect in ("replaces", "customises"):
         impact = impact_of(actor.scope, pair)
     return Choice(converted, existing, effect, f"{pair.name}:{digest}", impact)
 
@@ -168,8 +233,12 @@ def _ticked(request: HttpRequest, source: Source, choices: list[Choice]) -> set[
         return {choice.token for choice in new}
     taken = set(request.POST.getlist("take"))
     # After a change to the file, only a tick that would replace something has to be made again.
-    names = {token.partition(":")[0] for token in taken}
+    names = _ticked_names(request)
     return taken | {choice.token for choice in new if choice.converted.pair.name in names}
+
+
+def _ticked_names(request: HttpRequest) -> set[str]:
+    return {token.partition(":")[0] for token in request.POST.getlist("take")}
 
 
 def _chosen_saves(request: HttpRequest, choices: list[Choice]) -> list[Save]:
@@ -198,4 +267,7 @@ def _added(functions: list[Function]) -> str:
     return f"Added {len(functions)} functions."
 
 
-routes = [path("-/convert/", convert_page, name="convert")]
+routes = [
+    path("-/convert/", convert_page, name="convert"),
+    path("-/convert/progress/", progress_page, name="convert_progress"),
+]

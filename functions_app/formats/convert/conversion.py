@@ -1,7 +1,7 @@
 """Turns a file into pairs that pass the check, and says what was changed or skipped on the way."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -53,18 +53,27 @@ class Conversion:
     notes: list[str] = field(default_factory=list)
 
 
-def convert(data: bytes, *, file: str, prefix: str = "") -> Conversion:
+def convert(
+    data: bytes,
+    *,
+    file: str,
+    prefix: str = "",
+    checks: bool = True,
+    track: Callable[[Sequence[Candidate]], Iterable[Candidate]] = iter,
+) -> Conversion:
     """Makes a function of each tool definition or OpenAPI operation in a file.
 
     `prefix` starts the names of an API's variables. Raises FileError when there is nothing to convert.
+    The checks take most of the time: a caller that runs them anyway can leave them out, and gets the same
+    pairs. The work goes through `track`, which can count it.
     """
     document = Document(data, file=file)
     access = _api_of(document, prefix)
     candidates = _candidates(document, access)
     conversion = Conversion()
-    for candidate, name in zip(candidates, _names(candidates), strict=True):
+    for candidate, name in zip(track(candidates), _names(candidates), strict=True):
         try:
-            conversion.converted.append(_finish(candidate, name))
+            conversion.converted.append(_finish(candidate, name, checks=checks))
         except RecursionError:
             conversion.skipped.append(Skipped(whole(candidate.source), "It is nested too deeply."))
         except Unconvertible as reason:
@@ -132,14 +141,17 @@ def _names(candidates: list[Candidate]) -> list[str]:
     return names
 
 
-def _finish(candidate: Candidate, name: str) -> Converted:
+def _finish(candidate: Candidate, name: str, *, checks: bool) -> Converted:
     """Drafts a candidate and checks the result. Raises Unconvertible if it would not pass."""
     draft = candidate.draft()
     notes = list(draft.notes)
     if name != candidate.name:
         notes.insert(0, _renaming_note(candidate.name, name))
     pair = _pair(name, draft)
-    problems = check_pair(pair).problems
+    problems = []
+    # Only the check can tell whether "strict" may stay.
+    if checks or draft.strict:
+        problems = check_pair(pair).problems
     if any(problem.code == "strict" for problem in problems):
         notes.append('Turned "strict" off: it needs closed objects, required properties and typed lists.')
         pair = _pair(name, replace(draft, strict=False))

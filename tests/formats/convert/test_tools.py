@@ -214,3 +214,12 @@ def test_an_mcp_tool_keeps_its_annotations(convert):
     result = convert({**BARE, "inputSchema": SCHEMA, "annotations": {**hints, "audience": ["user"]}})
     assert result.definition("weather")["annotations"] == hints
     assert "no use for: annotations.audience." in result.report
+
+
+def test_only_a_terminal_is_shown_progress(convert, monkeypatch):
+    assert "\r" not in convert([TOOL, BARE]).errors
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    result = convert([TOOL, BARE])
+    shown = [text.strip() for text in result.errors.split("\r") if text]
+    assert shown[:4] == ["Reading...", "Converting 1 of 2...", "Converting 2 of 2...", ""]
+    assert shown[4].startswith("Wrote 2 functions") and "\r" not in result.report

@@ -3,6 +3,7 @@ import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from console.pages.functions import convert, convert_progress
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.agents import save_agent
 from functions_app.actions.functions import save_function
@@ -94,6 +95,9 @@ def test_a_file_is_read_filtered_and_added_in_the_browser(page, start_console, t
     page.get_by_role("alert").get_by_text("saved test").wait_for()
     assert faults_of(page) == []
 
+    page.get_by_label("Filter the list").fill("a.b")
+    page.get_by_text("The filter hides 2 of those.").wait_for()
+    page.get_by_label("Filter the list").fill("")
     page.get_by_role("button", name="Untick all").click()
     page.get_by_label("Filter the list").fill("a.b")
     page.get_by_role("button", name="Tick all", exact=True).click()
@@ -148,3 +152,62 @@ def test_a_changed_file_is_listed_again_with_its_ticks(cast):
     token = boxes(cast.editor.send(PAGE, text=API))["two"][0]
     asked = cast.editor.send(PAGE, text=API.replace("/b", "/c"), take=token, add="yes")
     assert "Nothing was added" in asked.text and ticked(asked) == ["two"]
+
+
+def test_another_format_is_named_with_its_command_and_an_unread_file_is_mentioned(cast):
+    upload = SimpleUploadedFile("tools.json", TOOLS.encode())
+    page = cast.editor.send(PAGE, text="swagger: 2.0", upload=upload).text
+    assert "<p>This is Swagger 2" in page and '"convert-command">npx swagger2openapi' in page
+    assert "The file was not read" in page
+
+
+def meanwhile(monkeypatch, act):
+    """Has each function added by itself, and `act` called with each count as it is made."""
+    count = convert_progress.Progress.count
+
+    def count_and_act(progress, verb, done, total):
+        count(progress, verb, done, total)
+        act(verb, done)
+
+    monkeypatch.setattr(convert, "BATCH", 1)
+    monkeypatch.setattr(convert_progress, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(convert_progress.Progress, "count", count_and_act)
+
+
+def test_a_post_tells_its_progress_to_its_own_page_alone(cast, monkeypatch):
+    tokens = [token for token, _, _ in boxes(cast.editor.send(PAGE, text=API)).values()]
+    address = f"/s/acme{PAGE}"
+    headers = {"HX-Request": "true", "Page-Id": "one"}
+    told = []
+
+    def ask(person, page_id="one"):
+        return person.get(f"{address}progress/", headers={"Page-Id": page_id}).json()
+
+    def listen(verb, done):
+        told.append(ask(cast.editor)["text"])
+        assert ask(cast.admin) == ask(cast.editor, "another") == {}
+
+    meanwhile(monkeypatch, listen)
+    cast.editor.post(address, {"text": API, "add": "yes", "take": tokens}, headers=headers)
+    assert told[:2] == ["Reading 1 of 2…", "Reading 2 of 2…"]
+    assert told[-2:] == ["Adding 1 of 2…", "Adding 2 of 2…"]
+    assert ask(cast.editor) == {}
+
+
+def test_an_adding_that_is_refused_half_way_says_what_was_added(cast, monkeypatch):
+    tokens = [token for token, _, _ in boxes(cast.editor.send(PAGE, text=API)).values()]
+
+    def take_the_name(verb, done):
+        if (verb, done) == ("Adding", 1):
+            save_function(cast.admin.actor, pair=make_pair("two"))
+
+    meanwhile(monkeypatch, take_the_name)
+    stopped = cast.editor.send(PAGE, text=API, add="yes", take=tokens)
+    assert "Added 1 of 2 functions." in stopped.text and "two has changed" in stopped.text
+    assert [each[1:] for each in boxes(stopped).values()] == [("same", "disabled"), ("replaces", "")]
+
+
+def test_a_tool_that_cannot_be_strict_is_added_as_it_was_listed(cast):
+    text = json.dumps({"name": "lax", "strict": True, "parameters": {"a": {"type": "string"}}})
+    cast.editor.send(PAGE, text=text, add="yes", take=boxes(cast.editor.send(PAGE, text=text))["lax"][0])
+    assert boxes(cast.editor.send(PAGE, text=text))["lax"][1] == "same"
