@@ -10,7 +10,7 @@ BOOTSTRAP = ("bootstrap", "--email", EMAIL, "--service", "acme")
 
 
 def test_bootstrap_needs_a_good_password_only_for_a_new_admin(tmp_path):
-    console = Console(tmp_path)
+    console = Console(tmp_path, migrated=True)
     for password, cause in (("", "Set AIRSCRIPT_ADMIN_PASSWORD"), ("x1!", "too short")):
         refused = console.run(*BOOTSTRAP, AIRSCRIPT_ADMIN_PASSWORD=password)
         assert (refused.returncode, refused.stdout) == (2, "") and cause in refused.stderr

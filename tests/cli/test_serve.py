@@ -3,7 +3,6 @@
 import os
 import re
 import socket
-import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urljoin
@@ -14,7 +13,7 @@ import pytest
 from console.environment import public_url
 from functions_app.limits import SettingError, default_total_memory, size_text
 from tests.support.cast import PASSWORD
-from tests.support.live import EMAIL, Console
+from tests.support.live import AIRSCRIPT, EMAIL, Console
 
 # What a page, a stylesheet or a module loads.
 REFERENCES = {
@@ -53,7 +52,7 @@ def answer_to(console, *request, **options):
 
 def test_the_installed_command_serves_a_page_and_all_its_assets(start_console, browser):
     installed = os.environ.get("TESTS_INSTALLED_AIRSCRIPT")
-    command = [installed] if installed else [sys.executable, "-m", "console"]
+    command = [installed] if installed else AIRSCRIPT
     console = start_console(command=command, migrated=False)
     create_admin(browser, console)
     fetched = fetch_with_assets(browser, f"{console.url}/s/acme/functions/lookup_order/", set())
@@ -63,7 +62,7 @@ def test_the_installed_command_serves_a_page_and_all_its_assets(start_console, b
 
 
 def test_two_workers_share_one_sign_in_and_hold_the_request_limits(start_console, browser):
-    console = start_console("--workers", "2", migrated=False, AIRSCRIPT_LIMIT_REQUEST_BYTES="2048")
+    console = start_console("--workers", "2", command=AIRSCRIPT, AIRSCRIPT_LIMIT_REQUEST_BYTES="2048")
     create_admin(browser, console)
     assert all(b"Global Functions" in browser.open(console.url).read() for _ in range(8))
     for body in (b"x" * 4096, iter([b"x" * 4096])):

@@ -136,7 +136,7 @@ def test_bad_files_and_places_are_refused_and_change_nothing(tmp_path, sqlite):
 
 
 def test_a_backup_replaces_only_a_backup_and_only_with_a_console(tmp_path, sqlite):
-    console, other = Console(tmp_path, **sqlite), Console(tmp_path / "other", **sqlite)
+    console, other = Console(tmp_path, migrated=True, **sqlite), Console(tmp_path / "other", **sqlite)
     bootstrap(console)
     assert [console.run("backup", "good").returncode for _ in range(2)] == [0, 0]
     whole = (tmp_path / "good").read_bytes()

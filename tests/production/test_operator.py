@@ -16,7 +16,7 @@ from tests.support import postgres
 from tests.support.api_agent import call, offer
 from tests.support.cast import PASSWORD
 from tests.support.deployment import Remote, assert_refused, bootstrap, sender, set_secret
-from tests.support.live import EMAIL, Console, require
+from tests.support.live import AIRSCRIPT, EMAIL, Console, require
 from tests.support.paths import DOCS
 from tests.support.servers import Reply
 from tests.support.visiting import NEW_PASSWORD, shown_link
@@ -48,7 +48,7 @@ def test_a_secret_key_is_the_same_with_its_files_line_end(monkeypatch, tmp_path)
 
 
 def test_an_old_version_refuses_a_migrated_database(tmp_path, sqlite):
-    console = Console(tmp_path, **sqlite)
+    console = Console(tmp_path, migrated=True, **sqlite)
     bootstrap(console)
     with closing(sqlite3.connect(console.data / "console.sqlite3", isolation_level=None)) as database:
         database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('vault', '0999', '')")
@@ -73,7 +73,7 @@ def test_a_failing_page_does_not_log_the_link_that_led_to_it(start_console, web_
 def test_the_only_admin_gets_a_new_password_on_the_server(start_console):
     console = start_console()
     remote = Remote(console.url, bootstrap(console))
-    typing(f"{NEW_PASSWORD}\n" * 2, [*console.command, "manage", "changepassword", EMAIL], env=console.env)
+    typing(f"{NEW_PASSWORD}\n" * 2, [*AIRSCRIPT, "manage", "changepassword", EMAIL], env=console.env)
     assert [remote.sign_in(password=each).status_code for each in (PASSWORD, NEW_PASSWORD)] == [200, 302]
 
 

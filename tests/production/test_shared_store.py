@@ -23,7 +23,7 @@ FUNCTIONS = {
 def servers(request, tmp_path):
     settings = request.getfixturevalue(request.param)
     settings |= {"AIRSCRIPT_DATA_DIR": str(tmp_path / "data"), "AIRSCRIPT_LIMIT_STORE_BYTES": "10500"}
-    consoles = [Console(tmp_path / name, **settings) for name in "ab"]
+    consoles = [Console(tmp_path / name, migrated=True, **settings) for name in "ab"]
     with ExitStack() as running:
         for console in consoles:
             running.callback(console.start().stop)

@@ -1,5 +1,6 @@
 """The real server in a process of its own, and Chromium to visit it with."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -17,8 +18,10 @@ import uvicorn
 
 from tests.support import postgres, templates
 from tests.support.cast import PASSWORD
+from tests.support.forking import Forked, run_forked
 
 EMAIL = "owner@example.com"
+AIRSCRIPT = (sys.executable, "-m", "console")
 # The headless shell is the same engine without the browser around it, and takes far less work.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 CHROMIUM_FLAGS = [
@@ -56,8 +59,11 @@ def sqlite():
 class Console:
     """`airscript serve`. It sees the AIRSCRIPT_* variables of the moment, so start other servers first."""
 
-    def __init__(self, folder, command=(sys.executable, "-m", "console"), migrated=False, **settings):
-        """With `migrated`, a database that is not there yet starts with its tables, which saves seconds."""
+    def __init__(self, folder, command=None, migrated=False, **settings):
+        """With `migrated`, a database that is not there yet starts with its tables, which saves seconds.
+
+        Without a `command`, such as AIRSCRIPT, its processes are forks: see forking.py.
+        """
         folder.mkdir(exist_ok=True)
         self.folder, self.command, self.port = folder, command, 0
         self.data = folder / "data"
@@ -85,11 +91,14 @@ class Console:
         return self
 
     def _launch(self, options):
+        arguments = ["serve", "--port", str(self.port), *options]
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", str(self.port), *options],
-                env=self.env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True,
-            )  # fmt: skip
+            where = {"env": self.env, "cwd": self.folder, "stderr": log}
+            if self.command:
+                command = [*self.command, *arguments]
+                self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **where)
+            else:
+                self.process = Forked(arguments, **where)
 
     def stop(self):
         self.process.terminate()
@@ -98,6 +107,8 @@ class Console:
     def run(self, *arguments, **settings):
         """Another `airscript` command on the same data."""
         env = {**self.env, **settings}
+        if not self.command:
+            return run_forked(arguments, env=env, cwd=self.folder)
         return subprocess.run(
             [*self.command, *arguments], env=env, cwd=self.folder, capture_output=True, text=True
         )
@@ -123,6 +134,28 @@ def start_console(tmp_path):
         assert "Traceback" not in console.log, console.log
 
 
+class PromptServer(uvicorn.Server):
+    """Stops at once when it is idle. uvicorn's own takes up to a fifth of a second, for every test."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.stopping = threading.Event()
+
+    async def main_loop(self):
+        await self.on_tick(0)
+        await asyncio.to_thread(self.stopping.wait)
+
+    async def shutdown(self, sockets=None):
+        if self.server_state.tasks:
+            await super().shutdown(sockets)
+            return
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.shutdown()
+        await self.lifespan.shutdown()
+
+
 class Served:
     """The real application on uvicorn, in a thread of this process and on the test database."""
 
@@ -138,7 +171,7 @@ class Served:
         self.client = httpx2.Client(base_url=f"{self.url}/api/v1", timeout=60, trust_env=False, verify=False)
         # Not uvloop, whose sockets would get past the loopback_only fixture.
         options = {"loop": "asyncio", "lifespan": lifespan, "ws": "none", "timeout_graceful_shutdown": 1}
-        self.server = uvicorn.Server(uvicorn.Config(application, log_config=None, **options))
+        self.server = PromptServer(uvicorn.Config(application, log_config=None, **options))
         self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
         self.thread.start()
 
@@ -158,7 +191,7 @@ class Served:
 
     def stop(self):
         self.client.close()
-        self.server.should_exit = True
+        self.server.stopping.set()
         self.thread.join()
 
 
@@ -169,19 +202,33 @@ def served(cast):
     server.stop()
 
 
-@pytest.fixture
-def page():
-    """Fails the test on a script error or anything that the content policy had to block."""
+@pytest.fixture(scope="session")
+def playwright_and_loop():
+    """Playwright takes most of a second to start, so tests share it.
+
+    Its event loop counts as running in this thread, which keeps `asyncio.run` and Django's queries from
+    working. So it is marked as running only while a test has its `page`.
+    """
     from playwright.sync_api import expect, sync_playwright
 
-    path = require(next(filter(None, map(shutil.which, CHROMIUMS)), None), "Chromium on the PATH")
     expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        yield playwright, loop
+        asyncio._set_running_loop(loop)
+
+
+@pytest.fixture
+def page(playwright_and_loop):
+    """Fails the test on a script error or anything that the content policy had to block."""
+    playwright, loop = playwright_and_loop
+    path = require(next(filter(None, map(shutil.which, CHROMIUMS)), None), "Chromium on the PATH")
     complaints = []
-    # One browser a test: Playwright's event loop would stay in the way of the tests that follow.
     with ExitStack() as stack:
-        browser = stack.enter_context(sync_playwright()).chromium.launch(
-            executable_path=path, args=CHROMIUM_FLAGS
-        )
+        asyncio._set_running_loop(loop)
+        stack.callback(asyncio._set_running_loop, None)
+        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         stack.callback(browser.close)
         context = browser.new_context(viewport={"width": 1440, "height": 900})
         context.on("weberror", lambda error: complaints.append(str(error.error)))

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from functools import cache
 
 from django.conf import settings
@@ -12,6 +10,7 @@ from django.db import connection, transaction
 from functions_app.actions.bundled_functions import load_bundled_functions
 from functions_app.models import AuditEntry, Function, Revision
 from tests.support import postgres
+from tests.support.forking import run_forked
 from tests.support.paths import ROOT
 
 SQLITE_FILE = "console.sqlite3"
@@ -58,7 +57,6 @@ def postgresql_template():
 def _migrate(name, **variables):
     folder = settings.DATA_DIR / name
     env = {"PATH": os.environ["PATH"], "AIRSCRIPT_DATA_DIR": str(folder), **variables}
-    subprocess.run(
-        [sys.executable, "-m", "console", "manage", "migrate", "-v0"], env=env, cwd=ROOT, check=True
-    )
+    done = run_forked(["manage", "migrate", "-v0"], env=env, cwd=ROOT)
+    assert done.returncode == 0, done.stderr
     return folder

@@ -15,6 +15,7 @@ from tests.support.cast import PASSWORD, make_pair
 from tests.support.deployment import Remote, bootstrap
 from tests.support.first_release import CALLER, FIXTURE, KEY_FILES, LOCKED_TOKEN, MODEL_KEY, TOKEN, as_yaml
 from tests.support.identity_provider import IdentityProvider
+from tests.support.live import AIRSCRIPT
 from tests.support.model_server import scripted_model
 from tests.support.paths import ROOT
 from tests.support.visiting import app_code, shown_codes, shown_link
@@ -141,7 +142,7 @@ def test_write_the_fixture(tmp_path, start_console, web_server, calcom, twilio):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
     shop, identity = web_server(), IdentityProvider(web_server())
-    console = start_console(migrated=False, PYTHONPATH=str(tmp_path), **identity.variables)
+    console = start_console(command=AIRSCRIPT, migrated=False, PYTHONPATH=str(tmp_path), **identity.variables)
     owner = User(console.url, bootstrap(console))
     owner.sign_in()
 
