@@ -4,6 +4,10 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from django.conf import settings
+from django.contrib.auth import BACKEND_SESSION_KEY, HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.auth.models import update_last_login
+from django.contrib.sessions.backends.db import SessionStore
 from django.test import Client
 
 from functions_app.actions.actors import OPERATOR, platform_actor, service_actor
@@ -43,12 +47,23 @@ def add_user(email, *, platform_admin=False):
     return create_user(OPERATOR, email=email, password_hash=password_hash, platform_admin=platform_admin)
 
 
+def _signed_in_session(user):
+    """Stores what `force_login` would, with a third of its queries. Gives the session's key."""
+    session = SessionStore()
+    session[SESSION_KEY] = str(user.pk)
+    session[BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+    session[HASH_SESSION_KEY] = user.get_session_auth_hash()
+    session.create()
+    update_last_login(None, user)
+    return session.session_key
+
+
 class Person(Client):
     """A signed-in browser, with `actor` for setting a scene through the actions."""
 
     def __init__(self, user, service):
         super().__init__()
-        self.force_login(user)
+        self.cookies[settings.SESSION_COOKIE_NAME] = _signed_in_session(user)
         self.user, self.actor = user, service_actor(user, service.slug)
         self.home = f"/s/{service.slug}"
 
@@ -75,14 +90,15 @@ def cast(transactional_db):
     add_bundled_functions()
     acme, globex = (create_service(OPERATOR, name=name) for name in ("Acme", "Globex"))
     owner = add_user("owner@example.com", platform_admin=True)
+    owner_in = {service: service_actor(owner, service.slug) for service in (acme, globex)}
 
     def member(name, service, role):
         user = add_user(f"{name}@example.com")
-        set_role(service_actor(owner, service.slug), user=user, role=role)
+        set_role(owner_in[service], user=user, role=role)
         return Person(user, service)
 
     def key(service, scope):
-        return create_key(service_actor(owner, service.slug), name=f"{scope} key", scope=scope)
+        return create_key(owner_in[service], name=f"{scope} key", scope=scope)
 
     return SimpleNamespace(
         call_key=key(acme, "call"),
