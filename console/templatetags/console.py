@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime, timedelta
+from functools import cache
 
 from django import template
 from django.utils import dateformat, timezone
@@ -35,6 +36,7 @@ def tab(context: template.RequestContext, page: str, *args: object, exact: bool 
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> str:
     return heroicon_micro(name, **{"class": "icon"})  # type: ignore[arg-type]
 

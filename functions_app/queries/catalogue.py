@@ -5,6 +5,7 @@ A service that is in a global's trial gets the trial as that global's `head`. No
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
@@ -38,10 +39,18 @@ def visible_functions(
 
     A global that is only a trial is there for its services, and for the platform `with_unreleased`.
     """
-    functions = Function.objects.filter(Q(service=None) | Q(service=scope), of_kind(kind), deleted_at=None)
-    tried_here = Revision.tried_in.through.objects.filter(revision=OuterRef("trial"), service=scope)
+    service_id = scope.pk if scope else None
+    return _visible_query(service_id, kind, with_unreleased).all()
+
+
+@lru_cache(maxsize=512)
+def _visible_query(service_id: int | None, kind: Kind | None, with_unreleased: bool) -> QuerySet[Function]:
+    """Builds the query, which takes longer than running it. It keeps no rows, as only its copies are run."""
+    in_scope = Q(service=None) | Q(service=service_id)
+    functions = Function.objects.filter(in_scope, of_kind(kind), deleted_at=None)
+    tried_here = Revision.tried_in.through.objects.filter(revision=OuterRef("trial"), service=service_id)
     functions = functions.annotate(is_in_trial=Exists(tried_here))
-    if scope or not with_unreleased:
+    if service_id or not with_unreleased:
         functions = functions.filter(Q(head__is_released=True) | Q(is_in_trial=True))
     return functions.select_related("head", "trial").order_by(F("service_id").asc(nulls_first=True), "key")
 
