@@ -1,4 +1,4 @@
-"""Every screen, wide and at phone width, light and dark: new and empty, and full of long names."""
+"""Every screen, wide and at phone width, and in both themes: new and empty, and full of long names."""
 
 import pytest
 
