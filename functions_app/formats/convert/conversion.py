@@ -13,7 +13,6 @@ from functions_app.formats.convert.python_text import whole
 from functions_app.formats.convert.reading import Document
 from functions_app.formats.convert.tools import tool_candidates
 from functions_app.formats.function.pair import Pair, check_pair
-from functions_app.formats.schema.structure import shorten
 from functions_app.formats.yaml.source import shown
 from functions_app.json_types import JsonObject
 from functions_app.problems import Problem
@@ -97,8 +96,8 @@ def _api_of(document: Document, prefix: str) -> Access | None:
     api = apis[0]
     version = str(api.get("openapi", api.get("swagger")))
     if not version.startswith("3"):
-        message = f"This is version {shorten(version, 20)} of Swagger or OpenAPI. Export it as OpenAPI 3."
-        raise document.error("not_convertible", whole(message))
+        message = 'Only OpenAPI 3 can be converted, which has a line such as "openapi: 3.1.0".'
+        raise document.error("not_convertible", message)
     return Access(api, prefix)
 
 
