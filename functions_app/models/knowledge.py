@@ -46,7 +46,7 @@ class Passage(models.Model):
     service = models.ForeignKey(Service, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
     text = models.TextField()
-    # What is indexed: see functions_app.queries.search.
+    # What is indexed: see functions_app.queries.search.words.
     heading_words = models.TextField()
     body_words = models.TextField()
 

@@ -29,6 +29,9 @@ RESHAPED = {
     # Bundled functions get their new texts, which makes every service's cache stale.
     ("functions_app_function", "head_id"),
     ("functions_app_service", "stamp"),
+    # Passages are indexed anew.
+    ("functions_app_passage", "heading_words"),
+    ("functions_app_passage", "body_words"),
 }
 # A server that starts forgets those that have stopped.
 FORGOTTEN = {"vault_keyholder"}
@@ -244,6 +247,10 @@ def check_documents(owner):
         return owner.call("search_knowledge_base", {"query": query})["reply"]
 
     assert "The Wi-Fi is free." in found("Wi-Fi")
+    assert "The Wi-Fi is free." in found("wifi")
+    assert "The Wi-Fi is free." in found("guest networks")
+    assert "九時に開きます" in found("営業")
+    assert "휴무입니다" in found("매장")
     assert "The café opens" in found("café")
     assert "The café opens" in found("cafe")
     assert "九時に開きます" in found("東京")

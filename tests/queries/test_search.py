@@ -1,10 +1,13 @@
 """How documents are split into passages, and how those are found."""
 
+from importlib import import_module
+
 import pytest
 
 from functions_app.actions.knowledge import add_document, delete_document
 from functions_app.formats.documents.passages import PASSAGE_LENGTH, split_passages
-from functions_app.queries.search import search
+from functions_app.models import Document
+from functions_app.queries.search import by_words, search
 
 
 def add(person, **texts):
@@ -46,10 +49,132 @@ def test_no_character_of_a_query_is_special(cast):
     assert found(cast.editor, "refund " + " ".join(map(str, range(9999)))) == ["policy"]
 
 
-def test_words_are_found_in_any_script(cast):
-    add(cast.editor, de="Zürich", tr="İstanbul", ja="東京の店は九時に開きます", hi="किताब", other="बात कम")
-    queries = {"ZURICH": "de", "Zu\u0308rich": "de", "İstanbul": "tr", "東京": "ja", "किताब": "hi"}
-    assert {query: "".join(found(cast.editor, query)) for query in queries} == queries
+def test_fillers_neither_find_nor_outweigh_the_subject(cast):
+    add(
+        cast.editor,
+        student="# Is there a student discount?\nYes, there is. We offer one.",
+        german="# Gibt es die Räder auch in Blau?\nJa, es gibt sie.",
+        french="# Est-ce que vous avez un parking ?\nOui.",
+        chinese="# 请问你们有学生折扣吗\n有的。",
+        japanese="# 学生割引はありますか\nあります。",
+        korean="# 학생 할인이 있나요?\n있습니다.",
+        thai="# มีส่วนลดนักเรียนไหม\nมีครับ",
+        arabic="# هل يوجد خصم للطلاب؟\nنعم",
+    )
+    questions = [
+        "Is there a warranty?",
+        "DO YOU OFFER A WARRANTY?",
+        "Gibt es die Garantie auch?",
+        "Est-ce que vous avez une garantie ?",
+        "请问你们有保修吗",
+        "保証はありますか",
+        "보증이 있나요?",
+        "มีประกันไหม",
+        "هل يوجد ضمان؟",
+    ]
+    assert [question for question in [*questions, "Is there a"] if found(cast.editor, question)] == []
+    add(cast.editor, terms="Small print. " * 50 + "Warranty, Garantie, 保修, 保証, 보증, ประกัน, ضمان.")
+    assert [question for question in questions if found(cast.editor, question) != ["terms"]] == []
+
+
+def test_a_filler_can_be_the_subject_elsewhere(cast):
+    texts = {
+        "car rental": "A car.",
+        "Avez-vous du thé ?": "Thé vert.",
+        "Do you ship to the US?": "Only in the US.",
+        "will": "A last will.",
+        "Any offers?": "Our offer.",
+        "Who are you?": "# Who are you?\nA shop.",
+    }
+    add(cast.editor, **{str(number): text for number, text in enumerate(texts.values())})
+    add(cast.editor, other="# Contact us\nWho are you to ask?")
+    assert [found(cast.editor, query)[:1] for query in texts] == [[str(n)] for n in range(len(texts))]
+
+
+@pytest.mark.parametrize("shortlist", [2, 200])
+def test_a_rare_word_beats_any_number_of_common_ones(cast, monkeypatch, shortlist):
+    monkeypatch.setattr(by_words, "SHORTLIST", shortlist)
+    common = "Acme bicycle shop order delivery price online store"
+    add(cast.editor, **{f"common{n}": f"# {common}\n{common}" for n in range(4)})
+    add(cast.editor, **{f"other{n}": "A lamp." for n in range(6)})
+    add(cast.editor, rare="Small print. " * 70 + "A warranty.", lamps="# Lamps\nAsk us.")
+    assert found(cast.editor, f"{common} warranty", limit=2) == ["rare", "common0"]
+    assert found(cast.editor, "lamp", limit=1) == ["lamps"]
+
+
+def test_scores_rest_on_the_services_finished_documents_alone(cast):
+    def scores():
+        return [result["score"] for result in search(cast.editor.actor.service.pk, "refund damage")]
+
+    add(cast.editor, one="A refund for damage.", two="# Refunds\nAsk us.", three="Hours.")
+    # The same on either database.
+    assert scores() == [0.2599, 0.09078]
+    add(cast.stranger, **{f"theirs{number}": "Damage" for number in range(5)})
+    [unfinished] = add(cast.editor, unfinished="Refund damage")
+    Document.objects.filter(pk=unfinished.pk).update(characters=0)
+    assert scores() == [0.2599, 0.09078]
+
+
+def test_a_word_is_found_however_it_is_joined(cast):
+    spellings = [
+        ["wifi", "Wi-Fi", "wi fi", "WiFi", "Wi\u2011Fi-enabled"],
+        ["email", "e-mails", "E mail"],
+        ["환불", "환불은", "환불을", "환불됩니다"],
+        ["책", "책을", "책은"],
+        ["ضمان", "الضمان", "وبالضَّمَان", "للضمان", "ضمانات"],
+        ["חניה", "החניה", "ובַחֲנָיָה"],
+        ["ዋጋ", "የዋጋ"],
+        ["டிக்கெட்", "டிக்கெட்டுக்கு"],
+        ["ფასი", "ფასები"],
+        ["доставка", "Доставки", "доставкой"],
+    ]
+    for group in spellings:
+        add_document(cast.editor.actor, title=".", text="\n#\t.\n".join(group))
+    for group in spellings:
+        for query in group:
+            results = search(cast.editor.actor.service.pk, query)
+            assert {result["text"].removeprefix(".\n") for result in results} == set(group), query
+
+
+def test_a_short_part_of_a_hyphenated_word_finds_nothing(cast):
+    add(cast.editor, other="A Hi-Fi and an e-bike.")
+    assert found(cast.editor, "Wi-Fi") == found(cast.editor, "e-mail") == []
+
+
+def test_one_word_is_found_in_any_script(cast):
+    queries = {
+        "Zürich": ["ZURICH", "Zu\u0308rich"],
+        "İstanbul'da": ["İstanbul", "istanbul"],
+        "Łódź™": ["lodz"],
+        "東京の店は九時に開きます": ["東京", "店", "東京は"],
+        "本日𠮷野家𩸽定食": ["𠮷野家", "𩸽", "食"],
+        "ﾎﾃﾙのうどんです": ["ホテル", "うどん"],
+        "여름휴가는": ["휴가"],
+        "ร้านขายยาและน้ำดื่มคืนเงินได้": ["คืนเงิน", "ยา", "น้ำ"],
+        "ຮ້ານເປີດທຸກມື້": ["ເປີດ"],
+        "ហាងបើករាល់ថ្ងៃ": ["បើក"],
+        "ဆိုင်ကိုနေ့တိုင်းဖွင့်သည်": ["ဖွင့်", "ဆိုင်"],
+        "ཚོང་ཁང་གི་ཇའི་རིན": ["ཚོང་ཁང", "ཇ"],
+        "کتاب\u200cها ۱۲۳": ["كتاب", "123"],
+        "पुस्तकों": ["पुस्तक"],
+        "किताब": ["किताब"],
+        "बात कम": ["कम"],
+    }
+    for text in queries:
+        add_document(cast.editor.actor, title=".", text=text)
+    for text, words in queries.items():
+        for word in words:
+            assert [result["text"] for result in search(cast.editor.actor.service.pk, word)] == [text], word
+
+
+def test_an_upgrade_gives_old_passages_the_words_of_new_ones(cast):
+    [document] = add(cast.editor, Guests="Welcome\n# Wi-Fi\n## น้ำดื่ม\nBy e-mail.")
+    passages = document.passages.values_list("heading_words", "body_words", "pk")
+    new = list(passages)
+    for (*_, id), old in zip(new, ["guests", "guests wi fi น าด ม"], strict=True):
+        document.passages.filter(pk=id).update(heading_words=old, body_words="")
+    migration = import_module("functions_app.migrations.0028_passage_tokens")
+    assert list(migration.new_words(document)) == [new]
 
 
 def test_a_passage_carries_the_headings_above_it():
