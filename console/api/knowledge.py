@@ -10,7 +10,7 @@ from console.api.keys import KeyedRequest
 from console.api.paging import PAGE_SIZE, Limit, Page, page
 from functions_app.actions import knowledge
 from functions_app.models import Document
-from functions_app.queries.documents import documents_of
+from functions_app.queries.documents import NUMBER, documents_of
 
 router = Router(tags=["Knowledge"])
 
@@ -51,8 +51,8 @@ def list_documents(
     """The documents that functions can search, newest first."""
     documents = documents_of(request.auth.service)
     if after is not None:
-        documents = documents.filter(pk__lt=after)
-    return page(request, documents, limit, present=_summary, cursor="pk")
+        documents = documents.alias(place=NUMBER).filter(place__lt=after)
+    return page(request, documents, limit, present=_summary, cursor="number")
 
 
 @router.post("/knowledge", response={201: DocumentSummary})
@@ -89,7 +89,7 @@ def delete_document(request: KeyedRequest, id: int) -> None:
 
 def _summary(document: Document) -> DocumentSummary:
     return DocumentSummary(
-        id=document.pk,
+        id=document.number,
         title=document.title,
         url=document.url or None,
         characters=document.characters,

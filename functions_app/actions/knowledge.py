@@ -1,6 +1,7 @@
 """Adding, editing and deleting a service's documents.
 
-New text is first stored out of sight, by `passages`. One transaction then shows it and hides the old.
+New text is first stored out of sight, by `passages`. One transaction then shows its row and hides the old
+one. No passage is touched there, since PostgreSQL would index each again.
 """
 
 import re
@@ -22,7 +23,7 @@ from functions_app.formats.text import clean_text
 from functions_app.json_types import JsonObject
 from functions_app.limits import limits
 from functions_app.models import Document, Role
-from functions_app.queries.documents import documents_of
+from functions_app.queries.documents import documents_of, numbered
 
 MOST_HEADINGS = 100_000
 HEADING = re.compile(r"(?m)^ {0,3}#+[ \t]")
@@ -42,7 +43,7 @@ class NewDocument(NamedTuple):
 class _Change(NamedTuple):
     new: Document
     old: Document | None
-    # False if the old passages stay, and so `new` is never saved.
+    # False if the old row and its passages stay, and so `new` is never saved.
     has_passages: bool
 
 
@@ -51,7 +52,7 @@ def get_document(actor: Actor, id: int, *, with_text: bool = False) -> Document:
     if with_text:
         # In the same query, so that it is this revision's text.
         documents = documents.defer(None)
-    document = documents.filter(pk=id).first()
+    document = documents.filter(numbered(id)).first()
     if document is None:
         raise NotFound("There is no such document.")
     return document
@@ -99,15 +100,16 @@ def add_documents(actor: Actor, new: Sequence[NewDocument]) -> list[Document]:
     except IntegrityError as error:
         raise Conflict(INTERRUPTED) from error
     finally:
-        # What is still unfinished holds the new passages after a failure, and the old ones after an edit.
-        for document in staged:
+        # Whichever is unfinished goes: the new rows after a failure, and else the old ones.
+        replaced = [change.old for change in changes if change.old]
+        for document in [*staged, *replaced]:
             passages.clear(document)
 
 
 def delete_document(actor: Actor, *, id: int) -> None:
     with actor.writing():
         document = get_document(actor, id)
-        passages.discard(Document.objects.filter(pk=id))
+        passages.discard(Document.objects.filter(pk=document.pk))
         actor.audit("document.delete", document.title)
     passages.clear(document)
 
@@ -125,7 +127,7 @@ def _plan(actor: Actor, entry: NewDocument) -> _Change:
     if old is None:
         return _Change(new, None, has_passages=True)
     # The title is indexed with every passage.
-    is_same = new.title == old.title and new.text == old.text and passages.has_current_passages(old)
+    is_same = new.title == old.title and passages.holds(old, new.text)
     return _Change(new, old, has_passages=not is_same)
 
 
@@ -184,39 +186,44 @@ def _finish(actor: Actor, change: _Change) -> Document:
 
 
 def _finish_adding(actor: Actor, document: Document) -> Document:
-    document.characters = len(document.text)
-    row = Document.objects.filter(pk=document.pk, revision__gt=0)
-    if not row.update(characters=document.characters):
-        raise Conflict(INTERRUPTED)
+    _show(document)
     actor.audit("document.add", document.title)
     return document
 
 
-def _finish_editing(actor: Actor, change: _Change, document: Document) -> Document:
+def _finish_editing(actor: Actor, change: _Change, old: Document) -> Document:
     new = change.new
+    if not change.has_passages and new.url == old.url and new.file_name in ("", old.file_name):
+        return old
+    detail = _what_changed(old, new)
+    edited = {
+        "url": new.url,
+        "file_name": new.file_name or old.file_name,
+        "revision": old.revision + 1,
+        "edited_by": actor.label,
+        "edited_at": timezone.now(),
+    }
+    old_row = Document.objects.filter(pk=old.pk)
     if change.has_passages:
-        if not passages.discard(Document.objects.filter(pk=new.pk, revision__gt=0)):
-            raise Conflict(INTERRUPTED)
-        passages.swap(document, new)
-    elif new.url == document.url and new.file_name in ("", document.file_name):
-        return document
-    detail = _what_changed(document, new)
-    document.title = new.title
-    document.text = new.text
-    document.characters = len(new.text)
-    document.url = new.url
-    document.file_name = new.file_name or document.file_name
-    document.revision += 1
-    document.edited_by = actor.label
-    document.edited_at = timezone.now()
-    document.save()
-    actor.audit("document.edit", document.title, id=document.pk, revision=document.revision, **detail)
-    return document
+        passages.discard(old_row)
+        _show(new, first_id=old.number, added_by=old.added_by, added_at=old.added_at, **edited)
+    else:
+        old_row.update(**edited)
+    actor.audit("document.edit", new.title, id=old.number, revision=old.revision + 1, **detail)
+    return get_document(actor, old.number)
+
+
+def _show(document: Document, **fields: object) -> None:
+    """Finishes a staged row, unless housekeeping has taken it for abandoned."""
+    document.characters = len(document.text)
+    row = Document.objects.filter(pk=document.pk, revision__gt=0)
+    if not row.update(characters=document.characters, **fields):
+        raise Conflict(INTERRUPTED)
 
 
 def _unchanged(actor: Actor, seen: Document) -> Document:
     """Looks a document up again. Raises Conflict if it is no longer as it was seen."""
-    current = documents_of(actor.service).filter(pk=seen.pk).first()
+    current = documents_of(actor.service).filter(numbered(seen.number)).first()
     if current is None:
         raise Conflict(f"{seen.title} was deleted meanwhile.")
     if current.revision != seen.revision:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from itertools import islice
 
 from django.db import DatabaseError
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from functions_app.formats.documents.passages import Section, split_passages
@@ -32,16 +32,12 @@ def stage(document: Document) -> None:
             Passage.objects.bulk_create(batch)
 
 
-def has_current_passages(document: Document) -> bool:
-    """Says whether its text would be cut as it is now. An earlier release may have cut it otherwise."""
+def holds(document: Document, text: str) -> bool:
+    """Says whether a document has this text, cut as it would be now and not as an earlier release did."""
+    if not Document.objects.filter(pk=document.pk, text=text).exists():
+        return False
     stored = list(document.passages.values_list("text", flat=True))
-    return stored == [_text(section) for section in split_passages(document.text)]
-
-
-def swap(one: Document, other: Document) -> None:
-    """Gives each document the other's passages."""
-    new_owner = Case(When(document=one, then=Value(other.pk)), default=Value(one.pk))
-    Passage.objects.filter(document__in=[one, other]).update(document=new_owner)
+    return stored == [_text(section) for section in split_passages(text)]
 
 
 def discard(rows: QuerySet[Document]) -> int:

@@ -1,7 +1,7 @@
 from django.db import migrations, models
 
 
-def add_column(name: str, definition: str, field: models.Field) -> migrations.RunSQL:  # type: ignore[type-arg]
+def add_column(name: str, definition: str, field: models.Field) -> migrations.RunSQL:
     """Adds it in place. On SQLite, AddField would copy every text, and reuse a deleted document's id."""
     return migrations.RunSQL(
         f"ALTER TABLE functions_app_document ADD COLUMN {name} {definition}",

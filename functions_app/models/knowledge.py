@@ -9,6 +9,7 @@ class Document(models.Model):
     """A text that functions can search.
 
     A row whose `characters` is 0 is unfinished, and nobody sees it. It holds passages on their way in or out.
+    An edit stores a new row, so a document is known by its `number`, never by its row's id.
     """
 
     service = models.ForeignKey(Service, models.CASCADE, related_name="documents")
@@ -19,6 +20,8 @@ class Document(models.Model):
     characters = models.PositiveIntegerField()
     added_by = models.CharField(max_length=254)
     added_at = models.DateTimeField(auto_now_add=True)
+    # The id of the row in which the document began, unless that is this one.
+    first_id = models.BigIntegerField(null=True, blank=True, db_index=True)
     # Goes up by one with each edit. 0 marks an unfinished row that can only be deleted.
     revision = models.IntegerField(default=1, db_default=1)
     # Of the file that was last uploaded for it, if any.
@@ -35,6 +38,11 @@ class Document(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def number(self) -> int:
+        """Its id in addresses, the API and the audit log."""
+        return self.first_id or self.pk
 
 
 class Passage(models.Model):

@@ -12,6 +12,7 @@ from django.db.models import F, Model, Q, QuerySet
 from functions_app.formats.function.kinds import KINDS
 from functions_app.json_types import Json
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
+from functions_app.queries.documents import NUMBER
 
 
 class Table(NamedTuple):
@@ -40,6 +41,8 @@ def find_subject_id(entry: AuditEntry) -> int | None:
     table = TABLES.get(entry.kind)
     if table is None or entry.action == "document.delete":
         return None
+    if entry.action == "document.edit":
+        return int(entry.detail["id"])
     id: int | None = _rows_named_by(entry, table).values_list("pk", flat=True).first()
     return id
 
@@ -53,10 +56,10 @@ def _rows_named_by(entry: AuditEntry, table: Table) -> QuerySet[Model]:
         return Agent.objects.filter(service=entry.service, slug=slug)
     if table.model is Service:
         return Service.objects.filter(slug=entry.subject)
-    if entry.action == "document.edit":
-        return Document.objects.filter(pk=entry.detail["id"])
     # Titles repeat. The newest document that is complete is the one just added.
-    return Document.objects.filter(service=entry.service, title=entry.subject, characters__gt=0)
+    return Document.objects.filter(
+        service=entry.service, title=entry.subject, characters__gt=0, first_id=None
+    )
 
 
 def _functions_named(scope: Service | None, name: str, detail: Mapping[str, Json]) -> QuerySet[Function]:
@@ -87,7 +90,8 @@ def about_something_named(text: str) -> Q:
     matches = Q(subject__icontains=text)
     for kind, table in TABLES.items():
         named = table.model.objects.filter(**{f"{table.name_field}__icontains": text})
-        matches |= Q(action__startswith=f"{kind}.", subject_id__in=named.values("pk"))
+        ids = named.values(subject_id=NUMBER if table.model is Document else F("pk"))
+        matches |= Q(action__startswith=f"{kind}.", subject_id__in=ids)
     return matches
 
 
@@ -99,11 +103,16 @@ def subjects_of(entries: Sequence[AuditEntry]) -> dict[int, Model]:
             by_table[TABLES[entry.kind]].append(entry)
     subjects: dict[int, Model] = {}
     for table, table_entries in by_table.items():
-        rows: QuerySet[Model] = table.model.objects.all()
-        if table.model is Document:
-            rows = rows.defer("text")
-        found = rows.in_bulk([entry.subject_id for entry in table_entries])
+        found = _by_id(table, [entry.subject_id or 0 for entry in table_entries])
         for entry in table_entries:
             if entry.subject_id in found:
                 subjects[entry.pk] = found[entry.subject_id]
     return subjects
+
+
+def _by_id(table: Table, ids: list[int]) -> Mapping[int, Model]:
+    if table.model is Document:
+        rows = Document.objects.filter(Q(first_id__in=ids) | Q(pk__in=ids))
+        documents = rows.filter(characters__gt=0).defer("text")
+        return {document.number: document for document in documents}
+    return table.model.objects.in_bulk(ids)

@@ -3,14 +3,23 @@
 import unicodedata
 from collections.abc import Collection
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from functions_app.models import Document, Service
+
+# `Document.number`, for queries.
+NUMBER = Coalesce("first_id", "pk", output_field=BigIntegerField())
 
 
 def documents_of(service: Service) -> QuerySet[Document]:
     """Gives the service's finished documents, newest first. A text is loaded only once it is used."""
-    return service.documents.filter(characters__gt=0).defer("text")
+    return service.documents.filter(characters__gt=0).defer("text").order_by(NUMBER.desc())
+
+
+def numbered(number: int) -> Q:
+    """Matches the rows that have this number, of which at most one is finished."""
+    return Q(first_id=number) | Q(first_id=None, pk=number)
 
 
 class Namesakes:

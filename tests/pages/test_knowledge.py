@@ -12,8 +12,9 @@ from django.utils import timezone
 from console.pages.knowledge import documents
 from functions_app.actions import passages
 from functions_app.actions.errors import Conflict
-from functions_app.actions.knowledge import add_document, delete_document, edit_document
+from functions_app.actions.knowledge import add_document, delete_document, edit_document, get_document
 from functions_app.models import AuditEntry, Document, Passage
+from functions_app.queries.documents import NUMBER
 from functions_app.queries.search import search
 
 OLD = "# Refunds\nIn five days.\n# Post\nIt takes two days."
@@ -50,7 +51,7 @@ def upload(cast, files, path="/knowledge/upload/", **fields):
 
 
 def stored():
-    return list(Document.objects.order_by("pk").values_list("title", "text"))
+    return list(Document.objects.order_by(NUMBER).values_list("title", "text"))
 
 
 def test_searches_find_the_old_text_whole_and_then_the_new(cast, policy, monkeypatch):
@@ -111,6 +112,9 @@ def test_the_second_of_two_editors_sees_the_first_ones_change_and_keeps_their_te
     assert stored()[0] == ("Policy", "Mine.")
     entries = AuditEntry.objects.filter(action="document.edit")
     assert [entry.subject_id for entry in entries] == [policy.pk] * 3
+    edit_document(cast.admin.actor, id=policy.pk, title="Rules")
+    # Each of its entries is found by the new title, and leads to it.
+    assert cast.admin.page("/settings/audit/?subject=rules").count(f'/knowledge/{policy.pk}/"') == 5
 
     delete_document(cast.admin.actor, id=policy.pk)
     page = cast.editor.send(path, form, text="Late.").text
@@ -143,7 +147,7 @@ def test_an_upload_asks_about_each_namesake(cast, policy):
     upload(cast, files, **suggested(page))
     kept_both = [("prices", "Low."), ("prices", "High.")]
     assert stored() == [("Policy", NEW), ("Open", "At ten."), *kept_both, ("new", "New.")]
-    assert Document.objects.get(pk=policy.pk).url == policy.url
+    assert get_document(cast.viewer.actor, policy.pk).url == policy.url
 
 
 def test_two_files_cannot_replace_one_document(cast, policy):
@@ -164,6 +168,7 @@ def test_pasting_asks_about_a_title_that_is_taken(cast, policy):
 
 def test_a_result_leads_to_its_passage(cast, policy, monkeypatch):
     monkeypatch.setattr(documents, "PAGE_SIZE", 1)
+    edit_document(cast.editor.actor, id=policy.pk, title="Rules")
     link = re.search(r'href="/s/acme([^"]+)#(passage-\d+)"', cast.viewer.page("/knowledge/?q=post"))
     page = cast.viewer.page(html.unescape(link[1]))
     assert f'id="{link[2]}"' in page and "two days" in page and "five days" not in page
@@ -186,6 +191,12 @@ def test_a_program_reads_and_edits_a_document(served):
     assert put(text=text.replace("Policy", "Rules"), url=None) == ("Rules", None, 2)
     assert put(title="Ours") == ("Ours", None, 3)
     assert put(text=text.replace("Policy", "Rules") + "!") == ("Ours", None, 4)
+    later = served.api("POST", "/knowledge", json={"title": "Later", "text": OLD}).json()
+    assert put(text=NEW) == ("Ours", None, 5)
+    first_page = served.api("GET", "/knowledge?limit=1").json()
+    [last] = served.api("GET", first_page["next"]).json()["items"]
+    assert (first_page["items"], last["id"], last["added_at"]) == ([later], added["id"], added["added_at"])
     for body, status in [({"base_revision": 3}, 409), ({"text": " "}, 422), ({"url": "ftp://a"}, 422)]:
         assert served.api("PUT", path, json=body).status_code == status
-    assert served.api("PUT", "/knowledge/999", json={"text": NEW}).status_code == 404
+    for id in ("999", "9" * 30):
+        assert served.api("PUT", f"/knowledge/{id}", json={"text": NEW}).status_code == 404

@@ -133,7 +133,7 @@ def _save(request: HttpRequest, actor: Actor, document: Document, form: EditForm
         title = None
     saved = edit_document(
         actor,
-        id=document.pk,
+        id=document.number,
         title=title,
         text=typed.get("text"),
         url=typed["url"],

@@ -58,7 +58,7 @@ class Questions:
         name = entry.file_name or entry.title
         # With the name, so that an answer does not pass to another file that was chosen afterwards.
         field = f"namesake-{place}-{sha256(name.encode()).hexdigest()[:8]}"
-        choices = {f"{document.pk}.{document.revision}": document for document in found}
+        choices = {f"{document.number}.{document.revision}": document for document in found}
         answer = str(answers.get(field, ""))
         if answer == KEEP or answer in choices:
             return Question(name, field, choices, answer, is_answered=True, is_outdated=False)

@@ -72,7 +72,7 @@ def _url(entry: AuditEntry, subject: Model | None) -> str | None:
         case Agent():
             return _page(entry.service, AGENT_PAGES[entry.kind], subject.slug)
         case Document():
-            return _page(entry.service, "document", subject.pk)
+            return _page(entry.service, "document", subject.number)
         case Service():
             return _page(subject, "functions")
     return None

@@ -15,6 +15,7 @@ from functions_app.shared_threads import SharedThreads
 
 MOST_RESULTS = 50
 KEYS_FOR_FUNCTIONS = ("title", "text", "url", "score")
+COLUMNS = ("text", "document__title", "document__url", "document__first_id")
 # An edit may replace a passage after it was ranked. Ranking again finds its successor.
 TRIES = 3
 
@@ -52,7 +53,7 @@ def search(service_id: int, query: str, limit: int = 5) -> list[JsonObject]:
     """
     if limit < 1:
         return []
-    passages = Passage.objects.select_related("document").only("text", "document__title", "document__url")
+    passages = Passage.objects.select_related("document").only(*COLUMNS)
     for _ in range(TRIES):
         scores = _scores(service_id, query, min(limit, MOST_RESULTS))
         found = passages.filter(document__characters__gt=0).in_bulk(scores)
@@ -79,7 +80,7 @@ def _scores(service_id: int, query: str, limit: int) -> dict[int, float]:
 def _result(passage: Passage, score: float) -> JsonObject:
     document = passage.document
     return {
-        "document_id": document.pk,
+        "document_id": document.number,
         "passage_id": passage.pk,
         "title": document.title,
         "text": passage.text,
