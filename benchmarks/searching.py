@@ -1,4 +1,4 @@
-"""Searching a long log: the Runs page with its charts, and the API."""
+"""Searching a long log, by the Runs page with its charts and by the API, and a large knowledge base."""
 
 import sys
 from collections.abc import AsyncIterator
@@ -6,6 +6,7 @@ from functools import partial
 from statistics import median
 from urllib.parse import urlencode
 
+from benchmarks import meaning
 from benchmarks.harness import Figure, console, output_of, seconds_of
 
 RUNS = 100_000
@@ -25,6 +26,12 @@ SEARCHES = {
 
 
 async def measure(database: str) -> AsyncIterator[Figure]:
+    for part in (_runs, meaning.measure):
+        async for figure in part(database):
+            yield figure
+
+
+async def _runs(database: str) -> AsyncIterator[Figure]:
     async with console(database) as server:
         await output_of(sys.executable, "-m", "benchmarks.filling_runs", str(RUNS), env=server.env)
         await server.sign_in()

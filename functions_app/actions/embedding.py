@@ -52,12 +52,12 @@ def keep_up() -> bool:
         return True
     if loaded.model is None:
         if not switch.error:
-            _report(error=loaded.error)
+            _report_error(switch.attempt)
         return False
     try:
         return _embed_some(loaded.model)
     except ModelError as error:
-        _fail(error)
+        _fail(switch.attempt, error)
         return False
 
 
@@ -77,8 +77,7 @@ def _load(attempt: UUID) -> None:
     try:
         model = load_model(settings.EMBEDDING_MODEL, settings.MODELS_DIR)
     except ModelError as error:
-        loaded.attempt = attempt
-        _fail(error)
+        _fail(attempt, error)
         return
     _delete_other_models_vectors(model)
     switch = SearchByMeaning.objects.filter(attempt=attempt)
@@ -87,14 +86,15 @@ def _load(attempt: UUID) -> None:
     loaded.attempt, loaded.model = attempt, model
 
 
-def _fail(error: ModelError) -> None:
+def _fail(attempt: UUID, error: ModelError) -> None:
     logger.warning("Searches go by words alone. %s", error)
-    loaded.model, loaded.error = None, str(error)
-    _report(error=loaded.error)
+    loaded.attempt, loaded.model, loaded.error = attempt, None, str(error)
+    _report_error(attempt)
 
 
-def _report(*, error: str) -> None:
-    SearchByMeaning.objects.filter(attempt=loaded.attempt).update(model=settings.EMBEDDING_MODEL, error=error)
+def _report_error(attempt: UUID) -> None:
+    switch = SearchByMeaning.objects.filter(attempt=attempt)
+    switch.update(model=settings.EMBEDDING_MODEL, error=loaded.error)
 
 
 def _delete_other_models_vectors(model: "Model") -> None:

@@ -18,10 +18,10 @@ from functions_app.queries.search.vectors import blocks_of
 # How many passages each way of ranking puts forward.
 CANDIDATES = 100
 # What a heading that is nearer than its whole passage counts for.
-HEADING_SHARE = 0.5
+HEADING_SHARE = 0.75
 WORDS_SHARE = 0.2
-# A passage that has none of the query's words must be at least this near.
-FLOOR = 0.3
+# To be found, a passage must be this near, or have this much of the query's words, or hold a rare one.
+FLOOR, WORDS_FLOOR = 0.3, 0.25
 # A word is rare if no more passages than this hold it.
 FEW = 3
 MOST_RARE_WORDS = 3
@@ -39,17 +39,19 @@ def combined_scores(model: Model, service_id: int, query: str) -> dict[int, floa
     question = model.question(query)
     if question is None:
         return by_words
-    nearness = _nearness(question, service_id, model.fingerprint, wanted=by_words)
-    scores = {id: near for id, near in nearness.items() if near >= FLOOR}
-    nearest = max(scores.values(), default=FLOOR)
-    best_words = max(by_words.values(), default=0)
-    for id, word_score in by_words.items():
-        share = word_score / best_words
+    bonuses = _rare_word_bonuses(model, service_id, query)
+    nearness = _nearness(question, service_id, model.fingerprint, wanted={*by_words, *bonuses})
+    nearest = max([FLOOR, *nearness.values()])
+    best_words = max(by_words.values(), default=0) or 1
+    scores = {}
+    for id in {*nearness, *by_words, *bonuses}:
+        words = by_words.get(id, 0)
+        if id in nearness and nearness[id] < FLOOR and words < WORDS_FLOOR and id not in bonuses:
+            continue
+        share = words / best_words
         # A passage without a vector yet is taken to be as near as its words suggest.
         near = nearness.get(id, nearest * share)
-        scores[id] = max(near, 0) + WORDS_SHARE * share
-    for id, bonus in _rare_word_bonuses(model, service_id, query).items():
-        scores[id] = scores.get(id, 0) + bonus
+        scores[id] = max(near, 0) + WORDS_SHARE * share + bonuses.get(id, 0)
     return dict(sorted(scores.items(), key=lambda scored: (-scored[1], scored[0])))
 
 
