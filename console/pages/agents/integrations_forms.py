@@ -7,8 +7,8 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.dates import WEEKDAYS
 
-from console.pages.agents.merging import MergingForm
 from console.pages.forms import SecretInput, posted
+from console.pages.merging import AgentPartForm
 from functions_app.formats.service.transfer import DAYS, Transfer, read_transfer
 from functions_app.integrations import Account, Field, Provider
 from functions_app.json_types import JsonObject
@@ -91,7 +91,7 @@ class _Checkboxes(forms.CheckboxSelectMultiple):
         return option | {"warnings": self._warnings[value]}
 
 
-class TransferForm(MergingForm):
+class TransferForm(AgentPartForm):
     enabled = forms.BooleanField(label="Let the agent transfer calls to a person", required=False)
     to = forms.CharField(
         label="Transfer to",
@@ -114,7 +114,7 @@ class TransferForm(MergingForm):
         for number, day in enumerate(DAYS):
             widget = forms.TextInput({"aria-describedby": "hours-hint", **_PLAIN})
             self.fields[day] = forms.CharField(label=WEEKDAYS[number], required=False, widget=widget)
-        self.merge(agent)
+        self.merge(agent.pk)
 
     def days(self) -> list[forms.BoundField]:
         return [self[day] for day in DAYS]

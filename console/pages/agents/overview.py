@@ -11,10 +11,10 @@ from django.urls import path
 from django.utils import timezone
 
 from console.links import link
-from console.pages.agents.merging import MergingForm
 from console.pages.agents.prompt_field import agent_field
 from console.pages.forms import posted, refusals_on
 from console.pages.functions.provider_fit import step_fits
+from console.pages.merging import AgentPartForm
 from functions_app.actions.actors import Actor
 from functions_app.actions.agents import (
     create_agent,
@@ -35,7 +35,7 @@ from functions_app.queries.variables import states_by_agent, variable_states
 from functions_app.time_zones import zone_names
 
 
-class PromptForm(MergingForm):
+class PromptForm(AgentPartForm):
     """The fields that an agent and a step both have."""
 
     prompt_help = "The model's instructions: who it is, and when to use its functions."
@@ -131,7 +131,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     agent = get_agent(actor, slug)
     own = {"name": agent.name, "prompt": agent.prompt, "time_zone": agent.time_zone}
     form = AgentForm(request, actor, {**initial_of(agent), **own})
-    form.merge(agent)
+    form.merge(agent.pk)
     if form.is_valid():
         with form.saving():
             saved = save_agent(actor, slug=slug, **form.cleaned_data)

@@ -37,7 +37,7 @@ class StepForm(PromptForm):
             prompt = agent.steps.get(slug=step).prompt
             super().__init__(request, actor, {**initial_of(agent, step), "prompt": prompt})
             del self.fields["step"]
-            self.merge(agent)
+            self.merge(agent.pk)
         else:
             super().__init__(request, actor, {})
             del self.fields["base_revision"]

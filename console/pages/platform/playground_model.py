@@ -10,14 +10,17 @@ from django.urls import path
 
 from console.links import link
 from console.pages.erasing import Held, asking_before_erasing, held_secret
-from console.pages.forms import SecretInput, form_page, posted, refusals_on
-from console.pages.overwriting import SettingsForm, Values
+from console.pages.forms import SecretInput, form_page, posted
+from console.pages.merging import MergingForm
 from functions_app.actions.actors import Actor
 from functions_app.actions.playground import remove_model, set_model
 from functions_app.models import PlaygroundModel
 
 
-class ModelForm(SettingsForm):
+class ModelForm(MergingForm):
+    # Merged, a key that was typed for one server could be sent to the one that a colleague has set.
+    separable = False
+
     base_url = forms.CharField(
         label="URL",
         help_text="The base URL of an OpenAI-compatible API. It usually ends in /v1.",
@@ -44,22 +47,22 @@ class ModelForm(SettingsForm):
     )
 
     def __init__(self, request: HttpRequest, setting: PlaygroundModel | None) -> None:
-        super().__init__(posted(request), _saved(setting))
+        super().__init__(posted(request), initial=_saved(setting))
         if setting and setting.secret_id:
             key = self.fields["key"]
             key.widget.attrs["placeholder"] = "••••••••"
             key.help_text = "A key is stored. Leave this blank to keep it. A new URL needs the key again."
         else:
             del self.fields["remove_key"]
+        self.merge()
 
     def save(self, actor: Actor) -> bool:
         """Sets the model, and says whether a stored key was dropped."""
-        self.require_unchanged(_saved(PlaygroundModel.objects.first()))
-        chosen = {name: value for name, value in self.cleaned_data.items() if name != "seen"}
-        return set_model(actor, **chosen)
+        self.require_no_conflict(_saved(PlaygroundModel.objects.first()))
+        return set_model(actor, **self.cleaned_data)
 
 
-def _saved(setting: PlaygroundModel | None) -> Values:
+def _saved(setting: PlaygroundModel | None) -> dict[str, str]:
     if setting is None:
         return {"base_url": "", "model": ""}
     saved = {"base_url": setting.base_url, "model": setting.model}
@@ -72,7 +75,7 @@ def model(request: HttpRequest, actor: Actor) -> HttpResponse:
     setting = PlaygroundModel.objects.first()
     form = ModelForm(request, setting)
     if form.is_valid():
-        with refusals_on(form):
+        with form.saving():
             with asking_before_erasing(request, actor, _held_key):
                 key_was_removed = form.save(actor)
             done = "Saved the model."

@@ -14,7 +14,7 @@ from console.accounts import has_mail_server, public_link
 from console.links import link
 from console.pages.erasing import Held, asking_before_erasing, held_secret
 from console.pages.forms import SecretInput, form_page, posted, refusals_on
-from console.pages.overwriting import SettingsForm, Values
+from console.pages.merging import MergingForm
 from functions_app.actions.actors import Actor
 from functions_app.actions.alerts import (
     MOST_FAILURES,
@@ -39,7 +39,7 @@ MOST_INCIDENTS = 50
 _BETWEEN_ADDRESSES = re.compile(r"[\r\n]+|(?<=\w)\s+(?=[^\s<>@]+@)")
 
 
-class AlertsForm(SettingsForm):
+class AlertsForm(MergingForm):
     emails = forms.CharField(
         label="Email addresses",
         required=False,
@@ -59,14 +59,15 @@ class AlertsForm(SettingsForm):
     minutes = forms.IntegerField(label="Within minutes", min_value=1, max_value=MOST_MINUTES)
 
     def __init__(self, request: HttpRequest, actor: Actor) -> None:
-        super().__init__(posted(request), _saved(actor))
+        super().__init__(posted(request), initial=_saved(actor))
         self.webhook = webhook_of(actor.scope)
         if self.webhook is None:
             del self.fields["remove_webhook"]
-            return
-        url = self.fields["webhook_url"]
-        url.widget.attrs["placeholder"] = "••••••••"
-        url.help_text = "A URL is stored. Leave this blank to keep it."
+        else:
+            url = self.fields["webhook_url"]
+            url.widget.attrs["placeholder"] = "••••••••"
+            url.help_text = "A URL is stored. Leave this blank to keep it."
+        self.merge()
 
     def clean_emails(self) -> list[str]:
         return _BETWEEN_ADDRESSES.split(self.cleaned_data["emails"])
@@ -78,7 +79,7 @@ class AlertsForm(SettingsForm):
         return remove
 
     def save(self, actor: Actor, origin: str) -> str | None:
-        self.require_unchanged(_saved(actor))
+        self.require_no_conflict(_saved(actor))
         chosen = self.cleaned_data
         url = chosen["webhook_url"] or None
         if chosen.get("remove_webhook"):
@@ -93,7 +94,7 @@ class AlertsForm(SettingsForm):
         )
 
 
-def _saved(actor: Actor) -> Values:
+def _saved(actor: Actor) -> dict[str, object]:
     rule = rule_of(actor.scope)
     emails = "\n".join(addresses_of(actor.scope))
     return {"emails": emails, "failures": rule.failures, "minutes": rule.minutes}
@@ -103,7 +104,7 @@ def alerts(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.ADMIN)
     form = AlertsForm(request, actor)
     if form.is_valid():
-        with refusals_on(form):
+        with form.saving():
             with asking_before_erasing(request, actor, partial(_held_webhook, actor)):
                 secret = form.save(actor, public_link(request, "/").removesuffix("/"))
             if secret:

@@ -6,35 +6,37 @@ from functions_app.queries.alerts import addresses_of, rule_of
 from tests.support.many_services import main_of, words
 
 
-def seen(response):
-    return main_of(response).select_one("[name=seen]")["value"]
+def opened(response):
+    return main_of(response).select_one("[name=opened]")["value"]
 
 
-def test_alerts_that_a_colleague_saved_are_shown_before_they_are_replaced(cast):
+def test_alerts_keep_what_a_colleague_saved_and_name_a_field_that_both_changed(cast):
     path, acme = "/s/acme/settings/alerts/", cast.admin.actor.service
-    opened = {"failures": 3, "minutes": 10, "seen": seen(cast.admin.get(path))}
-    assert cast.owner.post(path, {**opened, "emails": "ops@example.com"}).status_code == 302
+    fields = {"failures": 3, "minutes": 10, "opened": opened(cast.admin.get(path))}
+    assert cast.owner.post(path, {**fields, "emails": "ops@example.com"}).status_code == 302
+    assert "whole number" in cast.admin.post(path, {**fields, "failures": "many"}).text
+    assert cast.admin.post(path, {**fields, "failures": 5}).status_code == 302
+    assert (list(addresses_of(acme)), rule_of(acme).failures) == (["ops@example.com"], 5)
 
-    refused = cast.admin.post(path, {**opened, "failures": 5})
-    assert "Email addresses: ops@example.com" in words(main_of(refused))
-    assert main_of(refused).select_one("[name=failures]")["value"] == "5"
-    assert (list(addresses_of(acme)), rule_of(acme).failures) == (["ops@example.com"], 3)
-
-    cast.admin.post(path, {**opened, "failures": 5, "seen": seen(refused)})
-    assert (list(addresses_of(acme)), rule_of(acme).failures) == ([], 5)
+    refused = cast.owner.post(path, {**fields, "failures": 7})
+    assert "Someone else has changed Failed calls" in refused.text and rule_of(acme).failures == 5
+    cast.owner.post(path, {**fields, "emails": "ops@example.com", "failures": 7, "opened": opened(refused)})
+    assert rule_of(acme).failures == 7
 
 
-def test_a_model_that_was_set_in_another_tab_is_shown_before_it_is_replaced(cast):
+def test_a_key_is_never_merged_with_a_model_server_that_a_colleague_set(cast):
     path = "/platform/model/"
-    opened = {"base_url": "http://127.0.0.1:9/v1", "seen": seen(cast.owner.get(path))}
-    cast.owner.post(path, {**opened, "model": "first"})
+    fields = {"base_url": "http://127.0.0.1:9/mine", "model": "small"}
+    cast.owner.post(path, fields)
+    fields["opened"] = opened(cast.owner.get(path))
+    cast.owner.post(path, {**fields, "base_url": "http://127.0.0.1:9/theirs"})
 
-    refused = cast.owner.post(path, {**opened, "model": "second"})
-    assert "Model: first" in words(main_of(refused))
-    assert PlaygroundModel.objects.get().model == "first"
+    refused = cast.owner.post(path, {**fields, "key": "a-key-for-my-server"})
+    assert "Someone else has changed URL" in refused.text and "a-key-for-my-server" not in refused.text
+    assert PlaygroundModel.objects.get().secret is None
 
-    cast.owner.post(path, {**opened, "model": "second", "seen": seen(refused)})
-    assert PlaygroundModel.objects.get().model == "second"
+    cast.owner.post(path, {**fields, "key": "a-key-for-my-server", "opened": opened(refused)})
+    assert PlaygroundModel.objects.exclude(secret=None).get().base_url == fields["base_url"]
 
 
 def test_a_question_about_an_account_says_what_it_would_really_lose(cast):
