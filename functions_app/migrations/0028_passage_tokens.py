@@ -12,8 +12,8 @@ DROP = {
     "sqlite": ["DROP TABLE passage_index"],
     "postgresql": [
         "ALTER TABLE functions_app_passage DROP COLUMN words",
-        "DROP TEXT SEARCH CONFIGURATION passage_words",
-        "DROP TEXT SEARCH DICTIONARY passage_stems",
+        "DROP TEXT SEARCH CONFIGURATION IF EXISTS passage_words",
+        "DROP TEXT SEARCH DICTIONARY IF EXISTS passage_stems",
     ],
 }
 CREATE = {
@@ -76,4 +76,5 @@ def letters(text: str) -> str:
 
 class Migration(migrations.Migration):
     dependencies = [("functions_app", "0027_search_by_meaning")]
-    operations = [migrations.RunPython(rebuild)]
+    # Going back leaves the new index in place, and rebuilding it again does no harm.
+    operations = [migrations.RunPython(rebuild, migrations.RunPython.noop)]
