@@ -4,9 +4,9 @@ import re
 from base64 import b64encode
 from hashlib import sha256
 
+from functions_app.formats.credential_fields import fields_in
 from functions_app.json_types import JsonObject
 from functions_app.limits import KB
-from functions_app.runtime.credential_fields import fields_in
 from functions_app.runtime.outputs import Outputs
 
 # A binary response up to this size is kept, so that its run can become a test.

@@ -10,10 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from functions_app.json_types import Json, JsonObject
-from functions_app.limits import KB
-from functions_app.outbound.http import HttpRequest, HttpResponse
-from functions_app.runtime.credential_fields import (
+from functions_app.formats.credential_fields import (
     Field,
     fields_in,
     is_credential_field,
@@ -21,6 +18,9 @@ from functions_app.runtime.credential_fields import (
     is_saved_token,
     may_hold_fields,
 )
+from functions_app.json_types import Json, JsonObject
+from functions_app.limits import KB
+from functions_app.outbound.http import HttpRequest, HttpResponse
 from functions_app.runtime.effects import Effects
 from functions_app.runtime.heavy_work import SMALL, SMALL_TEXT, off_loop
 from functions_app.runtime.records import MARKER, LateRedactor, Recorded, masked_record, masked_run

@@ -80,7 +80,7 @@ def convert(
             conversion.skipped.append(Skipped(whole(candidate.source), whole(str(reason)), is_damaged))
     notes = list(document.notes)
     if access:
-        notes += access.notes
+        notes += access.variables.notes.values()
     conversion.notes = _tidy(notes)
     return conversion
 

@@ -17,10 +17,6 @@ _SWAGGER_2 = (
     "This is Swagger 2, also called OpenAPI 2. Export it as OpenAPI 3, or run: "
     "npx swagger2openapi --patch swagger.json -o openapi.json"
 )
-_SWAGGER_1 = (
-    "This is Swagger 1. To turn it into OpenAPI 3, run: "
-    "npx api-spec-converter --from=swagger_1 --to=openapi_3 swagger.json > openapi.json"
-)
 _POSTMAN_2 = (
     "This is a Postman collection. Let Postman generate an OpenAPI 3 specification from it, "
     f"or run: {_FROM_POSTMAN}"
@@ -38,10 +34,6 @@ _INSOMNIA = (
     f"This is an Insomnia export. Export it as HAR instead. To turn that into OpenAPI 3, run: {_FROM_HAR}"
 )
 _HAR = f"This is a HAR file of recorded requests. To turn it into OpenAPI 3, run: {_FROM_HAR}"
-_ASYNCAPI = (
-    "This is AsyncAPI, which describes messages and events. "
-    "Functions make HTTP requests, so ask the API's makers for its OpenAPI 3 document."
-)
 _GRAPHQL = f"This is a GraphQL schema, which cannot be converted. {_BY_HAND}"
 _WSDL = f"This is the WSDL of a SOAP service, which cannot be converted. {_BY_HAND}"
 _WEB_PAGE = (
@@ -75,16 +67,10 @@ def advice_on_value(value: JsonObject) -> str | None:
     """
     if str(value.get("openapi", value.get("swagger"))).startswith("2"):
         return _SWAGGER_2
-    if "swaggerVersion" in value:
-        return _SWAGGER_1
-    if "asyncapi" in value:
-        return _ASYNCAPI
     if "__export_format" in value or ".insomnia.rest/" in as_text(value.get("type")):
         return _INSOMNIA
     if "entries" in as_dict(value.get("log")):
         return _HAR
-    if "__schema" in as_dict(value.get("data", value)):
-        return _GRAPHQL
     # Postman's API wraps what its app exports.
     return _advice_on_postman(as_dict(value.get("collection") or value.get("environment")) or value)
 

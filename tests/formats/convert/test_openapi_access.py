@@ -46,8 +46,9 @@ def basic(login):
     return "Basic " + b64encode(login.encode()).decode()
 
 
-def test_a_bearer_token_is_preferred_to_basic(send, convert):
-    document = signed(api({}), basic=BASIC, bearer=BEARER)
+@pytest.mark.parametrize("ways", [[{"basic": []}, {"bearer": []}], [{"basic": [], "bearer": []}]])
+def test_a_bearer_token_is_preferred_to_basic(send, convert, ways):
+    document = signed(api({}), *ways, basic=BASIC, bearer=BEARER)
     assert send(document, {}, shop_token="t0ken").headers["authorization"] == "Bearer t0ken"
     assert kinds(convert(document)) == {"shop_url": False, "shop_token": True}
 
@@ -82,15 +83,32 @@ def test_such_a_key_reaches_neither_a_viewer_nor_an_export(convert, cast):
         assert "ann-lee" in text and "the-shops-key" not in text
 
 
-def test_a_key_in_the_address_is_a_secret(convert, server):
-    servers = [{"url": server.url + "/bot{token}", "variables": {"token": {"default": "123:sample"}}}]
+@pytest.mark.parametrize("url", ["https://shop.test/bot{token}", "https://ann:pass-1@shop.test"])
+def test_a_key_in_the_address_is_a_secret(convert, server, url):
+    servers = [{"url": url, "variables": {"token": {"default": "pass-1"}}}]
     result = convert(api({"parameters": [parameter("apiKey", "path")]}, path="/{apiKey}/a", servers=servers))
-    assert kinds(result) == {"shop_url": False, "shop_token": True, "shop_api_key": True}
-    result.call("act", {}, shop_token="9:t0ken", shop_api_key="k3y/1")
-    assert server.requests[-1].target == "/bot9:t0ken/k3y%2F1/a"
-    result = convert(api({}, servers=[{"url": "https://ann:pass-1@shop.test"}]), "--force")
-    assert kinds(result) == {"shop_secret_url": True}
+    assert kinds(result) == {"shop_secret_url": True, "shop_api_key": True}
     assert "pass-1" not in result.report + (result.out / "act.py").read_text()
+    result.call("act", {}, shop_secret_url=f"{server.url}/bot9:t0ken", shop_api_key="k3y/1")
+    assert server.requests[-1].target == "/bot9:t0ken/k3y%2F1/a"
+
+
+@pytest.mark.parametrize("others", [[None], ["own", "own"]])
+def test_the_plain_name_goes_to_the_documents_scheme_or_the_most_used(convert, others):
+    paths = {}
+    for number, scheme in enumerate(["admin", *others]):
+        security = {"security": [{scheme: []}]} if scheme else {}
+        paths[f"/{number}"] = {"get": {"operationId": f"read{number}", **security}}
+    top = {"own" if None in others else "unused": []}
+    result = convert(signed({**api({}), "paths": paths}, top, unused=BEARER, admin=BEARER, own=BEARER))
+    assert '"shop_token_2"' in (result.out / "read0.py").read_text()
+    assert '"shop_token"' in (result.out / "read1.py").read_text()
+    assert result.report.count("is a bearer token") == 2
+
+
+def test_a_version_that_is_declared_as_a_key_is_plain(convert):
+    document = signed(api({}), version={"type": "apiKey", "in": "header", "name": "Shop-Version"})
+    assert kinds(convert(document)) == {"shop_url": False, "shop_version": False}
 
 
 def test_undeclared_keys_are_secrets_and_their_look_alikes_are_arguments(convert):
@@ -106,10 +124,16 @@ def test_undeclared_keys_are_secrets_and_their_look_alikes_are_arguments(convert
 def test_a_members_token_beside_the_apis_own_is_an_argument(send):
     operation = {"parameters": [parameter("auth_token", "query", required=True)]}
     operation |= json_body("access_token", access_token=TEXT, api_key=TEXT)
-    document = with_others(signed(api(operation), bearer=BEARER))
+    document = signed(api(operation), bearer=BEARER)
     fields = {"access_token": "member-1", "api_key": "their-key"}
     request = send(document, {**fields, "auth_token": "member-2"}, shop_token="t0ken")
     assert (request.json(), request.query) == (fields, {"auth_token": "member-2"})
+
+
+def test_so_is_one_beside_a_sign_in_that_is_listed_as_a_header(send):
+    document = api(declares("Authorization") | json_body("access_token", access_token=TEXT))
+    request = send(document, {"access_token": "member-1"}, shop_authorization_key="Bearer t0ken")
+    assert request.json() == {"access_token": "member-1"}
 
 
 def test_a_token_in_the_body_is_the_apis_own_if_most_operations_have_it(send, convert):
@@ -179,6 +203,13 @@ def declares(name, schema=TEXT, **more):
         (declares("Accept", {"enum": ["text/xml", VERSIONED]}), VERSIONED),
         (declares("Accept", example=VERSIONED), VERSIONED),
         (declares("Accept", examples={"two": {"value": VERSIONED}}), VERSIONED),
+        (
+            declares("Accept", {"enum": [VERSIONED.replace("2", "1"), VERSIONED]}, example=VERSIONED),
+            VERSIONED,
+        ),
+        (declares("Accept", description=f"Must be {VERSIONED}."), VERSIONED),
+        ({"description": f"Send `Accept: {VERSIONED}`."} | answers("application/json"), VERSIONED),
+        ({"description": "For stars, send `Accept: application/vnd.shop.star+json`."}, "*/*"),
         (answers("application/json", VERSIONED), VERSIONED),
         (answers(VERSIONED, status="default"), VERSIONED),
         (answers("application/json", "application/vnd.shop.star+json"), "application/json"),
@@ -188,6 +219,10 @@ def declares(name, schema=TEXT, **more):
 )
 def test_the_required_accept_is_sent(send, operation, accept):
     assert send(api(operation), {}).headers["accept"] == accept
+
+
+def test_a_required_accept_without_a_value_is_reported(convert):
+    assert "requires an Accept header" in convert(api(declares("Accept"))).report
 
 
 @pytest.mark.parametrize(

@@ -16,18 +16,15 @@ ENVIRONMENT = {"name": "Live", "values": [{"key": "token", "value": "hunter2-hun
         ({"environment": ENVIRONMENT}, "a Postman environment", "Export the collection"),
         ({"swagger": "2.0", "paths": {}}, "Swagger 2", "swagger2openapi"),
         ("swagger: 2.0\npaths: {}", "Swagger 2", "swagger2openapi"),
-        ("swaggerVersion: 1.2\napis: []", "Swagger 1", "api-spec-converter"),
         ({"_type": "export", "__export_format": 4}, "an Insomnia export", "as HAR"),
         ("type: collection.insomnia.rest/5.0\nname: Shop", "an Insomnia export", "as HAR"),
         ({"log": {"entries": []}}, "a HAR file", "har-to-openapi"),
-        ("asyncapi: 3.0.0", "AsyncAPI", "OpenAPI 3"),
         ('"""Ours"""\ntype Query {\n  order(id: ID!): Order\n}', "a GraphQL schema", "air.http_post"),
-        ({"data": {"__schema": {}}}, "a GraphQL schema", "air.http_post"),
         ('<?xml version="1.0"?><definitions xmlns="http://schemas.xmlsoap.org/wsdl/"/>', "the WSDL", "air."),
         ('<!-- Saved -->\n<!DOCTYPE html><div id="swagger-ui">', "a web page", "openapi.json"),
         ("https://shop.test/openapi.json\n", "an address", "Download"),
     ],
-    ids=range(17),
+    ids=range(14),
 )
 def test_it_is_named_with_a_way_on(convert, content, name, way_on):
     result = convert(content)

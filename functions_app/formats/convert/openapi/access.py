@@ -1,6 +1,8 @@
 """How a request signs in to an API: by the document's security schemes, or by a key among its values."""
 
 import re
+from collections import Counter
+from contextlib import suppress
 
 from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list, as_text
 from functions_app.formats.convert.names import snake_case
@@ -22,40 +24,67 @@ from functions_app.json_types import Json, JsonObject
 _KEY_IS_PASSWORD = re.compile(
     r"(key|token)\W+(as|for|in|is) (the |your |a )?password|password[^.,]{0,30}(key|token)|e-?mail"
 )
+# The security schemes that a request uses together, by name.
+_Way = dict[str, JsonObject]
 
 
 class Access:
-    """What all operations of a document share. `notes` says what to put in each variable."""
+    """A document's operations, with the server, the variables and the ways to sign in that they share."""
 
     def __init__(self, document: JsonObject, prefix: str) -> None:
         self.document = document
         title = as_text(as_dict(document.get("info")).get("title"))
-        operations = operations_of(document)
+        self.operations, self.unread_paths = operations_of(document)
         self.variables = Variables(title, prefix)
-        self.notes = self.variables.notes
-        self.server = main_server(document, operations)
-        self._credentials = Credentials(document, operations, f"{self.variables.prefix} {title}")
+        self.server = main_server(document, self.operations)
+        self._credentials = Credentials(document, self.operations, f"{self.variables.prefix} {title}")
         self._schemes = as_dict(as_dict(document.get("components")).get("securitySchemes"))
+        self._name_variables()
+
+    def _name_variables(self) -> None:
+        """Gives the plain names to the document's own scheme, or else to the one that most operations use."""
+        used: _Way = {}
+        counts: Counter[str] = Counter()
+        for operation in self.operations:
+            with suppress(Unconvertible):
+                way = self._best_way(self._security(operation.details))
+                used |= way
+                counts.update(way.keys())
+        own = {name for way in self._security({}) for name in way}
+        names = [name for name in self._schemes if name in used]
+        for name in sorted(names, key=lambda name: (name not in own, -counts[name])):
+            self._add_scheme(Request(""), name, used[name], optional=False)
+        # The report tells only of those that a function goes on to read.
+        self.variables.notes.clear()
 
     def add_credentials(self, request: Request, operation: JsonObject) -> None:
         """Signs the request in, by the best of the operation's ways that a function can follow."""
-        security = operation.get("security", self.document.get("security"))
-        ways = [as_dict(way) for way in as_list(security)]
-        # An empty way says that the operation also works without signing in.
-        optional = {} in ways
-        usable = []
+        security = self._security(operation)
+        for name, scheme in self._best_way(security).items():
+            request.is_signed_in = True
+            self._add_scheme(request, name, scheme, optional={} in security)
+
+    def _security(self, operation: JsonObject) -> list[JsonObject]:
+        """Lists an operation's ways to sign in. An empty one says that it also works without."""
+        return list(map(as_dict, as_list(operation.get("security", self.document.get("security")))))
+
+    def _best_way(self, security: list[JsonObject]) -> _Way:
+        """Chooses the first usable way, except that Basic gives way to a bearer token."""
+        ways = []
         reasons = []
-        for way in filter(None, ways):
+        for way in filter(None, security):
             try:
-                usable.append({name: self._scheme(name, scopes) for name, scopes in way.items()})
+                ways.append({name: self._scheme(name, scopes) for name, scopes in way.items()})
             except Unconvertible as reason:
                 reasons.append(reason)
-        if usable:
-            request.is_signed_in = True
-            for name, scheme in _best(usable).items():
-                self._add_scheme(request, name, scheme, optional=optional)
-        elif reasons and not optional:
+        if reasons and not ways and {} not in security:
             raise reasons[0]
+        if not ways:
+            return {}
+        with_bearer = [way for way in ways if _has(way, "bearer")]
+        if with_bearer and _has(ways[0], "basic"):
+            return {name: scheme for name, scheme in with_bearer[0].items() if scheme["type"] != "basic"}
+        return ways[0]
 
     def credential(
         self, request: Request, place: str, name: str, schema: Schema, *, required: bool
@@ -71,7 +100,7 @@ class Access:
             return None
         same_key = None
         if self._credentials.repeats_sign_in(request, name, schema):
-            same_key = request.keys.get(self._credentials.bare(name))
+            same_key = request.keys[self._credentials.bare(name)]
             # A second copy is left out where possible, since a locked secret may go into one place only.
             if not (same_key and required):
                 request.notes.append(f"Left out the {place} value {shown(name)}, as it already signs in.")
@@ -123,7 +152,7 @@ class Access:
     def _key(self, request: Request, place: str, name: str, *, optional: bool) -> str:
         """Writes the expression that reads an API key from its variable."""
         meaning = f"the whole value of the {place} field {shown(name)}."
-        variable = self.variables.name((place, name.lower()), self.variables.secret_ending(name), meaning)
+        variable = self.variables.name((place, name.lower()), self.variables.key_ending(name), meaning)
         request.filled.add((place, name.lower()))
         if optional:
             return f'air.get_config("{variable}", "") or None'
@@ -144,7 +173,7 @@ class Access:
         return variable
 
     def _add_bearer(self, request: Request, variable: str, *, optional: bool) -> None:
-        request.has_token = True
+        request.keys.setdefault("token", "")
         if optional:
             token = request.locals.claim("token")
             request.setup.append(f'{token} = air.get_config("{variable}", "")')
@@ -180,14 +209,8 @@ class Access:
         return f'air.get_config("{key}", "") or air.get_config("{user}", None)'
 
 
-def _best(ways: list[dict[str, JsonObject]]) -> dict[str, JsonObject]:
-    """Chooses the first way to sign in, except that Basic gives way to a bearer token."""
-    kinds = [{scheme["type"] for scheme in way.values()} for way in ways]
-    if "basic" in kinds[0]:
-        for way, its_kinds in zip(ways, kinds, strict=True):
-            if "bearer" in its_kinds:
-                return way
-    return ways[0]
+def _has(way: _Way, kind: str) -> bool:
+    return any(scheme["type"] == kind for scheme in way.values())
 
 
 def _takes_key_as_user(name: str, scheme: JsonObject) -> bool:

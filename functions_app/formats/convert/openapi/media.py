@@ -18,6 +18,7 @@ _KINDS = {
 }
 # As in application/json;version=2, application/vnd.shop.v2+json and application/vnd.shop.2030-01-01+json.
 _VERSION = re.compile(r";\s*([\w-]*version|v)=|[.-](v\d[\d.]*|\d{4}-\d\d-\d\d)(\+|$)", re.IGNORECASE)
+_IN_PROSE = r"application/[\w.+-]*\w(?:; ?[\w-]+=[\w.-]*\w)*"
 
 
 def kind_of(media_type: str) -> str | None:
@@ -52,20 +53,31 @@ def add_content_type(request: Request, document: JsonObject, parameter: JsonObje
         request.put("header", "Content-Type", literal(special[0]))
 
 
-def add_accept(request: Request, document: JsonObject, parameter: JsonObject, responses: JsonObject) -> None:
+def add_accept(request: Request, document: JsonObject, parameter: JsonObject, operation: JsonObject) -> None:
     """Asks for what the operation requires, or else for what a model reads best."""
     declared = _declared(document, parameter)
-    offered = _success_types(document, responses)
-    if declared and parameter.get("required") is True:
+    offered = _success_types(document, as_dict(operation.get("responses")))
+    if offered and not any("json" in media_type or kind_of(media_type) for media_type in offered):
+        request.answers_with_file = True
+        note = f"It answers with a file ({shorten(offered[0])}), so the reply only says that one came."
+        request.notes.append(note)
+    elif not declared:
+        offered += _versions_in_prose(operation) + _versions_in_prose(as_dict(document.get("info")))
+    is_required = parameter.get("required") is True
+    if declared and is_required:
         wanted = _worth_asking_for(declared) or declared[:1]
     else:
         wanted = _worth_asking_for(declared + offered)
     if wanted:
         request.put("header", "Accept", literal(wanted[0]))
-    if offered and not any("json" in media_type or kind_of(media_type) for media_type in offered):
-        request.answers_with_file = True
-        note = f"It answers with a file ({shorten(offered[0])}), so the reply only says that one came."
-        request.notes.append(note)
+    elif is_required:
+        request.notes.append("It requires an Accept header, but names no value for it. Add that to the code.")
+
+
+def _versions_in_prose(owner: JsonObject) -> list[str]:
+    """Finds "Accept: ..." in a description. Without a version, that is mostly one choice of several."""
+    mentioned = re.findall(rf"Accept: ?({_IN_PROSE})", as_text(owner.get("description")))
+    return list(filter(_VERSION.search, mentioned))
 
 
 def _bare(media_type: str) -> str:
@@ -92,14 +104,15 @@ def _worth_asking_for(choices: list[str]) -> list[str]:
 
 
 def _declared(document: JsonObject, parameter: JsonObject) -> list[str]:
-    """Gives the values that a header's parameter names: its default, or else its choices or examples."""
+    """Gives the values that a header's parameter names: a default, or else samples, or else any in prose."""
     schema = request_schema(document, parameter.get("schema"), [])
     examples = [resolve_or_empty(document, each) for each in as_dict(parameter.get("examples")).values()]
+    samples = [parameter.get("example"), *as_list(schema.get("examples"))]
+    samples += [example.get("value") for example in examples]
     sources = [
         [schema.get("const"), schema.get("default")],
-        as_list(schema.get("enum")),
-        [parameter.get("example"), *as_list(schema.get("examples"))],
-        [example.get("value") for example in examples],
+        samples + as_list(schema.get("enum")),
+        re.findall(_IN_PROSE, f"{parameter.get('description')} {schema.get('description')}"),
     ]
     for values in sources:
         media_types = [text for text in map(as_text, values) if "/" in text and text != "*/*"]

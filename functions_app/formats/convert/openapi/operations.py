@@ -4,19 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from urllib.parse import quote
 
-from functions_app.formats.convert.drafts import (
-    Candidate,
-    Draft,
-    Unconvertible,
-    as_dict,
-    as_text,
-    refused,
-)
+from functions_app.formats.convert.drafts import Candidate, Draft, Unconvertible, as_dict, as_text, refused
 from functions_app.formats.convert.names import local_name, snake_case
 from functions_app.formats.convert.openapi.access import Access
 from functions_app.formats.convert.openapi.body import add_body
 from functions_app.formats.convert.openapi.media import add_accept, add_content_type
-from functions_app.formats.convert.openapi.outline import Operation, operations_at, paths_of
+from functions_app.formats.convert.openapi.outline import Operation
 from functions_app.formats.convert.openapi.path import (
     PLACEHOLDER,
     Parameters,
@@ -32,7 +25,7 @@ from functions_app.formats.convert.python_text import whole
 from functions_app.formats.convert.schemas import mend_argument
 from functions_app.formats.schema.structure import Schema, shorten
 from functions_app.formats.yaml.source import shown
-from functions_app.json_types import Json, JsonObject
+from functions_app.json_types import JsonObject
 from functions_app.outbound.retries import IDEMPOTENCY_HEADERS, IDEMPOTENT_METHODS
 
 _CLIENTS_HEADERS = {"content-length", "host", "transfer-encoding", "accept-encoding"}
@@ -42,23 +35,15 @@ _LONGEST_DESCRIPTION = 1024
 
 def operation_candidates(access: Access) -> Iterator[Candidate]:
     """Yields a candidate for each operation of the document, and a refused one for each webhook."""
-    for path, given in paths_of(access.document).items():
-        yield from _candidates_at(access, path, given)
+    for operation in access.operations:
+        source = f"{operation.method} {operation.path}"
+        name = as_text(operation.details.get("operationId")) or snake_case(source)
+        yield Candidate(shorten(source, 200), name, partial(_draft, access, operation))
+    for path, reason in access.unread_paths.items():
+        yield refused(shorten(path, 200), reason)
     for name in as_dict(access.document.get("webhooks")):
         reason = Unconvertible("It is a webhook: a request that the API sends to you.")
         yield refused(shorten(name, 200), reason)
-
-
-def _candidates_at(access: Access, path: str, given: Json) -> Iterator[Candidate]:
-    try:
-        path_item = resolve(access.document, given)
-    except Unconvertible as reason:
-        yield refused(shorten(path, 200), reason)
-        return
-    for operation in operations_at(path, path_item):
-        source = f"{operation.method} {path}"
-        name = as_text(operation.details.get("operationId")) or snake_case(source)
-        yield Candidate(shorten(source, 200), name, partial(_draft, access, operation))
 
 
 def _draft(access: Access, operation: Operation) -> Draft:
@@ -75,7 +60,7 @@ def _draft(access: Access, operation: Operation) -> Draft:
         _add_parameter(request, access, place, name, parameter)
     media_type = add_body(request, access, resolve(document, details.get("requestBody")))
     add_content_type(request, document, content_type, media_type)
-    add_accept(request, document, accept, as_dict(details.get("responses")))
+    add_accept(request, document, accept, details)
     has_key = any(place == "header" and name.lower() in IDEMPOTENCY_HEADERS for place, name in parameters)
     if operation.method in IDEMPOTENT_METHODS or has_key:
         request.keywords.append(f"retries={_RETRIES}")

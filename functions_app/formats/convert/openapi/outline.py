@@ -1,9 +1,9 @@
-"""Lists a document's operations, for what has to be known of them all before any is converted."""
+"""Lists a document's operations. Some things have to be known of them all before any is converted."""
 
 from dataclasses import dataclass
 
-from functions_app.formats.convert.drafts import as_dict, as_list, as_text
-from functions_app.formats.convert.openapi.references import resolve_or_empty
+from functions_app.formats.convert.drafts import Unconvertible, as_dict, as_list, as_text
+from functions_app.formats.convert.openapi.references import resolve, resolve_or_empty
 from functions_app.json_types import Json, JsonObject
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
@@ -27,21 +27,24 @@ class Operation:
         return as_list(self.path_item.get("parameters")) + as_list(self.details.get("parameters"))
 
 
-def paths_of(document: JsonObject) -> JsonObject:
-    return {path: item for path, item in as_dict(document.get("paths")).items() if not path.startswith("x-")}
+def operations_of(document: JsonObject) -> tuple[list[Operation], dict[str, Unconvertible]]:
+    """Gives the operations, and by its path the reason for each item that cannot be read."""
+    operations = []
+    unread = {}
+    for path, given in as_dict(document.get("paths")).items():
+        if path.startswith("x-"):
+            continue
+        try:
+            operations += _operations_at(path, resolve(document, given))
+        except Unconvertible as reason:
+            unread[path] = reason
+    return operations, unread
 
 
-def operations_at(path: str, path_item: JsonObject) -> list[Operation]:
+def _operations_at(path: str, path_item: JsonObject) -> list[Operation]:
     by_method = {key: value for key, value in path_item.items() if key.lower() in _METHODS}
     by_method |= as_dict(path_item.get("additionalOperations"))
     return [Operation(method.upper(), path, path_item, as_dict(value)) for method, value in by_method.items()]
-
-
-def operations_of(document: JsonObject) -> list[Operation]:
-    operations = []
-    for path, given in paths_of(document).items():
-        operations += operations_at(path, resolve_or_empty(document, given))
-    return operations
 
 
 def field_names(document: JsonObject, operation: Operation) -> set[str]:

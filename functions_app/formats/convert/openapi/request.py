@@ -113,10 +113,9 @@ class Request:
     entries: dict[str, list[str]] = field(default_factory=lambda: {"query": [], "header": [], "cookie": []})
     # Where a credential already goes, as (place, lower-case name).
     filled: set[tuple[str, str]] = field(default_factory=set)
-    # Whether a security scheme applies, and whether one sends a bearer token.
+    # Whether a security scheme applies.
     is_signed_in: bool = False
-    has_token: bool = False
-    # The expression for each security scheme's key, by the bare name of its field.
+    # The expression for each scheme's key, by the bare name of its field. A bearer token's is empty.
     keys: dict[str, str] = field(default_factory=dict)
     # Further keyword arguments of air.http_request, such as json=body.
     keywords: list[str] = field(default_factory=list)

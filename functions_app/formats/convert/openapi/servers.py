@@ -17,7 +17,7 @@ from functions_app.formats.yaml.source import shown
 from functions_app.json_types import Json, JsonObject
 
 _WHOLE_ADDRESS = re.compile(r"https?://[^\s/{}?#]+[^\s{}?#]*")
-_LOGIN = re.compile(r"(?<=://)[^/]*@")
+_LOGIN = re.compile(r"://[^/]*@")
 _LONGEST_ENDING = 40
 
 
@@ -29,17 +29,17 @@ def main_server(document: JsonObject, operations: list[Operation]) -> JsonObject
     own = [_usable(operation.servers) for operation in operations]
     if not own or not all(own):
         return {}
-    firsts = sorted((servers[0] for servers in own), key=_address)
-    counts = Counter(map(_address, firsts))
-    return max(firsts, key=lambda server: counts[_address(server)])
+    firsts = sorted((servers[0] for servers in own), key=filled_url)
+    counts = Counter(map(filled_url, firsts))
+    return max(firsts, key=lambda server: counts[filled_url(server)])
 
 
 def add_base_url(request: Request, variables: Variables, main: JsonObject, servers: Json) -> None:
-    """Reads the base URL from a variable, and any key that is a part of it from a secret."""
+    """Reads the base URL from a variable, which is a secret if a credential is a part of it."""
     own = _usable(servers)
-    is_main = not own or _address(main) in map(_address, own)
+    is_main = not own or filled_url(main) in map(filled_url, own)
     request.server = main if is_main else own[0]
-    address = _address(request.server)
+    address = filled_url(request.server)
     meaning, defaults = _meaning_and_defaults(request.server)
     if is_main:
         ending = "secret_url" if _holds_credential(request.server) else "url"
@@ -50,16 +50,9 @@ def add_base_url(request: Request, variables: Variables, main: JsonObject, serve
         request.notes.append(f"It has a server of its own, so it takes its base URL from {variable}.")
     arguments = [literal(variable), *defaults]
     request.base_url = bracketed("base_url = air.get_config(", arguments, ').rstrip("/")')
-    for name in _keys_in(request.server):
-        blank = "{" + name + "}"
-        meaning = f"what takes the place of {shown(blank)} in the base URL."
-        secret = variables.name(("base URL", name), variables.secret_ending(name), meaning)
-        request.base_url.append(
-            f"base_url = base_url.replace({literal(blank)}, air.get_config({literal(secret)}))"
-        )
 
 
-def filled_url(server: JsonObject, blanks: Collection[str]) -> str:
+def filled_url(server: JsonObject, blanks: Collection[str] = ()) -> str:
     """Gives a server's URL, with each {variable} but `blanks` replaced by its default."""
     variables = as_dict(server.get("variables"))
 
@@ -72,38 +65,25 @@ def filled_url(server: JsonObject, blanks: Collection[str]) -> str:
     return PLACEHOLDER.sub(filled, as_text(server.get("url"))).rstrip("/")
 
 
-def _address(server: JsonObject) -> str:
-    return filled_url(server, _keys_in(server))
-
-
 def _usable(servers: Json) -> list[JsonObject]:
-    return [server for server in map(as_dict, as_list(servers)) if _address(server)]
-
-
-def _keys_in(server: JsonObject) -> list[str]:
-    """Names the server's variables that hold a credential, as in /bot{token} or https://{user}@host."""
-    url = as_text(server.get("url"))
-    in_login = PLACEHOLDER.findall("".join(_LOGIN.findall(url)))
-    names = dict.fromkeys(PLACEHOLDER.findall(url))
-    return [name for name in names if name in in_login or name.lower() == "key" or names_a_credential(name)]
+    return [server for server in map(as_dict, as_list(servers)) if filled_url(server)]
 
 
 def _holds_credential(server: JsonObject) -> bool:
-    """Says whether the document has written a credential into the address itself."""
-    fixed = PLACEHOLDER.sub("", _address(server))
-    login = "".join(_LOGIN.findall(fixed))
-    return login.strip(":@") != "" or looks_like_credential(fixed)
+    """Says whether the address has a credential, or a place for one as /bot{token} has."""
+    names = PLACEHOLDER.findall(as_text(server.get("url")))
+    if any(name.lower() == "key" or names_a_credential(name) for name in names):
+        return True
+    address = filled_url(server)
+    return _LOGIN.search(address) is not None or looks_like_credential(address)
 
 
 def _meaning_and_defaults(server: JsonObject) -> tuple[str, list[str]]:
     """Gives the end of the variable's note, and its default if the address can be one."""
-    address = _address(server)
+    address = filled_url(server)
     if _holds_credential(server):
-        return ". The document's address holds a credential, so it is left out of the code.", []
-    without_keys = address
-    for name in _keys_in(server):
-        without_keys = without_keys.replace("{" + name + "}", "key")
-    if _WHOLE_ADDRESS.fullmatch(without_keys):
+        return ", and a secret: write the document's address with your own credential in it.", []
+    if _WHOLE_ADDRESS.fullmatch(address):
         return f". Left empty, it is {address}", [literal(address)]
     if address.startswith("/"):
         return f", ending in {shown(address)}. The document gives no whole address.", []
@@ -112,7 +92,7 @@ def _meaning_and_defaults(server: JsonObject) -> tuple[str, list[str]]:
 
 def _own_ending(server: JsonObject) -> str:
     """Names a server by its address alone, so that no other operation has a say: url_files_shop_com."""
-    address = _address(server)
+    address = filled_url(server)
     digest = sha256(whole(address).encode()).hexdigest()[:6]
     if _holds_credential(server):
         return f"secret_url_{digest}"

@@ -14,22 +14,23 @@ class Variables:
 
     def __init__(self, title: str, prefix: str) -> None:
         self.prefix = snake_case(prefix)[:40] or _prefix_from(title)
-        self.notes: list[str] = []
+        self.notes: dict[str, str] = {}
         self._endings = Names()
         self._by_purpose: dict[tuple[str, ...], str] = {}
 
     def name(self, purpose: tuple[str, ...], ending: str, meaning: str) -> str:
-        """Gives the name of the variable for a purpose. The first use names it and writes its note."""
+        """Gives the name of the variable for a purpose, and writes its note. The first use names it."""
         if purpose not in self._by_purpose:
-            name = f"{self.prefix}_{self._endings.claim(ending)}"
-            self._by_purpose[purpose] = name
-            self.notes.append(f"The variable {name} is {meaning}")
-        return self._by_purpose[purpose]
+            self._by_purpose[purpose] = f"{self.prefix}_{self._endings.claim(ending)}"
+        name = self._by_purpose[purpose]
+        self.notes.setdefault(name, f"The variable {name} is {meaning}")
+        return name
 
-    def secret_ending(self, field: str) -> str:
-        """Makes an ending for a credential's field, with which its variable starts as a secret."""
+    def key_ending(self, field: str) -> str:
+        """Makes an ending for a key's field, with which its variable starts as a secret."""
         ending = snake_case(field).removeprefix("x_").removeprefix(f"{self.prefix}_")[:40]
-        if is_secret_name(ending):
+        # Documents declare a version header as a key, to have it sent with every request.
+        if is_secret_name(ending) or ending.endswith("version"):
             return ending
         return f"{ending}_key".lstrip("_")
 
