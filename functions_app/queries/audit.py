@@ -110,7 +110,7 @@ def subjects_of(entries: Sequence[AuditEntry]) -> dict[int, Model]:
     return subjects
 
 
-def _by_id(table: Table, ids: list[int]) -> Mapping[int, Model]:
+def _by_id(table: Table, ids: list[int]) -> Mapping[int | None, Model]:
     if table.model is Document:
         rows = Document.objects.filter(Q(first_id__in=ids) | Q(pk__in=ids))
         documents = rows.filter(characters__gt=0).defer("text")
