@@ -1,15 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start Python hundreds of times, so it keeps its bytecode even where it is told not to.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto
+# These drive a browser or whole deployments, and take about as long as all the others.
+SYSTEM_TESTS := tests/browser tests/production
 
-.PHONY: run test bench lint lock
+.PHONY: run test test-system for-tests bench lint lock
 
 run: .venv/installed
 	$(BIN)/airscript serve $(ARGS)
 
-# The tests start Python hundreds of times, so it keeps its bytecode even where it is told not to.
-test: .venv/installed .venv/clients/installed
+test: for-tests
+	$(PYTEST) $(addprefix --ignore=,$(SYSTEM_TESTS)) $(ARGS)
+
+test-system: for-tests
+	$(PYTEST) $(SYSTEM_TESTS) $(ARGS)
+
+for-tests: .venv/installed .venv/clients/installed
 	-$(BIN)/python -m tests.support.embedding_model
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto $(ARGS)
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)

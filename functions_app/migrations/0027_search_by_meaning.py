@@ -74,5 +74,5 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.RunPython(cascade_on_postgresql),
+        migrations.RunPython(cascade_on_postgresql, migrations.RunPython.noop),
     ]
