@@ -84,6 +84,20 @@ def test_the_key_is_never_stored_in_the_clear(cast):
     assert len(values) == 2 and key in values
 
 
+def test_turning_it_on_survives_a_reload_and_a_second_click_but_hides_the_key_from_other_browsers(cast):
+    confirm(cast.editor)
+    key = shown_key(cast.editor)
+    assert shown_key(cast.editor) == key
+
+    elsewhere = sign_in(EDITOR)
+    confirm(elsewhere)
+    assert shown_key(elsewhere) != key
+    assert "no longer valid" in cast.editor.post("/accounts/two-factor/on/", {"code": app_code(key)}).text
+    code = {"code": app_code(shown_key(cast.editor))}
+    first, second = (cast.editor.post("/accounts/two-factor/on/", code) for _ in range(2))
+    assert first.url == second.url == "/accounts/two-factor/recovery-codes/"
+
+
 def test_it_outlives_the_key_that_encrypted_it(cast, settings):
     old, new = "o" * 32, "n" * 32
     settings.VAULT_KEYS = [old]
