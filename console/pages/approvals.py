@@ -122,13 +122,24 @@ async def decide(request: HttpRequest, actor: Actor, id: UUID) -> HttpResponse:
             await approve(actor, id=id, note=note)
         else:
             await in_database(decline, actor, id=id, note=note)
-    except Conflict:
+    except Conflict as refusal:
         decided = await in_database(get_approval, actor, id)
+        if decided.is_waiting:
+            raise
         # A form that is sent twice leads where it led the first time.
         if (decided.status, decided.decided_by) != (status, actor.label):
-            raise
+            return await sync_to_async(_too_late)(request, actor, decided, str(refusal))
         messages.info(request, f"You have {status} this already.")
     return redirect(link(actor, "approval", id))
+
+
+def _too_late(request: HttpRequest, actor: Actor, approval: Approval, refusal: str) -> HttpResponse:
+    """Shows what became of the approval, with the note that the user had typed."""
+    context = _approval_context(actor.service, approval)
+    context |= {"refusal": refusal, "unused_note": request.POST.get("note", "")}
+    # htmx would not show a page that comes with an error's status.
+    status = 200 if is_scripted(request) else 409
+    return render(request, "approvals/approval.html", context, status=status)
 
 
 routes = [

@@ -46,7 +46,8 @@ def test_a_decision_is_made_on_purpose_and_its_page_follows_the_run(served, shop
     decide(served, twin, "decline")
     page.get_by_role("button", name="Approve and run").click()
     expect(page.get_by_text("This was already declined by key: manage key.")).to_be_visible()
-    expect(page.get_by_label("Note")).to_have_value("Mine")
+    expect(page.get_by_text("Your note was not kept: Mine")).to_be_visible()
+    expect(page.locator(".page-head .badge")).to_have_text("Declined")
 
 
 def test_the_playground_shows_what_became_of_a_call_in_the_background(served, shop, page):

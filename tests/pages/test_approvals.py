@@ -53,6 +53,7 @@ def test_an_editor_decides_by_post_and_only_once(served, shop, cast):
     assert first["Location"] == second["Location"] == f"/s/acme/approvals/{id}/"
     assert late.status_code == 409
     assert "already approved by editor@example.com" in late.content.decode()
+    assert "Approved, succeeded" in late.text and "Approve and run" not in late.text
     assert payments(shop) == ["A1"]
     page = cast.viewer.page(f"/approvals/{id}/")
     run = Run.objects.get(actor="editor@example.com")
