@@ -6,6 +6,8 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFil
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from console.links import link
+from functions_app.actions.actors import Actor
 from functions_app.actions.errors import ActionError, Conflict, Forbidden, NotFound, Unavailable
 
 STATUSES = {Forbidden: 403, NotFound: 404, Conflict: 409, Unavailable: 503}
@@ -31,8 +33,25 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
         return JsonResponse({"error": {"message": message}}, status=status)
     title = HTTPStatus(status).phrase.capitalize()
     # Without the request, so that it renders even when the database is what failed.
-    page = render_to_string("error.html", {"title": title, "message": message})
-    return HttpResponse(page, status=status)
+    context = {"title": title, "message": message, "way_on": _way_on(request, status)}
+    return HttpResponse(render_to_string("error.html", context), status=status)
+
+
+def _way_on(request: HttpRequest, status: int) -> tuple[str, str] | None:
+    """Gives the label and the address of a page that is nearer to the user's task than the start page."""
+    if status >= 500 and request.method == "GET":
+        # A blank address is the page's own.
+        return "Try again", ""
+    actor: Actor | None = getattr(request, "actor", None)
+    if actor is None:
+        return None
+    if actor.scope is None:
+        return "Go to Platform", link(actor, "services")
+    home = link(actor, "home")
+    section, _, below = request.path.removeprefix(home).partition("/")
+    if not below:
+        return None
+    return f"Go to {section.capitalize()}", f"{home}{section}/"
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

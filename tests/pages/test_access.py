@@ -1,5 +1,7 @@
 """First run, signing in, roles and strangers. test_every_route.py walks all the routes."""
 
+import re
+
 import pytest
 from django.core import signing
 from django.core.cache import cache
@@ -86,6 +88,16 @@ def test_a_viewer_is_offered_no_form(scene):
 def test_a_stranger_cannot_name_our_agent_in_a_form(scene):
     response = scene.stranger.send("/functions/greet/run/", vars(make_pair()), agent="support")
     assert response.status_code == 404
+
+
+def test_an_error_page_leads_to_its_section_if_the_user_may_open_that(scene):
+    def ways_on(person, path):
+        return re.findall(r'<a [^>]*href="(.*?)"', person.get(path).text)
+
+    assert ways_on(scene.viewer, "/s/acme/agents/gone/playground/") == ["/s/acme/agents/", "/"]
+    assert ways_on(scene.viewer, "/s/acme/settings/audit/") == ["/s/acme/settings/", "/"]
+    assert ways_on(scene.owner, "/platform/services/gone/rename/") == ["/platform/", "/"]
+    assert ways_on(scene.stranger, "/s/acme/agents/support/") == ways_on(scene.viewer, "/platform/") == ["/"]
 
 
 def test_a_second_service_of_one_name_gets_its_own_address(cast):
