@@ -13,6 +13,29 @@ from functions_app.runtime.found_credentials import FOUND_MARKER
 register = template.Library()
 register.filter(library_place)
 
+# By error code. A run's own page has the code too.
+FAILURES = {
+    "not_available": "Not available",
+    "invalid_arguments": "Wrong arguments",
+    "function_failed": "Reported a failure",
+    "script_error": "Error in the code",
+    "missing_variable": "Missing variable",
+    "refused": "Not allowed",
+    "http_error": "Request failed",
+    "limit_exceeded": "Over a limit",
+    "timeout": "Timed out",
+    "cancelled": "Cancelled",
+    "interrupted": "Interrupted",
+    "store_error": "Store failed",
+    "sandbox_error": "Sandbox failed",
+    "internal_error": "Console failed",
+}
+
+
+@register.filter
+def failure_in_words(code: str) -> str:
+    return FAILURES.get(code, code)
+
 
 @register.filter
 def first_found_marker(result: object) -> str:

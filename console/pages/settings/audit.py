@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
 
+from console.pages.settings.audit_actions import in_words
 from console.pages.settings.audit_entries import rows_of
 from functions_app.actions.actors import Actor
 from functions_app.models import AuditEntry, Role, Service
@@ -40,7 +41,8 @@ class FilterForm(forms.Form):
     def __init__(self, query: QueryDict, actor: Actor, entries: QuerySet[AuditEntry]) -> None:
         super().__init__(query)
         actions = entries.order_by("action").values_list("action", flat=True).distinct()
-        self.fields["action"].widget.choices = [("", "Any"), *((name, name) for name in actions)]
+        worded = [(name, in_words(name)) for name in sorted(actions, key=in_words)]
+        self.fields["action"].widget.choices = [("", "Any"), *worded]
         if actor.scope:
             del self.fields["where"]
         else:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Model
 from django.urls import reverse
 
+from console.pages.settings.audit_actions import in_words
 from functions_app.actions.variable_audit import OWNER_NAMES
 from functions_app.json_types import Json
 from functions_app.models import Agent, AuditEntry, Document, Function, Service
@@ -30,6 +31,7 @@ ACCOUNT_KINDS = {"user", "password", "two_factor", "single_sign_on"}
 
 class Row(NamedTuple):
     entry: AuditEntry
+    action: str
     details: str
     # None when the subject is gone.
     url: str | None
@@ -41,7 +43,8 @@ def rows_of(entries: Sequence[AuditEntry]) -> Iterator[Row]:
     subjects = subjects_of(entries)
     for entry in entries:
         subject = subjects.get(entry.pk)
-        yield Row(entry, _details(entry.detail), _url(entry, subject), _name_now(entry, subject))
+        action = in_words(entry.action)
+        yield Row(entry, action, _details(entry.detail), _url(entry, subject), _name_now(entry, subject))
 
 
 def _name_now(entry: AuditEntry, subject: Model | None) -> str | None:

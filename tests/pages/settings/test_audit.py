@@ -30,6 +30,7 @@ def test_a_service_sees_its_own_entries_as_text(log):
     )
     page = log.admin.page("/settings/audit/")
     assert "agents: a, b · revision: 3 · secret: yes" in page and "agent.delete" not in page
+    assert '<option value="key.create">Created API key</option>' in page
 
 
 def test_filters_narrow_the_log(log):

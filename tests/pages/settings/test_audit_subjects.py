@@ -59,7 +59,7 @@ def stored_details():
 def test_a_change_of_role_names_the_old_one(cast):
     cast.admin.send(member_page("editor@example.com", "role"), role=Role.VIEWER.value)
     assert shown(cast.admin)[-1] == (
-        "member.set_role editor@example.com role: Editor → Viewer",
+        "Changed role editor@example.com role: Editor → Viewer",
         "/s/acme/settings/members/",
     )
 
@@ -140,7 +140,7 @@ def test_a_functions_entries_follow_it_and_not_its_old_name(cast):
     rename_function(admin, name="first", new_name="unrelated")
     assert urls(cast.admin, subject="THIRD") == ["/s/acme/functions/third/"] * 3
     assert urls(cast.admin, subject="unrelated") == ["/s/acme/functions/unrelated/"] * 2
-    assert shown(cast.admin, subject="third")[0].text == "function.save first now third revision: 1"
+    assert shown(cast.admin, subject="third")[0].text == "Saved function first now third revision: 1"
     assert shown(cast.stranger, "/s/globex/settings/audit/", subject="third") == []
 
 
