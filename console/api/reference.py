@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.text import get_text_list
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.operation import Operation
@@ -25,6 +26,7 @@ ERRORS = {
     409: "It has changed, or the Idempotency-Key was used for another call.",
     413: "The body is too large.",
     422: "The request needs correcting.",
+    503: "The database fails. Try again after the seconds in Retry-After.",
 }
 SERVICE_PARAMETER = {
     "in": "header",
@@ -121,14 +123,16 @@ def _describe(operation: JsonObject, document: JsonObject) -> dict[str, object]:
     """Gives what the page shows of one route."""
     success = min(operation["responses"])
     parameters = [
-        _row(parameter["name"], parameter["schema"], required=parameter["required"])
+        _row(parameter["name"], parameter["schema"], document, required=parameter["required"])
         for parameter in operation["parameters"]
         if parameter["in"] != "path"
     ]
     body = _json_schema(operation.get("requestBody", {}))
     answer = _json_schema(operation["responses"][success])
+    summary, *paragraphs = operation["description"].split("\n\n")
     return {
-        "description": operation["description"],
+        "summary": summary,
+        "paragraphs": paragraphs,
         "key": _key_of(operation),
         "tables": {
             "Parameters": parameters,
@@ -148,33 +152,34 @@ def _json_schema(message: JsonObject) -> JsonObject:
 
 def _field_rows(schema: JsonObject, document: JsonObject, prefix: str = "") -> list[_Row]:
     """Lists an object's fields, each followed by those inside it."""
-    schema = _alternatives(schema)[0]
+    schema = _alternatives(schema, document)[0]
     if "items" in schema:
         return _field_rows(schema["items"], document, prefix.removesuffix(".") + "[].")
-    if "$ref" in schema:
-        model_name = schema["$ref"].rpartition("/")[2]
-        schema = document["components"]["schemas"][model_name]
     required_names = schema.get("required", ())
     rows = []
     for name, inner in schema.get("properties", {}).items():
-        rows.append(_row(prefix + name, inner, required=name in required_names))
+        rows.append(_row(prefix + name, inner, document, required=name in required_names))
         rows += _field_rows(inner, document, f"{prefix}{name}.")
     return rows
 
 
-def _row(name: str, schema: JsonObject, *, required: bool) -> _Row:
-    type_names = [_type_name(alternative) for alternative in _alternatives(schema)]
-    note = schema.get("description") or ", ".join(schema.get("enum", ()))
+def _row(name: str, schema: JsonObject, document: JsonObject, *, required: bool) -> _Row:
+    alternatives = _alternatives(schema, document)
+    type_names = [alternative.get("type", "any") for alternative in alternatives]
+    note = schema.get("description", "")
+    choices = [f"`{choice}`" for alternative in alternatives for choice in alternative.get("enum", ())]
+    if choices:
+        note = f"{get_text_list(choices, 'or')}. {note}"
     return _Row(name, " or ".join(type_names), required, note)
 
 
-def _alternatives(schema: JsonObject) -> list[JsonObject]:
-    return list(schema.get("anyOf", [schema]))
+def _alternatives(schema: JsonObject, document: JsonObject) -> list[JsonObject]:
+    return [_followed(alternative, document) for alternative in schema.get("anyOf", [schema])]
 
 
-def _type_name(schema: JsonObject) -> str:
-    if "type" in schema:
-        return str(schema["type"])
-    if "$ref" in schema:
-        return "object"
-    return "any"
+def _followed(schema: JsonObject, document: JsonObject) -> JsonObject:
+    """Gives the schema that a reference names, or else the schema itself."""
+    if "$ref" not in schema:
+        return schema
+    named: JsonObject = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+    return named

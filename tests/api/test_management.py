@@ -93,3 +93,5 @@ def test_health_and_the_reference_need_no_key(served):
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert "Idempotency-Key" in page.text and not re.search(r'(src|href)="[^"]*//', page.text)
     assert all(path in page.text for path in served.api("GET", "/openapi.json", key=None).json()["paths"])
+    assert "<code>current</code> or <code>all</code>" in page.text
+    assert re.search(r"\.verdict</code></dt>\s*<dd[^>]*>string<", page.text)
