@@ -9,7 +9,7 @@ from functions_app.json_types import Json, JsonObject
 from functions_app.models import PlaygroundModel
 from vault.store import VaultError, reveal
 
-CHECK = "A platform admin can check {} under Platform, Playground model."
+CHECK = "A platform admin can check {} under Platform, Settings, Playground model."
 CHECK_URL = CHECK.format("the URL")
 
 
@@ -83,5 +83,5 @@ def _key(setting: PlaygroundModel) -> str:
         return reveal(setting.vault_owner, setting.secret)
     except VaultError as error:
         raise ModelFailure(
-            f"The model's key cannot be read. {error} Enter it again under Platform."
+            f"The model's key cannot be read. {error} Enter it again under Platform, Settings."
         ) from None

@@ -19,6 +19,16 @@ def test_unused_capabilities_are_not_brought_up(cast):
         assert not ADVANCED.findall(words(page)), path
 
 
+def test_the_platforms_settings_are_one_tab_that_leads_to_each(cast):
+    def links(path, within):
+        return {words(each): each["href"] for each in main_of(cast.owner.get(path)).select(f"{within} a")}
+
+    assert links("/platform/", ".subtabs") == {}
+    settings = links(links("/platform/", ".tabs")["Settings"], ".subtabs")
+    assert list(settings) == ["API keys", "Alerts", "Playground model", "Search", "Vault"]
+    assert all(links(path, ".subtabs") == settings for path in settings.values())
+
+
 def test_runs_has_filters_once_there_is_something_to_filter(cast):
     def runs(query=""):
         return main_of(cast.viewer.get(f"/s/acme/runs/{query}"))
