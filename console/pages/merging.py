@@ -37,22 +37,30 @@ class MergingForm(forms.Form):
         self.subject_id = subject_id
         self.clashes: list[str] = []
         stored = {field.name: _summary(field, field.initial) for field in self.visible_fields()}
-        self.initial["opened"] = signing.dumps([subject_id, stored], salt=SALT, compress=True)
+        self.initial["opened"] = self._signed(stored)
         opened = self._as_opened()
         if opened is None:
             return
         self.data = data = cast(QueryDict, self.data).copy()
+        unsettled = {}
         for field in self.visible_fields():
             before = opened.get(field.name)
             mine = _summary(field, field.data)
             if isinstance(before, list):
-                data.setlist(field.name, _merged_ticks(before, mine=field.data, stored=field.initial))
+                data.setlist(field.name, self._merged_ticks(before, mine=field.data, stored=field.initial))
             elif mine == before and self.separable:
                 data[field.name] = _as_text(field, field.initial)
             elif stored[field.name] not in (before, mine):
                 self.clashes.append(str(field.label))
+                unsettled[field.name] = before
+        # If the form comes back, it shows what was merged, and the user's next changes start from that.
+        data["opened"] = self._signed(stored | unsettled)
         if not self.clashes:
             self._start_from_stored()
+
+    def present_key(self, key: str) -> str:
+        """Gives the key that a box of a list has now, for a form whose boxes can be renamed."""
+        return key
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -71,6 +79,16 @@ class MergingForm(forms.Form):
         """Guards the save of something that has no revisions. Read `stored` anew, under the writer's lock."""
         if self.clashes or any(self.initial.get(name) != value for name, value in stored.items()):
             raise Conflict("Someone else has just changed this.")
+
+    def _merged_ticks(self, before: list[str], *, mine: list[str], stored: list[str]) -> list[str]:
+        """Applies the user's ticking and unticking to what is stored."""
+        unticked = {self.present_key(key) for key in before if key not in mine}
+        ticked = [self.present_key(key) for key in mine if key not in before]
+        kept = [key for key in stored if key not in unticked]
+        return list(dict.fromkeys(kept + ticked))
+
+    def _signed(self, summaries: dict[str, Any]) -> str:
+        return signing.dumps([self.subject_id, summaries], salt=SALT, compress=True)
 
     def _as_opened(self) -> dict[str, Any] | None:
         """Gives None unless this is a post from this very subject's page, not a deleted namesake's."""
@@ -111,10 +129,3 @@ def _summary(field: forms.BoundField, value: Any) -> str | list[str]:
     if isinstance(field.field, forms.MultipleChoiceField):
         return list(value)
     return digest_of(ascii(_as_text(field, value)))
-
-
-def _merged_ticks(before: list[str], *, mine: list[str], stored: list[str]) -> list[str]:
-    """Applies the user's ticking and unticking to what is stored, where a function may have a new name."""
-    unticked = set(before) - set(mine)
-    kept = [key for key in stored if key not in unticked]
-    return kept + [key for key in mine if key not in before and key not in kept]

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.dates import WEEKDAYS
 
 from console.pages.forms import SecretInput, posted
-from console.pages.merging import AgentPartForm
+from console.pages.merging import AgentPartForm, MergingForm
 from functions_app.formats.service.transfer import DAYS, Transfer, read_transfer
 from functions_app.integrations import Account, Field, Provider
 from functions_app.json_types import JsonObject
@@ -19,7 +19,10 @@ CLOSED = "closed"
 _PLAIN = {"spellcheck": "false", "autocomplete": "off"}
 
 
-class ConnectionForm(forms.Form):
+class ConnectionForm(MergingForm):
+    # A key must not reach an address that someone else has entered meanwhile.
+    separable = False
+
     def __init__(self, request: HttpRequest, provider: Provider, account: Account | None) -> None:
         initial = dict(account.settings) if account else {}
         super().__init__(posted(request), initial=initial)
@@ -34,6 +37,14 @@ class ConnectionForm(forms.Form):
             elif account:
                 # What there is to choose from is known only once the account is connected.
                 self.fields[field.name] = _checkboxes(provider, field, account)
+                self.initial[field.name] = [str(id) for id in self.initial.get(field.name) or ()]
+        self.merge(int(account.id) if account else None)
+
+    def clean(self) -> None:
+        super().clean()
+        # Before the provider is asked. `save_connection` guards the time that the asking takes.
+        with self.saving():
+            self.require_no_conflict({})
 
 
 def _checkbox(field: Field) -> forms.Field:

@@ -25,10 +25,10 @@ from functions_app.actions.agents import (
     save_agent,
 )
 from functions_app.actions.errors import Conflict
-from functions_app.formats.function.kinds import PROMPT
+from functions_app.formats.function.kinds import FUNCTION, PROMPT
 from functions_app.models import Agent, Approval, Role, StoredValue
 from functions_app.queries.approvals import open_approvals
-from functions_app.queries.catalogue import resolve, visible_functions
+from functions_app.queries.catalogue import formerly_named, resolve, visible_functions
 from functions_app.queries.connections import connected_providers
 from functions_app.queries.prompts import include_problems
 from functions_app.queries.variables import states_by_agent, variable_states
@@ -42,16 +42,26 @@ class PromptForm(AgentPartForm):
 
     prompt = forms.CharField(required=False, strip=False, widget=forms.Textarea({"rows": 8}))
     functions = forms.MultipleChoiceField(
-        required=False, error_messages={"invalid_choice": "%(value)s was renamed or deleted meanwhile."}
+        required=False, error_messages={"invalid_choice": "%(value)s was deleted while this page was open."}
     )
 
     def __init__(self, request: HttpRequest, actor: Actor, initial: dict[str, Any]) -> None:
         super().__init__(posted(request), initial=initial)
+        self.service = actor.service
         self.available = resolve(actor.service)
         self.fields["functions"].choices = [(key, key) for key in self.available]  # type: ignore[attr-defined]
         self.fields["prompt"].help_text = self.prompt_help
         if actor.can_edit and visible_functions(actor.service, kind=PROMPT).exists():
             self.fields["prompt"].help_text += " Type {{ to include a named prompt."
+
+    def present_key(self, key: str) -> str:
+        """Follows a function that was renamed while the page was open."""
+        if key in self.available or FUNCTION.name_problem(key):
+            return key
+        renamed = formerly_named(self.service, key)
+        if renamed is None:
+            return key
+        return renamed.key
 
     def function_choices(self) -> list[dict[str, Any]]:
         """Lists the functions to tick, the attached ones in their order, which a save keeps.

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from functions_app.actions.agents import get_agent, save_agent
@@ -56,6 +57,25 @@ def test_a_key_that_stopped_working_or_cannot_be_decrypted_is_pointed_out(cast, 
     cast.admin.send(f"{TAB}{account.id}/", calcom.values())
     assert "Cannot be decrypted" not in cast.admin.page(TAB)
     assert Connection.objects.count() == 1
+
+
+def test_a_stale_connection_form_keeps_a_colleagues_ticks_and_stops_at_their_address(cast, calcom, account):
+    def opened_in(html):
+        return BeautifulSoup(html, "html.parser").select_one("[name=opened]")["value"]
+
+    own = f"{TAB}{account.id}/"
+    assert cast.owner.send(own, base_url=calcom.base_url, event_type_ids=["11"]).status_code == 302
+    typed = {"base_url": calcom.base_url, "opened": opened_in(cast.admin.page(own))}
+    cast.owner.send(own, typed, event_type_ids=["11", "12"])
+    assert cast.admin.send(own, typed).status_code == 302
+    settings = Connection.objects.get().settings
+    assert settings["event_type_ids"] == [12]
+
+    Connection.objects.update(settings=settings | {"base_url": f"{calcom.url}/theirs"})
+    refused = cast.admin.send(own, typed, api_key=calcom.api_key).text
+    assert "Someone else has changed API address meanwhile." in refused
+    cast.admin.send(own, typed, api_key=calcom.api_key, opened=opened_in(refused))
+    assert Connection.objects.get().settings["base_url"] == calcom.base_url
 
 
 def test_an_editor_sets_transfers_and_sees_whether_they_are_open(cast, account, monkeypatch):

@@ -42,6 +42,25 @@ def test_a_save_keeps_what_another_changed_and_a_renamed_function(cast, stored):
     assert (spec.name, spec.prompt, spec.functions) == ("Front desk", "Be brief.", ("welcome", "book"))
 
 
+def test_a_tick_and_an_untick_follow_a_rename(cast, stored):
+    fields = fields_in(cast.editor.page(DESK))
+    cast.admin.send("/functions/greet/rename/", name="welcome")
+    cast.admin.send("/functions/book/rename/", name="reserve")
+    cast.editor.send(DESK, fields | {"functions": ["part", "book"]})
+    assert stored().functions == ("part", "reserve")
+
+
+def test_what_was_merged_into_a_form_that_came_back_can_be_changed_back(cast, stored):
+    fields = fields_in(cast.editor.page(DESK))
+    theirs = {"prompt": "Theirs.", "time_zone": "Europe/Zurich", "functions": ["greet", "part", "book"]}
+    save_agent(cast.admin.actor, slug="desk", **theirs)
+    mistaken = cast.editor.send(DESK, fields | {"prompt": "Mine.", "name": ""}).text
+    changed_back = {"name": "Desk", "time_zone": "UTC", "functions": ["greet", "part"]}
+    refused = cast.editor.send(DESK, fields_in(mistaken) | changed_back).text
+    cast.editor.send(DESK, fields_in(refused))
+    assert (stored().time_zone, stored().functions) == ("UTC", ("greet", "part"))
+
+
 def test_a_field_that_both_changed_is_named_and_saving_again_replaces_only_that(cast, stored):
     fields = fields_in(cast.editor.page(DESK))
     save_agent(cast.admin.actor, slug="desk", prompt="Theirs.", time_zone="Europe/Zurich")
