@@ -18,6 +18,7 @@ from functions_app.models import Agent, Function
 from functions_app.queries.agents import spec_of
 from functions_app.queries.catalogue import agents_using, find_function, origin_of
 from functions_app.queries.dependants import Change
+from functions_app.queries.function_runs import RENAMED_FROM
 
 
 def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tests: bool = False) -> Function:
@@ -35,7 +36,7 @@ def rename_function(actor: Actor, *, name: str, new_name: str, ignore_failed_tes
         follow_rename(users, old_key=function.key, new_key=new_name.lower())
         function.name = new_name
         function.key = new_name.lower()
-        add_revision(function, vetted, author=actor.label, note=f"Renamed from {shown_name(name)}")
+        add_revision(function, vetted, author=actor.label, note=RENAMED_FROM + shown_name(name))
         _require_undeclared(users, new_name)
         actor.audit(f"{function.kind.noun}.rename", name, new_name=new_name)
         audit_ignored_tests(actor, function, forecasts)

@@ -15,6 +15,7 @@ from functions_app.formats.service.transfer import read_transfer
 from functions_app.models import Agent, AuditEntry, Function, Revision, Run, Service, SignIn, Variable
 from functions_app.queries.catalogue import globals_in, of_kind, resolve
 from functions_app.queries.dependants import Change, Source
+from functions_app.queries.function_runs import RENAMED_FROM, former_names
 from functions_app.queries.heads import reached_names
 from functions_app.queries.runs import kept_runs
 from functions_app.queries.sign_ins import why_unusable
@@ -25,7 +26,6 @@ from functions_app.runtime.values import VariableValue
 
 # An editor's and the playground's runs are experiments.
 REAL_SOURCES = (Run.Source.API, Run.Source.MCP)
-_RENAMED_FROM = "Renamed from "
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,7 @@ def targets_of(scope: Service | None, change: Change) -> list[list[Target]]:
 def _services_that_ran(keys: set[str]) -> QuerySet[Service]:
     """Lists the services with a run under any name that these keys' functions have had."""
     functions = Function.objects.filter(key__in=keys, deleted_at=None)
-    renames = Revision.objects.filter(function__in=functions, note__startswith=_RENAMED_FROM)
-    names = {note.removeprefix(_RENAMED_FROM) for note in renames.values_list("note", flat=True)}
+    names = set(former_names(functions))
     names.update(functions.values_list("name", flat=True))
     return Service.objects.filter(Exists(Run.objects.filter(service=OuterRef("pk"), function__in=names)))
 
@@ -158,8 +157,8 @@ def _lineage_of(function: Function) -> _Lineage:
         for id, note in _revisions_since_creation(row):
             revision_ids.append(id)
             # A revision has only the key of its time, and a run has the name in its own letter case.
-            if note.startswith(_RENAMED_FROM):
-                names.add(note.removeprefix(_RENAMED_FROM))
+            if note.startswith(RENAMED_FROM):
+                names.add(note.removeprefix(RENAMED_FROM))
     return _Lineage(names, revision_ids)
 
 

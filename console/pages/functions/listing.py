@@ -17,10 +17,10 @@ from functions_app.actions.actors import Actor
 from functions_app.actions.edits import edits_by_function
 from functions_app.actions.history import deleted_functions
 from functions_app.formats.function.kinds import FUNCTION, LIBRARY, PROMPT
-from functions_app.models import Agent, Attachment, Function
+from functions_app.models import Agent, Attachment, Function, Service
 from functions_app.models.names import labelled
 from functions_app.queries.catalogue import TEXT_COLUMNS, as_run, head_field, of_kind, visible_functions
-from functions_app.queries.function_runs import last_day_by_function
+from functions_app.queries.function_runs import former_names, last_day_by_function
 from functions_app.queries.libraries import importers_by_library
 from functions_app.queries.overrides import Override, namesakes_of, overrides_of
 from functions_app.queries.runs import Tally
@@ -42,8 +42,8 @@ class Row:
     behind: int
     # Of a library: the functions and libraries that import it.
     importers: list[Function]
-    # None without any call, and on the platform, which has no run log.
-    last_day: Tally | None
+    # By the name that it was called by. It is empty on the platform, which has no run log.
+    last_day: dict[str, Tally]
 
 
 def function_list(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -82,6 +82,20 @@ def _matching(actor: Actor, query: str) -> QuerySet[Function]:
     return functions.defer(*TEXT_COLUMNS)
 
 
+def _last_day(service: Service, functions: list[Function]) -> dict[int, dict[str, Tally]]:
+    """Gives each function's calls by its id: under its name, then under any that it had and that is free."""
+    former = former_names(functions)
+    for name in visible_functions(service).filter(name__in=list(former)).values_list("name", flat=True):
+        former.pop(name, None)
+    names = [(function.name, function.pk) for function in functions] + list(former.items())
+    tallies = last_day_by_function(service, {name for name, _id in names})
+    by_function: dict[int, dict[str, Tally]] = defaultdict(dict)
+    for name, id in names:
+        if tallies[name].calls:
+            by_function[id][name] = tallies[name]
+    return by_function
+
+
 def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Function | None]) -> list[Row]:
     keys = {function.key for function in functions}
     visible = visible_functions(actor.scope, kind=None, with_unreleased=True)
@@ -90,9 +104,9 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
     overrides: dict[str, Override] = {}
     hidden_keys: set[str] = set()
     behind: Counter[str] = Counter()
-    tallies: dict[str, Tally] = {}
+    tallies: dict[int, dict[str, Tally]] = {}
     if actor.scope:
-        tallies = last_day_by_function(actor.scope, {function.name for function in functions})
+        tallies = _last_day(actor.scope, functions)
         overrides = {override.copy.key: override for override in copies}
         hidden_keys = {namesake.key for namesake in namesakes_of(originals, scope=actor.scope)}
     else:
@@ -108,7 +122,7 @@ def _rows(actor: Actor, functions: list[Function], *, drafted: Collection[Functi
         override = overrides.get(function.key)
         has_draft = function in drafted
         imported_by = importers.get(function.name, [])
-        last_day = None if is_hidden else tallies.get(function.name)
+        last_day = {} if is_hidden else tallies.get(function.pk, {})
         return Row(
             function, agents, override, is_hidden, has_draft, behind[function.key], imported_by, last_day
         )

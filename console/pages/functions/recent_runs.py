@@ -40,7 +40,7 @@ def recent_runs(actor: Actor, function: Function) -> list[RecentRun]:
     """Gives the function's newest runs in the actor's service. The platform has no run log."""
     if actor.scope is None:
         return []
-    runs = newest_runs(actor.scope, function.name, MOST_RUNS)
+    runs = newest_runs(actor.scope, function, MOST_RUNS)
     asking = asking_among(runs)
     return [_recent(run, has_asked=run.pk in asking) for run in runs]
 

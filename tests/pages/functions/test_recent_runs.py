@@ -28,6 +28,22 @@ def test_the_list_has_each_functions_last_day_and_links_to_those_runs(cast):
         assert len(main_of(cast.viewer.get(link["href"])).select(".row.run")) == int(link.text.split()[0])
 
 
+def test_runs_under_a_former_name_stay_with_the_function(cast):
+    acme = cast.editor.actor.service
+    save_function(cast.editor.actor, pair=make_pair("greet"))
+    log_runs(acme, 3, revision=acme.functions.get().head)
+    cast.editor.send("/functions/greet/rename/", name="welcome")
+    log_runs(acme, 1, function="welcome")
+    now, before = main_of(cast.viewer.get("/s/acme/functions/")).select(".last-day")
+    assert (words(now), words(before)) == ("1 call in the last day", "3 calls in the last day, as greet")
+    assert len(main_of(cast.viewer.get(before.a["href"])).select(".row.run")) == 3
+
+    save_function(cast.editor.actor, pair=make_pair("greet"))
+    log_runs(acme, 2, revision=acme.functions.get(name="greet").head)
+    assert "as greet" not in cast.viewer.page("/functions/")
+    assert len(main_of(cast.viewer.get("/s/acme/functions/welcome/")).select(".recent-runs li")) == 4
+
+
 def test_more_functions_take_no_more_queries(cast):
     def queries_with(*names):
         for name in names:
