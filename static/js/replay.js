@@ -62,7 +62,13 @@ function showRejectionsOnce() {
   for (const group of groups) group.hidden = !warning.hidden;
 }
 
+// The editor may have been opened before the function's first call, and so without the button and the tab.
+function offerReplay() {
+  for (const control of root.querySelectorAll("#replay-calls, #replay-tab")) control.hidden = false;
+}
+
 export function showReplay() {
+  if (current.line.total) offerReplay();
   for (const view of views()) {
     showState(view);
     showButtons(view);

@@ -2,7 +2,7 @@
 // A tab sends "tab-chosen" when the user picks it, and "tab-shown" when a script does.
 
 function siblingsOf(tab) {
-  return [...tab.closest("[role=tablist]").querySelectorAll("[role=tab]")];
+  return [...tab.closest("[role=tablist]").querySelectorAll("[role=tab]:not([hidden])")];
 }
 
 function select(chosen) {

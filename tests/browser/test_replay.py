@@ -23,9 +23,13 @@ MARKUP = "Bo <img src=x onerror=alert(1)>"
 def called(served):
     """Acme's own `greet`, with three calls."""
     offer(served, GREET)
+    call_three_times(served)
+    return served
+
+
+def call_three_times(served):
     for who in ("Ada Lovelace", MARKUP, "Cy"):
         call(served, arguments={"who": who})
-    return served
 
 
 @pytest.fixture
@@ -81,12 +85,17 @@ def test_a_difference_opens_as_before_and_after_and_is_kept_as_a_test(called, pa
     assert not faults
 
 
-def test_a_save_asks_only_about_calls_that_would_newly_fail(called, page):
-    edit(page, called, GREETING.replace("Hello", "Hi"))
+def test_a_save_asks_only_about_calls_that_would_newly_fail(served, page):
+    offer(served, GREET)
+    edit(page, served, GREETING.replace("Hello", "Hi"))
+    expect(page.get_by_role("tab", name="Replay")).to_be_hidden()
+    call_three_times(served)
     press(page, "Save")
     expect(page.locator("#toasts")).to_have_text(
         "Saved revision 2. 3 of the last 3 calls give another reply."
     )
+    page.get_by_role("tab", name="Replay").click()
+    expect(page.locator("#replay")).to_contain_text("3 give another reply")
 
     Editor(page).fill(greet_with(BY_SURNAME).code)
     press(page, "Save")
@@ -94,7 +103,7 @@ def test_a_save_asks_only_about_calls_that_would_newly_fail(called, page):
     expect(dialog.locator(".replay-summary")).to_contain_text("1 would now fail.")
     page.keyboard.press("Enter")
     faults = faults_of(page)
-    assert called.api("GET", "/functions/greet").json()["revision"] == 2
+    assert served.api("GET", "/functions/greet").json()["revision"] == 2
     press(dialog, "Save anyway")
     expect(page.locator("#toasts")).to_contain_text("Saved revision 3.")
 

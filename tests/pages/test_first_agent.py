@@ -49,6 +49,7 @@ def test_a_sign_in_comes_into_sight_when_the_code_says_that_it_needs_one(cast):
 
 def test_prompts_join_the_sidebar_once_there_has_been_one(cast):
     assert 'href="/s/acme/prompts/"' in cast.editor.page("/agents/-/new/")
+    assert 'href="/s/acme/prompts/-/new/"' in cast.editor.page("/agents/")
     create_function(cast.editor.actor, name="prompt.Tone", description="", kind=PROMPT)
     assert cast.editor.send("/prompts/Tone/delete/").status_code == 302
     assert "Prompts" in in_sight(cast.editor.page("/agents/"))
