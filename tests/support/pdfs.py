@@ -6,9 +6,9 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 
-def line(text, y, size=10, font="Plain"):
+def line(text, y, size=10, font="Plain", x=50):
     """What draws a line of text, `y` points above the page's lower edge. The other font is Bold."""
-    return f"BT /{font} {size} Tf 50 {y} Td ({text}) Tj ET\n"
+    return f"BT /{font} {size} Tf {x} {y} Td ({text}) Tj ET\n"
 
 
 def pdf(*pages, password=None, outline=()):

@@ -56,6 +56,35 @@ def test_numbered_headings_at_the_top_of_each_page_are_no_running_header():
     assert blocks(*pages)[::2] == ["# Step 1", "# Step 2"]
 
 
+def test_pages_of_one_design_keep_their_headings_and_last_lines():
+    def page(name):
+        return [line(f"The {name} is ours.", 750), line("Returns", 700, size=14), line("Allowed.", 670)]
+
+    assert blocks(page("kettle"), page("toaster"), page("mixer"))[1::3] == ["# Returns"] * 3
+    assert blocks(page("kettle"), page("toaster"))[2::3] == ["Allowed."] * 2
+
+
+def test_a_bold_row_is_no_heading():
+    def row(y, font, *cells):
+        return [line(cell, y, font=font, x=50 + 200 * place) for place, cell in enumerate(cells)]
+
+    page = [
+        line("2 Prices in zone 1", 750, size=14),
+        *row(720, "Bold", "Service", "Price"),
+        *row(700, "Plain", "Standard delivery", "4.00"),
+        *row(680, "Bold", "Express", "Free"),
+        *row(660, "Plain", "Pickup at the shop", "1.00"),
+        line("Do you ship iPhones?", 620, font="Bold"),
+        line("iPhones are sent insured.", 600),
+    ]
+    headings = [block for block in blocks(page) if block.startswith("#")]
+    assert headings == ["# 2 Prices in zone 1", "## Do you ship iPhones?"]
+
+
+def test_a_page_without_a_size_is_read():
+    assert read_pdf(pdf("We open at nine.").replace(b"/MediaBox", b"/MediaBax"))["text"] == "We open at nine."
+
+
 def test_a_hyphen_at_the_end_of_a_line_stays_only_where_it_belongs():
     page = lines(
         "The warranty is for a year, and the war-",

@@ -4,23 +4,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from pypdf import PdfReader
 
 from functions_app.formats.documents.passages import LONGEST_HEADING
-from functions_app.formats.documents.pdf.lines import Line
+from functions_app.formats.documents.pdf.lines import LETTERS, Line
 
 MOST_LINES = 3
 LONGEST = LONGEST_HEADING - len("###### ")
 # Further in than any entry of an outline.
 UNLISTED = 99
-_LETTERS = re.compile(r"[^\W\d_]{2}")
 _NUMBERING = re.compile(r"^(?:(?:chapter|appendix|section|part) \w+\b|[a-z](?=[ .]))?[\W\d]*")
 _NUMBERED = re.compile(r"\d+[. ]")
 # A sentence, a part of one, or a line of a table of contents.
-_NO_HEADING = re.compile(r"[.,;]$|[。，]|\. ?\. ?\. ?\.|^\d[\d.]* .* \d{1,3}$")  # noqa: RUF001
+_NO_HEADING = re.compile(r"[.,;]$|[。，]|\. ?\. ?\. ?\.")  # noqa: RUF001
+_CONTENTS_ENTRY = re.compile(r"\d[\d.]* .* \d{1,3}")
 
 # By page, how deep in the outline each title is.
 Outline = dict[int, dict[str, int]]
@@ -60,15 +60,22 @@ def _entries(entries: list[Any], depth: int) -> Iterator[tuple[Any, int]]:
 def mark_headings(lines: list[Line], outline: Outline, body_size: float) -> Iterator[Line | Heading]:
     """Gives the lines, with a Heading in the place of those that are one."""
     runs = list(_runs(lines))
-    repeats = Counter(_spot(line) for line in lines)
+    repeated = set(_repeated_at_the_top(lines))
     for place, run in enumerate(runs):
-        # A running header that is not at the page's edge, or the head of a long table.
-        if repeats[_spot(run[0])] >= 3 and _comparable(run[0].text) not in outline.get(run[0].page, {}):
+        if run[0] in repeated and _comparable(run[0].text) not in outline.get(run[0].page, {}):
             yield from run
             continue
         before = runs[place - 1][-1] if place else None
         after = runs[place + 1][0] if place + 1 < len(runs) else None
         yield from _marked(run, outline.get(run[0].page, {}), body_size, before, after)
+
+
+def _repeated_at_the_top(lines: list[Line]) -> Iterator[Line]:
+    """Gives running headers that are not at the page's edge. A repeated line further down is none."""
+    repeats = Counter(map(_spot, lines))
+    for _, page in groupby(lines, lambda line: line.page):
+        downwards = sorted(page, key=lambda line: -line.y)
+        yield from takewhile(lambda line: repeats[_spot(line)] >= 3, downwards)
 
 
 def _spot(line: Line) -> tuple[str, int]:
@@ -111,7 +118,7 @@ def _reads_as_heading(run: list[Line]) -> bool:
     text = _text(run)
     if len(run) > MOST_LINES or len(text) >= LONGEST:
         return False
-    return bool(_LETTERS.search(text)) and not _NO_HEADING.search(text)
+    return bool(LETTERS.search(text)) and not _NO_HEADING.search(text)
 
 
 def _stands_out(run: list[Line], body_size: float, before: Line | None, after: Line | None) -> bool:
@@ -120,8 +127,11 @@ def _stands_out(run: list[Line], body_size: float, before: Line | None, after: L
         return True
     if not first.is_bold or first.size < 0.95 * body_size or first.text[0].islower():
         return False
+    # The bold row of a table, or of a table of contents.
+    if any(line.has_cells for line in run) or _CONTENTS_ENTRY.fullmatch(_text(run)):
+        return False
     # Bold words in a sentence may happen to fill a line.
-    if after is None or after.text[0].islower():
+    if after is None or (after.text[0].islower() and not run[-1].text.endswith("?")):
         return False
     # Nor is a table of bold rows a series of headings.
     if after.is_bold and after.size == first.size and not _NUMBERED.match(first.text):

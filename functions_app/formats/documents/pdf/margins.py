@@ -68,7 +68,9 @@ def _at_the_edges(page: list[Line], body_size: float) -> Iterator[tuple[Line, bo
     """Gives the lines that stand apart at the top and the bottom, and whether each looks like a heading."""
     upwards = sorted(page, key=lambda line: line.y)
     for line in _before_a_gap(upwards):
-        yield line, False
+        # The last line of a page that is half empty is no footer, however often it recurs.
+        if line.is_low:
+            yield line, False
     for line in _before_a_gap(upwards[::-1]):
         yield line, _stands_out(line, body_size)
 
