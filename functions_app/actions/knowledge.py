@@ -139,8 +139,10 @@ def _unsaved_document(actor: Actor, new: NewDocument) -> Document:
         raise Invalid("Give the document a title.")
     title = one_line(title, what="The title", max_length=MAX_TITLE)
     storable_text(text, what=title, max_bytes=limits().upload_bytes)
-    if not parts.body.strip():
+    if not text.strip():
         raise Invalid(f"{title} has no text.")
+    if not parts.body.strip():
+        raise Invalid(f"{new.file_name or title} has no text after its front matter.")
     return Document(
         service=actor.service,
         title=title,

@@ -1,6 +1,7 @@
 """Finding a service's documents."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 
 from django.db.models import BigIntegerField, Q, QuerySet
@@ -29,14 +30,16 @@ class Namesakes:
         self._by_name: dict[str, list[Document]] = {}
         for document in documents_of(service):
             for name in filter(None, {document.title, document.file_name}):
-                self._by_name.setdefault(_folded(name), []).append(document)
+                self._by_name.setdefault(folded(name), []).append(document)
 
     def of(self, names: Collection[str]) -> list[Document]:
-        """Gives those that have any of the names: the first name's first, and then the newest first."""
-        found = [document for name in names for document in self._by_name.get(_folded(name), [])]
-        return list(dict.fromkeys(found))
+        """Gives those that have any of the names: by how many they have, by which, and the newest first."""
+        found: Counter[Document] = Counter()
+        for name in dict.fromkeys(map(folded, names)):
+            found.update(self._by_name.get(name, []))
+        return [document for document, _ in found.most_common()]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     # A Mac's file names come with their accents as characters apart.
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()

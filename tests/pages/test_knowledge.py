@@ -150,6 +150,19 @@ def test_an_upload_asks_about_each_namesake(cast, policy):
     assert get_document(cast.viewer.actor, policy.pk).url == policy.url
 
 
+def test_files_of_one_name_are_told_apart_by_their_titles(cast):
+    def page(title, text="Text."):
+        return "index.md", f"---\ntitle: {title}\n---\n{text}"
+
+    upload(cast, [page(f"Page {number}") for number in range(7)])
+    asked = upload(cast, [page("Other"), page("Page 0")])
+    assert list(suggested(asked).values()) == ["keep", f"{Document.objects.get(title='Page 0').pk}.1"]
+    assert "Other (index.md)" in asked
+    files = [page("Empty", "")]
+    refusal = upload(cast, files, **suggested(upload(cast, files)))
+    assert "index.md has no text after its front matter" in refusal
+
+
 def test_two_files_cannot_replace_one_document(cast, policy):
     files = [("policy.md", "One."), ("policy.txt", "Two.")]
     answers = suggested(upload(cast, files))

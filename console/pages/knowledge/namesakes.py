@@ -7,7 +7,7 @@ from hashlib import sha256
 from functions_app.actions.knowledge import NewDocument
 from functions_app.formats.documents.extraction import title_of_file
 from functions_app.models import Document, Service
-from functions_app.queries.documents import Namesakes
+from functions_app.queries.documents import Namesakes, folded
 
 KEEP = "keep"
 MOST_OFFERED = 5
@@ -55,7 +55,7 @@ class Questions:
     def _question(
         self, place: int, entry: NewDocument, found: list[Document], answers: Mapping[str, object]
     ) -> Question:
-        name = entry.file_name or entry.title
+        name = _label(entry)
         # With the name, so that an answer does not pass to another file that was chosen afterwards.
         field = f"namesake-{place}-{sha256(name.encode()).hexdigest()[:8]}"
         choices = {f"{document.number}.{document.revision}": document for document in found}
@@ -63,11 +63,29 @@ class Questions:
         if answer == KEEP or answer in choices:
             return Question(name, field, choices, answer, is_answered=True, is_outdated=False)
         taken = {question.chosen for question in self.all}
-        suggested = next((value for value in choices if value not in taken), KEEP)
+        likely = [value for value, old in choices.items() if _is_likely_the_same(entry, old)]
+        suggested = next((value for value in likely if value not in taken), KEEP)
         return Question(name, field, choices, suggested, is_answered=False, is_outdated=bool(answer))
 
 
 def _names(entry: NewDocument) -> list[str]:
     if not entry.file_name:
         return [entry.title]
-    return [entry.file_name, entry.title, title_of_file(entry.file_name)]
+    return [entry.title, entry.file_name, title_of_file(entry.file_name)]
+
+
+def _is_file_with_a_title(entry: NewDocument) -> bool:
+    return bool(entry.file_name) and entry.title != title_of_file(entry.file_name)
+
+
+def _label(entry: NewDocument) -> str:
+    if _is_file_with_a_title(entry):
+        return f"{entry.title} ({entry.file_name})"
+    return entry.file_name or entry.title
+
+
+def _is_likely_the_same(entry: NewDocument, old: Document) -> bool:
+    """Tells a corrected file from another of its name: every page of a site may be called index.md."""
+    if not _is_file_with_a_title(entry):
+        return True
+    return folded(old.title) in map(folded, _names(entry))
