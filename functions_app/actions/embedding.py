@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from functions_app.actions.leases import return_lease, take_lease
 from functions_app.database import free_connection
@@ -54,6 +54,9 @@ def keep_up() -> bool:
         if not switch.error:
             _report_error(switch.attempt)
         return False
+    if not switch.fingerprint:
+        # Another process has begun to load, and may never finish.
+        _report_model(SearchByMeaning.objects.filter(attempt=switch.attempt, fingerprint=""), loaded.model)
     try:
         return _embed_some(loaded.model)
     except ModelError as error:
@@ -73,6 +76,9 @@ def _unload() -> None:
 
 def _load(attempt: UUID) -> None:
     _unload()
+    switch = SearchByMeaning.objects.filter(attempt=attempt)
+    # After a restart, what it says is out of date. A process that has loaded, or failed, says so again.
+    switch.update(model=settings.EMBEDDING_MODEL, fingerprint="", error="")
     free_connection()
     try:
         model = load_model(settings.EMBEDDING_MODEL, settings.MODELS_DIR)
@@ -80,10 +86,12 @@ def _load(attempt: UUID) -> None:
         _fail(attempt, error)
         return
     _delete_other_models_vectors(model)
-    switch = SearchByMeaning.objects.filter(attempt=attempt)
-    # A process that still fails reports its error again.
-    switch.update(model=settings.EMBEDDING_MODEL, fingerprint=model.fingerprint, error="")
     loaded.attempt, loaded.model = attempt, model
+    _report_model(switch, model)
+
+
+def _report_model(switch: QuerySet[SearchByMeaning], model: "Model") -> None:
+    switch.update(model=settings.EMBEDDING_MODEL, fingerprint=model.fingerprint, error="")
 
 
 def _fail(attempt: UUID, error: ModelError) -> None:

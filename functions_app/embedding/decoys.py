@@ -1,5 +1,5 @@
 # ruff: noqa: RUF001
-"""Sentences that nobody searches for, three in each of many languages.
+"""Sentences that nobody searches for, the same three in English and then in many other languages.
 
 How near a query is to them shows what "unrelated" means on a model's scale. If it is much nearer to those of
 one language, the model does not know that language.

@@ -59,6 +59,7 @@ class Model:
         tokenizer.truncation = Truncation(max_length=self._declared.most_tokens)
         self._tokenizer = tokenizer.compile()
         self._decoys = np.array([[self.passage(text) for text in texts] for texts in DECOYS])
+        self.knows_only_english = _knows_only_english(self._decoys)
         # Vectors can be compared only if they were made under the same fingerprint.
         self.fingerprint = self._fingerprint(network, folder / TOKENIZER)
 
@@ -126,6 +127,14 @@ class Model:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
+
+
+def _knows_only_english(decoys: Vector) -> bool:
+    """Tells whether the model sorts the decoys by language and not by subject, and parts the English best."""
+    by_language = np.linalg.norm(decoys.mean(axis=1), axis=1)
+    by_subject = np.linalg.norm(decoys.mean(axis=0), axis=1)
+    # The more alike some vectors are, the longer is their mean.
+    return bool(by_language.mean() > by_subject.mean() and by_language.argmin() == 0)
 
 
 def _clean(text: str) -> str:

@@ -13,7 +13,7 @@ class SearchByMeaning(models.Model):
 
     # New each time that it is turned on or tried again, which makes every process load the model.
     attempt = models.UUIDField(default=uuid4)
-    # The model that a process loaded last. Both are blank until one has.
+    # The model that a process tried last. The fingerprint is blank until one has loaded it.
     model = models.TextField(blank=True)
     fingerprint = models.CharField(max_length=16, blank=True)
     # Why a process cannot use its model.

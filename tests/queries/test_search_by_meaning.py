@@ -18,6 +18,7 @@ from functions_app.actions.knowledge import add_document, delete_document, edit_
 from functions_app.actions.search_by_meaning import turn_off, turn_on
 from functions_app.models import AuditEntry, Document, Lease, PassageVector, SearchByMeaning
 from functions_app.queries.search import search
+from functions_app.queries.search.meaning_state import status
 from tests.support.embedding_model import FOLDER
 from tests.support.live import require
 from tests.support.servers import Reply
@@ -29,6 +30,8 @@ SHOP = {
     "orders": "# What is the status of my order?\nEach order has a page that shows its status.",
     "recall": "Kettles of batch ZX-4471 overheat, so unplug them.",
     "pets": "Dogs and cats are welcome in the shop.",
+    "german": "# Gibt es einen Studentenrabatt?\nJa.",
+    "dutch": "# Is er studentenkorting?\nJa.",
     "korean refunds": "환불 신청은 구매 후 30일 이내에 가능합니다.",
     "korean hours": "영업 시간은 오전 9시부터 오후 5시까지입니다.",
 }
@@ -85,12 +88,15 @@ def test_questions_find_their_answer_and_unrelated_ones_nothing(cast, model):
         "May I bring my puppy?": "pets",
         "What is the status of my order ZX-4471?": "recall",
         "환불 방법": "korean refunds",
+        "Gibt es einen Studentenrabatt?": "german",
     }
     assert {question: found(cast.editor, question)[0] for question in answers} == answers
     for unrelated in (
         "Who won the World Cup?",
         "photosynthesis",
         "축구 경기 결과",
+        "Gibt es eine Garantie?",
+        "Is er garantie?",
         "😀",
         "\0\ud800",
         "",
@@ -185,6 +191,25 @@ def test_a_failure_is_shown_and_another_model_embeds_all_again(cast, served, mod
     catch_up()
     assert served.platform("GET", "/search-by-meaning").json()["state"] == "ready"
     assert bytes(PassageVector.objects.get().numbers) != bytes(before.numbers)
+
+
+def test_a_restart_shows_as_loading_until_some_process_has_the_model(cast, model, monkeypatch):
+    turn_on(OPERATOR)
+    catch_up()
+    states = []
+
+    def load(name, downloads):
+        states.append(status().state)
+        return load_once(name)
+
+    monkeypatch.setattr(background, "load_model", load)
+    background._unload()
+    catch_up()
+    assert [*states, status().state] == ["loading", "ready"]
+    # As another process leaves it, if it is stopped while it loads.
+    SearchByMeaning.objects.update(fingerprint="")
+    catch_up()
+    assert status().state == "ready"
 
 
 def test_the_command_says_why_a_model_cannot_be_used(db, model, settings, tmp_path, monkeypatch):

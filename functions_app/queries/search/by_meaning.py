@@ -13,6 +13,7 @@ from functions_app.embedding.model import LONGEST_TEXT, Model, Question
 from functions_app.models import Passage
 from functions_app.queries.search.by_words import word_scores
 from functions_app.queries.search.meaning_state import unfinished_passages
+from functions_app.queries.search.terms import is_foreign
 from functions_app.queries.search.vectors import blocks_of
 
 # How many passages each way of ranking puts forward.
@@ -36,6 +37,9 @@ WORD = re.compile(r"\w+(?:[-./]\w+)*")
 def combined_scores(model: Model, service_id: int, query: str) -> dict[int, float]:
     """Gives the score of each of the best passages by its id, the best first."""
     by_words = word_scores(service_id, query, CANDIDATES)
+    if model.knows_only_english and is_foreign(query):
+        # Too short a question shows the model no language, and would be matched by its fillers.
+        return by_words
     question = model.question(query)
     if question is None:
         return by_words

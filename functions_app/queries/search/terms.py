@@ -68,6 +68,15 @@ def query_terms(query: str) -> list[Term]:
     return finding[:MOST_TERMS] + others[:MOST_TERMS]
 
 
+def is_foreign(query: str) -> bool:
+    """Tells whether the query has several fillers of another Latin-script language, and fewer of English."""
+    found = words.split_words(query[:LONGEST_QUERY])
+    parts = {word.lower() for _, word in found if not words.is_abbreviation(word)}
+    lists = _latin_lists()
+    english = len(parts & lists["english"][1])
+    return any(parts & signs and len(parts & listed) > max(english, 1) for signs, listed in lists.values())
+
+
 def _terms(found: list[tuple[str, str]], language: Language) -> Iterator[Term]:
     if len(found) == 1 and _is_filler(found[0][1], language):
         # Whoever searches for just "will" or "can" means the thing.
