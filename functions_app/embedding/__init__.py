@@ -3,7 +3,9 @@
 Its libraries are the extra `meaning`. This module and `files.py` can be imported without them.
 """
 
+import atexit
 import os
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +19,10 @@ NOT_INSTALLED = (
     "Search by meaning needs the extra [meaning]. Install the console again with it, "
     "as in pip install '.[meaning]' in its clone, and restart the server."
 )
+
+# Python ends a background thread as it exits, and that aborts the process if the thread is in onnxruntime.
+_loading = threading.Lock()
+atexit.register(_loading.acquire, timeout=30)
 
 
 class ModelError(Exception):
@@ -39,9 +45,10 @@ def load_model(name: str, downloads: Path) -> "Model":
 
     folder = model_folder(name, downloads)
     try:
-        from functions_app.embedding.model import Model
+        with _loading:
+            from functions_app.embedding.model import Model
 
-        return Model(folder)
+            return Model(folder)
     except ModelError:
         raise
     except Exception as error:

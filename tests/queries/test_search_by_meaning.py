@@ -6,6 +6,7 @@ import sys
 import time
 from functools import cache
 from hashlib import sha1
+from textwrap import dedent
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -16,6 +17,7 @@ from functions_app.actions import embedding as background
 from functions_app.actions.actors import OPERATOR
 from functions_app.actions.knowledge import add_document, delete_document, edit_document
 from functions_app.actions.search_by_meaning import turn_off, turn_on
+from functions_app.actions.services import delete_service
 from functions_app.models import AuditEntry, Document, Lease, PassageVector, SearchByMeaning
 from functions_app.queries.search import search
 from functions_app.queries.search.meaning_state import status
@@ -153,6 +155,8 @@ def test_services_take_turns_and_see_their_progress(cast, model, monkeypatch):
     cast.owner.post(PAGE, {"turn": "off"})
     entries = AuditEntry.objects.filter(action__startswith="search_by_meaning").order_by("pk")
     assert [entry.action for entry in entries] == ["search_by_meaning.on", "search_by_meaning.off"]
+    delete_service(OPERATOR, slug=cast.editor.actor.service.slug)
+    assert PassageVector.objects.count() == 1
 
 
 def test_a_passage_that_is_deleted_while_it_is_embedded_leaves_no_vector(cast, model, monkeypatch):
@@ -242,6 +246,21 @@ def test_the_console_starts_without_importing_the_extra():
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "functions_app.actions.embedding" in imported
     assert not set(imported).intersection(embedding.LIBRARIES)
+
+
+def test_a_process_that_stops_while_the_model_loads_exits_cleanly(model):
+    code = """
+        import pathlib, sys, threading, time
+        from functions_app.embedding import load_model
+        thread = threading.Thread(target=load_model, args=(sys.argv[1], pathlib.Path()), daemon=True)
+        thread.start()
+        while thread.is_alive():
+            if "Session.run" in [f.f_code.co_qualname for f in sys._current_frames().values()]:
+                break
+            time.sleep(0.01)
+    """
+    ended = subprocess.run([sys.executable, "-c", dedent(code), FOLDER], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
 
 
 def offer_on(hub, name):
