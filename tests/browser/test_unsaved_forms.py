@@ -116,6 +116,8 @@ def test_nothing_is_asked_where_nothing_is_lost(questions, served, page):
     Editor(page).replace("async", "# A draft\nasync")
     page.locator("[data-argument=city]").fill("Bern")
     follow(page, "Runs")
+    # The editor keeps its draft before it lets the browser go.
+    page.get_by_role("heading", name="Runs", level=1).wait_for()
     page.goto(f"{served.url}/s/acme/runs/?period=week")
     page.locator(".run-filters select").first.select_option(index=1)
 
