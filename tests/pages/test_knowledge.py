@@ -2,7 +2,9 @@
 
 import html
 import re
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -37,7 +39,9 @@ def passages_of(text):
 def after_each_batch(monkeypatch, then):
     """Calls `then` between the transactions in which passages are written and deleted, one in each."""
     monkeypatch.setattr(passages, "BATCH", 1)
-    monkeypatch.setattr(passages.time, "sleep", lambda seconds: then())
+    # Not the module `time` itself, in which other threads sleep too.
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: then())
+    monkeypatch.setattr(passages, "time", clock)
 
 
 def suggested(page):
