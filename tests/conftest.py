@@ -1,6 +1,7 @@
 import gc
 import ipaddress
 import socket
+import threading
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
@@ -77,8 +78,16 @@ def clients_without_static_files():
     `served` and a `Console` serve them as in production.
     """
     without = modify_settings(MIDDLEWARE={"remove": "servestatic.middleware.ServeStaticMiddleware"})
+    load = without(ClientHandler.load_middleware)
+    lock = threading.Lock()
+
+    def load_in_turn(handler):
+        """Settings are changed for the whole process, and some tests make clients in several threads."""
+        with lock:
+            load(handler)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ClientHandler, "load_middleware", without(ClientHandler.load_middleware))
+        patch.setattr(ClientHandler, "load_middleware", load_in_turn)
         yield
 
 

@@ -215,5 +215,5 @@ def test_a_program_reads_and_edits_a_document(served):
     assert (first_page["items"], last["id"], last["added_at"]) == ([later], added["id"], added["added_at"])
     for body, status in [({"base_revision": 3}, 409), ({"text": " "}, 422), ({"url": "ftp://a"}, 422)]:
         assert served.api("PUT", path, json=body).status_code == status
-    for id in ("999", "9" * 30):
+    for id in (later["id"] + 1000, "9" * 30):
         assert served.api("PUT", f"/knowledge/{id}", json={"text": NEW}).status_code == 404

@@ -16,6 +16,7 @@ import httpx2
 import pytest
 import uvicorn
 
+from functions_app.actions import ledger
 from tests.support import postgres, templates
 from tests.support.cast import PASSWORD
 from tests.support.forking import Forked, run_forked
@@ -193,6 +194,8 @@ class Served:
         self.client.close()
         self.server.stopping.set()
         self.thread.join()
+        # Else a run that is still being written would meet the emptying of the tables.
+        ledger.drain(seconds=10)
 
 
 @pytest.fixture
